@@ -1,0 +1,71 @@
+"""The values that every answer is made of. "Cannot check" is one of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Verdict(StrEnum):
+    PASS = "PASS"
+    PROVISIONAL = "PROVISIONAL"
+    FAIL = "FAIL"
+    CANNOT_CHECK = "CANNOT_CHECK"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval and the number of items behind it.
+
+    `rough` is empty, or says why the interval may cover the truth less often than it claims.
+    """
+
+    value: float
+    low: float
+    high: float
+    n: int
+    rough: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        bounds = {"value": float(self.value), "low": float(self.low), "high": float(self.high)}
+        return bounds | {"n": int(self.n)} | ({"rough": self.rough} if self.rough else {})
+
+    def text(self, *, percent: bool = False, digits: int | None = None) -> str:
+        """As in "0.62 [0.55, 0.68], n = 240", or "76% [70, 82], n = 240"."""
+        value, low, high = self.figures(percent=percent, digits=digits)
+        return f"{value} [{low}, {high}], n = {self.n:,}" + (", rough" if self.rough else "")
+
+    def figures(self, *, percent: bool = False, digits: int | None = None) -> tuple[str, str, str]:
+        """The value and its two bounds, rounded for reading."""
+        places = (0 if percent else 2) if digits is None else digits
+        scale, unit = (100, "%") if percent else (1, "")
+        value, low, high = (f"{x * scale:z.{places}f}" for x in (self.value, self.low, self.high))
+        return value + unit, low, high
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+@dataclass(frozen=True)
+class CannotCheck:
+    """The data cannot answer the question. `reason` says what to fix."""
+
+    reason: str
+
+    def as_json(self) -> dict[str, Any]:
+        return {"cannot_check": self.reason}
+
+    def text(self, *, percent: bool = False, digits: int | None = None) -> str:
+        return f"cannot check: {self.reason}"
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def estimate_from_json(stored: Mapping[str, Any]) -> Estimate | CannotCheck:
+    """The inverse of `as_json`."""
+    if "cannot_check" in stored:
+        return CannotCheck(stored["cannot_check"])
+    return Estimate(
+        stored["value"], stored["low"], stored["high"], stored["n"], stored.get("rough", "")
+    )

@@ -1,0 +1,1 @@
+"""Opinions on outputs, from people and from judges."""
