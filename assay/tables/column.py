@@ -1,0 +1,180 @@
+"""One column of a table, read as text, identifiers, classes, numbers or dates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay.tables.cells import TRUTHS, as_key, as_label, number_text, quoted
+from assay.tables.dates import date_readings
+from assay.tables.limits import TableError
+from assay.tables.numbers import Readings, readings
+
+T = TypeVar("T")
+_NOT_A_NUMBER = Readings(None, None)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table's rows came from, for messages that point at one."""
+
+    name: str
+    unit: str = "row"
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each distinct cell is held and interpreted once; `codes` says which one a row has."""
+
+    name: str
+    distinct: list[str]
+    codes: NDArray[np.int32]
+    places: NDArray[np.int32]
+    origin: Origin
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, index: int) -> str:
+        return self.distinct[self.codes[index]]
+
+    def take(self, indices: NDArray[np.integer] | NDArray[np.bool_]) -> "Column":
+        """Some of the rows, which keep their row numbers and are interpreted on their own."""
+        used, codes = np.unique(self.codes[indices], return_inverse=True)
+        distinct = [self.distinct[code] for code in used.tolist()]
+        return replace(
+            self, distinct=distinct, codes=codes.astype(np.int32), places=self.places[indices]
+        )
+
+    def error(self, index: int, cause: str) -> TableError:
+        where = f"{self.origin.name}, {self.origin.unit} {self.places[index]}"
+        return TableError(f"{where}, column {quoted(self.name)}: {cause}")
+
+    def first_with(self, code: int) -> int:
+        """The index of the first row that holds `distinct[code]`."""
+        return int(np.argmax(self.codes == code))
+
+    def spread(self, per_distinct: Sequence[T]) -> list[T]:
+        """One entry per row, from one per distinct cell."""
+        return list(map(per_distinct.__getitem__, self.codes.tolist()))
+
+    def texts(self) -> list[str]:
+        return self.spread(self.distinct)
+
+    def keys(self, *, required: bool = False) -> list[str]:
+        keys = [as_key(cell) for cell in self.distinct]
+        if required and "" in keys:
+            raise self.error(
+                self.first_with(keys.index("")), "it is empty. Fill it in or delete the row."
+            )
+        return self.spread(keys)
+
+    def labels(self) -> list[str | None]:
+        if self.is_numeric:
+            numbers = self.distinct_numbers
+            return self.spread([None if n is None else number_text(n) for n in numbers])
+        return self.spread(self.distinct_labels)
+
+    def numbers(self) -> NDArray[np.float64]:
+        return np.array(self.distinct_numbers, dtype=float)[self.codes]
+
+    def values(self) -> list[float | str | None]:
+        """Numbers or classes, whichever the column holds. A stray word among numbers is refused."""
+        distinct = self.distinct_numbers if self.is_mostly_numeric else self.distinct_labels
+        return self.spread(distinct)
+
+    def truths(self) -> NDArray[np.float64] | None:
+        labels = self.distinct_labels
+        if not any(labels) or any(label and label not in TRUTHS for label in labels):
+            return None
+        return np.array([TRUTHS.get(label or "", np.nan) for label in labels])[self.codes]
+
+    def dates(self) -> list[datetime] | None:
+        both = []
+        for cell in self.distinct:
+            both.append(date_readings(as_key(cell)))
+            if not any(both[-1]):
+                return None
+        day_first = [moment for moment, _ in both if moment]
+        month_first = [moment for _, moment in both if moment]
+        possible = [way for way in (day_first, month_first) if len(way) == len(both)]
+        if len(possible) == 1 or day_first == month_first:
+            return self.spread(possible[0])
+        code = next(code for code, (one, other) in enumerate(both) if one != other)
+        raise self.error(
+            self.first_with(code),
+            f"the column does not show whether {quoted(self.distinct[code])} has the day or the "
+            "month first. Write dates like 2024-01-31.",
+        )
+
+    @property
+    def is_numeric(self) -> bool:
+        pairs = zip(self.distinct_labels, self._readings, strict=True)
+        scored = [reading.is_number for label, reading in pairs if label is not None]
+        return bool(scored) and all(scored)
+
+    @property
+    def is_mostly_numeric(self) -> bool:
+        """More numbers than words, where `1` and `0` beside `pass` and `fail` count as words."""
+        if self.is_numeric:
+            return True
+        if self.truths() is not None:
+            return False
+        scored = np.array([label is not None for label in self.distinct_labels], dtype=bool)
+        numeric = np.array([reading.is_number for reading in self._readings], dtype=bool)
+        return bool(2 * numeric[self.codes].sum() > scored[self.codes].sum())
+
+    @cached_property
+    def distinct_labels(self) -> list[str | None]:
+        labels = [as_label(cell) for cell in self.distinct]
+        # "None" is a class beside "minor" and "severe", but Python's blank beside 4 or "pass".
+        if "none" in labels and all(
+            label in (None, "none") or label in TRUTHS or readings(label or "").is_number
+            for label in labels
+        ):
+            return [None if label == "none" else label for label in labels]
+        return labels
+
+    @cached_property
+    def distinct_numbers(self) -> list[float | None]:
+        by_point = any(r.comma is None and r.point is not None for r in self._readings)
+        by_comma = any(r.point is None and r.comma is not None for r in self._readings)
+        return [self._number(code, by_point, by_comma) for code in range(len(self.distinct))]
+
+    @cached_property
+    def _readings(self) -> list[Readings]:
+        # From the cell, not its label: as a label, "1,000" has already become "1".
+        return [
+            _NOT_A_NUMBER if label is None else readings(cell)
+            for cell, label in zip(self.distinct, self.distinct_labels, strict=True)
+        ]
+
+    def _number(self, code: int, by_point: bool, by_comma: bool) -> float | None:
+        """A cell's number. Other cells of the column settle one such as 1,234."""
+        cell = self.distinct[code]
+        point, comma = self._readings[code]
+        if self.distinct_labels[code] is None:
+            return None
+        if point is None and comma is None:
+            raise self.error(
+                self.first_with(code),
+                f"{quoted(cell)} is not a number. Correct it, or leave it empty if it is unscored.",
+            )
+        if point is None or comma is None or point == comma:
+            return comma if point is None else point
+        if by_point != by_comma:
+            return point if by_point else comma
+        if not by_point and "." in cell:
+            return point
+        if not by_point and self.origin.decimal_comma:
+            return comma
+        raise self.error(
+            self.first_with(code),
+            f"{quoted(cell)} could be {number_text(point)} or {number_text(comma)}. "
+            "Write the column with decimal points and no thousands separators.",
+        )

@@ -1,0 +1,41 @@
+"""Numbers written with a decimal point or a decimal comma."""
+
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+_EXPONENT = r"(?:e[+-]?\d{1,3})?"
+_WITH_POINT = re.compile(
+    rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}", re.ASCII
+)
+_WITH_COMMA = re.compile(
+    rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}", re.ASCII
+)
+_POINT_FORM = str.maketrans("", "", ", '")
+_COMMA_FORM = str.maketrans(",", ".", ". '")
+
+
+class Readings(NamedTuple):
+    """What a cell is worth under each convention; None where it is not a number."""
+
+    point: float | None
+    comma: float | None
+
+    @property
+    def is_number(self) -> bool:
+        return self.point is not None or self.comma is not None
+
+
+def readings(cell: str) -> Readings:
+    text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
+    text = text.strip(" \t\r\n\u200b\ufeff").removeprefix("'").removesuffix("%").rstrip()
+    return Readings(
+        _finite(text.translate(_POINT_FORM)) if _WITH_POINT.fullmatch(text) else None,
+        _finite(text.translate(_COMMA_FORM)) if _WITH_COMMA.fullmatch(text) else None,
+    )
+
+
+def _finite(text: str) -> float | None:
+    number = float(text)
+    return number if math.isfinite(number) else None

@@ -1,0 +1,163 @@
+"""JSON and JSON Lines: records, columns, or rows under a header."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any
+
+from assay.tables.cells import as_text, quoted
+from assay.tables.column import Origin
+from assay.tables.grid import from_grid, matches
+from assay.tables.limits import TableError
+from assay.tables.table import Table, from_records
+
+_LEAD = r"(?:\s|//[^\r\n]*+)*+"
+_SPACE = re.compile(_LEAD)
+_LOOKS_LIKE_JSON = re.compile(_LEAD + r"(?:\{\s*[\"'}]|\[\s*[{\[\]])")
+_LIST_OF_RECORDS = re.compile(_LEAD + r"\[(?=\s*\{)")
+_DECODER = json.JSONDecoder()
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(_LOOKS_LIKE_JSON.match(text))
+
+
+@contextmanager
+def json_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise TableError(
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
+            f"({error.msg.removesuffix(' at').lower()})."
+        ) from error
+    except RecursionError as error:
+        raise TableError(f"{name} is nested too deeply to be a table.") from error
+    except TableError:
+        raise
+    except ValueError as error:
+        raise TableError(f"{name} holds a number with too many digits.") from error
+
+
+def read_json(name: str, text: str, expected: Set[str]) -> Table:
+    with json_errors(name):
+        if opening := _LIST_OF_RECORDS.match(text):
+            return _records(Origin(name, "record"), enumerate(_list(text, opening.end()), 1))
+        values = _values(text)
+        first = list(islice(values, 2))
+        if len(first) == 1:
+            return _document(name, first[0][1], expected)
+        if first and isinstance(first[0][1], list):
+            return _grid(Origin(name, "line"), chain(first, values), expected)
+        return _records(Origin(name, "line"), chain(first, values))
+
+
+def _skip(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each top-level value, with the line on which it starts."""
+    line, counted, position = 1, 0, _skip(text, 0)
+    while position < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        value, position = _DECODER.raw_decode(text, position)
+        yield line, value
+        position = _skip(text, position + text.startswith(",", position))
+
+
+def _list(text: str, position: int) -> Iterator[Any]:
+    """A list's entries one at a time: a million records held at once would take a gigabyte."""
+    while not text.startswith("]", position := _skip(text, position)):
+        value, position = _DECODER.raw_decode(text, position)
+        yield value
+        position = _skip(text, position)
+        if text.startswith(",", position):
+            position += 1
+        elif not text.startswith("]", position):
+            raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+    if (end := _skip(text, position + 1)) < len(text):
+        raise json.JSONDecodeError("Extra data after the list", text, end)
+
+
+def _records(origin: Origin, values: Iterable[tuple[int, Any]]) -> Table:
+    return from_records(origin, (row for row in _all_of(dict, origin, values) if row[1]))
+
+
+def _grid(origin: Origin, values: Iterable[tuple[int, Any]], expected: Set[str]) -> Table:
+    rows = ((place, list(map(as_text, row))) for place, row in _all_of(list, origin, values))
+    return from_grid(origin, rows, expected)
+
+
+def _all_of(
+    kind: type, origin: Origin, values: Iterable[tuple[int, Any]]
+) -> Iterator[tuple[int, Any]]:
+    for place, value in values:
+        if isinstance(value, kind):
+            yield place, value
+        elif value is not None:
+            raise TableError(
+                f"{origin.name}, {origin.unit} {place}: {quoted(as_text(value))} is not "
+                f"{'an object' if kind is dict else 'a list'}, as a row must be."
+            )
+
+
+def _document(name: str, document: Any, expected: Set[str]) -> Table:
+    origin = Origin(name, "record")
+    if isinstance(document, list):
+        return _grid(Origin(name), enumerate(document, 1), expected)
+    if not isinstance(document, dict):
+        raise TableError(f"{name} holds one value, not a table.")
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    if {"columns", "data"} <= lists.keys():
+        return _grid(Origin(name), enumerate([lists["columns"], *lists["data"]], 1), expected)
+    nested = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
+    if nested and matches(list(document), expected) < 2:
+        return _best_list(origin, {key: lists[key] for key in nested}, expected)
+    if lists and len(lists) == len(document):
+        return _records(origin, enumerate(_columns(name, lists), 1))
+    if document and all(isinstance(value, dict) for value in document.values()):
+        return _records(origin, enumerate(_keyed(document, expected), 1))
+    return _records(origin, [(1, document)])
+
+
+def _best_list(origin: Origin, lists: dict[str, list[Any]], expected: Set[str]) -> Table:
+    """The records inside a wrapper such as {"ratings": [...]}."""
+    fits = {key: matches(list(records[0]), expected) for key, records in lists.items()}
+    best = [key for key, fit in fits.items() if fit == max(fits.values())]
+    if len(best) > 1:
+        raise TableError(
+            f"{origin.name} holds several tables: {', '.join(map(quoted, best[:10]))}. "
+            "Save each in a file of its own."
+        )
+    table = _records(origin, enumerate(lists[best[0]], 1))
+    if len(lists) > 1:
+        table.notes.append(f"{origin.name}: only the list {quoted(best[0])} was read.")
+    return table
+
+
+def _columns(name: str, columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    (first, size), *others = ((key, len(cells)) for key, cells in columns.items())
+    for key, length in others:
+        if length != size:
+            raise TableError(
+                f"{name}: column {quoted(key)} has {length} values but {quoted(first)} has "
+                f"{size}, so the rows cannot be lined up. Write null for a gap."
+            )
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
+def _keyed(document: dict[str, dict[str, Any]], expected: Set[str]) -> Iterator[dict[str, Any]]:
+    """{column: {row: cell}}, as pandas writes by default, or {row: {column: cell}}."""
+    inner = list(dict.fromkeys(key for cells in document.values() for key in cells))
+    if matches(inner, expected) > matches(list(document), expected):
+        return ({"index": row, **cells} for row, cells in document.items())
+    numbered = inner == [str(number) for number in range(len(inner))]
+    return (
+        ({} if numbered else {"index": row})
+        | {column: cells.get(row) for column, cells in document.items()}
+        for row in inner
+    )

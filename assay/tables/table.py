@@ -1,0 +1,134 @@
+"""A table with named columns, and how one is built from rows."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from assay.tables.cells import as_key, as_text, name_key, quoted, storable
+from assay.tables.column import Column, Origin
+from assay.tables.limits import MAX_CELL_CHARACTERS, TableError, check_shape
+
+Row = tuple[int, Sequence[str]]
+_CHUNK_ROWS = 2_000
+
+
+@dataclass(eq=False)
+class Table:
+    """`notes` tell of what was passed over in reading: a totals row, another sheet."""
+
+    name: str
+    columns: list[Column]
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def headers(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def find(self, *names: str) -> Column | None:
+        """The column with the first of these names, ignoring case, spaces, `_` and `-`."""
+        for name in names:
+            found = [c for c in self.columns if c.name == name] or [
+                c for c in self.columns if name_key(c.name) == name_key(name)
+            ]
+            if len(found) > 1:
+                raise TableError(
+                    f"{self.name} has {len(found)} columns called {quoted(name)}. "
+                    "Rename or delete all but one."
+                )
+            if found:
+                return found[0]
+        return None
+
+    def column(self, *names: str) -> Column:
+        found = self.find(*names)
+        if found is None:
+            raise TableError(f"{self.name} has no column {quoted(names[0])}. {self.listing()}")
+        return found
+
+    def listing(self) -> str:
+        more = f" and {len(self.columns) - 20} more" if len(self.columns) > 20 else ""
+        return f"Its columns are {', '.join(map(quoted, self.headers[:20]))}{more}."
+
+
+class _Cells:
+    """A growing column."""
+
+    def __init__(self, blanks: int = 0) -> None:
+        self.index: defaultdict[str, int] = defaultdict(count().__next__)
+        self.codes = array("i")
+        self.extend([""] * blanks)
+
+    def extend(self, cells: Iterable[str]) -> None:
+        self.codes.extend(map(self.index.__getitem__, cells))
+
+
+def from_rows(
+    origin: Origin, headers: Sequence[str], rows: Iterable[Row], tidy: Callable[[str], str] = str
+) -> Table:
+    """Build a table from numbered rows that are as wide as `headers`."""
+    growing = [_Cells() for _ in headers]
+    places = array("i")
+    for chunk in _chunks(rows):
+        places.extend(place for place, _ in chunk)
+        check_shape(origin.name, len(places), len(headers))
+        for cells, values in zip(
+            growing, zip(*(row for _, row in chunk), strict=True), strict=True
+        ):
+            cells.extend(values)
+    return _finish(origin, zip(headers, growing, strict=True), places, tidy)
+
+
+def from_records(origin: Origin, records: Iterable[tuple[int, Mapping[str, Any]]]) -> Table:
+    """Build a table from numbered records, whose keys may differ from one to the next."""
+    growing: dict[str, _Cells] = {}
+    places = array("i")
+    for chunk in _chunks(records):
+        names = dict.fromkeys(name for _, record in chunk for name in record)
+        check_shape(origin.name, len(places) + len(chunk), len(growing.keys() | names))
+        growing |= {name: _Cells(len(places)) for name in names if name not in growing}
+        places.extend(place for place, _ in chunk)
+        for name, cells in growing.items():
+            cells.extend([as_text(record.get(name)) for _, record in chunk])
+    return _finish(origin, growing.items(), places, str)
+
+
+def _chunks(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, _CHUNK_ROWS)), [])
+
+
+def _finish(
+    origin: Origin,
+    growing: Iterable[tuple[str, _Cells]],
+    places: Sequence[int],
+    tidy: Callable[[str], str],
+) -> Table:
+    numbers = np.asarray(places, dtype=np.int32)
+    if not len(numbers):
+        raise TableError(f"{origin.name} has no rows of data.")
+    columns = []
+    for position, (header, cells) in enumerate(growing, start=1):
+        name = as_key(storable(tidy(header)))
+        distinct = [storable(tidy(cell)) if cell.strip() else "" for cell in cells.index]
+        if name or any(distinct):
+            codes = np.asarray(cells.codes, dtype=np.int32)
+            columns.append(Column(name or f"column {position}", distinct, codes, numbers, origin))
+            _check_cell_sizes(columns[-1])
+    return Table(origin.name, columns)
+
+
+def _check_cell_sizes(column: Column) -> None:
+    longest = max(column.distinct, key=len)
+    if len(longest) > MAX_CELL_CHARACTERS:
+        raise column.error(
+            column.first_with(column.distinct.index(longest)),
+            f"the cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.",
+        )
