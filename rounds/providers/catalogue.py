@@ -1,0 +1,186 @@
+"""Which providers exist, where each one listens, and what `provider:name` means."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, cycle, islice, zip_longest
+from urllib.parse import urlsplit
+
+from assay.errors import InputError
+from rounds.providers import simulated
+from rounds.providers.keys import KEYS_FILE, api_key, setting
+
+DEFAULT_ATTEMPTS = 3
+LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    base_url: str = ""
+    # Ollama and older llama.cpp silently ignore the newer field; OpenAI refuses the older one.
+    limit_field: str = "max_tokens"
+    needs_key: bool = False
+    defaults: tuple[str, ...] = ()
+
+    def variable(self, suffix: str) -> str:
+        return f"{self.name.upper().replace('-', '_')}_{suffix}"
+
+
+PROVIDERS = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            "openrouter",
+            "https://openrouter.ai/api/v1",
+            needs_key=True,
+            defaults=(
+                "openai/gpt-5.4-mini",
+                "google/gemini-3-flash-preview",
+                "anthropic/claude-haiku-4.5",
+            ),
+        ),
+        Provider(
+            "openai",
+            "https://api.openai.com/v1",
+            limit_field="max_completion_tokens",
+            needs_key=True,
+            defaults=("gpt-5.4-mini", "gpt-5.4-nano"),
+        ),
+        Provider(
+            "anthropic",
+            "https://api.anthropic.com/v1",
+            needs_key=True,
+            defaults=("claude-haiku-4-5", "claude-sonnet-4-5"),
+        ),
+        Provider(
+            "gemini",
+            "https://generativelanguage.googleapis.com/v1beta/openai",
+            needs_key=True,
+            # Flash and Flash-Lite are the families that the free tier serves.
+            defaults=("gemini-flash-latest", "gemini-flash-lite-latest"),
+        ),
+        Provider("ollama", "http://localhost:11434/v1"),
+        Provider("vllm", "http://localhost:8000/v1"),
+        Provider("llama", "http://localhost:8080/v1"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where one request goes. Made for each call and never stored, since it holds the key."""
+
+    url: str = field(repr=False)
+    key: str = field(default="", repr=False)
+    limit_field: str = "max_tokens"
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.name}"
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.provider == simulated.PROVIDER
+
+    def endpoint(self) -> Endpoint:
+        """Raises `InputError` when the provider is unknown or its key is missing."""
+        if self.is_simulated:
+            return Endpoint(f"{simulated.base_url(self.name)}/chat/completions")
+        provider = PROVIDERS.get(self.provider, Provider(self.provider))
+        base_url = _base_url(provider)
+        key = api_key(provider.variable("API_KEY"))
+        if provider.needs_key and not key and base_url == provider.base_url:
+            raise InputError(
+                f"{self} needs a key. Set {provider.variable('API_KEY')} in the environment "
+                f"or in {KEYS_FILE}."
+            )
+        workspace = api_key("ANTHROPIC_WORKSPACE_ID") if self.provider == "anthropic" else ""
+        return Endpoint(
+            f"{base_url}/chat/completions",
+            key,
+            _limit_field(provider),
+            {"anthropic-workspace-id": workspace} if workspace else {},
+        )
+
+
+def parse_model(text: str) -> Model:
+    """Split at the first colon: names such as `qwen3:8b` hold colons of their own."""
+    provider, _, name = (part.strip() for part in text.strip().strip("\"'`").partition(":"))
+    if not re.fullmatch(r"[A-Za-z][\w-]*", provider, re.ASCII) or not re.fullmatch(r"[!-~]+", name):
+        raise InputError(
+            f"{text.strip()[:80]!r} is not a model. Write provider:name, as in openai:gpt-5.4."
+        )
+    if len(provider) + len(name) >= LONGEST_NAME:
+        raise InputError(f"A model's name may have at most {LONGEST_NAME} characters.")
+    return Model(provider.lower(), name)
+
+
+def parse_models(models: str | Iterable[str | Model]) -> list[Model]:
+    """Models separated by commas, semicolons, spaces or lines. One named twice runs twice."""
+    text = models if isinstance(models, str) else ",".join(map(str, models))
+    names = re.split(r"[,;\s]+", re.sub(r"[ \t]*:[ \t]*", ":", text))
+    return [parse_model(name) for name in names if name]
+
+
+def available_providers() -> list[str]:
+    """The hosted providers that have a key."""
+    return [
+        name
+        for name, provider in PROVIDERS.items()
+        if provider.needs_key and setting(provider.variable("API_KEY"))
+    ]
+
+
+def default_models() -> list[Model]:
+    """Three attempts, spread over the providers that have a key, or what ASSAY_MODELS lists."""
+    models = parse_models(setting("ASSAY_MODELS"))
+    if not models:
+        in_turn = zip_longest(*(_defaults(PROVIDERS[name]) for name in available_providers()))
+        models = [model for model in chain.from_iterable(in_turn) if model][:DEFAULT_ATTEMPTS]
+    if not models:
+        keys = ", ".join(p.variable("API_KEY") for p in PROVIDERS.values() if p.needs_key)
+        raise InputError(
+            f"No models were named and no key is set. Set one of {keys} in the environment or "
+            f"in {KEYS_FILE}, or name a local model, as in ollama:qwen3."
+        )
+    return list(islice(cycle(models), max(len(models), DEFAULT_ATTEMPTS)))
+
+
+def _defaults(provider: Provider) -> list[Model]:
+    names = setting(provider.variable("MODELS")).replace(",", " ").split() or provider.defaults
+    return [
+        parse_model(f"{provider.name}:{name.removeprefix(provider.name + ':')}") for name in names
+    ]
+
+
+def _base_url(provider: Provider) -> str:
+    variable = provider.variable("BASE_URL")
+    url = (setting(variable) or provider.base_url).rstrip("/").removesuffix("/chat/completions")
+    if not url:
+        raise InputError(
+            f"There is no provider called {provider.name}. Use one of {', '.join(PROVIDERS)}, "
+            f"or set {variable} to an OpenAI-compatible address."
+        )
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(f"{variable} must be an address such as http://localhost:8000/v1.")
+    return url
+
+
+def _limit_field(provider: Provider) -> str:
+    variable = provider.variable("LIMIT_FIELD")
+    name = setting(variable).lower() or provider.limit_field
+    if name not in ("max_tokens", "max_completion_tokens"):
+        raise InputError(f"{variable} must be max_tokens or max_completion_tokens.")
+    return name

@@ -1,0 +1,54 @@
+"""Keys and provider settings, read from the environment or `keys.local` when they are needed."""
+
+import os
+import re
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from assay.errors import InputError
+
+KEYS_FILE = "keys.local"
+PASTED_WITH = " \t\r\n\"'`“”‘’\u00a0\u200b\ufeff"
+# Local servers take placeholders such as "none": blanking those would mangle ordinary words.
+SHORTEST_SECRET = 8
+
+
+def setting(name: str) -> str:
+    """The environment's value, else that of `keys.local` here, else that of the one at home."""
+    if value := os.environ.get(name, "").strip(PASTED_WITH):
+        return value
+    for path in _key_files():
+        if value := _read(path).get(name, "").strip(PASTED_WITH):
+            return value
+    return ""
+
+
+def api_key(name: str) -> str:
+    key = re.sub(r"^Bearer\s+", "", setting(name), flags=re.IGNORECASE)
+    if not re.fullmatch(r"[!-~]*", key):
+        raise InputError(
+            f"{name} has a space or a special character inside it, which no key has. "
+            "Copy the key again from your provider."
+        )
+    return key
+
+
+def without_key(text: str, key: str) -> str:
+    """Some providers quote a key back in their error; it must go no further."""
+    return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
+
+
+def _key_files() -> list[Path]:
+    home = Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser()
+    return [path for path in (Path(KEYS_FILE), home / KEYS_FILE) if path.is_file()]
+
+
+def _read(path: Path) -> dict[str, str]:
+    try:
+        values = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    return {name.upper(): value or "" for name, value in values.items()}

@@ -1,0 +1,1 @@
+from tests.endpoint import endpoint, no_real_keys  # noqa: F401

@@ -1,0 +1,88 @@
+import pytest
+
+from assay.errors import InputError
+from rounds.providers import default_models, keys, parse_model, parse_models
+
+
+def key_for(model):
+    return parse_model(model).endpoint().key
+
+
+def names(models):
+    return [str(model) for model in models]
+
+
+@pytest.mark.parametrize(
+    "pasted", [" sk-abc \n", '"sk-abc"', "' sk-abc '", "“sk-abc”", "Bearer sk-abc"]
+)
+def test_a_key_pasted_with_quotes_or_spaces_works(monkeypatch, pasted):
+    monkeypatch.setenv("OPENAI_API_KEY", pasted)
+    assert key_for("openai:m") == "sk-abc"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "GEMINI_API_KEY=abc",
+        '\ufeff# mine\r\n\r\nexport GEMINI_API_KEY = " abc "  # free tier\r\n',
+        "gemini_api_key='abc'\n",
+    ],
+)
+def test_keys_local_is_read_however_it_was_saved(monkeypatch, tmp_path, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / keys.KEYS_FILE).write_bytes(text.encode())
+    assert key_for("gemini:m") == "abc"
+    monkeypatch.setenv("GEMINI_API_KEY", "from-the-environment")
+    assert key_for("gemini:m") == "from-the-environment"
+
+
+def test_a_broken_key_is_named_but_never_shown(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-top\nsecret")
+    with pytest.raises(InputError, match="OPENAI_API_KEY has a space") as raised:
+        key_for("openai:m")
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        ("gpt-5", "provider:name"),
+        ("openai:", "provider:name"),
+        ("openai:m", "Set OPENAI_API_KEY"),
+        ("opnai:m", "no provider called opnai"),
+        ("simulated:nobody", "no simulated model"),
+    ],
+)
+def test_a_model_that_cannot_run_says_why(model, cause):
+    with pytest.raises(InputError, match=cause):
+        key_for(model)
+
+
+def test_an_address_without_a_scheme_is_refused(monkeypatch):
+    monkeypatch.setenv("OLLAMA_BASE_URL", "localhost:11434")
+    with pytest.raises(InputError, match="OLLAMA_BASE_URL must be an address"):
+        key_for("ollama:m")
+
+
+def test_model_lists_are_read_as_people_type_them():
+    typed = " OpenAI: gpt-5 ,\nollama:qwen3:8b; ollama:qwen3:8b,"
+    assert names(parse_models(typed)) == ["openai:gpt-5", "ollama:qwen3:8b", "ollama:qwen3:8b"]
+
+
+def test_a_gemini_key_alone_gives_three_free_tier_attempts(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "abc")
+    models = default_models()
+    assert len(models) == 3
+    assert all(model.provider == "gemini" and "flash" in model.name for model in models)
+
+
+def test_defaults_spread_over_the_keys_and_can_be_set(monkeypatch):
+    with pytest.raises(InputError, match="no key is set"):
+        default_models()
+    monkeypatch.setenv("OPENAI_API_KEY", "abc")
+    monkeypatch.setenv("GEMINI_API_KEY", "abc")
+    monkeypatch.setenv("OPENAI_MODELS", "a, b")
+    monkeypatch.setenv("GEMINI_MODELS", "c")
+    assert names(default_models()) == ["openai:a", "gemini:c", "openai:b"]
+    monkeypatch.setenv("ASSAY_MODELS", "ollama:x")
+    assert names(default_models()) == ["ollama:x"] * 3
