@@ -1,0 +1,47 @@
+"""A chart is plain Plotly JSON. `static/site/charts.js` adds the theme and draws it."""
+
+import html
+from dataclasses import dataclass, field
+from typing import Any
+
+# The browser resolves these, so that one figure serves the light and the dark theme.
+ACCENT = "var(--accent)"
+ACCENT_SOFT = "var(--accent-soft)"
+INK = "var(--ink)"
+MUTED = "var(--muted)"
+LINE = "var(--line)"
+SURFACE = "var(--surface)"
+GOOD = "var(--good)"
+WARN = "var(--warn)"
+BAD = "var(--bad)"
+
+_COLOURS = [ACCENT, *(f"var(--series-{n})" for n in range(2, 7))]
+_SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "star", "cross"]
+_DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`description` says in words what the chart shows, for those who cannot see it.
+
+    A point whose `customdata` is a path on this site opens that page when clicked.
+    """
+
+    description: str
+    data: list[dict[str, Any]]
+    layout: dict[str, Any] = field(default_factory=dict)
+    height: int = 320
+
+
+def label(text: object) -> str:
+    """Anyone's text, safe from Plotly's own HTML subset and its `%{...}` templates."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def series(index: int) -> dict[str, Any]:
+    """Trace styling for one of several series, which differ in shape as well as colour."""
+    colour = _COLOURS[index % len(_COLOURS)]
+    return {
+        "marker": {"color": colour, "symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 8},
+        "line": {"color": colour, "dash": _DASHES[index % len(_DASHES)], "width": 2},
+    }

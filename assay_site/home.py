@@ -1,0 +1,40 @@
+"""`ASSAY_HOME`, the data folder, and the secret key kept in it."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.files import locks
+
+
+def locate() -> Path:
+    return Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser().resolve()
+
+
+@contextmanager
+def locked(home: Path) -> Iterator[None]:
+    """Create the folder, and keep other processes on this machine out while it is set up."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (home / ".lock").open("w")
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot write to {home}: {error.strerror}. Set ASSAY_HOME to a folder that you own."
+        ) from error
+    with lock:
+        locks.lock(lock, locks.LOCK_EX)
+        yield
+
+
+@cache
+def secret_key(home: Path) -> str:
+    path = home / "secret-key"
+    with locked(home):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text().strip()

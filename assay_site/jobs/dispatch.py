@@ -1,0 +1,184 @@
+"""Get a job to whoever will run it: a Celery worker, or the command that made it."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from django.apps import apps
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Count, Q, QuerySet, Sum
+
+from assay_site.jobs import running
+from assay_site.jobs.leases import Lease, expiry, keeper
+from assay_site.models import Job
+
+logger = logging.getLogger(__name__)
+J = TypeVar("J", bound=Job)
+
+SWEEP_BATCH = 500
+INTERRUPTED = "The process that was doing this stopped before it finished."
+
+
+class LocalRunner:
+    """Threads that run a command's own jobs, with the command's own keys."""
+
+    current: "LocalRunner | None" = None
+
+    def __init__(self) -> None:
+        # Unlike a ThreadPoolExecutor's, these threads do not hold up an exit on Ctrl-C.
+        self.pool = ThreadPool(settings.ASSAY_WORKERS)
+        self.leases: set[Lease] = set()
+
+    def add(self, lease: Lease) -> None:
+        self.leases.add(lease)
+        keeper.hold(lease)
+        self.pool.apply_async(self._run, [lease], error_callback=partial(self._lost, lease))
+
+    def _run(self, lease: Lease) -> None:
+        try:
+            running.start(lease, lease.row.filter(state=Job.State.QUEUED))
+        finally:
+            connection.close()
+
+    def _lost(self, lease: Lease, error: BaseException) -> None:
+        logger.error("%s %s could not start: %s", lease.model._meta.label, lease.pk, error)
+        keeper.release(lease)
+
+    def close(self) -> None:
+        self.pool.terminate()
+        for model in {lease.model for lease in self.leases}:
+            tokens = {lease.token for lease in self.leases if lease.model is model}
+            rows = model._base_manager.filter(state__in=Job.UNFINISHED, lease__in=tokens)
+            running.give_up(rows, Job.State.INTERRUPTED, INTERRUPTED)
+        for lease in self.leases:
+            keeper.release(lease)
+
+
+@contextmanager
+def run_here() -> Iterator[None]:
+    """Run every job submitted meanwhile in this process. Unfinished ones end as interrupted."""
+    if LocalRunner.current:
+        yield
+        return
+    mark_interrupted()
+    LocalRunner.current = runner = LocalRunner()
+    try:
+        yield
+    finally:
+        LocalRunner.current = None
+        runner.close()
+
+
+def submit(job: J) -> J:
+    """Save a new job, and start it once the transaction commits."""
+    for name, value in _ownership().items():
+        setattr(job, name, value)
+    job.save()
+    _start_after_commit(job)
+    return job
+
+
+def resume(job: Job) -> bool:
+    """Queue a job that has ended again. False if it is already queued or running."""
+    row = type(job)._base_manager.filter(pk=job.pk).exclude(state__in=Job.UNFINISHED)
+    fresh = {"state": Job.State.QUEUED, "tries": 0, "error": "", "finished": None}
+    resumed = bool(row.update(**fresh, **_ownership()))
+    job.refresh_from_db()
+    if resumed:
+        _start_after_commit(job)
+    return resumed
+
+
+def _ownership() -> dict[str, Any]:
+    if LocalRunner.current:
+        return {"local": True, "lease": uuid4(), "lease_expires": expiry()}
+    return {"local": False, "lease": None, "lease_expires": None}
+
+
+def _start_after_commit(job: Job) -> None:
+    if LocalRunner.current and job.lease:
+        lease = Lease(type(job), job.pk, job.lease)
+        transaction.on_commit(partial(LocalRunner.current.add, lease))
+    else:
+        transaction.on_commit(partial(ring, type(job), job.pk))
+
+
+def ring(model: type[Job], pk: Any) -> bool:
+    from kombu.exceptions import OperationalError
+
+    from assay_site.celery import celery_app
+
+    try:
+        celery_app().send_task("assay.job", [model._meta.label, str(pk)], ignore_result=True)
+    except OperationalError as error:
+        logger.warning("The broker is away, so the next sweep will send this job: %s", error)
+        return False
+    return True
+
+
+def job_models() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
+
+
+def mark_interrupted() -> None:
+    """End the expired jobs that nobody may take over."""
+    for model in job_models():
+        _interrupt_expired(model._base_manager.all())
+
+
+def _interrupt_expired(rows: QuerySet[Any]) -> None:
+    hopeless = Q(local=True) | Q(tries__gte=running.MAX_TRIES)
+    running.give_up(rows.filter(running.expired(), hopeless), Job.State.INTERRUPTED, INTERRUPTED)
+
+
+def sweep() -> None:
+    """Send again whatever is queued or has lost its worker."""
+    mark_interrupted()
+    for model in job_models():
+        waiting = model._base_manager.filter(running.claimable()).order_by("created")
+        for pk in waiting.values_list("pk", flat=True)[:SWEEP_BATCH]:
+            if not ring(model, pk):
+                return
+
+
+def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None) -> None:
+    """Return when these jobs have ended.
+
+    A job that waits runs the waiting ones itself, so parents cannot fill a pool and starve their
+    own children.
+    """
+    unfinished = Q(state__in=Job.UNFINISHED)
+    while True:
+        totals = rows.order_by().aggregate(
+            jobs=Count("pk"),
+            left=Count("pk", filter=unfinished),
+            expired=Count("pk", filter=running.expired()),
+            done=Sum("progress_done"),
+            steps=Sum("progress_total"),
+        )
+        if progress and totals["jobs"] == 1:
+            progress(totals["done"], totals["steps"])
+        elif progress:
+            progress(totals["jobs"] - totals["left"], totals["jobs"])
+        if not totals["left"]:
+            return
+        if totals["expired"]:
+            _interrupt_expired(rows)
+        if not (running.inside_job() and _help_with(rows)):
+            with running.ended:
+                running.ended.wait(0.1)
+
+
+def _help_with(rows: QuerySet[Any]) -> bool:
+    if pk := rows.filter(running.claimable()).values_list("pk", flat=True).first():
+        return running.claim_and_perform(rows.model, pk)
+    own = LocalRunner.current.leases if LocalRunner.current else set()
+    for pk, token in rows.filter(state=Job.State.QUEUED).values_list("pk", "lease"):
+        if (lease := Lease(rows.model, pk, token)) in own:
+            return running.start(lease, lease.row.filter(state=Job.State.QUEUED))
+    return False

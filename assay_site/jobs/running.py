@@ -1,0 +1,108 @@
+"""Claim a job's row, perform it, and record how it ended."""
+
+import logging
+import threading
+from contextlib import suppress
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+from django.utils.module_loading import import_string
+
+from assay.errors import InputError
+from assay_site.jobs.leases import Lease, LeaseLost, expiry, keeper
+from assay_site.models import Job
+
+logger = logging.getLogger(__name__)
+
+#: A job that has taken down this many workers is not given another.
+MAX_TRIES = 5
+OUR_FAULT = "Assay failed while doing this. The server's log has the details."
+
+#: Notified whenever this process ends a job.
+ended = threading.Condition()
+_thread = threading.local()
+
+
+def inside_job() -> bool:
+    return getattr(_thread, "depth", 0) > 0
+
+
+def expired() -> Q:
+    return Q(state__in=Job.UNFINISHED, lease_expires__lt=Now())
+
+
+def claimable() -> Q:
+    return Q(local=False, tries__lt=MAX_TRIES) & (Q(state=Job.State.QUEUED) | expired())
+
+
+@cache
+def long_lane() -> threading.Semaphore:
+    return threading.Semaphore(max(1, settings.ASSAY_WORKERS // 2))
+
+
+def take(model: type[Job], pk: Any) -> None:
+    """Answer the doorbell. A long job that finds its lane full waits for a later sweep."""
+    if not model.is_long:
+        claim_and_perform(model, pk)
+    elif long_lane().acquire(blocking=False):
+        try:
+            claim_and_perform(model, pk)
+        finally:
+            long_lane().release()
+
+
+def claim_and_perform(model: type[Job], pk: Any) -> bool:
+    row = model._base_manager.filter(claimable(), pk=pk)
+    return start(Lease(model, pk, uuid4()), row)
+
+
+def start(lease: Lease, row: QuerySet[Any]) -> bool:
+    """Perform the job if the conditional UPDATE on `row` wins it."""
+    claim = {"lease": lease.token, "lease_expires": expiry(), "tries": F("tries") + 1}
+    if not row.update(state=Job.State.RUNNING, started=Now(), **claim):
+        return False
+    keeper.hold(lease)
+    _thread.depth = getattr(_thread, "depth", 0) + 1
+    try:
+        _perform(lease)
+    except (OperationalError, InterfaceError) as error:
+        # The database went away. The lease will run out, and the sweep will send the job again.
+        logger.warning("%s %s was cut off: %s", lease.model._meta.label, lease.pk, error)
+        connection.close()
+    finally:
+        _thread.depth -= 1
+        keeper.release(lease)
+        with ended:
+            ended.notify_all()
+    return True
+
+
+def _perform(lease: Lease) -> None:
+    try:
+        job = lease.model._base_manager.get(pk=lease.pk)
+        import_string(job.performer)(job, lease)
+    except LeaseLost:
+        return
+    except (OperationalError, InterfaceError):
+        raise
+    except InputError as error:
+        give_up(lease.row, Job.State.FAILED, str(error))
+    except Exception:
+        logger.exception("%s %s failed", lease.model._meta.label, lease.pk)
+        give_up(lease.row, Job.State.FAILED, OUR_FAULT)
+    else:
+        with suppress(LeaseLost):  # The performer may have finished the job itself.
+            lease.finish()
+
+
+def give_up(rows: QuerySet[Any], state: Job.State, error: str) -> None:
+    """End these jobs without a result."""
+    for pk in list(rows.values_list("pk", flat=True)):
+        with transaction.atomic():
+            if rows.filter(pk=pk).update(error=error, **Job.ending(state)):
+                rows.model._base_manager.get(pk=pk).cut_short()

@@ -1,0 +1,15 @@
+from argparse import Namespace
+
+from assay_site import serving
+from assay_site.celery import require_broker
+from assay_site.commands import AssayCommand
+
+
+class Command(AssayCommand):
+    help = "Send periodic work (monitors, retries, the sweep for lost jobs) to the broker."
+    runs_own_jobs = False
+
+    def run(self, options: Namespace) -> None:
+        require_broker("scheduler")
+        print("Scheduling.", flush=True)
+        serving.run_scheduler()

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser, Namespace
+
+from django.conf import settings
+
+from assay_site.celery import celery_app, require_broker
+from assay_site.commands import AssayCommand
+
+
+class Command(AssayCommand):
+    help = "Run background work from the broker in CELERY_BROKER_URL."
+    runs_own_jobs = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.epilog = "ASSAY_WORKERS sets how many jobs run at once."
+
+    def run(self, options: Namespace) -> None:
+        require_broker("worker")
+        print(f"Working on up to {settings.ASSAY_WORKERS} jobs at once.", flush=True)
+        celery_app().Worker(
+            pool_cls="threads",
+            concurrency=settings.ASSAY_WORKERS,
+            quiet=True,
+            redirect_stdouts=False,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        ).start()

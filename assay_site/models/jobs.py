@@ -1,0 +1,50 @@
+from typing import Any, ClassVar
+
+from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
+
+
+class Job(models.Model):
+    """A row that is also a piece of background work. Start one with `jobs.submit`."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        INTERRUPTED = "interrupted"
+
+    UNFINISHED = (State.QUEUED, State.RUNNING)
+
+    #: The dotted name of `perform(job, lease)`. It may be called again after a crash.
+    performer: ClassVar[str]
+    #: Long jobs get at most half of a worker's threads.
+    is_long: ClassVar[bool] = False
+
+    state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
+    #: Made by a command for its own process. No worker may take it over.
+    local = models.BooleanField(default=False)
+    lease = models.UUIDField(null=True, editable=False)
+    lease_expires = models.DateTimeField(null=True, editable=False)
+    tries = models.PositiveSmallIntegerField(default=0)
+    progress_done = models.PositiveIntegerField(default=0)
+    progress_total = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+    started = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state not in self.UNFINISHED
+
+    @staticmethod
+    def ending(state: "Job.State") -> dict[str, Any]:
+        return {"state": state, "lease": None, "lease_expires": None, "finished": Now()}
+
+    def cut_short(self) -> None:
+        """Called in the transaction that marks the job as failed or interrupted."""

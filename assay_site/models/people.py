@@ -1,0 +1,90 @@
+"""People with an account, and the secrets that stand for one. Raters have no account."""
+
+from datetime import timedelta
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from assay_site import tokens
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the one before it may."""
+
+    VIEWER = 10
+    MAINTAINER = 20
+    ADMIN = 30
+
+
+class User(AbstractBaseUser):
+    USERNAME_FIELD = "username"
+
+    username = models.CharField(max_length=80, unique=True, validators=[UnicodeUsernameValidator()])
+    role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)
+    is_active = models.BooleanField(default=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    objects: BaseUserManager["User"] = BaseUserManager()
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role >= Role.ADMIN
+
+    @property
+    def can_maintain(self) -> bool:
+        return self.role >= Role.MAINTAINER
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password) and self.has_usable_password()
+
+
+class SignInLink(models.Model):
+    LIFETIME = timedelta(days=3)
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
+    digest = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Sign-in link for {self.user}"
+
+    @classmethod
+    def issue(cls, user: User) -> str:
+        """The path of a new link, which works once."""
+        secret = tokens.new()
+        expires = timezone.now() + cls.LIFETIME
+        cls.objects.create(user=user, digest=tokens.digest(secret), expires=expires)
+        return reverse("site:sign-in-link", args=[secret])
+
+    @classmethod
+    def redeem(cls, secret: str) -> User | None:
+        links = cls.objects.filter(digest=tokens.digest(secret), expires__gt=timezone.now())
+        link = links.filter(user__is_active=True).select_related("user").first()
+        return link.user if link and links.delete()[0] else None
+
+
+class ApiToken(models.Model):
+    name = models.CharField(max_length=80, unique=True)
+    role = models.PositiveSmallIntegerField(choices=Role.choices[:2], default=Role.MAINTAINER)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+    last_used = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"token {self.name}"
+
+    @classmethod
+    def issue(cls, name: str, role: int = Role.MAINTAINER) -> str:
+        """The new token's secret, which is not stored."""
+        secret = f"assay_{tokens.new()}"
+        cls.objects.create(name=name, role=role, digest=tokens.digest(secret))
+        return secret
+
+    @classmethod
+    def authenticate(cls, secret: str) -> "ApiToken | None":
+        matching = cls.objects.filter(digest=tokens.digest(secret))
+        return matching.first() if matching.update(last_used=timezone.now()) else None

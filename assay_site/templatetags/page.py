@@ -1,0 +1,69 @@
+"""Tags and filters that every template has without loading them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+from django.utils.html import format_html, json_script
+from django.utils.safestring import SafeString
+
+from assay.results import CannotCheck, Estimate, estimate_from_json
+from assay_site import rendering
+from assay_site.charts import Chart
+
+register = template.Library()
+register.filter("markdown", rendering.markdown)
+register.filter("highlight", rendering.highlight)
+
+VERDICT_TONES = {"PASS": "good", "PROVISIONAL": "warn", "FAIL": "bad", "CANNOT_CHECK": "unknown"}
+
+
+@register.inclusion_tag("site/estimate.html")
+def estimate(
+    value: Estimate | CannotCheck | Mapping[str, Any],
+    percent: bool = False,
+    digits: int | None = None,
+    brief: bool = False,
+) -> dict[str, Any]:
+    """An estimate with its interval and n. In a table, `brief` folds a refusal's reason."""
+    result = estimate_from_json(value) if isinstance(value, Mapping) else value
+    if isinstance(result, CannotCheck):
+        return {"reason": result.reason, "brief": brief}
+    return {"estimate": result, "figures": result.figures(percent=percent, digits=digits)}
+
+
+@register.simple_tag
+def verdict(value: str) -> SafeString:
+    words = value.replace("_", " ").capitalize()
+    return format_html('<span class="badge {}">{}</span>', VERDICT_TONES[value], words)
+
+
+@register.simple_tag
+def chart(figure: Chart) -> SafeString:
+    """The page must also include "site/chart_scripts.html" in its `scripts` block."""
+    return format_html(
+        '<div class="chart" role="img" aria-label="{0}" style="height: {1}px">'
+        "{2}<noscript>{0}</noscript></div>",
+        figure.description,
+        figure.height,
+        json_script({"data": figure.data, "layout": figure.layout}),
+    )
+
+
+@register.filter
+def percent(share: float, digits: int = 0) -> str:
+    return f"{share:z.{digits}%}"
+
+
+@register.inclusion_tag("site/nav_link.html", takes_context=True)
+def nav_link(context: template.Context, view: str, text: str, *beneath: str) -> dict[str, Any]:
+    """A link that is marked as current on its own page, the pages below it and `beneath`."""
+    from django.urls import NoReverseMatch, reverse
+
+    try:
+        url = reverse(view)
+    except NoReverseMatch:
+        return {}
+    path = context["request"].path
+    current = path == url if url == "/" else path.startswith((url, *beneath))
+    return {"url": url, "text": text, "current": current}

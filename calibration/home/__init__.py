@@ -1,0 +1,1 @@
+"""The home page: first steps, then whatever needs attention."""

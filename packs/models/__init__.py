@@ -1,0 +1,3 @@
+from packs.models.versions import PackVersion, StoredPack
+
+__all__ = ["PackVersion", "StoredPack"]

@@ -1,0 +1,333 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("packs", "0001_initial"),
+        ("rounds", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Criterion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("question", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("binary", "Pass or fail"),
+                            ("scale", "Ordered scale"),
+                            ("categories", "Categories"),
+                            ("pair", "A, B or tie"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("levels", models.JSONField(default=list)),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+            ],
+            options={
+                "ordering": ["position", "pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Rubric",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("guidelines", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=500)),
+                ("group", models.CharField(blank=True, max_length=500)),
+                ("system", models.CharField(blank=True, max_length=500)),
+                ("text", models.TextField(blank=True)),
+                ("system_b", models.CharField(blank=True, max_length=500)),
+                ("text_b", models.TextField(blank=True)),
+                ("input", models.TextField(blank=True)),
+                ("context", models.TextField(blank=True)),
+                ("code", models.TextField(blank=True)),
+                ("language", models.CharField(blank=True, max_length=40)),
+                ("extra", models.JSONField(default=dict)),
+                ("drawn", models.BooleanField(default=False)),
+                ("probability", models.FloatField(null=True)),
+                ("stratum", models.CharField(blank=True, max_length=500)),
+                (
+                    "attempt",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="items",
+                        to="rounds.attempt",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rater",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("human", "Human"), ("judge", "Judge"), ("check", "Hidden check")],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("prompt", models.CharField(blank=True, max_length=200)),
+                ("identity", models.CharField(blank=True, max_length=64)),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("prompt_hash", models.CharField(blank=True, max_length=64)),
+                ("sampling", models.JSONField(default=dict)),
+                (
+                    "probe",
+                    models.CharField(
+                        blank=True,
+                        choices=[("padding", "Padding"), ("rewording", "Rewording")],
+                        max_length=10,
+                    ),
+                ),
+                ("left_out", models.BooleanField(default=False)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "probe_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="probes",
+                        to="rating.rater",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judges",
+                        to="rating.rubric",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rating",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("value", models.FloatField(null=True)),
+                ("raw", models.TextField(blank=True)),
+                ("comment", models.TextField(blank=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "order",
+                    models.CharField(
+                        blank=True, choices=[("", "None"), ("ab", "Ab"), ("ba", "Ba")], max_length=2
+                    ),
+                ),
+                ("run", models.CharField(blank=True, max_length=100)),
+                ("repeat", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "criterion",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ratings",
+                        to="rating.criterion",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ratings",
+                        to="rating.item",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ratings",
+                        to="rating.rater",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="EarlierRating",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("value", models.FloatField(null=True)),
+                ("raw", models.TextField(blank=True)),
+                ("comment", models.TextField(blank=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("replaced", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "rating",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="history",
+                        to="rating.rating",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="criterion",
+            name="rubric",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="criteria",
+                to="rating.rubric",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Study",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("shape", models.CharField(blank=True, max_length=40)),
+                ("simulated", models.BooleanField(default=False)),
+                ("raters_per_item", models.PositiveSmallIntegerField(default=2)),
+                ("sample_size", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "stratify_by",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "Nothing"),
+                            ("system", "System"),
+                            ("verdict", "The judge's verdict"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("seed", models.PositiveIntegerField(default=0)),
+                ("declared_random", models.BooleanField(default=False)),
+                ("revision", models.PositiveBigIntegerField(default=0)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "pack",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="studies",
+                        to="packs.storedpack",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="rubric",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="rubrics",
+                to="rating.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="rater",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="raters",
+                to="rating.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="item",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="items", to="rating.study"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rating",
+            constraint=models.UniqueConstraint(
+                fields=("criterion", "rater", "item", "order", "run", "repeat"),
+                name="one_rating_per_occasion",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="criterion",
+            constraint=models.UniqueConstraint(
+                models.F("rubric"), models.F("name"), name="one_criterion_per_name"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rubric",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("version"), name="one_rubric_per_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rater",
+            constraint=models.UniqueConstraint(
+                models.F("study"),
+                models.F("name"),
+                models.F("prompt"),
+                models.F("identity"),
+                name="one_rater_per_identity",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="item",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("key"), name="one_item_per_key"
+            ),
+        ),
+    ]

@@ -1,0 +1,6 @@
+from rating.models.items import Item
+from rating.models.raters import Rater
+from rating.models.ratings import EarlierRating, Rating
+from rating.models.studies import Criterion, Rubric, Study
+
+__all__ = ["Criterion", "EarlierRating", "Item", "Rater", "Rating", "Rubric", "Study"]

@@ -1,0 +1,45 @@
+from django.db import models
+from django.utils import timezone
+
+from rating.models.studies import Rubric, Study
+
+
+class Rater(models.Model):
+    """Whoever or whatever gives ratings in one study."""
+
+    class Kind(models.TextChoices):
+        HUMAN = "human"
+        JUDGE = "judge"
+        CHECK = "check", "Hidden check"
+
+    class Probe(models.TextChoices):
+        PADDING = "padding"
+        REWORDING = "rewording"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="raters")
+    kind = models.CharField(max_length=10, choices=Kind)
+    #: A person's pseudonym, or a judge's name.
+    name = models.CharField(max_length=200)
+    #: The name of a judge's prompt.
+    prompt = models.CharField(max_length=200, blank=True)
+    #: A hash of the next four fields, for a judge that Assay runs. Blank for everyone else.
+    identity = models.CharField(max_length=64, blank=True)
+    model = models.CharField(max_length=200, blank=True)
+    prompt_hash = models.CharField(max_length=64, blank=True)
+    rubric = models.ForeignKey(Rubric, models.CASCADE, null=True, related_name="judges")
+    sampling = models.JSONField(default=dict)
+    #: A probe is a judge's twin, shown padded answers or a reworded rubric. It is no judge itself.
+    probe_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="probes")
+    probe = models.CharField(max_length=10, choices=Probe, blank=True)
+    left_out = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "study", "name", "prompt", "identity", name="one_rater_per_identity"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prompt})" if self.prompt else self.name

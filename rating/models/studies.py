@@ -1,0 +1,99 @@
+from django.db import models
+from django.db.models import F
+from django.utils import timezone
+
+from assay.errors import InputError
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def named(self, name: str) -> "Study":
+        if study := self.filter(name=name).first():
+            return study
+        known = ", ".join(self.order_by("-pk").values_list("name", flat=True)[:10])
+        advice = f"There are: {known}." if known else "Make one with `assay import`."
+        raise InputError(f"No study is named {name!r}. {advice}")
+
+
+class Study(models.Model):
+    class Strata(models.TextChoices):
+        NONE = "", "Nothing"
+        SYSTEM = "system", "System"
+        VERDICT = "verdict", "The judge's verdict"
+
+    name = models.CharField(max_length=200, unique=True)
+    pack = models.ForeignKey(
+        "packs.StoredPack", models.PROTECT, null=True, blank=True, related_name="studies"
+    )
+    #: A shape of the taxonomy, such as "judge.model".
+    shape = models.CharField(max_length=40, blank=True)
+    simulated = models.BooleanField(default=False)
+    raters_per_item = models.PositiveSmallIntegerField(default=2)
+    sample_size = models.PositiveIntegerField(null=True, blank=True)
+    stratify_by = models.CharField(max_length=10, choices=Strata, blank=True)
+    seed = models.PositiveIntegerField(default=0)
+    #: The owner's word that the items people rated elsewhere were picked at random.
+    declared_random = models.BooleanField(default=False)
+    #: Grows with every change that could alter a result, so a page can tell a stale one at once.
+    revision = models.PositiveBigIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+
+    objects = StudyQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def rubric(self) -> "Rubric":
+        """The current version."""
+        return self.rubrics.latest("version")
+
+    def touch(self) -> None:
+        """Call this in every transaction that changes the study's items, raters or ratings."""
+        Study.objects.filter(pk=self.pk).update(revision=F("revision") + 1)
+
+
+class Rubric(models.Model):
+    """One version of what raters are told. A change makes a new one, with new criteria."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rubrics")
+    version = models.PositiveIntegerField(default=1)
+    guidelines = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "version", name="one_rubric_per_version")]
+
+    def __str__(self) -> str:
+        return f"{self.study}, rubric {self.version}"
+
+
+class Criterion(models.Model):
+    class Kind(models.TextChoices):
+        BINARY = "binary", "Pass or fail"
+        SCALE = "scale", "Ordered scale"
+        CATEGORIES = "categories", "Categories"
+        PAIR = "pair", "A, B or tie"
+
+    FAIL, PASS = 0, 1
+    #: A pair's value names the output (`text` or `text_b`), never the side it was shown on.
+    TIE, FIRST, SECOND = 0, 1, 2
+
+    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="criteria")
+    name = models.CharField(max_length=200)
+    question = models.TextField(blank=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    #: The declared scale, in order: [{"value": number, "label": text, "description": text}].
+    #: Empty for a continuous one, which only an import can bring.
+    levels = models.JSONField(default=list)
+    position = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint("rubric", "name", name="one_criterion_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def scale(self) -> list[float]:
+        return [level["value"] for level in self.levels]

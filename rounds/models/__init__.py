@@ -1,0 +1,3 @@
+from rounds.models.rounds import Attempt, Round
+
+__all__ = ["Attempt", "Round"]

@@ -1,0 +1,70 @@
+"""Chromium, pointed at a live site."""
+
+import os
+import shutil
+
+import pytest
+
+from assay_site.models import Role, SignInLink, User
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := find_chromium()):
+        pytest.skip("needs Chromium on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    # Playwright's event loop makes Django take the test's thread for asynchronous code.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def new_page(browser, live_server, background_jobs):
+    """`new_page()` is a new visitor's tab. A script error or a blocked script fails the test."""
+    contexts, errors = [], []
+
+    def note_blocked(message):
+        if "Content Security Policy" in message.text:
+            errors.append(message.text)
+
+    def open_page(**options):
+        contexts.append(browser.new_context(base_url=live_server.url, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", errors.append)
+        page.on("console", note_blocked)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    """An admin's tab."""
+    user, _ = User.objects.get_or_create(username="admin", role=Role.ADMIN)
+    page = new_page()
+    page.goto(SignInLink.issue(user))
+    return page
+
+
+def accessibility_faults(page):
+    """What axe-core finds serious or critical on the page."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    return [
+        (violation["id"], [node["target"] for node in violation["nodes"]][:5])
+        for violation in Axe().run(page).response["violations"]
+        if violation["impact"] in ("serious", "critical")
+    ]
