@@ -1,0 +1,57 @@
+"""Statistics that return an `Estimate` with its 95% interval and n, or `CannotCheck`.
+
+Columns hold one entry per item, with None or NaN for a gap. These options are common:
+
+- `groups`: each item's task, prompt or repository. Intervals resample groups, not items.
+- `probabilities`: each item's probability of being drawn. Items are weighted by its inverse.
+- `resamples`: the size of the bootstrap; 0 takes the interval from the influence function.
+- `seed`: the same seed gives the same interval.
+
+Importing this package loads NumPy but not SciPy, so that commands start quickly.
+"""
+
+from assay.results import CannotCheck, Estimate
+from assay.stats.alternative import AltTest, alt_test
+from assay.stats.cohen import Agreement, agreement, kappa
+from assay.stats.comparison import difference, human_ceiling
+from assay.stats.corrected import Correction, corrected_mean, correction
+from assay.stats.correlation import kendall, spearman
+from assay.stats.intervals import Result
+from assay.stats.means import accuracy, mean, share
+from assay.stats.people import human_majority, human_mean, human_median
+from assay.stats.planning import ratings_for_kappa, ratings_for_mean, ratings_for_rate
+from assay.stats.rates import RateGap, compare_rates, pass_at_k, pass_power_k, pass_rate
+from assay.stats.reliability import alpha
+
+__all__ = [
+    "Agreement",
+    "AltTest",
+    "CannotCheck",
+    "Correction",
+    "Estimate",
+    "RateGap",
+    "Result",
+    "accuracy",
+    "agreement",
+    "alpha",
+    "alt_test",
+    "compare_rates",
+    "corrected_mean",
+    "correction",
+    "difference",
+    "human_ceiling",
+    "human_majority",
+    "human_mean",
+    "human_median",
+    "kappa",
+    "kendall",
+    "mean",
+    "pass_at_k",
+    "pass_power_k",
+    "pass_rate",
+    "ratings_for_kappa",
+    "ratings_for_mean",
+    "ratings_for_rate",
+    "share",
+    "spearman",
+]

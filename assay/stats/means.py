@@ -1,0 +1,107 @@
+"""Means, shares and accuracy."""
+
+import math
+
+import numpy as np
+
+from assay.errors import InputError
+from assay.results import Estimate
+from assay.stats.bootstrap import Measure, estimate
+from assay.stats.columns import Column, Floats, complete, labels, numbers
+from assay.stats.intervals import Result, stretch, wilson
+from assay.stats.sample import RESAMPLES, Sample
+
+
+class Mean(Measure):
+    def __init__(self, values: Floats, bounds: tuple[float, float] = (-math.inf, math.inf)) -> None:
+        self.levels, self.patterns = np.unique(values, return_inverse=True)
+        self.bounds = bounds
+
+    def values(self, weights: Floats) -> Floats:
+        # Measured from one of the values, so that a constant comes back exactly.
+        origin = self.levels[len(self.levels) // 2]
+        return origin + (self.levels - origin) @ weights / weights.sum(axis=0, dtype=float)
+
+    def gradient(self, weights: Floats) -> Floats:
+        return (self.levels - self.values(weights)) / weights.sum()
+
+    def doubt(self, sample: Sample, value: float) -> str:
+        return sample.thin_class(self.patterns, ordered=True)
+
+
+def mean(
+    values: Column,
+    *,
+    groups: Column | None = None,
+    probabilities: Column | None = None,
+    resamples: int = RESAMPLES,
+    seed: int | None = 0,
+) -> Result:
+    """The mean. A mix of zeros and ones gets the better interval of `share`."""
+    found = numbers(values, "values")
+    used = complete(values=found)
+    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    return mean_of(found[used], sample)
+
+
+def share(
+    flags: Column,
+    *,
+    groups: Column | None = None,
+    probabilities: Column | None = None,
+    resamples: int = RESAMPLES,
+    seed: int | None = 0,
+) -> Result:
+    """The share that are true, with a Wilson interval at the sample's effective size."""
+    found = numbers(flags, "flags")
+    used = complete(flags=found)
+    if not is_binary(found[used]):
+        raise InputError("flags must be true or false, or 1 or 0. For other numbers, use mean.")
+    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    return sample.too_small() or share_of(found[used], sample)
+
+
+def accuracy(
+    x: Column,
+    y: Column,
+    *,
+    groups: Column | None = None,
+    probabilities: Column | None = None,
+    resamples: int = RESAMPLES,
+    seed: int | None = 0,
+) -> Result:
+    """The share of items on which two sets of labels match."""
+    first, second = labels({"x": x, "y": y}).columns
+    used = complete(x=first, y=second)
+    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    return sample.too_small() or share_of((first == second)[used].astype(float), sample)
+
+
+def is_binary(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def mean_of(values: Floats, sample: Sample) -> Result:
+    if refusal := sample.too_small():
+        return refusal
+    if is_binary(values) and np.ptp(values):
+        return share_of(values, sample)
+    return estimate(Mean(values), sample)
+
+
+def share_of(flags: Floats, sample: Sample) -> Estimate:
+    """Wilson's interval for as many independent items as would give the same variance.
+
+    The idea is that of Korn and Graubard (1998). Independent, equally weighted items get
+    Wilson's interval exactly, which needs no warning.
+    """
+    rate = sample.mean(flags)
+    variance = sample.variance(sample.influence(flags))
+    hits, totals = sample.by_group(sample.weights * flags), sample.by_group(sample.weights)
+    if sample.effective_size == sample.size and is_binary(hits / totals):
+        return Estimate(rate, *wilson(rate, sample.size), sample.n)
+    size = sample.effective_size
+    if variance > 1e-20:
+        size = rate * (1 - rate) / variance / stretch(size) ** 2
+    rough = sample.few_groups() or sample.thin_class(flags.astype(np.intp), ordered=True)
+    return Estimate(rate, *wilson(rate, size), sample.n, rough)

@@ -1,0 +1,60 @@
+"""What people said about each item, from a table of raters by items."""
+
+import numpy as np
+
+from assay.results import CannotCheck
+from assay.stats.bootstrap import quotient
+from assay.stats.coding import combine, examples
+from assay.stats.columns import Codes, Column, Floats, Mask, numbers
+
+NO_OVERLAP = CannotCheck(
+    "No item has ratings from two people. Have a second person rate some of the same items."
+)
+
+
+def human_mean(people: Column) -> Floats:
+    """Each item's mean rating, whatever the order of its raters. NaN where nobody rated."""
+    ratings = packed(numbers(people, "people", 2))
+    return quotient(np.nansum(ratings, axis=0), np.sum(~np.isnan(ratings), axis=0))
+
+
+def human_median(people: Column) -> Floats:
+    """Each item's median. NaN where nobody rated, or where the two middle ratings differ."""
+    ratings = packed(numbers(people, "people", 2))
+    sizes, items = np.sum(~np.isnan(ratings), axis=0), np.arange(ratings.shape[1])
+    if not len(ratings):
+        return np.full(len(items), np.nan)
+    lower, upper = ratings[(sizes - 1) // 2, items], ratings[sizes // 2, items]
+    return np.where(lower == upper, lower, np.nan)
+
+
+def human_majority(people: Column) -> Floats:
+    """Each item's commonest rating. NaN where nobody rated, or where two are equally common."""
+    ratings = numbers(people, "people", 2)
+    items, values, votes = tally(ratings)
+    most = np.zeros(ratings.shape[1])
+    np.maximum.at(most, items, votes)
+    leading = votes == most[items]
+    winners = np.full(len(most), np.nan)
+    winners[items[leading]] = values[leading]
+    return np.where(np.bincount(items[leading], minlength=len(most)) == 1, winners, np.nan)
+
+
+def packed(ratings: Floats) -> Floats:
+    """Each item's ratings in ascending order, gaps last, without rows that are all gaps."""
+    return np.sort(ratings, axis=0)[: np.sum(~np.isnan(ratings), axis=0).max(initial=0)]
+
+
+def overlapping(ratings: Floats) -> tuple[Mask, Floats]:
+    """Which items have two or more ratings, and those ratings, packed."""
+    used = np.sum(~np.isnan(ratings), axis=0) > 1
+    return used, packed(ratings[:, used])
+
+
+def tally(ratings: Floats) -> tuple[Codes, Floats, Floats]:
+    """In order of item: each item, each value that it got, and how often."""
+    given = ~np.isnan(ratings)
+    items, values = np.nonzero(given)[1], ratings[given]
+    cells = combine(items, np.unique(values, return_inverse=True)[1])
+    rows = examples(cells)
+    return items[rows], values[rows], np.bincount(cells).astype(float)

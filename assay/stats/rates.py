@@ -1,0 +1,122 @@
+"""Pass rates from counts of attempts."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from assay.errors import InputError
+from assay.results import CannotCheck, Estimate
+from assay.stats.intervals import Result, Z, fewest, wilson
+
+Z_POWER = 0.8416212335729143  # Four chances in five of seeing a gap that is really there.
+
+
+def pass_rate(passed: int, attempts: int) -> Result:
+    """Share of attempts that passed, with a Wilson (1927) interval."""
+    passed, attempts = _counts(passed, attempts)
+    if attempts == 0:
+        return CannotCheck("No attempt has been checked yet. Run a round first.")
+    return Estimate(passed / attempts, *wilson(passed / attempts, attempts), n=attempts)
+
+
+def pass_at_k(passed: int, attempts: int, k: int) -> Result:
+    """Chance that at least one of k attempts passes: the unbiased form of Chen et al. (2021)."""
+    passed, attempts = _counts(passed, attempts)
+    none = _all_of_k(attempts - passed, attempts, k, f"pass@{k}")
+    if isinstance(none, CannotCheck):
+        return none
+    return Estimate(1 - none.value, 1 - none.high, 1 - none.low, attempts)
+
+
+def pass_power_k(passed: int, attempts: int, k: int) -> Result:
+    """Chance that all of k attempts pass: the unbiased form of Yao et al. (2024)."""
+    return _all_of_k(*_counts(passed, attempts), k, f"pass^{k}")
+
+
+@dataclass(frozen=True)
+class RateGap:
+    """One pass rate minus another.
+
+    `more_runs` is for each model: 0 once the gap exceeds noise, None when the rates are equal.
+    """
+
+    gap: Estimate
+    more_runs: int | None
+
+    @property
+    def exceeds_noise(self) -> bool:
+        return self.gap.low > 0 or self.gap.high < 0
+
+    def text(self, a: str = "A", b: str = "B") -> str:
+        gap = self.gap
+        if gap.value < 0:
+            a, b, gap = b, a, Estimate(-gap.value, -gap.high, -gap.low, gap.n)
+        value, low, high = gap.figures(percent=True)
+        size = f"{value.removesuffix('%')} points [{low}, {high}]"
+        if self.exceeds_noise:
+            return f"{a} passes more often than {b}, by {size}: more than noise explains."
+        if self.more_runs is None:
+            return f"{a} and {b} have passed equally often so far: the gap is {size}."
+        runs = f"{self.more_runs:,} more run{'' if self.more_runs == 1 else 's'}"
+        return (
+            f"{a} leads {b} by {size}, which could be noise. "
+            f"If the gap is real, about {runs} of each would settle it."
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "gap": self.gap.as_json(),
+            "exceeds_noise": self.exceeds_noise,
+            "more_runs": self.more_runs,
+        }
+
+
+def compare_rates(
+    passed_a: int, attempts_a: int, passed_b: int, attempts_b: int
+) -> RateGap | CannotCheck:
+    """The first pass rate minus the second, with the interval of Agresti and Caffo (2000).
+
+    Newcombe's interval is the usual choice, but it calls 2/2 against 0/2 a real gap.
+    """
+    passed_a, attempts_a = _counts(passed_a, attempts_a)
+    passed_b, attempts_b = _counts(passed_b, attempts_b)
+    if not (attempts_a and attempts_b):
+        return CannotCheck("Each model needs at least one checked attempt. Run more attempts.")
+    value = passed_a / attempts_a - passed_b / attempts_b
+    a, b = (passed_a + 1) / (attempts_a + 2), (passed_b + 1) / (attempts_b + 2)
+
+    def error(more: int) -> float:
+        return math.sqrt(
+            a * (1 - a) / (attempts_a + 2 + more) + b * (1 - b) / (attempts_b + 2 + more)
+        )
+
+    low, high = max(a - b - Z * error(0), -1.0), min(a - b + Z * error(0), 1.0)
+    gap = Estimate(value, min(low, value), max(high, value), attempts_a + attempts_b)
+    if gap.low > 0 or gap.high < 0:
+        return RateGap(gap, 0)
+    if value == 0:
+        return RateGap(gap, None)
+    return RateGap(gap, fewest(lambda more: abs(value) >= (Z + Z_POWER) * error(more)))
+
+
+def _all_of_k(hits: int, attempts: int, k: int, name: str) -> Result:
+    if not (k >= 1 and float(k).is_integer()):
+        raise InputError(f"k is {k}, but must be a whole number of at least 1.")
+    if attempts < k:
+        return CannotCheck(
+            f"{name} needs at least {k} checked attempt{'' if k == 1 else 's'}, "
+            f"and has {attempts}. Run {k - attempts} more."
+        )
+    value = math.comb(hits, int(k)) / math.comb(attempts, int(k))
+    # The true figure is the pass rate to the power k, so the rate's interval carries over.
+    low, high = (bound**k for bound in wilson(hits / attempts, attempts))
+    return Estimate(value, min(low, value), max(high, value), attempts)
+
+
+def _counts(passed: int, attempts: int) -> tuple[int, int]:
+    if not (0 <= passed <= attempts and float(passed).is_integer() and attempts % 1 == 0):
+        raise InputError(
+            f"{passed} passes in {attempts} attempts is impossible. "
+            "Give whole numbers, with no more passes than attempts."
+        )
+    return int(passed), int(attempts)
