@@ -60,8 +60,7 @@ DATABASES = {"default": _database(os.environ.get("DATABASE_URL", "").strip())}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_I18N = False
 TIME_ZONE = "UTC"
-DATE_FORMAT = "j M Y"
-DATETIME_FORMAT = "j M Y, H:i"
+FORMAT_MODULE_PATH = "assay_site.formats"
 
 INSTALLED_APPS = [
     *ASSAY_APPS,
@@ -130,7 +129,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
 WHITENOISE_USE_FINDERS = True
 
-CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL", "").strip() or "memory://"
+CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL", "").strip() or "memory://localhost/"
 ASSAY_HAS_BROKER = not CELERY_BROKER_URL.startswith("memory:")
 
 LOGGING = {

@@ -10,10 +10,15 @@ from assay_site import cli, jobs
 from assay_site.jobs import dispatch, running
 from assay_site.models import Role, User
 
-pytest_plugins = ["tests.browser", "tests.endpoint"]
+pytest_plugins = ["tests.browser", "tests.endpoint", "tests.processes", "tests.servers"]
 
 hypothesis_settings.register_profile("assay", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("assay")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("ASSAY_TEST_SLOW"):
+        pytest.skip("starts servers or installs packages: set ASSAY_TEST_SLOW=1")
 
 
 @pytest.hookimpl(wrapper=True)
