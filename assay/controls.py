@@ -1,0 +1,222 @@
+"""Controls: runs whose result is known beforehand, which show whether a harness can fail.
+
+>>> Controls().add(negative_control(broken=0.85, real=0.86)).verdict(score=0.86)
+'FAIL'
+
+A score is a number where higher is better, an `Estimate`, or a list of outcomes to be averaged.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from assay.errors import InputError
+from assay.judge import labels as reading
+from assay.results import CannotCheck, Estimate, Verdict
+from assay.rulings import Ruling
+
+MARGIN = 0.05
+FLOOR = 0.9
+
+KINDS = {
+    "null": "A system that does nothing, or always gives one answer, must score clearly lower.",
+    "negative": "A system broken on purpose must score clearly lower.",
+    "positive": "A system known to be right must score high.",
+    "shuffle": "With outputs matched to the wrong items, the score must fall to chance.",
+}
+
+
+@dataclass(frozen=True)
+class Control:
+    """`observed` is what the control scored, and `reference` what it was held against."""
+
+    kind: str
+    verdict: Verdict
+    explanation: str
+    observed: float | None = None
+    reference: float | None = None
+    margin: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == Verdict.PASS
+
+    passed = ok
+
+    def text(self) -> str:
+        return f"{self.kind.capitalize()} control: {self.verdict}. {self.explanation}"
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"verdict": str(self.verdict)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Control":
+        fields: dict[str, Any] = {**stored, "verdict": Verdict(stored["verdict"])}
+        return cls(**fields)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def _score(given: Any, name: str) -> float | None:
+    if given is None or isinstance(given, CannotCheck):
+        return None
+    if isinstance(given, Estimate):
+        return float(given.value)
+    if isinstance(given, Real):
+        return float(given) if math.isfinite(given) else None
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    values = reading.read_numbers(given if many else [given], name)
+    return None if np.isnan(values).all() else float(np.nanmean(values))
+
+
+def _not_run(kind: str, **scores: float | None) -> Control:
+    missing = " or ".join(name for name, score in scores.items() if score is None)
+    return Control(kind, Verdict.CANNOT_CHECK, f"There is no {missing} score.")
+
+
+def _lower(kind: str, subject: str, low: float, real: float, margin: float, why: str) -> Control:
+    if not margin >= 0:
+        raise InputError(f"margin is {margin}, but must be 0 or more.")
+    figures = f"{subject} scored {low:z.2f}, and the real one {real:z.2f}"
+    if low < real and round(real - low, 9) >= margin:
+        explanation = f"{figures}: the harness tells them apart."
+        return Control(kind, Verdict.PASS, explanation, low, real, margin)
+    explanation = f"{figures}, which does not lead by {margin:g}. {why}"
+    return Control(kind, Verdict.FAIL, explanation, low, real, margin)
+
+
+def null_control(null: Any, real: Any, *, margin: float = MARGIN) -> Control:
+    """A system that does nothing, or always gives one answer, must trail the real one."""
+    low, high = _score(null, "null"), _score(real, "real")
+    if low is None or high is None:
+        return _not_run("null", null=low, real=high)
+    why = "The score can be had without doing the task."
+    return _lower("null", "A system that ignores its input", low, high, margin, why)
+
+
+def negative_control(broken: Any, real: Any, *, margin: float = MARGIN) -> Control:
+    """A system broken on purpose must trail the real one by `margin`."""
+    low, high = _score(broken, "broken"), _score(real, "real")
+    if low is None or high is None:
+        return _not_run("negative", broken=low, real=high)
+    why = "The harness cannot tell broken from working."
+    return _lower("negative", "A system broken on purpose", low, high, margin, why)
+
+
+def positive_control(known_good: Any, expected: float = FLOOR) -> Control:
+    """A system known to be right must score at least `expected`."""
+    good = _score(known_good, "known_good")
+    if good is None:
+        return _not_run("positive", known_good=good)
+    figures = f"A system known to be right scored {good:z.2f}, and must reach {expected:g}."
+    if round(good, 9) >= expected:
+        return Control("positive", Verdict.PASS, figures, good, expected)
+    return Control(
+        "positive", Verdict.FAIL, f"{figures} Good work is being failed.", good, expected
+    )
+
+
+def shuffle_control(
+    shuffled: Any, real: Any = None, *, chance: Any = None, margin: float = MARGIN
+) -> Control:
+    """With outputs matched to the wrong items, the score must fall.
+
+    It must come within `margin` of `chance`, trail `real` by `margin`, or both if both are given.
+    """
+    if real is None and chance is None:
+        raise InputError("A shuffle control needs real= or chance= to be held against.")
+    mixed, high, luck = _score(shuffled, "shuffled"), _score(real, "real"), _score(chance, "chance")
+    why = "The score does not depend on which output belongs to which item."
+    if mixed is not None and luck is not None:
+        figures = f"A shuffled run scored {mixed:z.2f}, where chance gives {luck:z.2f}."
+        if round(mixed - luck, 9) > margin:
+            return Control("shuffle", Verdict.FAIL, f"{figures} {why}", mixed, luck, margin)
+        if high is None:
+            return Control("shuffle", Verdict.PASS, figures, mixed, luck, margin)
+    if mixed is None or high is None:
+        return _not_run("shuffle", shuffled=mixed, reference=luck if high is None else high)
+    return _lower("shuffle", "A shuffled run", mixed, high, margin, why)
+
+
+def chance_level(
+    labels: Any, method: Literal["majority", "uniform", "proportional"] = "majority"
+) -> float | CannotCheck:
+    """The accuracy that guessing gets on these labels, or on a mapping of label to count.
+
+    The default is always giving the commonest label: where 90% of answers pass, chance is 0.9, not
+    0.5. "uniform" guesses each class equally often, and "proportional" as often as it occurs.
+    """
+    if isinstance(labels, Mapping):
+        counts = [float(count) for count in labels.values() if count > 0]
+    else:
+        found = reading.read(labels, "labels")
+        values = found.values if (numbers := found.numbers()) is None else numbers
+        counts = list(Counter(values[~np.isnan(values)].tolist()).values())
+    if not counts:
+        return CannotCheck("There are no labels to guess.")
+    shares = np.array(counts) / sum(counts)
+    levels = {"majority": shares.max(), "uniform": 1 / len(shares), "proportional": shares @ shares}
+    if method not in levels:
+        raise InputError(f"method is {method!r}. Use {', '.join(levels)}.")
+    return float(levels[method])
+
+
+class Controls:
+    """The controls that one harness was put through."""
+
+    def __init__(self, controls: Iterable[Control] = ()) -> None:
+        self._controls: list[Control] = []
+        self.add(*controls)
+
+    def add(self, *controls: Control) -> Self:
+        """Record controls. Nothing is replaced: a later pass does not undo a failure."""
+        for control in controls:
+            if not isinstance(control, Control):
+                raise InputError(
+                    f"{control!r} is not a control. Use negative_control() or its kin."
+                )
+        self._controls += controls
+        return self
+
+    def verdict(self, score: Any = None, *, chance: Any = None) -> Ruling:
+        """Whether `score` can be believed, given these controls and perhaps a chance level."""
+        value, lines = _score(score, "score"), [control.text() for control in self]
+        if failed := dict.fromkeys(c.kind for c in self if c.verdict == Verdict.FAIL):
+            kinds = " and ".join(failed) + (" controls" if len(failed) > 1 else " control")
+            return Ruling(Verdict.FAIL, f"The {kinds} failed, so the score proves nothing.", lines)
+        if score is not None and value is None:
+            return Ruling(Verdict.CANNOT_CHECK, "There is no score to vouch for.", lines)
+        floors = [c for c in self if c.ok and c.kind != "positive"]
+        bars = [(f"the {c.kind} control", c.observed, c.margin) for c in floors]
+        for name, floor, margin in [*bars, ("chance", _score(chance, "chance"), 0.0)]:
+            if value is None or floor is None:
+                continue
+            if value <= floor or round(value - floor, 9) < margin:
+                sentence = f"A score of {value:z.2f} is not clearly above {name}, {floor:z.2f}."
+                return Ruling(Verdict.FAIL, sentence, lines)
+        if not floors:
+            sentence = "No control has shown that this harness can fail. Add a negative control."
+            return Ruling(Verdict.PROVISIONAL, sentence, lines)
+        return Ruling(Verdict.PASS, "Every control that ran behaved as it must.", lines)
+
+    def text(self, score: Any = None) -> str:
+        return self.verdict(score).text()
+
+    def as_json(self, score: Any = None, *, chance: Any = None) -> dict[str, Any]:
+        ruling = self.verdict(score, chance=chance)
+        return ruling.as_json() | {"controls": [control.as_json() for control in self]}
+
+    def __iter__(self) -> Iterator[Control]:
+        return iter(self._controls)
+
+    def __len__(self) -> int:
+        return len(self._controls)

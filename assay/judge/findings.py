@@ -1,0 +1,178 @@
+"""What an audit found: one finding for each check, and the report that weighs them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from textwrap import fill
+from typing import Any
+
+from assay.judge.thresholds import Thresholds
+from assay.results import CannotCheck, Estimate, Verdict
+
+Result = Estimate | CannotCheck
+
+TITLES = {
+    "agreement": "Agreement with people",
+    "length": "Length bias",
+    "position": "Position bias",
+    "rubric": "Rubric sensitivity",
+    "self_preference": "Self-preference",
+    "repeatability": "Repeatability",
+}
+
+
+def plain(value: Any) -> Any:
+    """Estimates, at any depth of a mapping, as JSON."""
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    return value.as_json() if hasattr(value, "as_json") else value
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One check. `headline` completes "The judge ...", and `explanation` gives the evidence."""
+
+    name: str
+    verdict: Verdict
+    headline: str
+    explanation: str
+    estimate: Result
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def not_run(cls, name: str, reason: str) -> "Finding":
+        return cls(name, Verdict.CANNOT_CHECK, "could not be checked", reason, CannotCheck(reason))
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == Verdict.PASS
+
+    @property
+    def value(self) -> float | None:
+        return self.estimate.value if isinstance(self.estimate, Estimate) else None
+
+    def text(self) -> str:
+        body = fill(self.explanation, 88, initial_indent="  ", subsequent_indent="  ")
+        return f"{TITLES[self.name]}: {self.verdict}. The judge {self.headline}.\n{body}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "title": TITLES[self.name],
+            "verdict": str(self.verdict),
+            "headline": self.headline,
+            "explanation": self.explanation,
+            "estimate": self.estimate.as_json(),
+            "details": plain(self.details),
+        }
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+class Agreement(Finding):
+    """The finding on agreement with people."""
+
+    @property
+    def kappa(self) -> Result:
+        """Kappa, if there were enough labels to rest a verdict on. `estimate` has it regardless."""
+        unchecked = self.verdict == Verdict.CANNOT_CHECK
+        return CannotCheck(self.explanation) if unchecked else self.estimate
+
+    @property
+    def raw(self) -> Result:
+        """The share of exact matches."""
+        return self.details["raw"]
+
+    @property
+    def chance(self) -> float | None:
+        """The share of exact matches that guessing with the same habits would get."""
+        return self.details["chance"]
+
+    @property
+    def n(self) -> int:
+        return self.details["n"]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A whole audit. It is true, like `ok`, only on PASS; `report["length"]` is one finding."""
+
+    agreement: Agreement
+    biases: tuple[Finding, ...]
+    thresholds: Thresholds
+    repeatability: Finding | None = None  # A target: kappa already pays for an unsteady judge.
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (self.agreement, *self.biases)
+
+    @property
+    def not_checked(self) -> tuple[Finding, ...]:
+        return tuple(f for f in self.biases if f.verdict == Verdict.CANNOT_CHECK)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.agreement.verdict == Verdict.CANNOT_CHECK:
+            # A judge that contradicts itself fails without any help from people.
+            flips = any(f.name == "position" and f.verdict == Verdict.FAIL for f in self.biases)
+            return Verdict.FAIL if flips else Verdict.CANNOT_CHECK
+        found = {finding.verdict for finding in self.findings}
+        return next((v for v in (Verdict.FAIL, Verdict.PROVISIONAL) if v in found), Verdict.PASS)
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == Verdict.PASS
+
+    @property
+    def kappa(self) -> Result:
+        return self.agreement.kappa
+
+    def sentence(self, who: str = "This judge") -> str:
+        verdict = self.verdict
+        if verdict == Verdict.CANNOT_CHECK:
+            return f"{who} cannot be audited yet. {self.agreement.explanation}"
+        if verdict == Verdict.PASS:
+            ran = len(self.not_checked) < len(self.biases)
+            bias = " and shows no bias in the checks that ran" if ran else ""
+            return f"{who} can be believed: it {self.agreement.headline}{bias}."
+        reasons = "; it ".join(f.headline for f in self.findings if f.verdict == verdict)
+        opening = "cannot be believed" if verdict == Verdict.FAIL else "is not proven yet"
+        return f"{who} {opening}: it {reasons}."
+
+    def text(self) -> str:
+        parts = [fill(f"{self.verdict}. {self.sentence()}", 88)]
+        parts += [f.text() for f in self.findings if f.verdict != Verdict.CANNOT_CHECK]
+        if self.repeatability is not None:
+            parts.append(self.repeatability.text() + "\n  This target does not move the verdict.")
+        if self.not_checked:
+            lines = [f"  {TITLES[f.name]}: {f.explanation}" for f in self.not_checked]
+            lines = [fill(line, 88, subsequent_indent="    ") for line in lines]
+            parts.append("\n".join(["Not checked, which does not lower the verdict:", *lines]))
+        return "\n\n".join(parts)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "verdict": str(self.verdict),
+            "ok": self.ok,
+            "sentence": self.sentence(),
+            "kappa": self.kappa.as_json(),
+            "findings": [finding.as_json() for finding in self.findings],
+            "not_checked": [finding.name for finding in self.not_checked],
+            "repeatability": plain(self.repeatability),
+            "thresholds": self.thresholds.as_json(),
+        }
+
+    def __getitem__(self, name: str) -> Finding:
+        return {finding.name: finding for finding in self.findings}[name]
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.text()

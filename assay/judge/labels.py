@@ -1,0 +1,211 @@
+"""Turn verdicts as callers hold them into numbers on one scale."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay.errors import InputError
+from assay.tables.cells import TRUTHS, as_label, as_text, number_text, quoted
+
+Floats = NDArray[np.float64]
+Weights = Literal["auto", "linear", "quadratic"] | None
+
+MAX_LEVELS = 101
+USUAL_SCALES = ((1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The levels that people chose from, and how kappa weighs a near miss (None: not at all)."""
+
+    levels: tuple[float, ...]
+    names: tuple[str, ...]
+    weights: str | None = None
+
+    @classmethod
+    def of_numbers(cls, levels: Iterable[float], weights: str | None = None) -> "Scale":
+        numbers = tuple(map(float, levels))
+        return cls(numbers, tuple(map(number_text, numbers)), weights)
+
+    @classmethod
+    def of_names(cls, names: Sequence[str], weights: str | None = None) -> "Scale":
+        return cls(tuple(map(float, range(len(names)))), tuple(names), weights)
+
+    @property
+    def has_order(self) -> bool:
+        return self.weights is not None or len(self.levels) <= 2
+
+    def nearest(self, values: Floats) -> Floats:
+        """Each value's nearest level; half-way goes up."""
+        levels = np.array(self.levels)
+        index = np.searchsorted((levels[1:] + levels[:-1]) / 2, values, side="right")
+        return np.where(np.isnan(values), np.nan, levels[index])
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Rows of values, one column per item. With `words`, a value is a position in that list."""
+
+    values: Floats
+    words: tuple[str, ...] = ()
+    row_names: tuple[str, ...] = ()
+
+    def used(self) -> list[float]:
+        return np.unique(self.values[~np.isnan(self.values)]).tolist()
+
+    def as_words(self) -> list[str]:
+        return list(self.words) or [number_text(value) for value in self.used()]
+
+    def recoded(self, code_of: Mapping[str, float]) -> Floats:
+        codes = np.array([*(code_of[word] for word in self.as_words()), np.nan])
+        return codes[np.searchsorted(self.used(), self.values)]
+
+    def numbers(self) -> Floats | None:
+        """The values, with pass as 1 and fail as 0; None if they are other words."""
+        if not self.words:
+            return self.values
+        return self.recoded(TRUTHS) if set(self.words) <= TRUTHS.keys() else None
+
+
+def as_list(given: Any, name: str) -> Any:
+    """Something with a length and positions, from any iterable but a lone text."""
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a list with one entry for each item.")
+    if isinstance(given, Mapping):
+        raise InputError(f"{name} must be a list in the order of the items, not a mapping.")
+    return np.asarray(given) if hasattr(given, "__array__") else list(given)
+
+
+def same_length(items: int, **others: Any) -> None:
+    for name, other in others.items():
+        if other is not None and len(other) != items:
+            raise InputError(
+                f"{name} has {len(other):,} entries, but there are {items:,} items. "
+                "Give one entry for each item, with None for a gap."
+            )
+
+
+def read(given: Any, name: str, items: int | None = None) -> Labels:
+    """One list of labels, or several: as rows, as columns, or in a mapping by name."""
+    names: tuple[str, ...] = ()
+    if hasattr(given, "keys") and getattr(given, "ndim", 2) == 2:
+        names, given = tuple(map(str, given)), [as_list(given[key], name) for key in given]
+    given = as_list(given, name)
+    numeric = isinstance(given, np.ndarray) and given.dtype.kind in "biuf"
+    grid = given.astype(float, copy=False) if numeric else _grid(given, name)
+    if grid.ndim > 2:
+        raise InputError(f"{name} must be a list, or a list of lists.")
+    grid = np.atleast_2d(grid)
+    if items is not None and grid.shape[1] != items and len(grid) == items > 1 and not names:
+        grid = grid.T
+    same_length(grid.shape[1] if items is None else items, **{name: grid.T})
+    if numeric:
+        return Labels(np.where(np.isfinite(grid), grid, np.nan), row_names=names)
+    return _interpret(grid, names)
+
+
+def _grid(given: Any, name: str) -> NDArray[Any]:
+    grid = np.array(given, dtype=object)
+    if grid.ndim == 1 and any(isinstance(cell, list | tuple | np.ndarray) for cell in grid):
+        raise InputError(f"The lists in {name} differ in length. Fill the gaps with None.")
+    return grid
+
+
+def _interpret(grid: NDArray[Any], names: tuple[str, ...]) -> Labels:
+    cells = [as_text(float(c) if isinstance(c, np.floating) else c) for c in grid.ravel()]
+    label_of = {cell: as_label(cell) for cell in set(cells)}
+    words = sorted({label for label in label_of.values() if label is not None})
+    numbers = {word: number for word in words if (number := _number(word)) is not None}
+    numeric = len(numbers) == len(words)
+    code_of: Mapping[Any, float] = numbers if numeric else {w: i for i, w in enumerate(words)}
+    values = np.array([code_of.get(label_of[cell], np.nan) for cell in cells], dtype=float)
+    return Labels(values.reshape(grid.shape), () if numeric else tuple(words), names)
+
+
+def _number(word: str) -> float | None:
+    try:
+        number = float(word)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else math.nan
+
+
+def read_numbers(given: Any, name: str, items: int | None = None) -> Floats:
+    """One number for each item: the mean, where several rows are given."""
+    labels = read(given, name, items)
+    numbers = labels.numbers()
+    if numbers is None:
+        word = next(word for word in labels.words if _number(word) is None)
+        raise InputError(f"{name} holds {quoted(word)}, but must be numbers or pass and fail.")
+    return row_mean(numbers)
+
+
+def row_mean(rows: Floats) -> Floats:
+    counts = (~np.isnan(rows)).sum(axis=0)
+    return np.nansum(rows, axis=0) / np.where(counts, counts, np.nan)
+
+
+def align(
+    judge: Labels, people: Labels, levels: Iterable[Any] | None = None, weights: Weights = "auto"
+) -> tuple[Floats, Floats, Scale]:
+    """The judge's values and people's in the same terms, with the scale that people used."""
+    if weights not in ("auto", "linear", "quadratic", None):
+        raise InputError(f'weights is {weights!r}. Use None, "linear" or "quadratic".')
+    declared = None if levels is None else read(levels, "scale")
+    ours, theirs = judge.numbers(), people.numbers()
+    if declared is not None and declared.words:
+        order = [declared.words[int(code)] for code in declared.values[0] if not np.isnan(code)]
+        ours, theirs, scale = _align_words(judge, people, list(dict.fromkeys(order)))
+    elif ours is None or theirs is None:
+        ours, theirs, scale = _align_words(judge, people, [])
+    elif declared is not None:
+        scale = Scale.of_numbers(declared.used(), "quadratic" if len(declared.used()) > 2 else None)
+    elif people.words:
+        scale = Scale.of_names(("fail", "pass"))
+    else:
+        scale = _infer(Labels(ours).used(), people.used())
+    if declared is not None and (off := set(Labels(theirs).used()) - set(scale.levels)):
+        raise InputError(f"People gave {number_text(min(off))}, which is not on the scale.")
+    return ours, theirs, scale if weights == "auto" else Scale(scale.levels, scale.names, weights)
+
+
+def _align_words(judge: Labels, people: Labels, order: list[str]) -> tuple[Floats, Floats, Scale]:
+    for name, labels in (("model", judge), ("human", people)):
+        stray = [word for word in labels.words if _number(word) is None]
+        if not order and stray and len(labels.words) - len(stray) > 3:
+            raise InputError(
+                f"{name} holds {quoted(stray[0])} among numbers. Correct it, or use None for a gap."
+            )
+    known = order or people.as_words()
+    by_truth = {TRUTHS[word]: word for word in known if word in TRUTHS}
+    # The judge's "yes" is people's "pass".
+    spelt = {
+        word: word if word in known else by_truth.get(TRUTHS.get(word, -1), word)
+        for word in judge.as_words() + people.as_words()
+    }
+    if order and (off := sorted(set(spelt.values()) - set(order))):
+        raise InputError(f"{quoted(off[0])} is not on the scale {', '.join(order)}.")
+    names = list(dict.fromkeys([*known, *spelt.values()]))
+    position = {name: index for index, name in enumerate(names)}
+    code_of = {word: position[name] for word, name in spelt.items()}
+    scale = Scale.of_names(names, "quadratic" if len(order) > 2 else None)
+    return judge.recoded(code_of), people.recoded(code_of), scale
+
+
+def _infer(judge: list[float], people: list[float]) -> Scale:
+    """0, 1 and 2 alone are taken as categories, since they so often mean tie, first and second."""
+    if set(people) <= {0, 1}:
+        return Scale.of_numbers((0, 1, 2) if set(judge) == {0, 1, 2} else (0, 1))
+    if set(people) <= {0, 1, 2}:
+        return Scale.of_numbers(sorted({*people, *({0} & set(judge)), 1, 2}))
+    low, high = math.floor(people[0]), math.ceil(people[-1])
+    if high - low < 2 and not all(value.is_integer() for value in people):
+        return Scale.of_numbers(people, "quadratic")
+    low, high = next(((a, b) for a, b in USUAL_SCALES if a <= low and high <= b), (low, high))
+    return Scale.of_numbers(
+        range(low, high + 1) if high - low < MAX_LEVELS else people, "quadratic"
+    )
