@@ -14,11 +14,100 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Call",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("prompt_tokens", models.BigIntegerField(null=True)),
+                ("cached_tokens", models.BigIntegerField(null=True)),
+                ("completion_tokens", models.BigIntegerField(null=True)),
+                ("reasoning_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                ("cost", models.FloatField(null=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("job", models.CharField(max_length=100)),
+                ("key", models.CharField(max_length=200)),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("sent", "Sent"),
+                            ("answered", "Answered"),
+                            ("refused", "Refused"),
+                            ("failed", "Failed"),
+                            ("late", "Late"),
+                        ],
+                        default="sent",
+                        max_length=10,
+                    ),
+                ),
+                ("sent", models.DateTimeField(default=django.utils.timezone.now)),
+                ("message", models.JSONField(null=True)),
+                ("finish_reason", models.TextField(blank=True)),
+                ("served_by", models.TextField(blank=True)),
+                ("dropped", models.JSONField(default=list)),
+                ("error", models.TextField(blank=True)),
+                ("results", models.JSONField(default=list)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["job", "key"], name="rounds_call_job_db6219_idx")],
+            },
+        ),
+        migrations.CreateModel(
             name="Round",
             fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("max_turns", models.PositiveIntegerField(default=0)),
+                ("max_tokens", models.PositiveIntegerField(default=0)),
+                ("wall_seconds", models.FloatField(default=0)),
+                ("sandbox", models.CharField(blank=True, max_length=20)),
+                ("shares_process", models.BooleanField(default=False)),
+                ("tokens_overridden", models.BooleanField(default=False)),
                 ("simulated", models.BooleanField(default=False)),
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("blind", "Round"), ("repeat", "Repeat")],
+                        default="blind",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("ready", "Waiting for a choice"),
+                            ("decided", "Decided"),
+                            ("abandoned", "Abandoned"),
+                            ("finished", "Finished"),
+                        ],
+                        default="running",
+                        max_length=12,
+                    ),
+                ),
+                ("size", models.PositiveIntegerField(default=0)),
+                ("passed", models.PositiveIntegerField(null=True)),
+                ("choice", models.CharField(blank=True, max_length=8)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started_by", models.TextField(blank=True)),
+                ("revealed_at", models.DateTimeField(null=True)),
+                ("revealed_by", models.TextField(blank=True)),
+                ("assay_version", models.CharField(blank=True, max_length=40)),
+                (
+                    "pack",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="packs.storedpack",
+                    ),
+                ),
                 (
                     "version",
                     models.ForeignKey(
@@ -57,7 +146,52 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started", models.DateTimeField(null=True)),
                 ("finished", models.DateTimeField(null=True)),
+                ("prompt_tokens", models.BigIntegerField(null=True)),
+                ("cached_tokens", models.BigIntegerField(null=True)),
+                ("completion_tokens", models.BigIntegerField(null=True)),
+                ("reasoning_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                ("cost", models.FloatField(null=True)),
+                ("seconds", models.FloatField(null=True)),
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("position", models.PositiveIntegerField(default=0)),
+                ("label", models.CharField(max_length=8)),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("pass", "Passed these checks"),
+                            ("fail", "Failed"),
+                            ("no_artefact", "Changed nothing"),
+                            ("empty_output", "Said nothing"),
+                            ("transport_error", "Not reached"),
+                            ("check_error", "Not checked"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "stop",
+                    models.CharField(
+                        choices=[
+                            ("finished", "finished"),
+                            ("turns", "ran out of turns"),
+                            ("tokens", "ran out of tokens"),
+                            ("wall_clock", "ran out of time"),
+                            ("context", "filled its context window"),
+                            ("provider", "lost its provider"),
+                            ("fault", "met a fault of ours"),
+                            ("interrupted", "was interrupted"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("turns", models.PositiveIntegerField(default=0)),
+                ("artefact", models.BinaryField(null=True)),
+                ("check_result", models.JSONField(null=True)),
+                ("provider_error", models.TextField(blank=True)),
+                ("check_error", models.TextField(blank=True)),
                 (
                     "round",
                     models.ForeignKey(
@@ -67,8 +201,98 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
+        ),
+        migrations.CreateModel(
+            name="Scoreboard",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("max_turns", models.PositiveIntegerField(default=0)),
+                ("max_tokens", models.PositiveIntegerField(default=0)),
+                ("wall_seconds", models.FloatField(default=0)),
+                ("sandbox", models.CharField(blank=True, max_length=20)),
+                ("shares_process", models.BooleanField(default=False)),
+                ("tokens_overridden", models.BooleanField(default=False)),
+                ("simulated", models.BooleanField(default=False)),
+                ("updated", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="scoreboards",
+                        to="packs.packversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Score",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200)),
+                ("tally", models.JSONField(default=dict)),
+                ("token_counts", models.JSONField(default=dict)),
+                (
+                    "scoreboard",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="rounds.scoreboard",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(fields=["-created"], name="rounds_roun_created_64bfc8_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(fields=["status", "-created"], name="rounds_roun_status_1e313d_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(fields=["pack", "-created"], name="rounds_roun_pack_id_f416e0_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(
+                fields=["pack", "status", "-created"], name="rounds_roun_pack_id_1db2e0_idx"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="attempt",
+            constraint=models.UniqueConstraint(fields=("round", "label"), name="one_per_label"),
+        ),
+        migrations.AddConstraint(
+            model_name="scoreboard",
+            constraint=models.UniqueConstraint(
+                fields=(
+                    "version",
+                    "max_turns",
+                    "max_tokens",
+                    "wall_seconds",
+                    "sandbox",
+                    "shares_process",
+                    "tokens_overridden",
+                    "simulated",
+                ),
+                name="one_scoreboard_per_policy",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="score",
+            constraint=models.UniqueConstraint(
+                fields=("scoreboard", "model"), name="one_score_per_model"
+            ),
         ),
     ]

@@ -1,3 +1,6 @@
-from rounds.models.rounds import Attempt, Round
+from rounds.models.attempts import Attempt
+from rounds.models.calls import Call
+from rounds.models.rounds import Round
+from rounds.models.scores import Score, Scoreboard
 
-__all__ = ["Attempt", "Round"]
+__all__ = ["Attempt", "Call", "Round", "Score", "Scoreboard"]

@@ -1,25 +1,119 @@
-from uuid import uuid4
+import re
+from typing import Self
+from uuid import UUID, uuid4
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
-from assay_site.models import Job
-from packs.models import PackVersion
+from assay.errors import InputError
+from packs.models import PackVersion, StoredPack
+from rounds.policy import Policy
+
+SHORTEST_ID = 4
 
 
-class Round(models.Model):
+class Conditions(models.Model):
+    """The columns of a `Policy`."""
+
+    max_turns = models.PositiveIntegerField(default=0)
+    max_tokens = models.PositiveIntegerField(default=0)
+    wall_seconds = models.FloatField(default=0)
+    sandbox = models.CharField(max_length=20, blank=True)
+    shares_process = models.BooleanField(default=False)
+    tokens_overridden = models.BooleanField(default=False)
+    simulated = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            self.max_turns,
+            self.max_tokens,
+            self.wall_seconds,
+            self.sandbox,
+            self.shares_process,
+            self.tokens_overridden,
+        )
+
+
+class RoundQuerySet(models.QuerySet["Round"]):
+    def revealed(self) -> Self:
+        return self.filter(status__in=Round.REVEALED)
+
+    def awaiting_choice(self) -> Self:
+        return self.filter(status=Round.Status.READY)
+
+    def starting_with(self, text: str) -> Self:
+        """The rounds whose id begins so, as a range that the primary key's index serves."""
+        digits = text.strip().lower().replace("-", "")
+        if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
+            return self.none()
+        return self.filter(pk__range=[UUID(digits.ljust(32, fill)) for fill in "0f"])
+
+    def named(self, text: str) -> "Round":
+        """The round with this id, this start of an id, or this page."""
+        found = list(self.starting_with(text.strip().rstrip("/").rpartition("/")[2])[:2])
+        if not found:
+            raise InputError(f"There is no round {text!r}. Use the id that `assay run` printed.")
+        if len(found) > 1:
+            raise InputError(f"More than one round starts with {text!r}. Give more of its id.")
+        return found[0]
+
+
+class Round(Conditions):
+    class Kind(models.TextChoices):
+        BLIND = "blind", "Round"
+        REPEAT = "repeat", "Repeat"
+
+    class Status(models.TextChoices):
+        RUNNING = "running", "Running"
+        READY = "ready", "Waiting for a choice"
+        DECIDED = "decided", "Decided"
+        ABANDONED = "abandoned", "Abandoned"
+        FINISHED = "finished", "Finished"  # A repeat, which has no choice.
+
+    REVEALED = (Status.DECIDED, Status.ABANDONED, Status.FINISHED)
+
     id = models.UUIDField(primary_key=True, default=uuid4)
     version = models.ForeignKey(PackVersion, models.PROTECT, related_name="rounds")
-    simulated = models.BooleanField(default=False)
+    #: The version's pack again, so that one index can list a pack's rounds in order.
+    pack = models.ForeignKey(StoredPack, models.PROTECT, related_name="rounds", db_index=False)
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.BLIND)
+    status = models.CharField(max_length=12, choices=Status, default=Status.RUNNING)
+    size = models.PositiveIntegerField(default=0)
+    #: Set only when every attempt has ended: sooner, it would tell the order of finishing.
+    passed = models.PositiveIntegerField(null=True)
+    #: The chosen attempt's label. Empty in a decided round, it means that none was chosen.
+    choice = models.CharField(max_length=8, blank=True)
     created = models.DateTimeField(default=timezone.now)
+    started_by = models.TextField(blank=True)
+    revealed_at = models.DateTimeField(null=True)
+    revealed_by = models.TextField(blank=True)
+    assay_version = models.CharField(max_length=40, blank=True)
+
+    objects = RoundQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["-created"]),
+            models.Index(fields=["status", "-created"]),
+            models.Index(fields=["pack", "-created"]),
+            models.Index(fields=["pack", "status", "-created"]),
+        ]
 
     def __str__(self) -> str:
-        return f"round {self.id.hex[:8]}"
+        return f"{self.get_kind_display().lower()} {self.short_id}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:round", args=[self.pk])
 
-class Attempt(Job):
-    id = models.UUIDField(primary_key=True, default=uuid4)
-    round = models.ForeignKey(Round, models.CASCADE, related_name="attempts")
+    @property
+    def short_id(self) -> str:
+        return self.id.hex[:8]
 
-    def __str__(self) -> str:
-        return f"attempt {self.id.hex[:8]}"
+    @property
+    def is_revealed(self) -> bool:
+        return self.status in self.REVEALED

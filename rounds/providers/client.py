@@ -56,8 +56,7 @@ def complete(
                 raise
             request = replace(request, **changes)
         else:
-            dropped = (name for name in SAMPLING if getattr(asked, name) != getattr(request, name))
-            return replace(reply, dropped=tuple(dropped))
+            return replace(reply, dropped=asked.settings_missing_from(request))
     raise DeadlinePassed("No time was left to ask the model.")
 
 

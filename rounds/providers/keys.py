@@ -4,8 +4,6 @@ import os
 import re
 from pathlib import Path
 
-from dotenv import dotenv_values
-
 from assay.errors import InputError
 
 KEYS_FILE = "keys.local"
@@ -45,6 +43,8 @@ def _key_files() -> list[Path]:
 
 
 def _read(path: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+
     try:
         values = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
     except UnicodeDecodeError:

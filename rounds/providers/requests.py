@@ -28,6 +28,9 @@ class Request:
     seed: int | None = None
     reasoning_effort: str | None = None
 
+    def settings_missing_from(self, sent: "Request") -> tuple[str, ...]:
+        return tuple(name for name in SAMPLING if getattr(self, name) != getattr(sent, name))
+
     def body(self, limit_field: str) -> dict[str, Any]:
         # `tool_choice` is never sent: Ollama ignores it and some Claude models refuse it.
         body = {

@@ -1,0 +1,59 @@
+"""A model call that no crash can lose or repeat: the row first, then the request."""
+
+from functools import partial
+from time import monotonic
+
+from assay_site.jobs import Lease, LeaseLost
+from rounds import providers
+from rounds.models.calls import Call, CallQuerySet, job_name
+from rounds.providers import ProviderError, Reply, Request
+from rounds.providers.client import DEFAULT_SECONDS
+
+
+def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SECONDS) -> Reply:
+    """The model's reply, or a `ProviderError`. Call it outside any transaction.
+
+    `key` names the question within the job. If the job already has an answer under that name,
+    as it may after a crash, that answer is returned and nothing is sent.
+    """
+    if earlier := answer_to(lease, key).first():
+        return earlier.reply
+    return providers.complete(request, seconds=seconds, send=partial(_send, lease, key, request))
+
+
+def answer_to(lease: Lease, key: str) -> CallQuerySet:
+    return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
+
+
+def _send(lease: Lease, key: str, asked: Request, request: Request, deadline: float) -> Reply:
+    request.model.endpoint()  # A missing key must not leave a call that looks cut off.
+    with lease.write():
+        call = Call.objects.create(
+            job=job_name(lease.model, lease.pk), key=key, model=str(request.model)
+        )
+    row, began = Call.objects.filter(pk=call.pk), monotonic()
+    try:
+        reply = providers.send(request, deadline)
+    except ProviderError as error:
+        row.update(
+            state=Call.State.FAILED if error.receipt else Call.State.REFUSED,
+            error=str(error),
+            seconds=monotonic() - began,
+            **(error.receipt.as_json() if error.receipt else {}),
+        )
+        raise
+    receipt = reply.receipt.as_json() | {"seconds": monotonic() - began}
+    try:
+        with lease.write():
+            row.update(
+                state=Call.State.ANSWERED,
+                message=reply.message,
+                finish_reason=reply.finish_reason,
+                served_by=reply.served_by,
+                dropped=asked.settings_missing_from(request),
+                **receipt,
+            )
+    except LeaseLost:
+        row.update(state=Call.State.LATE, **receipt)  # The work is not ours, but the bill is.
+        raise
+    return reply

@@ -1,0 +1,93 @@
+from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
+
+from django.db import models
+from django.urls import reverse
+
+from assay_site.models import Job
+from rounds.models.calls import Receipted
+from rounds.models.rounds import Round
+from rounds.outcomes import Outcome, Stop
+
+if TYPE_CHECKING:
+    from packs.changes import Changes
+    from packs.checking import CheckResult
+
+
+class AttemptQuerySet(models.QuerySet["Attempt"]):
+    def counted(self) -> Self:
+        """The only attempts that a scoreboard, study, export, report or monitor may use."""
+        return self.filter(round__status__in=Round.REVEALED)
+
+    def judged(self) -> Self:
+        """Without transport and check errors: the denominator of a pass rate."""
+        return self.filter(outcome__in=[outcome for outcome in Outcome if not outcome.is_error])
+
+    def with_artefact(self) -> Self:
+        return self.filter(artefact__isnull=False)
+
+    def in_order(self) -> Self:
+        return self.order_by("position")
+
+
+class Attempt(Job, Receipted):
+    """One model's try at a pack. Until its round is revealed, only a `Board` may show it."""
+
+    performer = "rounds.attempting.perform"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    round = models.ForeignKey(Round, models.CASCADE, related_name="attempts")
+    position = models.PositiveIntegerField(default=0)
+    label = models.CharField(max_length=8)
+    model = models.CharField(max_length=200)
+    #: Both are empty until the attempt has ended.
+    outcome = models.CharField(max_length=20, choices=[(o.value, o.label) for o in Outcome])
+    stop = models.CharField(max_length=20, choices=[(s.value, s.label) for s in Stop])
+    turns = models.PositiveIntegerField(default=0)
+    #: `Changes` as bytes. NULL when the workspace did not differ from the fixture.
+    artefact = models.BinaryField(null=True)
+    check_result = models.JSONField(null=True)
+    provider_error = models.TextField(blank=True)
+    #: It may quote the hidden check, so it is for admins alone.
+    check_error = models.TextField(blank=True)
+
+    objects = AttemptQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "label"], name="one_per_label")]
+
+    def __str__(self) -> str:
+        return f"attempt {self.label}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:transcript", args=[self.round_id, self.label])
+
+    @property
+    def changes(self) -> "Changes | None":
+        from packs.changes import Changes
+
+        return None if self.artefact is None else Changes.from_bytes(self.artefact)
+
+    @property
+    def result(self) -> "CheckResult | None":
+        from packs.checking import CheckResult
+
+        return CheckResult.from_json(self.check_result) if self.check_result else None
+
+    def as_json(self) -> dict[str, Any]:
+        """It names the model: not for a round that is still blind."""
+        return {
+            "label": self.label,
+            "model": self.model,
+            "outcome": self.outcome,
+            "stop": self.stop,
+            "turns": self.turns,
+            **self.receipt.as_json(),
+            "seconds": self.seconds,
+            "error": self.provider_error or self.check_error or self.error or None,
+        }
+
+    def cut_short(self) -> None:
+        from rounds.ending import record_cut_short
+
+        record_cut_short(self)

@@ -1,1 +1,0 @@
-from tests.endpoint import endpoint, no_real_keys  # noqa: F401
