@@ -1,0 +1,171 @@
+"""Referential integrity: every technical name exists in the source, its imports or the built-ins."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from packs.documentation.checks.interface import Evidence, MetricResult
+from packs.documentation.languages.builtin_names import builtin_names, standard_modules
+from packs.documentation.mentions import Mention, Use, mentions
+from packs.documentation.symbols import IDENTIFIER, Context, Kind
+
+# One invented name among fifty real ones still sends a reader looking for it, so each one caps
+# the value, and the first already puts it under the gate's 0.9.
+CAP_PER_NAME = 0.85
+
+PROPER_NOUNS = frozenset(
+    ["JavaScript", "TypeScript", "CoffeeScript", "ECMAScript", "GitHub", "GitLab", "PostgreSQL", "MySQL", "MariaDB", "MongoDB", "SQLite", "NoSQL", "DynamoDB", "GraphQL", "OpenAPI", "OpenAI", "OpenGL", "OpenSSL", "OpenID", "OAuth", "WebSocket", "WebKit", "WebAssembly", "NumPy", "SciPy", "SymPy", "PyPI", "PyPy", "CPython", "IPython", "PyTorch", "TensorFlow", "jQuery", "macOS", "MacOS", "iOS", "iPhone", "FreeBSD", "OpenBSD", "PowerShell", "LaTeX", "TeX", "MathML", "MatLab", "YouTube", "LinkedIn", "PayPal", "WordPress", "WiFi", "IPv4", "IPv6", "gRPC", "RESTful", "GeoJSON", "ReST", "reST", "reStructuredText", "ETag", "KiB", "MiB", "GiB", "TiB", "kB", "dB", "kHz", "Node.js", "JavaDoc", "JavaBean", "JavaBeans", "JSDoc", "JUnit", "OSGi", "NaN", "arXiv", "PhD", "camelCase", "CamelCase", "PascalCase", "snake_case", "array_like", "file_like", "dict_like", "list_like", "SQL", "XML", "HTML", "JSON", "YAML", "CSV", "URL", "UTC", "GET", "POST", "PUT", "PATCH", "HEAD", "SELECT", "INSERT", "UPDATE", "DELETE", "WHERE", "JOIN", "NULL"]
+)
+SURNAME = re.compile(r"(?:Mc|Mac|De|Di|Du|La|Le|Van|Von|Fitz|O)[A-Z][a-z]+")
+PLACEHOLDER = re.compile(
+    r"(?:^|_)(?:foo|bar|baz|my|your|some)(?:$|_|[A-Z]|app|model|field|project)|^(?:Foo|Bar|Baz|My|Your|Some)(?:$|[A-Z])|FOO|XXX|Xxx|xxx"
+)
+QUOTED_NAME = re.compile(r"_?[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|(?:[A-Z][a-z]+)+(?:Error|Exception)")
+GREEK = "alpha|beta|gamma|delta|epsilon|theta|lambda|mu|nu|pi|rho|sigma|tau|phi|chi|psi|omega"
+FORMULA = re.compile(
+    rf"(?i)(?:[a-z]{{1,2}}|{GREEK})\d*(?:_(?:[a-z\d]{{0,2}}|min|max))*|\w*[^_]_|(?-i:[A-Z]_[a-z]+|[A-Z][a-z][A-Z]{1, 2}s?)"
+)
+
+
+class Standing(Enum):
+    KNOWN = auto()
+    INVENTED = auto()
+    # The name lies outside what can be seen, or is no claim about the code.
+    UNCHECKED = auto()
+    NOT_A_NAME = auto()
+
+
+def score(document: str, context: Context) -> MetricResult:
+    """The share of technical names that exist, and at most 0.85 to the power of those that do not."""
+    scope = _Scope(context, document)
+    known, evidence = set(), []
+    for mention in mentions(document).found:
+        standing, reason = scope.standing(mention)
+        if standing is Standing.KNOWN:
+            known.add(mention.name)
+        elif standing is not Standing.NOT_A_NAME:
+            fault = standing is Standing.INVENTED
+            kind = "unknown_name" if fault else "unchecked_name"
+            span = mention.start, mention.start + len(mention.name)
+            evidence.append(
+                Evidence(kind, f"{mention.name} {reason}.", mention.name, "document", *span, fault)
+            )
+    invented = {each.name for each in evidence if each.fault}
+    unchecked = {each.name for each in evidence} - invented - known
+    total = len(known | invented)
+    value = min(1 - len(invented) / total, CAP_PER_NAME ** len(invented)) if total else 1.0
+    summary = (
+        f"Technical names that exist: {total - len(invented)} of {total}."
+        if total
+        else "There is no technical name to check."
+    )
+    summary += f" {len(unchecked)} more cannot be checked." if unchecked and total else ""
+    return MetricResult(value, summary, tuple(evidence))
+
+
+class _Scope:
+    """Everything that a name may refer to."""
+
+    def __init__(self, context: Context, document: str) -> None:
+        self.context, self.symbol = context, context.symbol
+        self.own = mentions(document).own
+        self.builtins = builtin_names(self.symbol.language)
+        self.local = frozenset(IDENTIFIER.findall(self.symbol.source))
+        self.package = self.symbol.module.partition(".")[0]
+
+    def standing(self, mention: Mention) -> tuple[Standing, str]:
+        parts = re.split(r"\.|#|::", mention.name)
+        if mention.use is Use.PARAMETER and self.lists_a_stranger(parts[0]):
+            return Standing.INVENTED, f"is not a parameter of {self.symbol.short_name}"
+        missing = [
+            part for part in parts if not self.knows(part, loosely=mention.use is not Use.CALL)
+        ]
+        if not missing:
+            return Standing.KNOWN, ""
+        if mention.name in PROPER_NOUNS or all(self.is_plain(part, mention) for part in missing):
+            return Standing.NOT_A_NAME, ""
+        if excuse := self.excuse(mention, parts, missing):
+            return Standing.UNCHECKED, f"cannot be checked: {excuse}"
+        return Standing.INVENTED, "is not in the source, its imports or the built-ins"
+
+    def lists_a_stranger(self, name: str) -> bool:
+        """Whether a listed parameter is one that the signature cannot take."""
+        symbol = self.symbol
+        fixed = symbol.kind in {Kind.FUNCTION, Kind.METHOD} and not any(
+            p.variadic for p in symbol.parameters
+        )
+        # A decorator may add parameters, and an options object holds its own.
+        wrapped = symbol.language == "python" and symbol.source.startswith("@")
+        return fixed and not wrapped and name not in self.local and name.lower() != "none"
+
+    def knows(self, name: str, *, loosely: bool) -> bool:
+        project = self.context.project or ()
+        return any(
+            form in self.context.names or form in self.builtins or form in project
+            for form in (_forms(name) if loosely else [name])
+        )
+
+    def is_plain(self, part: str, mention: Mention) -> bool:
+        if part in self.own or part in PROPER_NOUNS or FORMULA.fullmatch(part):
+            return True
+        if mention.use is not Use.BARE:
+            return False
+        # Prose capitalises freely, and says "a ManyToMany" for a ManyToManyField.
+        shortened = part[0].isupper() and any(
+            name.startswith(part) or name.endswith(part) or name.lower() == part.lower()
+            for name in self.context.names
+        )
+        return shortened or part.lower() in PROPER_NOUNS or bool(SURNAME.fullmatch(part))
+
+    def excuse(self, mention: Mention, parts: list[str], missing: list[str]) -> str:
+        if len(parts) > 1 and self.is_outside(parts[0]):
+            return f"it belongs to {parts[0]}, whose source is not at hand"
+        if (
+            mention.use is Use.CALL
+            and len(parts) > 1
+            and parts[0] not in {"self", "this", self.symbol.name.partition(".")[0]}
+        ):
+            return f"the type of {parts[0]} is not known"
+        if mention.use is Use.CROSS_REFERENCE and (
+            self.context.project is None or (len(parts) > 1 and parts[0] in missing)
+        ):
+            return "it points to code that is not at hand"
+        if all(PLACEHOLDER.search(part) for part in missing) or mention.illustrative:
+            return "it is given as an example"
+        if mention.use is Use.QUOTED and not QUOTED_NAME.fullmatch(mention.name):
+            return "it is quoted, and may be a value"
+        return ""
+
+    def is_outside(self, root: str) -> bool:
+        imports = self.context.imports
+        if root in self.symbol.name.split(".") and self.symbol.kind is not Kind.MODULE:
+            return False
+        if (
+            root in self.own
+            or root in standard_modules(self.symbol.language)
+            or root in {"np", "numpy", "plt", "pd"}
+        ):
+            return True
+        if self.symbol.language == "java" and root in self.builtins and root[0].isupper():
+            return True
+        if self.context.project is None:
+            return (
+                root in imports
+                or root == self.package
+                or any(origin.partition(".")[0] == root for origin in imports.values())
+            )
+        origin = imports.get(root, ".").partition(".")[0]
+        return origin not in {"", self.package} and origin not in self.builtins - standard_modules(
+            self.symbol.language
+        )
+
+
+def _forms(name: str) -> Iterator[str]:
+    """A name, and what it may be the plural or a numbered one of."""
+    yield name
+    if name[-1].isdigit():
+        yield name.rstrip("0123456789_")
+    if name.endswith("s") and "_" not in name:
+        yield name[:-1]
+        if name.endswith("es"):
+            yield name[:-2]
