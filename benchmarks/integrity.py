@@ -24,11 +24,55 @@ from packs.documentation.symbols import Context
 
 PACKAGES = ("django", "scipy")
 REJECTED_BELOW = 0.9
-VERBS = ["get", "set", "load", "parse", "build", "compute", "validate", "apply", "resolve", "update", "create", "check", "merge", "fetch"]
-NOUNS = ["cache", "value", "result", "config", "token", "buffer", "index", "weight", "limit", "field", "record", "handler", "timeout", "matrix", "sample", "option", "batch", "session", "schema", "window"]
-WORDS = (
-    ["throttler", "memoizer", "sanitizer", "prefetcher", "debounce", "hydrate", "checksummer", "unspool", "verbosely"]
-)
+VERBS = [
+    "get",
+    "set",
+    "load",
+    "parse",
+    "build",
+    "compute",
+    "validate",
+    "apply",
+    "resolve",
+    "update",
+    "create",
+    "check",
+    "merge",
+    "fetch",
+]
+NOUNS = [
+    "cache",
+    "value",
+    "result",
+    "config",
+    "token",
+    "buffer",
+    "index",
+    "weight",
+    "limit",
+    "field",
+    "record",
+    "handler",
+    "timeout",
+    "matrix",
+    "sample",
+    "option",
+    "batch",
+    "session",
+    "schema",
+    "window",
+]
+WORDS = [
+    "throttler",
+    "memoizer",
+    "sanitizer",
+    "prefetcher",
+    "debounce",
+    "hydrate",
+    "checksummer",
+    "unspool",
+    "verbosely",
+]
 SENTENCES = (
     "Internally this relies on {}.",
     "See {} for details.",
@@ -69,7 +113,7 @@ KINDS = [(kind, mark) for kind in NAMES for mark in ("`", "") if mark or kind !=
 
 
 def planted(context: Context, kind: str, mark: str, taken: set[str]) -> tuple[str, str]:
-    """The docstring with a sentence that holds a name found nowhere in the package, and the name."""
+    """The docstring with a sentence that holds a name new to the package, and that name."""
     draw = random.Random(f"{context.symbol.key} {kind} {mark}")
     names = (NAMES[kind](draw, context) for _ in range(1000))
     name = next(n for n in names if n.removesuffix("()").rpartition(".")[2] not in taken)

@@ -27,7 +27,7 @@ NEVER_READ = (
 
 @dataclass
 class Checkout:
-    """A folder's parsed files. `files` are those that the patterns select; `names` come from all."""
+    """A parsed folder. `files` are those that the patterns select; `names` come from all."""
 
     root: Path
     files: list[SourceFile] = field(default_factory=list)

@@ -42,8 +42,10 @@ class Mentions:
 DOTTED = r"[^\W\d]\w*+(?:(?:\.|#|::)[^\W\d]\w*+)*+"
 TOKEN = re.compile(rf"(?<![\w\\$%&@/]){DOTTED}")
 NOT_TEXT = re.compile(
-    r"""\b(?:https?|ftp|file)://\S++ | \bwww\.\S++ | (?<![\w.+-])[\w.+-]++@[\w-]++\.[\w.]++ | \bdoi:\s?\S++
-    | :(?!(?:py:|c:)?(?:func|meth|class|attr|exc|obj|mod|data|const|code|any):)[\w-]{1,20}:`[^`]{1,2000}+`
+    r"""\b(?:https?|ftp|file)://\S++ | \bwww\.\S++
+    | (?<![\w.+-])[\w.+-]++@[\w-]++\.[\w.]++ | \bdoi:\s?\S++
+    | :(?!(?:py:|c:)?(?:func|meth|class|attr|exc|obj|mod|data|const|code|any):)
+        [\w-]{1,20}:`[^`]{1,2000}+`
     | (?<![`\w])`[^`]{1,300}+`__?(?!\w) | \[\w{1,40}\]_ | (?<=\])\([^()\s]{1,500}+\)
     | \$\$[^$]{1,2000}+\$\$ | \$[^$\s][^$\n]{0,200}(?<!\s)\$ | %\(\w+\)s | &\#?\w{1,10};
     | </?(?:p|a|b|i|em|strong|ul|ol|li|br|hr|h\d|su[bp]|t[rdh]|table|thead|tbody|caption|d[ltd]
@@ -63,12 +65,14 @@ ONE_NAME = re.compile(rf"\s*+(?:[^<>]*+<)?[~.#*@!]*+(?P<name>{DOTTED})(?:\([^()]
 LITERAL = re.compile(r"""(?<!\w)[rbf]?(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|“[^”\n]{0,300}+”)""")
 COMMENT = re.compile(r"(?:#|//).*")
 ILLUSTRATION = re.compile(
-    r"(?i)\b(?:e\.\s?g\b|i\.e\b|eg\b|examples?\b|for instance|such as|(?<![-\w])like\b(?! with)|suppose|say\b)"
+    r"(?i)\b(?:e\.\s?g\b|i\.e\b|eg\b|examples?\b|for instance|such as"
+    r"|(?<![-\w])like\b(?! with)|suppose|say\b)"
 )
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+(?=[A-Z])|\n\s*\n")
 BOUND = re.compile(
     r"(?<![\w.])(\w++(?:, ?\w++){0,20}+)\s*+(?::[^=\n]{1,60}+)?:?=(?!=)"
-    r"|\b(?:def|class|function|func|const|let|var|as|for|lambda|interface|void)\s++(\w++(?:, ?\w++)*+)(?:\(([^()]{0,200}+))?"
+    r"|\b(?:def|class|function|func|const|let|var|as|for|lambda|interface|void)\s++"
+    r"(\w++(?:, ?\w++)*+)(?:\(([^()]{0,200}+))?"
     r"|\b(?:import|from)\s++(\([^()]{0,500}+|.*)"
 )
 # A tuple or a shape that names its parts: "(value, unit)", "(n_samples, n)".

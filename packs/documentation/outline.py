@@ -49,7 +49,8 @@ NAMES_ALONE = {Section.SEE_ALSO, Section.RETURNS}
 NAME = r"[^\W\d][\w.]*+"
 UNDERLINE = re.compile(r"\s*+(?:-{3,}|={3,}|~{3,}|\^{3,})\s*$")
 HEADING = re.compile(
-    r"(?P<hashes>#{1,6} )?[*_]{0,2}(?P<title>[A-Za-z][A-Za-z ]{1,24})(?:\(s\))?[*_]{0,2} ?(?P<colon>::?)?[*_]{0,2}"
+    r"(?:#{1,6} )?[*_]{0,2}(?P<title>[A-Za-z][A-Za-z ]{1,24})(?:\(s\))?"
+    r"[*_]{0,2} ?(?P<colon>::?)?[*_]{0,2}"
 )
 SPHINX_FIELD = re.compile(r":(?P<tag>[a-zA-Z]+)(?P<head>\s[^:]{0,200}+)?:(?!`)")
 AT_TAG = re.compile(r"@(?P<tag>[a-zA-Z]+)\b:?\s*+(?:\{(?!@)(?:[^{}]|\{[^{}]*+\})*+\}\s*+)?")
@@ -65,9 +66,10 @@ PROSE_DIRECTIVES = {
     *("caution", "important", "admonition", "attention", "hint", "danger"),
 }
 STATEMENT = re.compile(
-    r"(?:def|class|function|func) \w++ ?[(:{]|(?:const |let |var )?[\w.]++ :?= \S|from [\w.]++ import "
-    r"|import [\w.]++;?$|@[\w.]++\(|@\w++\.\w"
+    r"(?:def|class|function|func) \w++ ?[(:{]|(?:const |let |var )?[\w.]++ :?= \S"
+    r"|from [\w.]++ import |import [\w.]++;?$|@[\w.]++\(|@\w++\.\w"
 )
+FENCED_DOCUMENT = re.compile(r"```(?:markdown|md|text)\b|```\w* *\n\s*+(?:/\*\*|\"\"\")")
 CODE_SIGNS = re.compile(r"[=;{}<>\[\]|]|\w\(|^(?:from|import|def|class|#|//|\$|@)|^\S+$")
 
 
@@ -109,10 +111,9 @@ def _unwrapped(document: str) -> str:
     """Without the quotes, comment marks or fence that may surround a whole document."""
     text = re.sub(r"[\r\ufeff]", " ", document)
     whole = text.strip()
-    if re.match(r"```\w* *\n", whole) and whole.endswith("```") and whole.count("```") == 2:
-        if re.match(r"```(?:markdown|md|text)\b|```\w* *\n\s*+(?:/\*|//|\"\"\")", whole):
-            text = re.sub(r"```\w*", lambda found: blank(found[0]), text)
-            whole = text.strip()
+    if FENCED_DOCUMENT.match(whole) and whole.endswith("```"):
+        text = re.sub(r"\A\s*+```\w*|```\s*+\Z", lambda found: blank(found[0]), text)
+        whole = text.strip()
     marks = r"\A\s*+---[ ]*\n(?:[\w-]+:.*\n)++---|(?s:<!--.{0,2000}?-->)"
     if whole.startswith("/*"):
         marks = r"\A\s*+/\*+|\*++/\s*+\Z|(?m:^[ \t]*+\*(?!/))"
@@ -257,13 +258,13 @@ class _Reader:
             and self.section in LISTS
             and (text[0].islower() or at > self.section_indent or " :" in text[: len(title) + 2])
         )
-        if found and title in TITLES and not entry and (not rest or found["colon"]):
-            if found["colon"] or underlined or not text[0].islower():
-                self.enter(TITLES[title], at)
-                self.entry(rest.lstrip(), at + len(text) - len(rest.lstrip()))
-                self.entry_indent = None
-                self.take(prose_from=at + found.end())
-                return True
+        alone = not rest and (underlined or not text[0].islower())
+        if found and title in TITLES and not entry and (alone or found["colon"]):
+            self.enter(TITLES[title], at)
+            self.entry(rest.lstrip(), at + len(text) - len(rest.lstrip()))
+            self.entry_indent = None
+            self.take(prose_from=at + found.end())
+            return True
         if underlined or marked:
             self.enter(Section.OTHER if self.said.get(Section.BODY) else Section.BODY, at)
             self.take(prose_from=0)

@@ -10,9 +10,18 @@ import snowballstemmer
 from packs.documentation.mentions import mentions
 from packs.documentation.outline import outline
 
-FUNCTION_WORDS = frozenset(
-    ["a", "about", "after", "all", "also", "an", "and", "any", "are", "as", "at", "be", "been", "before", "being", "both", "but", "by", "can", "could", "do", "does", "each", "either", "for", "from", "had", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "may", "more", "must", "no", "not", "of", "on", "only", "or", "other", "our", "out", "over", "same", "should", "so", "some", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "through", "to", "up", "upon", "use", "used", "uses", "using", "was", "we", "were", "what", "when", "where", "whether", "which", "while", "will", "with", "within", "without", "would", "you", "your"]
-)
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FUNCTION_WORDS = word_set("""
+    a about after all also an and any are as at be been before being both but by can could do
+    does each either for from had has have how i if in into is it its may more must no not of on
+    only or other our out over same should so some such than that the their them then there
+    these they this those through to up upon use used uses using was we were what when where
+    whether which while will with within without would you your
+""")
 WORD = re.compile(r"[^\W\d]\w*+(?:['’][a-z]++)?")
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?]++[)\"']?(?=\s|$)")
 

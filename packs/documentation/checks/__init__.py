@@ -10,7 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from assay.errors import InputError
 from assay.results import CannotCheck
-from packs.documentation.checks import coverage, integrity, readability, structure
+from packs.documentation.checks import adequacy, coverage, integrity, readability, structure
 from packs.documentation.checks.interface import Check, Evidence, MetricResult
 from packs.documentation.outline import outline
 from packs.documentation.symbols import Context
@@ -33,6 +33,9 @@ BUILT_IN: dict[str, Check] = {
     "coverage": coverage.score,
     "structure": structure.score,
     "readability": readability.score,
+    "behaviour": adequacy.behaviour,
+    "explanation": adequacy.explanation,
+    "focus": adequacy.focus,
 }
 
 
@@ -61,7 +64,7 @@ def is_empty(document: str) -> bool:
 
 @cache
 def installed_checks() -> dict[str, Check]:
-    """The built-in checks, then those of other packages by name. None can replace a built-in one."""
+    """The built-in checks, then other packages' by name. None can replace a built-in one."""
     points = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name)
     return BUILT_IN | {
         point.name: _plugged_in(point) for point in points if point.name not in BUILT_IN

@@ -8,6 +8,10 @@ from packs.documentation.outline import outline
 from packs.documentation.symbols import IDENTIFIER, Context, Parameter, Symbol
 from packs.documentation.words import FUNCTION_WORDS, split_name
 
+THE_REST = re.compile(
+    r" (?:other|extra|additional|remaining|keyword|positional|variable) (?:\w+ ){0,2}arguments "
+)
+
 
 def score(document: str, context: Context) -> MetricResult:
     """The share of the symbol's parameters and public members that the prose names."""
@@ -28,7 +32,7 @@ def score(document: str, context: Context) -> MetricResult:
 
 
 class Naming:
-    """Which names a document's prose uses. An example that merely passes one does not explain it."""
+    """Which names a document's prose uses. An example that passes one does not explain it."""
 
     def __init__(self, document: str) -> None:
         shape, found = outline(document), mentions(document)
@@ -48,11 +52,9 @@ class Naming:
         return name in self.exact or f" {' '.join(split_name(name))} " in self.words
 
     def names_parameter(self, parameter: Parameter) -> bool:
-        spoken_of = re.search(
-            r" (?:other|extra|additional|remaining|keyword|positional|variable) (?:\w+ ){0,2}arguments ",
-            self.words,
+        return self.names(parameter.name) or (
+            parameter.variadic and bool(THE_REST.search(self.words))
         )
-        return self.names(parameter.name) or (parameter.variadic and bool(spoken_of))
 
 
 def _members(symbol: Symbol) -> list[str]:

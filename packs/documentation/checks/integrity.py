@@ -1,4 +1,4 @@
-"""Referential integrity: every technical name exists in the source, its imports or the built-ins."""
+"""Referential integrity: each technical name is in the source, its imports or the built-ins."""
 
 import re
 from collections.abc import Iterator
@@ -8,14 +8,22 @@ from packs.documentation.checks.interface import Evidence, MetricResult
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
 from packs.documentation.mentions import Mention, Use, mentions
 from packs.documentation.symbols import IDENTIFIER, Context, Kind
+from packs.documentation.words import word_set
 
 # One invented name among fifty real ones still sends a reader looking for it, so each one caps
 # the value, and the first already puts it under the gate's 0.9.
 CAP_PER_NAME = 0.85
 
-PROPER_NOUNS = frozenset(
-    ["JavaScript", "TypeScript", "CoffeeScript", "ECMAScript", "GitHub", "GitLab", "PostgreSQL", "MySQL", "MariaDB", "MongoDB", "SQLite", "NoSQL", "DynamoDB", "GraphQL", "OpenAPI", "OpenAI", "OpenGL", "OpenSSL", "OpenID", "OAuth", "WebSocket", "WebKit", "WebAssembly", "NumPy", "SciPy", "SymPy", "PyPI", "PyPy", "CPython", "IPython", "PyTorch", "TensorFlow", "jQuery", "macOS", "MacOS", "iOS", "iPhone", "FreeBSD", "OpenBSD", "PowerShell", "LaTeX", "TeX", "MathML", "MatLab", "YouTube", "LinkedIn", "PayPal", "WordPress", "WiFi", "IPv4", "IPv6", "gRPC", "RESTful", "GeoJSON", "ReST", "reST", "reStructuredText", "ETag", "KiB", "MiB", "GiB", "TiB", "kB", "dB", "kHz", "Node.js", "JavaDoc", "JavaBean", "JavaBeans", "JSDoc", "JUnit", "OSGi", "NaN", "arXiv", "PhD", "camelCase", "CamelCase", "PascalCase", "snake_case", "array_like", "file_like", "dict_like", "list_like", "SQL", "XML", "HTML", "JSON", "YAML", "CSV", "URL", "UTC", "GET", "POST", "PUT", "PATCH", "HEAD", "SELECT", "INSERT", "UPDATE", "DELETE", "WHERE", "JOIN", "NULL"]
-)
+PROPER_NOUNS = word_set("""
+    JavaScript TypeScript CoffeeScript ECMAScript GitHub GitLab PostgreSQL MySQL MariaDB MongoDB
+    SQLite NoSQL DynamoDB GraphQL OpenAPI OpenAI OpenGL OpenSSL OpenID OAuth WebSocket WebKit
+    WebAssembly NumPy SciPy SymPy PyPI PyPy CPython IPython PyTorch TensorFlow jQuery macOS
+    MacOS iOS iPhone FreeBSD OpenBSD PowerShell LaTeX TeX MathML MatLab YouTube LinkedIn PayPal
+    WordPress WiFi IPv4 IPv6 gRPC RESTful GeoJSON ReST reST reStructuredText ETag KiB MiB GiB
+    TiB kB dB kHz Node.js JavaDoc JavaBean JavaBeans JSDoc JUnit OSGi NaN arXiv PhD camelCase
+    CamelCase PascalCase snake_case array_like file_like dict_like list_like SQL XML HTML JSON
+    YAML CSV URL UTC GET POST PUT PATCH HEAD SELECT INSERT UPDATE DELETE WHERE JOIN NULL
+""")
 SURNAME = re.compile(r"(?:Mc|Mac|De|Di|Du|La|Le|Van|Von|Fitz|O)[A-Z][a-z]+")
 PLACEHOLDER = re.compile(
     r"(?:^|_)(?:foo|bar|baz|my|your|some)(?:$|_|[A-Z]|app|model|field|project)|^(?:Foo|Bar|Baz|My|Your|Some)(?:$|[A-Z])|FOO|XXX|Xxx|xxx"
@@ -23,7 +31,8 @@ PLACEHOLDER = re.compile(
 QUOTED_NAME = re.compile(r"_?[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|(?:[A-Z][a-z]+)+(?:Error|Exception)")
 GREEK = "alpha|beta|gamma|delta|epsilon|theta|lambda|mu|nu|pi|rho|sigma|tau|phi|chi|psi|omega"
 FORMULA = re.compile(
-    rf"(?i)(?:[a-z]{{1,2}}|{GREEK})\d*(?:_(?:[a-z\d]{{0,2}}|min|max))*|\w*[^_]_|(?-i:[A-Z]_[a-z]+|[A-Z][a-z][A-Z]{1, 2}s?)"
+    rf"(?i)(?:[a-z]{{1,2}}|{GREEK})\d*(?:_(?:[a-z\d]{{0,2}}|min|max))*"
+    r"|\w*[^_]_|(?-i:[A-Z]_[a-z]+|[A-Z][a-z][A-Z]{1,2}s?)"
 )
 
 
@@ -36,7 +45,7 @@ class Standing(Enum):
 
 
 def score(document: str, context: Context) -> MetricResult:
-    """The share of technical names that exist, and at most 0.85 to the power of those that do not."""
+    """The share of technical names that exist, and at most 0.85 ** k with k that do not."""
     scope = _Scope(context, document)
     known, evidence = set(), []
     for mention in mentions(document).found:

@@ -1,4 +1,4 @@
-"""Structural completeness: a summary, and parameters, returns and errors where the code has them."""
+"""Structural completeness: a summary, and parameters, returns and errors where they apply."""
 
 import re
 

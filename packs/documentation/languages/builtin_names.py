@@ -15,11 +15,15 @@ PYTHON_MODULES = """
     statistics string struct subprocess sys tempfile textwrap threading time traceback types typing
     unittest urllib.parse urllib.request uuid warnings weakref zipfile
 """
-PYTHON_CONVENTIONS = "self cls args kwargs __all__ __main__ __file__ __path__ __slots__ __del__ __getattr__ __missing__"
+PYTHON_CONVENTIONS = """
+    self cls args kwargs __all__ __main__ __file__ __path__ __slots__ __del__ __getattr__
+    __missing__
+"""
 GO_PACKAGES = """
-    atomic base64 big binary bufio bytes cmp context crypto csv encoding errors exec filepath flag fmt
-    fs hash hex http io iter json log maps math net os path rand reflect regexp runtime slices slog
-    sort sql strconv strings sync syscall template testing time tls unicode unsafe url utf8 xml
+    atomic base64 big binary bufio bytes cmp context crypto csv encoding errors exec filepath flag
+    fmt fs hash hex http io iter json log maps math net os path rand reflect regexp runtime slices
+    slog sort sql strconv strings sync syscall template testing time tls unicode unsafe url utf8
+    xml
 """
 
 
