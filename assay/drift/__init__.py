@@ -9,6 +9,7 @@ for alert in drift.check_series(runs).alerts:
 
 from assay.drift.causes import Cause
 from assay.drift.chart import Better, Incident, Settings, Status
+from assay.drift.file_check import check_file
 from assay.drift.files import read_drift_file
 from assay.drift.runs import Run
 from assay.drift.series import SeriesReport, check_series
@@ -24,6 +25,7 @@ __all__ = [
     "Settings",
     "Status",
     "Watch",
+    "check_file",
     "check_series",
     "read_drift_file",
 ]

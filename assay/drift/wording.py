@@ -1,0 +1,35 @@
+"""Changes and incidents in words, the same in a terminal, on a page and in a message."""
+
+import math
+
+from assay.drift.baseline import Baseline
+from assay.drift.chart import Incident
+
+
+def figure(value: float, sd: float, rate: float | None, *, change: bool = False) -> str:
+    """A level or a change, with the digits that its spread deserves. Rates are percentages."""
+    if rate:
+        return f"{value / rate * 100:z.1f}" + ("" if change else "%")
+    digits = 1 - math.floor(math.log10(sd / 2)) if sd else 2
+    return f"{value:z,.{min(max(digits, 0), 9)}f}"
+
+
+def movement(incident: Incident, baseline: Baseline) -> str:
+    """As in "fell from 84.0% by 32.9 points [29.1, 36.7], n = 1,000 (0.90 SD)"."""
+    change, unit, rate = incident.change, baseline.unit, baseline.scale
+    low, high = sorted(bound * incident.direction for bound in (change.low, change.high))
+    size, least, most = (figure(x, unit, rate, change=True) for x in (abs(change.value), low, high))
+    verb = "rose" if incident.direction > 0 else "fell"
+    return (
+        f"{verb} from {figure(baseline.centre, unit, rate)} "
+        f"by {size}{' points' if rate else ''} [{least}, {most}], n = {change.n:,}"
+        + (f" ({abs(change.value) / baseline.sd:.2f} SD)" if baseline.sd else "")
+    )
+
+
+def confirmation(incident: Incident) -> str:
+    """The exact test behind a signal, if it had one."""
+    if not incident.test:
+        return ""
+    p = incident.test.p
+    return f"{incident.test.name}, " + ("p < 0.0001" if p < 1e-4 else f"p = {p:.4f}")
