@@ -20,6 +20,7 @@ Rows = NDArray[np.intp]
 @dataclass(frozen=True)
 class DriftFile:
     series: dict[str, list[Run]]
+    runs: list[str]
     notes: list[str]
 
 
@@ -57,7 +58,8 @@ def read_drift_file(source: str | Path | bytes, name: str | None = None) -> Drif
     notes = list(table.notes)
     if blank := int(np.isnan(cells.values).sum()):
         notes.append(f"Rows with no value are unscored and left out: {blank:,}.")
-    return DriftFile(series, notes)
+    order = sorted(set(zip(rank.tolist(), labels, strict=True)))
+    return DriftFile(series, [label for _, label in order], notes)
 
 
 @dataclass(frozen=True)

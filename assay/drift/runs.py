@@ -57,7 +57,7 @@ class Run:
             n=len(values),
             sd=None if len(values) == 1 else 0.0 if constant else float(values.std(ddof=1)),
             scores=values,
-            items=None if items is None else tuple(str(items[at]) for at in kept),
+            items=None if items is None else tuple(str(items[at]) for at in kept.tolist()),
             inputs=None if sizes is None or np.isnan(sizes[kept]).any() else sizes[kept],
         )
 

@@ -61,11 +61,13 @@ class Watch:
     def chart(self, key: Key) -> Chart | None:
         if chart := self.tracks[key].chart if key in self.tracks else None:
             chart.settings = self.settings_of(key)
+            if chart.incident:
+                chart.incident.worse = chart.settings.is_worse(chart.incident.direction)
         return chart
 
     def incidents(self, *, worse: bool = True) -> dict[Key, Incident]:
         """The open incidents: the bad ones, or else the improvements."""
-        charts = {key: track.chart for key, track in self.tracks.items() if track.chart}
+        charts = {key: chart for key in self.tracks if (chart := self.chart(key))}
         return {
             key: chart.incident
             for key, chart in charts.items()

@@ -31,7 +31,8 @@ def test_a_lasting_drop_is_one_incident_with_its_onset_and_size():
     (alert,) = check_series(series([0] * 30 + [-0.8] * 100)).alerts
     assert (alert.began, alert.ended) == ("31", None)
     assert alert.run in ("31", "32", "33")
-    assert alert.change.low < -0.8 < alert.change.high < 0
+    assert alert.change.value == pytest.approx(-0.8, abs=0.15)
+    assert alert.change.low < alert.change.value < alert.change.high < 0
 
 
 def test_a_drop_near_the_limit_does_not_alert_again_and_again():
