@@ -18,6 +18,10 @@ T = TypeVar("T")
 _NOT_A_NUMBER = Readings(None, None)
 
 
+def not_a_number(cell: str) -> str:
+    return f"{quoted(cell)} is not a number. Correct it, or leave it empty if it is unscored."
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a table's rows came from, for messages that point at one."""
@@ -142,6 +146,15 @@ class Column:
 
     @cached_property
     def distinct_numbers(self) -> list[float | None]:
+        numbers = self.distinct_numbers_among_words
+        for code, (label, number) in enumerate(zip(self.distinct_labels, numbers, strict=True)):
+            if label is not None and number is None:
+                raise self.error(self.first_with(code), not_a_number(self.distinct[code]))
+        return numbers
+
+    @cached_property
+    def distinct_numbers_among_words(self) -> list[float | None]:
+        """None for a word as well as for a blank."""
         by_point = any(r.comma is None and r.point is not None for r in self._readings)
         by_comma = any(r.point is None and r.comma is not None for r in self._readings)
         return [self._number(code, by_point, by_comma) for code in range(len(self.distinct))]
@@ -158,13 +171,6 @@ class Column:
         """A cell's number. Other cells of the column settle one such as 1,234."""
         cell = self.distinct[code]
         point, comma = self._readings[code]
-        if self.distinct_labels[code] is None:
-            return None
-        if point is None and comma is None:
-            raise self.error(
-                self.first_with(code),
-                f"{quoted(cell)} is not a number. Correct it, or leave it empty if it is unscored.",
-            )
         if point is None or comma is None or point == comma:
             return comma if point is None else point
         if by_point != by_comma:

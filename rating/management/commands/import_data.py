@@ -1,0 +1,90 @@
+from argparse import Namespace
+from collections.abc import Iterator
+
+from django.core.management.base import CommandParser
+
+from assay.errors import InputError
+from assay.tables.cells import quoted
+from assay_site.commands import AssayCommand, Output
+from rating.transfer.batch import Batch
+from rating.transfer.parsing import parse
+from rating.transfer.plan import make_plan
+from rating.transfer.scales import FORMS, parse_scale
+from rating.transfer.sources import Source, lay_out_by_name
+from rating.transfer.storing import Watcher, store
+from rating.transfer.summary import Summary, count
+
+NAMES_SHOWN = 12
+
+
+class Command(AssayCommand):
+    help = (
+        "Add ratings and items to a study, making it if need be. Reads CSV, TSV, JSON, JSON Lines "
+        "and xlsx, long or wide, and the results of promptfoo, Inspect and Label Studio."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY")
+        parser.add_argument("ratings", metavar="RATINGS", nargs="?", help="item, rater and value")
+        parser.add_argument("--items", metavar="FILE", help="item, with its system, text and so on")
+        parser.add_argument(
+            "--column",
+            metavar="NAME=ROLE",
+            action="append",
+            default=[],
+            help="say what a column is, as in story=item, gpt4=judge or age=ignore",
+        )
+        parser.add_argument(
+            "--scale",
+            metavar="[CRITERION=]SCALE",
+            action="append",
+            default=[],
+            help=f"correct an inferred scale: {FORMS}",
+        )
+        parser.add_argument("--judges", metavar="A,B", default="", help="the raters who are judges")
+        parser.add_argument("--criterion", metavar="NAME", default="", help="if the file has none")
+        parser.add_argument("--sheet", metavar="NAME", help="the ratings' sheet in a workbook")
+        parser.add_argument("--dry-run", action="store_true", help="check, but store nothing")
+
+    def run(self, options: Namespace) -> Output:
+        scales = {name: parse_scale(text) for name, text in _pairs(options.scale)}
+        with self.progress("Importing") as advance:
+            batch = _read(options)
+            if options.dry_run:
+                summary = make_plan(options.study, batch, scales).summary
+                headline = f"Nothing was stored. There are {summary.contents}."
+            else:
+                summary = store(options.study, batch, scales, Watcher(progress=advance))
+                headline = summary.outcome
+        return Output(summary.as_json(), "\n".join([headline, *_details(summary)]))
+
+
+def _pairs(arguments: list[str]) -> list[tuple[str, str]]:
+    return [(name.strip(), value) for name, _, value in (a.rpartition("=") for a in arguments)]
+
+
+def _read(options: Namespace) -> Batch:
+    if not options.ratings and not options.items:
+        raise InputError("Name a ratings file, or an items file with --items, or both.")
+    roles = dict(_pairs(options.column))
+    if "" in roles:
+        raise InputError(f"--column {quoted(roles[''])} must be written as NAME=ROLE.")
+    ratings = Source.at(options.ratings).table(options.sheet, roles) if options.ratings else None
+    items = Source.at(options.items).table(None, roles) if options.items else None
+    judges = [name.strip() for name in options.judges.split(",") if name.strip()]
+    return parse(
+        *lay_out_by_name(ratings, items, roles), criterion=options.criterion, judges=judges
+    )
+
+
+def _details(summary: Summary) -> Iterator[str]:
+    for c in summary.criteria:
+        counts = [count(c.ratings, "rating"), f"{c.unscored:,} unscored"]
+        if c.out_of_scale:
+            counts.append(f"{c.out_of_scale:,} by judges outside the scale, kept")
+        yield f"  {c.name} ({c.scale}): {', '.join(counts)}"
+    for title, names in (("People", summary.people), ("Judges", summary.judges)):
+        if names:
+            more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+            yield f"{title}: {', '.join(names[:NAMES_SHOWN])}{more}"
+    yield from summary.notes

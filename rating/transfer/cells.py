@@ -1,0 +1,62 @@
+"""A table's columns as the checked values that a study stores."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from assay.errors import InputError
+from assay.tables import Column
+from assay.tables.cells import as_key, as_label, quoted
+from rating.transfer.coded import Coded, constant
+
+T = TypeVar("T")
+
+
+def converted(column: Column, convert: Callable[[str], T]) -> Coded[T]:
+    """`convert` refuses a cell with an `InputError`, which gains the cell's place."""
+    values = []
+    for code, cell in enumerate(column.distinct):
+        try:
+            values.append(convert(cell))
+        except InputError as error:
+            raise column.error(column.first_with(code), str(error)) from error
+    return Coded(values, column.codes)
+
+
+def optional(column: Column | None, rows: int, convert: Callable[[str], T]) -> Coded[T]:
+    return constant(convert(""), rows) if column is None else converted(column, convert)
+
+
+def name_reader(limit: int, *, exact: bool, blanks: bool = True) -> Callable[[str], str]:
+    """An export's names are `exact`. Elsewhere they are tidied, and `-` may stand for a blank."""
+
+    def read(cell: str) -> str:
+        name = cell if exact else as_key(cell)
+        if len(name) > limit:
+            raise InputError(f"{quoted(name)} is longer than the limit of {limit} characters.")
+        return "" if blanks and not exact and as_label(name) is None else name
+
+    return read
+
+
+def one_spelling(names: Coded[str]) -> Coded[str]:
+    """`Ann` and `ann` are one rater, under the commoner spelling."""
+    uses: Counter[str] = Counter()
+    counts = np.bincount(names.codes, minlength=len(names.values)).tolist()
+    for name, count in zip(names.values, counts, strict=True):
+        uses[name] += count
+    spellings = {name.casefold(): name for name, _ in reversed(uses.most_common())}
+    return names.map(lambda name: spellings[name.casefold()])
+
+
+def numbers(
+    column: Column | None, rows: int, allowed: Callable[[float], bool], wanted: str
+) -> Coded[float | None]:
+    if column is None:
+        return constant(None, rows)
+    for code, number in enumerate(column.distinct_numbers):
+        if number is not None and not allowed(number):
+            raise column.error(column.first_with(code), f"{number:g} is not {wanted}.")
+    return Coded(column.distinct_numbers, column.codes)

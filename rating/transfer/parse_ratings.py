@@ -1,0 +1,174 @@
+"""The ratings in a table. A wide one is read as if its columns of values were stacked."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from assay.errors import InputError
+from assay.tables import Column
+from assay.tables.cells import as_label, name_key, quoted
+from rating.transfer import cells, description, people
+from rating.transfer.batch import MAX_RATINGS, Answer, Question, Ratings, Who
+from rating.transfer.coded import Coded, constant, stacked, zipped
+from rating.transfer.layout import Layout
+from rating.transfer.roles import WIDE_ROLES
+
+_KINDS = (
+    dict.fromkeys(["human", "humans", "person", "people", "expert", "annotator"], "human")
+    | dict.fromkeys(["judge", "judges", "llm", "llmjudge", "model", "ai", "auto"], "judge")
+    | {"check": "check"}
+)
+_ORDERS = dict.fromkeys(["ab", "12", "original", "normal", "forward"], "ab") | dict.fromkeys(
+    ["ba", "21", "swapped", "reversed", "flipped"], "ba"
+)
+_LONGEST_NAME = 200
+
+
+def read_ratings(
+    layout: Layout, keys: Coded[str], *, criterion: str, judges: Collection[str]
+) -> Ratings | None:
+    columns = layout.all("value", *WIDE_ROLES)
+    size = len(layout.table)
+    if size * len(columns) > MAX_RATINGS:
+        raise InputError(
+            f"{layout.table.name} holds more than the limit of {MAX_RATINGS:,} ratings. "
+            "Split it, and import the parts one after another."
+        )
+    answers = stacked([_answers(column) for column in columns])
+    who = _who(layout, columns, judges)
+    nameless = who.where(lambda rater: not rater.name)
+    if (orphans := np.flatnonzero(nameless & answers.where(lambda a: a.label))).size:
+        raise layout.require("rater").error(
+            orphans[0] % size, "it is empty, but the row has a value. Say who gave it."
+        )
+    # A row with neither a rater nor a value only describes an item.
+    kept = np.flatnonzero(~nameless)
+    if not kept.size:
+        return None
+    rows = kept % size
+    questions = _questions(layout, columns, criterion).take(kept)
+    named = layout.one("criterion")
+    if (
+        named
+        and any(q.name for q in questions.values)
+        and not all(q.name for q in questions.values)
+    ):
+        row = rows[np.argmin(questions.where(lambda question: question.name))]
+        raise named.error(row, "it is empty. Say which criterion the value is for.")
+    return Ratings(
+        item=Coded(keys.values, keys.codes[rows]),
+        question=questions,
+        who=who.take(kept),
+        answer=answers.take(kept),
+        source=layout.table.name,
+        error=lambda index, cause: columns[kept[index] // size].error(rows[index], cause),
+        place=lambda index: f"{columns[0].origin.unit} {columns[0].places[rows[index]]}",
+        **{name: Coded(c.values, c.codes[rows]) for name, c in _circumstances(layout).items()},
+    )
+
+
+def _answers(column: Column) -> Coded[Answer]:
+    parts = map(str.strip, column.distinct), column.distinct_labels
+    return Coded(list(map(Answer, *parts, column.distinct_numbers_among_words)), column.codes)
+
+
+def _header(column: Column) -> str:
+    if len(column.name) > _LONGEST_NAME:
+        raise column.error(0, f"its name is longer than the limit of {_LONGEST_NAME} characters.")
+    return column.name
+
+
+def _who(layout: Layout, columns: list[Column], judges: Collection[str]) -> Coded[Who]:
+    size, exact = len(layout.table), layout.is_export
+    read = cells.name_reader(_LONGEST_NAME, exact=exact)
+    prompts = cells.optional(layout.one("prompt"), size, read)
+    prompts = prompts if exact else cells.one_spelling(prompts)
+    identities = cells.optional(
+        layout.one("rater_identity"), size, cells.name_reader(64, exact=True)
+    )
+    if raters := layout.one("rater"):
+        names = cells.converted(raters, cells.name_reader(_LONGEST_NAME, exact=exact, blanks=False))
+        names = names if exact else cells.one_spelling(names)
+        if layout.one("rater_kind") or name_key(raters.name) != "judge":
+            kinds = cells.optional(layout.one("rater_kind"), size, _kind)
+        else:
+            kinds = constant("judge", size)
+        parts = [zipped(names, prompts, identities, kinds)] * len(columns)
+    else:
+        kind = dict.fromkeys(layout.all("judge"), "judge")
+        parts = [
+            zipped(
+                constant(_header(c), size),
+                prompts,
+                identities,
+                constant(kind.get(c, "human"), size),
+            )
+            for c in columns
+        ]
+    stack = stacked(parts)
+    declared = {name_key(name): name for name in judges}
+    for missing in declared.keys() - {name_key(name) for name, *_ in stack.values}:
+        raise InputError(f"{layout.table.name} has no rater {quoted(declared[missing])}.")
+
+    def who(entry: tuple[str, ...]) -> Who:
+        name, prompt, identity, kind = entry
+        if declared and kind != "check":
+            kind = "judge" if name_key(name) in declared else (kind if raters else "") or "human"
+        if exact:
+            return Who(name, prompt, identity, kind)
+        name = name if kind == "judge" else people.without_email(name)
+        return Who(name, "" if kind == "human" else prompt, identity, kind)
+
+    return stack.map(who)
+
+
+def _questions(layout: Layout, columns: list[Column], criterion: str) -> Coded[Question]:
+    size = len(layout.table)
+    read = cells.name_reader(_LONGEST_NAME, exact=layout.is_export)
+    versions = _counts(layout.one("rubric_version"), size, least=1)
+    if layout.one("scores"):
+        names = [constant(_header(column), size) for column in columns]
+    elif named := layout.one("criterion"):
+        written = cells.converted(named, read)
+        names = [written if layout.is_export else cells.one_spelling(written)] * len(columns)
+    else:
+        names = [constant(read(criterion), size)] * len(columns)
+    return stacked([zipped(part, versions) for part in names]).map(lambda pair: Question(*pair))
+
+
+def _circumstances(layout: Layout) -> dict[str, Coded[Any]]:
+    size = len(layout.table)
+    run = cells.name_reader(100, exact=layout.is_export)
+    comment = str if layout.is_export else lambda cell: cell.strip() if as_label(cell[:20]) else ""
+    return {
+        "order": cells.optional(layout.one("order"), size, _order).map(str),
+        "run": cells.optional(layout.one("run"), size, run).map(str),
+        "repeat": _counts(layout.one("repeat"), size, least=0).map(lambda number: number or 0),
+        "comment": cells.optional(layout.one("comment"), size, comment),
+        "seconds": cells.numbers(layout.one("seconds"), size, lambda n: n >= 0, "a duration"),
+        "created": cells.optional(layout.one("rated_at"), size, description.read_time),
+        "raw": cells.optional(layout.one("raw"), size, str),
+        "history": cells.optional(layout.one("history"), size, description.read_history),
+    }
+
+
+def _counts(column: Column | None, size: int, least: int) -> Coded[int | None]:
+    wanted = f"a whole number from {least} to 32767"
+    found = cells.numbers(column, size, lambda n: n.is_integer() and least <= n < 2**15, wanted)
+    return found.map(lambda number: None if number is None else int(number))
+
+
+def _kind(cell: str) -> str:
+    return _word(cell, _KINDS, "a kind of rater. Write human or judge")
+
+
+def _order(cell: str) -> str:
+    return _word(cell.replace(",", ""), _ORDERS, "the order of a pair. Write 12 or 21, or ab or ba")
+
+
+def _word(cell: str, meanings: dict[str, str], wanted: str) -> str:
+    label = as_label(cell)
+    if label is not None and name_key(label) not in meanings:
+        raise InputError(f"{quoted(cell)} is not {wanted}.")
+    return meanings[name_key(label)] if label else ""

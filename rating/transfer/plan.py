@@ -1,0 +1,260 @@
+"""What storing a batch would do to a study. Every refusal comes from here; nothing is written."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay.errors import InputError
+from assay.tables.cells import name_key, quoted, storable
+from assay.tables.column import not_a_number
+from packs.models import StoredPack
+from rating.models import Criterion, Rater, Study
+from rating.transfer import description
+from rating.transfer.batch import Answer, Batch, Ratings
+from rating.transfer.coded import Coded, Indices, combinations
+from rating.transfer.inference import Evidence, Misfit
+from rating.transfer.plan_raters import Raters
+from rating.transfer.plan_rubrics import Rubrics, wanted_scale
+from rating.transfer.scales import PASS_FAIL, Scale
+from rating.transfer.summary import CriterionSummary, Summary
+
+T = TypeVar("T")
+U = TypeVar("U")
+_ITEMS_PER_QUERY = 900
+
+
+@dataclass
+class Plan:
+    study: Study
+    batch: Batch
+    rubrics: Rubrics
+    raters: Raters
+    summary: Summary
+    #: Which of the batch's items are new, and the new values of stored ones.
+    new_items: set[int] = field(default_factory=set)
+    changed_items: dict[int, dict[str, Any]] = field(default_factory=dict)
+    #: These three have an entry per rating of the batch. A value is NaN if unscored.
+    criterion: Coded[Criterion] = field(init=False)
+    rater: Coded[Rater] = field(init=False)
+    values: NDArray[np.float64] = field(init=False)
+    #: The ratings to store: those of the batch, without repeated rows.
+    rows: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+
+
+def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None) -> Plan:
+    """`scales` overrides what is inferred, by criterion's name; a blank name stands for all."""
+    study = _study(name, batch)
+    summary = Summary(study.name, study.pk is None, len(batch.items.keys), notes=list(batch.notes))
+    plan = Plan(study, batch, Rubrics.of(study), Raters.of(study), summary)
+    if batch.description:
+        with description.damage_refused():
+            plan.rubrics.adopt(batch.description["rubrics"])
+            plan.raters.adopt(batch.description["raters"], set(plan.rubrics.by_version))
+    if not plan.rubrics.by_version:
+        plan.rubrics.start()
+    if batch.ratings:
+        _plan_ratings(plan, batch.ratings, scales or {})
+    _plan_items(plan)
+    return plan
+
+
+def _study(name: str, batch: Batch) -> Study:
+    if study := Study.objects.filter(name=name).first():
+        return study
+    name = " ".join(storable(name).split())
+    if not 0 < len(name) <= 200:
+        raise InputError("A study's name has 1 to 200 characters.")
+    if study := Study.objects.filter(name=name).first():
+        return study
+    if not batch.description:
+        return Study(name=name)
+    with description.damage_refused():
+        study = description.build(Study, batch.description["study"])
+        study.name = name
+        if pack := batch.description["study"]["pack"]:
+            study.pack = StoredPack.objects.filter(name=pack).first()
+    return study
+
+
+def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> None:
+    marks = any(not who.prompt for who in ratings.who.values)
+    plan.rater = _resolve(
+        ratings, ratings.who, lambda who: plan.raters.rater_for(who, prompts_mark_judges=marks)
+    )
+    plan.criterion = _resolve(ratings, ratings.question, plan.rubrics.criterion_for)
+    names = {name_key(criterion.name): criterion.name for criterion in plan.criterion.values}
+    for name in scales:
+        if name and name_key(name) not in names:
+            known = ", ".join(map(quoted, names.values()))
+            raise InputError(f"A scale is given for {quoted(name)}, but the criteria are {known}.")
+    plan.values = np.full(len(ratings), np.nan)
+    by_person = plan.rater.where(lambda rater: rater.kind == Rater.Kind.HUMAN)
+    of_pairs = plan.batch.items.are_pairs or any(ratings.order.values) or _has_pairs(plan.study)
+    settled = []
+    for code, criterion in enumerate(plan.criterion.values):
+        rows = np.flatnonzero(plan.criterion.codes == code)
+        people, judges = rows[by_person[rows]], rows[~by_person[rows]]
+        counts = _scored(ratings.answer, people), _scored(ratings.answer, judges)
+        evidence = Evidence(criterion.name, *counts, of_pairs)
+        try:
+            wanted = wanted_scale(scales, criterion)
+            scale = plan.rubrics.settle(criterion, evidence, wanted, plan.summary.notes)
+            _check_people(criterion, scale, evidence)
+        except Misfit as misfit:
+            suspects = people if misfit.answer in evidence.by_people else judges
+            row = suspects[np.argmax(ratings.answer.where(misfit.answer.__eq__)[suspects])]
+            raise ratings.error(row, misfit.cause) from None
+        plan.values[rows] = _worth(scale, ratings.answer.take(rows))
+        settled.append(scale)
+    plan.rows = _without_repeats(plan, ratings)
+    _summarise(plan, ratings, settled)
+
+
+def _has_pairs(study: Study) -> bool:
+    first = study.items.values_list("text_b", "system_b")[:20] if study.pk else []
+    return any(map(any, first))
+
+
+def _resolve(ratings: Ratings, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:
+    found = []
+    for code, name in enumerate(names.values):
+        try:
+            found.append(find(name))
+        except InputError as error:
+            raise InputError(
+                f"{ratings.source}, {ratings.place(names.first_with(code))}: {error}"
+            ) from error
+    # By identity: rows that are not saved yet cannot be hashed.
+    rows = {id(row): row for row in found}
+    merged = Coded(found, names.codes).map(id)
+    return Coded([rows[key] for key in merged.values], merged.codes)
+
+
+def _scored(answers: Coded[Answer], rows: Indices) -> Counter[Answer]:
+    counts: Counter[Answer] = Counter()
+    codes, uses = np.unique(answers.codes[rows], return_counts=True)
+    for code, count in zip(codes.tolist(), uses.tolist(), strict=True):
+        if answers.values[code].label is not None:
+            counts[answers.values[code]] += count
+    return counts
+
+
+def _check_people(criterion: Criterion, scale: Scale, evidence: Evidence) -> None:
+    for answer in evidence.by_people:
+        value = scale.worth(answer)
+        if value is None and not scale.levels:
+            raise Misfit(answer, not_a_number(answer.text))
+        if value is None or not scale.holds(value):
+            raise Misfit(
+                answer,
+                f"a person gave {quoted(answer.text)}, but {quoted(criterion.name)} has the scale "
+                f"{scale}. Correct the value or the scale, or say that this rater is a judge.",
+            )
+
+
+def _worth(scale: Scale, answers: Coded[Answer]) -> NDArray[np.float64]:
+    values = [scale.worth(answer) for answer in answers.values]
+    if scale.kind != Criterion.Kind.CATEGORIES:
+        # A judge may pass and fail what people rate on a scale.
+        pairs = zip(values, answers.values, strict=True)
+        ordered = scale.kind == Criterion.Kind.SCALE and not scale.words
+        values = [PASS_FAIL.worth(a) if v is None and ordered else v for v, a in pairs]
+    return np.array(values, dtype=float)[answers.codes]
+
+
+def _without_repeats(plan: Plan, ratings: Ratings) -> Indices:
+    """The first row of each rating, preferring one with a score. Two scores must agree."""
+    occasion = plan.criterion, plan.rater, ratings.item, ratings.order, ratings.run, ratings.repeat
+    rows, groups = combinations(*occasion)
+    if len(rows) == len(ratings):
+        return rows
+    scored = np.flatnonzero(~np.isnan(plan.values))
+    used, firsts = np.unique(groups[scored], return_index=True)
+    rows[used] = scored[firsts]
+    clashes = scored[plan.values[scored] != plan.values[rows[groups[scored]]]]
+    if clashes.size:
+        row, earlier = clashes[0], rows[groups[clashes[0]]]
+        raise ratings.error(
+            row,
+            f"{quoted(str(plan.rater[row]))} gives item {quoted(ratings.item[row])} the value "
+            f"{quoted(ratings.answer[row].text)} here, but {quoted(ratings.answer[earlier].text)} "
+            f"in {ratings.place(earlier)}. Delete one, or tell them apart with a column called "
+            "criterion, prompt, order, run or repeat.",
+        )
+    plan.summary.notes.append(
+        f"Rows that repeat another, stored once: {len(ratings) - len(rows):,}."
+    )
+    return rows
+
+
+def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
+    summary = plan.summary
+    for code, (criterion, scale) in enumerate(zip(plan.criterion.values, scales, strict=True)):
+        values = plan.values[plan.rows[plan.criterion.codes[plan.rows] == code]]
+        scored = values[~np.isnan(values)]
+        off = scale.count_outside(scored)
+        summary.criteria.append(
+            CriterionSummary(
+                criterion.name, scale.kind, str(scale), len(values), len(values) - len(scored), off
+            )
+        )
+    for rater in plan.rater.values:
+        (summary.people if rater.kind == Rater.Kind.HUMAN else summary.judges).append(str(rater))
+    unreadable = np.flatnonzero(np.isnan(plan.values) & ratings.answer.where(lambda a: a.label))
+    if unreadable.size:
+        summary.notes.append(
+            f"Judges' answers that have no value on the scale, kept as unscored: "
+            f"{unreadable.size:,}, such as {quoted(ratings.answer[unreadable[0]].text)} in "
+            f"{ratings.place(unreadable[0])}."
+        )
+    if plan.raters.guessed:
+        summary.notes.append(
+            "The file does not say who is a judge, so that was guessed from the raters' names."
+        )
+
+
+def _plan_items(plan: Plan) -> None:
+    items = plan.batch.items
+    plan.new_items = set(range(len(items.keys)))
+    names = {*items.fields, *(["extra"] if items.extras else [])}
+    for index, stored in _stored_items(plan.study, items.keys, names):
+        plan.new_items.remove(index)
+        given = items.given(index)
+        if "extra" in given:
+            given["extra"] = stored["extra"] | given["extra"]
+        changes = {name: value for name, value in given.items() if _differs(stored[name], value)}
+        if plan.batch.description:
+            # An export may be older than what the study now knows, such as a later draw.
+            _refuse_other_output(plan.study, stored, changes)
+            changes = {name: value for name, value in changes.items() if not stored[name]}
+        if changes:
+            _refuse_other_output(plan.study, stored, changes)
+            plan.changed_items[index] = stored | changes
+    plan.summary.new_items = len(plan.new_items)
+    plan.summary.changed_items = len(plan.changed_items)
+
+
+def _stored_items(study: Study, keys: list[str], names: set[str]) -> Iterator[tuple[int, Any]]:
+    for start in range(0, len(keys) if study.pk else 0, _ITEMS_PER_QUERY):
+        index = {key: i for i, key in enumerate(keys[start : start + _ITEMS_PER_QUERY], start)}
+        for stored in study.items.filter(key__in=index).values("key", *names):
+            yield index[stored["key"]], stored
+
+
+def _differs(stored: Any, given: Any) -> bool:
+    if stored == given or not isinstance(given, str):
+        return bool(stored != given)
+    return stored.strip().splitlines() != given.strip().splitlines()
+
+
+def _refuse_other_output(study: Study, stored: dict[str, Any], changes: dict[str, Any]) -> None:
+    rewritten = any(stored[name] for name in changes.keys() & {"text", "text_b"})
+    if rewritten and study.items.filter(key=stored["key"], ratings__isnull=False).exists():
+        raise InputError(
+            f"Item {quoted(stored['key'])} has another output in the file than in the study, "
+            "where it has been rated. Give the new output a new key."
+        )

@@ -1,0 +1,106 @@
+"""Write a batch to a study: all of it in one transaction, or none.
+
+The slow part, turning values into rows, fills temporary tables first. The transaction is then a
+few statements that the database runs by itself, so that raters on SQLite wait as little as can be.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from django.db import IntegrityError, transaction
+
+from assay.errors import InputError
+from assay_site.models import LogEntry
+from rating.models import Study
+from rating.transfer import description
+from rating.transfer.batch import Batch
+from rating.transfer.plan import Plan, make_plan
+from rating.transfer.plan_rubrics import stored_state
+from rating.transfer.scales import Scale
+from rating.transfer.staging import staging
+from rating.transfer.store_items import stage_items, store_items
+from rating.transfer.store_ratings import stage_ratings, store_ratings
+from rating.transfer.summary import Summary
+
+_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Who is importing, and what they want to hear of it."""
+
+    actor: object = None
+    progress: Callable[[int, int], None] = lambda done, total: None
+    #: Called last inside the transaction. If it raises, nothing is stored.
+    finish: Callable[[Study, Summary], None] = lambda study, summary: None
+
+
+class _Overtaken(Exception):
+    """The study or its rubric changed between planning and storing."""
+
+
+def store(
+    name: str,
+    batch: Batch,
+    scales: Mapping[str, Scale] | None = None,
+    watcher: Watcher | None = None,
+) -> Summary:
+    """Add a batch to the study of this name, making it if need be. Safe to repeat."""
+    for _ in range(_TRIES):
+        try:
+            return _store(make_plan(name, batch, scales), watcher or Watcher())
+        except _Overtaken:
+            continue
+    raise InputError("The study's rubric kept changing during the import. Import the file again.")
+
+
+def _store(plan: Plan, watcher: Watcher) -> Summary:
+    ratings, summary = plan.batch.ratings, plan.summary
+    total, done = len(plan.batch.items.keys) + len(plan.rows), 0
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        watcher.progress(done := done + rows, total)
+
+    with staging() as area:
+        stage_items(area, plan, advance)
+        if ratings:
+            stage_ratings(area, plan, ratings, advance)
+        with transaction.atomic():
+            reshaped = _store_study(plan)
+            store_items(area, plan)
+            if ratings:
+                store_ratings(area, plan, ratings)
+            if summary.created and plan.batch.description:
+                description.load_parts(plan.study, plan.batch.description)
+            counts = summary.new_items, summary.changed_items, summary.new_ratings
+            if reshaped or summary.changed_ratings or any(counts):
+                plan.study.touch()
+                LogEntry.record(watcher.actor, "imported into", plan.study, summary.outcome)
+            watcher.finish(plan.study, summary)
+    return summary
+
+
+def _store_study(plan: Plan) -> bool:
+    study = plan.study
+    if plan.summary.created:
+        try:
+            study.save()
+        except IntegrityError as error:
+            raise _Overtaken from error
+    else:
+        # Two imports into one study take turns. Raters' own writes need not wait for this lock.
+        _lock(study)
+        if stored_state(study) != plan.rubrics.as_found:
+            raise _Overtaken
+    described = plan.batch.description["study"] if plan.batch.description else {}
+    tainted = bool(described.get("simulated")) and not study.simulated
+    if tainted:
+        Study.objects.filter(pk=study.pk).update(simulated=True)
+    written = plan.rubrics.save(study), plan.raters.save(study, plan.rubrics.by_version)
+    return plan.summary.created or tainted or any(written)
+
+
+def _lock(study: Study) -> None:
+    rubrics = study.rubrics.select_for_update(no_key=True).order_by("pk")
+    list(rubrics.values_list("pk"))
