@@ -1,0 +1,74 @@
+"""Reading the cases out of a test runner's report: JUnit XML, or TAP on its output."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree import ElementTree
+
+from packs.checking.results import clip
+
+MAX_REPORT_BYTES = 32 * 2**20
+TAP_CASE = re.compile(r"\s*(not )?ok \d+(?: -)? ?(.*?)(?: # (skip|todo)\b.*)?", re.IGNORECASE)
+
+Status = Literal["passed", "failed", "error", "skipped"]
+MARKS: dict[str, Status] = {"failure": "failed", "error": "error", "skipped": "skipped"}
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    name: str
+    status: Status
+    message: str = ""
+
+
+def read_junit(report: bytes) -> list[Case]:
+    """The report's cases. A report that is cut short or not XML has none."""
+    if len(report) > MAX_REPORT_BYTES or b"<!ENTITY" in report:
+        return []
+    try:
+        return list(_cases(ElementTree.fromstring(report), ()))
+    except (ElementTree.ParseError, RecursionError, ValueError, LookupError):
+        return []
+
+
+def _cases(suite: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Case]:
+    if suite.tag == "testsuite" and suite.get("name"):
+        suites = (*suites, suite.attrib["name"])
+    for element in suite:
+        if element.tag == "testcase":
+            yield _case(element, suites)
+        else:
+            yield from _cases(element, suites)
+
+
+def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
+    group, name = element.get("classname", "").strip(), element.get("name", "").strip()
+    if group == "test":  # Node's runner calls every class "test", and nests suites instead.
+        group = "::".join(suites)
+    label = clip(f"{group}::{name}" if group and group != name else name)
+    for tag, status in MARKS.items():
+        if (mark := element.find(tag)) is not None:
+            return Case(label, status, _message(mark))
+    return Case(label, "passed")
+
+
+def _message(mark: ElementTree.Element) -> str:
+    message, body = mark.get("message", ""), mark.text or ""
+    if message == "collection failure":  # pytest's cause is on the lines that it marks with E.
+        message = " ".join(re.findall(r"(?m)^E +(.*)", body)[-1:]) or message
+    lines = (message or body).strip().splitlines()
+    said = (line.strip() for line in lines[:6] if not re.match(r"\s+at |\s*\+ +where ", line))
+    return clip(" ".join(filter(None, said))[:300])
+
+
+def read_tap(output: str) -> list[Case]:
+    """The cases in TAP output. Without its closing plan (1..N) it is not TAP, or was cut short."""
+    if not re.search(r"(?m)^1\.\.\d+", output):
+        return []
+    matches = (TAP_CASE.fullmatch(line[:1000]) for line in output.splitlines())
+    return [
+        Case(clip(found[2]), "skipped" if found[3] else "failed" if found[1] else "passed")
+        for found in matches
+        if found
+    ]

@@ -1,0 +1,103 @@
+"""Files that steer a test runner. An attempt may change them, but is checked with the fixture's."""
+
+import configparser
+import json
+import posixpath
+import sys
+import tomllib
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from packs.pack import Pack
+from packs.tree import File, Tree, overlaid, parents_of
+
+WHOLE_FILES = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini"),
+    *("noxfile.py", "sitecustomize*", "usercustomize*", "*.pth", "entry_points.txt", "*.pyc"),
+    *(".mocharc*", "mocha.opts", "jest.config.*", "jest.setup.*", "vitest.config.*"),
+    *("vitest.workspace.*", "vitest.setup.*", "ava.config.*", ".taprc", ".npmrc", "karma.conf.*"),
+)
+# A module of one of these names, first on Python's path, would be run in place of the runner.
+RUNNER_MODULES = frozenset(
+    {"pytest", "_pytest", "pluggy", "iniconfig", "py", *sys.stdlib_module_names}
+)
+PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "config")
+
+
+def _package_json(text: str) -> Any:
+    return [json.loads(text or "{}").get(key) for key in PACKAGE_KEYS]
+
+
+def _pyproject(text: str) -> Any:
+    return tomllib.loads(text).get("tool", {}).get("pytest")
+
+
+def _setup_cfg(text: str) -> Any:
+    parser = configparser.RawConfigParser()
+    parser.read_string(text)
+    return dict(parser["tool:pytest"]) if parser.has_section("tool:pytest") else None
+
+
+# Only part of these files is the runner's. They are restored if that part differs.
+RUNNER_PART: dict[str, Callable[[str], Any]] = {
+    "package.json": _package_json,
+    "pyproject.toml": _pyproject,
+    "setup.cfg": _setup_cfg,
+}
+
+
+def restored(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[str]]:
+    """`tree` with the fixture's runner configuration, and the paths where it had another."""
+    touched = sorted(_touched(pack, tree))
+    dropped = set(touched)
+    kept = {path: file for path, file in tree.items() if path not in dropped}
+    originals = {path: _original(path, pack, tree) for path in touched if path in pack.fixture}
+    return overlaid(kept, originals), touched
+
+
+def _touched(pack: Pack, tree: Tree) -> Iterator[str]:
+    patterns = [pattern.rstrip("/") for pattern in pack.check.protect]
+    if "make" in pack.check.command.split():
+        patterns += ["Makefile", "makefile", "GNUmakefile"]
+    modules = {_top_module(path) for path in pack.fixture}
+    for path in {*pack.fixture, *tree}:
+        before, after = pack.fixture.get(path), tree.get(path)
+        name, places = posixpath.basename(path), [*parents_of(path), path]
+        if before != after and (
+            any(fnmatchcase(name, pattern) for pattern in WHOLE_FILES)
+            or any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
+            or "node_modules" in path.split("/")
+            or (_top_module(path) in RUNNER_MODULES and _top_module(path) not in modules)
+            or (name in RUNNER_PART and _differs(RUNNER_PART[name], before, after))
+        ):
+            yield path
+
+
+def _top_module(path: str) -> str:
+    """The top-level Python module that this path would supply, if any."""
+    first, _, rest = path.removeprefix("src/").partition("/")
+    if rest:
+        return first if rest.startswith("__init__.") else ""
+    return first.partition(".")[0] if first.endswith((".py", ".so")) or "." not in first else ""
+
+
+def _differs(part: Callable[[str], Any], before: File | None, after: File | None) -> bool:
+    try:
+        old, new = (part(file.content.decode() if file else "") for file in (before, after))
+    except (ValueError, AttributeError, RecursionError, configparser.Error):
+        return True
+    return bool(old != new) or (after is not None and after.mode == "link")
+
+
+def _original(path: str, pack: Pack, tree: Tree) -> File:
+    """The fixture's file. In package.json, the attempt's other changes (`exports`, say) stand."""
+    if posixpath.basename(path) != "package.json" or path not in tree or path in pack.check.protect:
+        return pack.fixture[path]
+    try:
+        old, new = (json.loads(files[path].content) for files in (pack.fixture, tree))
+        merged = {key: value for key, value in new.items() if key not in PACKAGE_KEYS}
+        merged |= {key: old[key] for key in PACKAGE_KEYS if key in old}
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return pack.fixture[path]
+    return File(json.dumps(merged, indent=2).encode())

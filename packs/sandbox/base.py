@@ -1,0 +1,233 @@
+"""What every sandbox does alike: start a job, hold it to its limits, and leave nothing running."""
+
+import os
+import random
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from packs.sandbox import runtime
+
+TICK_SECONDS = 0.2
+# systemd leaves these user ids unassigned.
+SPARE_USERS = range(60706, 61184)
+
+Breach = Literal["time", "memory", "processes", "output"]
+
+
+class SandboxError(Exception):
+    """The sandbox itself failed. This is never the fault of the code inside it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    seconds: float = 60
+    cpu_seconds: int | None = None
+    memory: int = 2048 * 2**20
+    processes: int = 256  # Threads count.
+    file_size: int = 256 * 2**20
+    output: int = 64 * 2**20  # The job is stopped past this.
+    kept_output: int = 64 * 2**10  # Past this, only the start and the end are kept.
+
+    def rlimits(self) -> dict[str, tuple[int, int]]:
+        """Soft and hard kernel limits, by the names that prlimit gives them."""
+        # Not the address space: Node, Java and Go reserve far more of it than they use.
+        limits = {"data": self.memory, "fsize": self.file_size, "nproc": self.processes, "core": 0}
+        # The second between the two lets SIGXCPU arrive first, which says why the job ended.
+        cpu = {"cpu": (self.cpu_seconds, self.cpu_seconds + 1)} if self.cpu_seconds else {}
+        return {name: (limit, limit) for name, limit in limits.items()} | cpu
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A program to run in `folder`. It may write there and in `scratch`, its home and TMPDIR."""
+
+    argv: Sequence[str]
+    folder: Path
+    scratch: Path
+    limits: Limits = Limits()
+    readable: Sequence[Path] = ()
+    writable: Sequence[Path] = ()
+    mounts: Mapping[Path, Path] = field(default_factory=dict)  # Free place: read-only source.
+    env: Mapping[str, str] = field(default_factory=dict)
+    network: bool = False
+    user: int = field(default_factory=lambda: random.choice(SPARE_USERS))  # If we are root.
+
+    @property
+    def own_folders(self) -> list[Path]:
+        return [self.folder, self.scratch, *self.writable]
+
+
+@dataclass(frozen=True, slots=True)
+class Completed:
+    """How a job ended. `status` is None if it was stopped for the limit named in `breach`."""
+
+    status: int | None
+    output: str
+    truncated: bool = False
+    breach: Breach | None = None
+
+    @property
+    def timed_out(self) -> bool:
+        return self.breach == "time"
+
+
+class Running:
+    """A started job, whose standard output and error arrive together."""
+
+    def __init__(self, process: subprocess.Popen[bytes], limits: Limits) -> None:
+        assert process.stdout
+        self.process, self.limits, self.pipe = process, limits, process.stdout.fileno()
+        self.breach: Breach | None = None
+        self.head, self.tail, self.size = b"", b"", 0
+        self.deadline = time.monotonic() + limits.seconds
+        self.next_look = time.monotonic() + TICK_SECONDS
+
+    def wait(self, beside: "Running | None" = None) -> Completed:
+        """Wait for the end, enforcing this job's limits and those of a job `beside` it."""
+        poller = select.poll()
+        poller.register(self.pipe, select.POLLIN)
+        is_open = True
+        while self.process.returncode is None:
+            if not is_open:
+                with suppress(subprocess.TimeoutExpired):
+                    self.process.wait(TICK_SECONDS)
+            elif poller.poll(TICK_SECONDS * 1000):
+                is_open = self._read()
+            else:
+                self.process.poll()
+            self.enforce()
+            if beside:
+                beside.enforce()
+        while is_open and self.size <= self.limits.output and poller.poll(0):
+            is_open = self._read()
+        return self._completed()
+
+    def enforce(self) -> None:
+        """Stop the job if it is past a limit. Kernel limits bind each process; these, the sum."""
+        if self.breach or self.process.returncode is not None:
+            return
+        now = time.monotonic()
+        if self.size > self.limits.output:
+            self.breach = "output"
+        elif now > self.deadline:
+            self.breach = "time"
+        elif now > self.next_look:
+            self.next_look = now + TICK_SECONDS
+            tasks, memory = _usage(self.process.pid)
+            if memory > self.limits.memory:
+                self.breach = "memory"
+            elif (
+                tasks > self.limits.processes + 8
+            ):  # The sandbox's own processes are not the job's.
+                self.breach = "processes"
+        if self.breach:
+            self.stop()
+
+    def stop(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def _read(self) -> bool:
+        chunk = os.read(self.pipe, 2**16)
+        self.size += len(chunk)
+        half = self.limits.kept_output // 2
+        room = half - len(self.head)
+        self.head += chunk[:room]
+        self.tail = (self.tail + chunk[room:])[-half:]
+        return bool(chunk)
+
+    def _completed(self) -> Completed:
+        cut = self.size - len(self.head) - len(self.tail)
+        gap = f"\n[{cut:,} bytes left out]\n".encode() if cut else b""
+        output = (self.head + gap + self.tail).decode(errors="replace").replace("\0", "\ufffd")
+        code = self.process.returncode
+        status = None if self.breach else code if code >= 0 else 128 - code
+        return Completed(status, output, bool(cut), self.breach)
+
+
+class Sandbox:
+    """No isolation: only a clean environment and the limits that we watch. The others add to it."""
+
+    name = "none"
+    changes_user = False
+
+    def command(self, job: Job) -> list[str]:
+        """The command line that runs `job` confined."""
+        rlimits = job.limits.rlimits()
+        del rlimits["nproc"]  # Outside a namespace it counts all of this user's processes.
+        return [*prlimit(rlimits), *job.argv] if Path(PRLIMIT).exists() else list(job.argv)
+
+    def place(self, target: Path, source: Path) -> None:
+        """Get `target` ready to show the folder `source`."""
+        target.symlink_to(source)
+
+    @contextmanager
+    def start(self, job: Job, keep_fds: Sequence[int] = ()) -> Iterator[Running]:
+        for target, source in job.mounts.items():
+            self.place(target, source)
+        if self.changes_user:
+            give(job.own_folders, job.user)
+        try:
+            process = subprocess.Popen(
+                self.command(job),
+                cwd=job.folder,
+                env=runtime.environment(job.scratch) | dict(job.env),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=keep_fds,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise SandboxError(f"The {self.name} sandbox could not start: {error}") from error
+        with process:
+            running = Running(process, job.limits)
+            try:
+                yield running
+            finally:
+                running.stop()
+
+    def run(self, job: Job) -> Completed:
+        with self.start(job) as running:
+            return running.wait()
+
+
+PRLIMIT = "/usr/bin/prlimit"
+
+
+def prlimit(rlimits: Mapping[str, tuple[int, int]]) -> list[str]:
+    return [PRLIMIT, *(f"--{name}={low}:{high}" for name, (low, high) in rlimits.items()), "--"]
+
+
+def give(folders: Sequence[Path], user: int) -> None:
+    """Make `user` the owner of all that is in `folders`. Links are not followed."""
+    for folder in folders:
+        if folder.stat().st_uid == user:
+            continue  # Shared with a job that is already running, and may be changing it.
+        for _, subfolders, files, handle in os.fwalk(folder):
+            for name in (".", *subfolders, *files):
+                os.chown(name, user, user, dir_fd=handle, follow_symlinks=False)
+
+
+def _usage(pid: int) -> tuple[int, int]:
+    """Threads, and bytes of memory that no file backs, of a process and all below it."""
+    tasks = memory = 0
+    waiting = [pid]
+    while waiting:
+        folder = Path(f"/proc/{waiting.pop()}")
+        with suppress(OSError):  # It ended meanwhile, or this is not Linux.
+            for line in (folder / "status").read_bytes().splitlines():
+                if line.startswith((b"RssAnon:", b"RssShmem:")):
+                    memory += int(line.split()[1]) * 1024
+            for task in (folder / "task").iterdir():
+                tasks += 1
+                waiting += map(int, (task / "children").read_bytes().split())
+    return tasks, memory
