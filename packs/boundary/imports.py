@@ -1,6 +1,7 @@
 """In the scripts' process, each way of loading the attempt's code gives a proxy or is refused."""
 
-# ruff: noqa: PTH - pathlib is slow to import.
+# pathlib is slow to import.
+# ruff: noqa: PTH112, PTH113, PTH123
 
 from __future__ import annotations
 

@@ -1,3 +1,4 @@
-from packs.models.versions import PackVersion, StoredPack
+from packs.models.validations import Validation
+from packs.models.versions import PackArchive, PackVersion, StoredPack
 
-__all__ = ["PackVersion", "StoredPack"]
+__all__ = ["PackArchive", "PackVersion", "StoredPack", "Validation"]

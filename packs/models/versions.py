@@ -1,12 +1,36 @@
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
+
+from assay_site.models import Job
+
+if TYPE_CHECKING:
+    from packs.models.validations import Validation
+    from packs.pack import Pack
+
+
+class StoredPackQuerySet(models.QuerySet["StoredPack"]):
+    def active(self) -> "StoredPackQuerySet":
+        return self.filter(retired_at=None)
 
 
 class StoredPack(models.Model):
+    """A name, and the versions stored under it. A retired pack starts no new rounds."""
+
     name = models.CharField(max_length=100, unique=True)
+    current = models.ForeignKey("PackVersion", models.PROTECT, null=True, related_name="+")
+    retired_at = models.DateTimeField(null=True)
+
+    objects = StoredPackQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("packs:detail", args=[self.name])
 
 
 class PackVersion(models.Model):
@@ -14,7 +38,52 @@ class PackVersion(models.Model):
 
     pack = models.ForeignKey(StoredPack, models.PROTECT, related_name="versions")
     hash = models.CharField(max_length=64, unique=True)
+    version = models.CharField(max_length=50)
+    kind = models.CharField(max_length=20, default="code")
+    summary = models.TextField(blank=True)
+    author = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return f"{self.pack} {self.hash[:8]}"
+        return f"{self.pack} {self.short_hash}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("A pack version never changes. Store a new one.")
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("packs:version", args=[self.name, self.hash])
+
+    @property
+    def name(self) -> str:
+        return self.pack.name
+
+    @property
+    def short_hash(self) -> str:
+        return self.hash[:8]
+
+    def load(self) -> "Pack":
+        return _load(self.hash, self.created)
+
+    def latest_validation(self) -> "Validation | None":
+        """The last validation that ran to its end: this version's negative and positive control."""
+        return self.validations.filter(state=Job.State.DONE).order_by("pk").last()
+
+
+class PackArchive(models.Model):
+    """A version's files. They stand apart so that no list of versions loads them."""
+
+    version = models.OneToOneField(PackVersion, models.CASCADE, primary_key=True)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.version)
+
+
+@lru_cache(maxsize=16)
+def _load(content_hash: str, created: object) -> "Pack":
+    """`created` is in the key because the same files may be stored again with another origin."""
+    from packs.pack import Pack
+
+    return Pack.from_bytes(PackArchive.objects.get(version__hash=content_hash).content)

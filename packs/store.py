@@ -1,0 +1,115 @@
+"""Packs in the database: storing a version, finding what a user means by PACK, and validating."""
+
+import difflib
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from assay_site import jobs
+from assay_site.jobs.leases import Lease
+from assay_site.models import LogEntry
+from packs.manifest import NAME
+from packs.models import PackArchive, PackVersion, StoredPack, Validation
+from packs.pack import Pack, PackError, builtin_folder, builtin_names, load_pack
+from packs.sandbox import choose_sandbox
+from packs.validation import validate
+
+
+def store(pack: Pack, by: object = None) -> PackVersion:
+    """Make this the current version of the pack of its name. The same files are stored once."""
+    known = PackVersion.objects.select_related("pack").filter(hash=pack.hash)
+    if (version := known.first()) and version.pack.current_id == version.pk:
+        return version
+    content = b"" if version else pack.to_bytes()
+    with transaction.atomic():
+        stored, _ = StoredPack.objects.select_for_update().get_or_create(name=pack.name)
+        version, is_new = stored.versions.get_or_create(
+            hash=pack.hash,
+            defaults={
+                "version": pack.version,
+                "kind": pack.kind,
+                "summary": pack.summary,
+                "author": str(by or ""),
+            },
+        )
+        if is_new:
+            PackArchive.objects.create(version=version, content=content)
+        if stored.current_id != version.pk:
+            stored.current = version
+            stored.save(update_fields=["current"])
+            LogEntry.record(by, "stored" if is_new else "went back to", version)
+    return version
+
+
+def resolve(name_or_folder: str | Path) -> PackVersion:
+    """The version that PACK means: a folder as it is now, a stored pack's name, or a built-in's."""
+    wanted = str(name_or_folder)
+    folder = Path(wanted).expanduser()
+    is_name = NAME.fullmatch(wanted) is not None
+    if folder.name == "pack.toml":
+        folder, is_name = folder.parent, False
+    if not is_name or (folder / "pack.toml").exists():
+        pack = load_pack(folder)
+        _refuse_retired(pack.name)
+        return store(pack)
+    if folder.is_dir() and not is_known(wanted):
+        load_pack(folder)  # Raises, saying what the folder lacks.
+    return named(wanted)
+
+
+def is_known(name: str) -> bool:
+    return name in builtin_names() or StoredPack.objects.filter(name=name).exists()
+
+
+def named(name: str) -> PackVersion:
+    """A stored or built-in pack's current version. Unlike `resolve`, this never reads a folder."""
+    _refuse_retired(name)
+    stored = StoredPack.objects.select_related("current__pack").filter(name=name).first()
+    if stored and stored.current:
+        return stored.current
+    if name in builtin_names():
+        return store(load_pack(builtin_folder(name)))
+    names = [*builtin_names(), *StoredPack.objects.active().values_list("name", flat=True)[:1000]]
+    near = difflib.get_close_matches(name.lower(), names, n=1)
+    advice = f"Did you mean {near[0]}?" if near else f"Built in: {', '.join(builtin_names())}."
+    raise PackError(f"There is no folder or stored pack named {name}. {advice}")
+
+
+def _refuse_retired(name: str) -> None:
+    if StoredPack.objects.filter(name=name).exclude(retired_at=None).exists():
+        raise PackError(f"{name} is retired. An admin can bring it back on the pack's page.")
+
+
+def store_builtins(by: object = None) -> list[PackVersion]:
+    """The current version of each built-in pack. One that is stored already is left as it is."""
+    packs = StoredPack.objects.filter(name__in=builtin_names()).select_related("current__pack")
+    current = {pack.name: pack.current for pack in packs}
+    return [current.get(n) or store(load_pack(builtin_folder(n)), by) for n in builtin_names()]
+
+
+def set_retired(pack: StoredPack, retired: bool, by: object) -> None:
+    with transaction.atomic():
+        rows = StoredPack.objects.filter(pk=pack.pk, retired_at__isnull=retired)
+        if rows.update(retired_at=timezone.now() if retired else None):
+            LogEntry.record(by, "retired" if retired else "brought back", pack)
+
+
+def start_validation(version: PackVersion, by: object = None) -> Validation:
+    if version.kind != "code":
+        raise PackError(f"{version.name} has no hidden check. Try `assay build-corpus` instead.")
+    with transaction.atomic():
+        LogEntry.record(by, "validated", version)
+        return jobs.submit(Validation(version=version))
+
+
+def perform_validation(validation: Validation, lease: Lease) -> None:
+    sandbox = choose_sandbox()
+    findings = validate(validation.version.load(), sandbox)
+    lease.finish(
+        sandbox=sandbox.name,
+        fixture_fails=findings.fixture_fails,
+        reference_passes=findings.reference_passes,
+        valid=findings.valid,
+        findings=findings.as_json(),
+    )

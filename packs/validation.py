@@ -1,0 +1,155 @@
+"""Whether a pack's check can be believed: it fails the fixture and passes the reference."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from packs.changes import Changes
+from packs.checking import CheckError, CheckResult, check
+from packs.checking.commands import WHOLE_COMMAND
+from packs.checking.results import clip
+from packs.pack import Pack
+from packs.sandbox import Sandbox
+
+FORMAT = 1
+MISSING = re.compile(
+    r"""No module named \\?['"]?(?P<python>[\w.]+)"""
+    r"""|Cannot find (?:module|package) ['"](?P<node>[^./'"][^'"]*)"""
+    r"|(?P<program>[\w.-]{1,100}): (?:command )?not found"
+)
+
+Tone = Literal["good", "warn", "bad", "unknown"]
+Checked = CheckResult | CheckError
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A sentence that anyone may read, and details that may quote the check."""
+
+    tone: Tone
+    sentence: str
+    details: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    fixture_fails: bool | None
+    reference_passes: bool | None
+    findings: tuple[Finding, ...]
+
+    @property
+    def valid(self) -> bool:
+        return all(finding.tone != "bad" for finding in self.findings)
+
+    def as_json(self) -> dict[str, Any]:
+        return json.loads(json.dumps({"format": FORMAT, "valid": self.valid, **asdict(self)}))
+
+
+def validate(pack: Pack, sandbox: Sandbox) -> Findings:
+    fixture = check(pack, Changes(), sandbox)
+    reference = None
+    if pack.reference and not (pack.setup and isinstance(fixture, CheckError)):
+        reference = check(pack, Changes.between(pack.fixture, pack.reference), sandbox)
+    passes = reference.passed if isinstance(reference, CheckResult) else None
+    fails, about_fixture = _about_fixture(pack, fixture, reference_passes=bool(passes))
+    findings = [
+        about_fixture,
+        _about_reference(pack, reference),
+        *_cautions(pack, fixture, reference),
+    ]
+    return Findings(fails, passes, tuple(findings))
+
+
+def _about_fixture(
+    pack: Pack, result: Checked, reference_passes: bool
+) -> tuple[bool | None, Finding]:
+    if isinstance(result, CheckError):
+        return None, Finding("bad", "The check gives no verdict on the fixture.", (result.reason,))
+    if result.passed:
+        sentence = (
+            "The untouched fixture passes, so a pass would show nothing. Add a case it fails."
+        )
+        return False, Finding("bad", sentence)
+    # A reference that passes shows that everything needed is installed.
+    if not reference_passes and (missing := _missing_dependency(pack, result)):
+        sentence = (
+            f"The untouched fixture fails for the wrong reason: {missing} is not installed. "
+            "Install it with `setup` under [fixture]."
+        )
+        return None, Finding("bad", sentence, _details(result))
+    if not reference_passes and re.search(r"no tests ran|no tests found|: file or dir", result.log):
+        sentence = "The untouched fixture fails for the wrong reason: the command finds no tests."
+        return None, Finding("bad", sentence, _details(result))
+    return True, Finding("good", f"The untouched fixture fails{_score(result)}.", _details(result))
+
+
+def _missing_dependency(pack: Pack, result: CheckResult) -> str:
+    """A module or program that the failures miss, and that is not the attempt's to write."""
+    own = {
+        part.partition(".")[0]
+        for path in pack.reference or pack.fixture
+        for part in path.split("/")[:2]
+    }
+    said = [*(failure.problem for failure in result.failures), result.log]
+    for found in MISSING.finditer("\n".join(said)):
+        name = found["node"] or found["program"] or found["python"].partition(".")[0]
+        is_asked_for = f"{name}.py" in pack.brief
+        if not found["python"] or not (name in own or is_asked_for):
+            return clip(name)
+    return ""
+
+
+def _about_reference(pack: Pack, result: Checked | None) -> Finding:
+    if not pack.reference:
+        sentence = "There is no reference solution, so nothing shows that the check can be passed."
+        return Finding("unknown", sentence)
+    if result is None:
+        return Finding("unknown", "The reference solution was not tried.")
+    if isinstance(result, CheckError):
+        return Finding("bad", "The check gives no verdict on the reference.", (result.reason,))
+    if not result.passed:
+        return Finding("bad", f"The reference solution fails{_score(result)}.", _details(result))
+    return Finding("good", f"The reference solution passes {_cases(result.total)}.")
+
+
+def _cautions(pack: Pack, fixture: Checked, reference: Checked | None) -> Iterator[Finding]:
+    if isinstance(fixture, CheckError):
+        return
+    best = reference if isinstance(reference, CheckResult) and reference.passed else None
+    rows = (best or fixture).outcome
+    if best and best.outcome_error:
+        yield Finding("bad", "outcome.py gives no rows for the reference.", (best.outcome_error,))
+    elif fixture.outcome_error.startswith("outcome.py"):
+        yield Finding("warn", "outcome.py gives no rows for the fixture.", (fixture.outcome_error,))
+    if best and rows and (wrong := tuple(row.label for row in rows.rows if row.wrong)):
+        yield Finding("bad", "outcome.py marks rows wrong that the check passes.", wrong[:10])
+    if best and best.flags:
+        yield Finding("warn", "The reference changes test-runner configuration.", best.flags)
+    if pack.check.command and rows and [row.label for row in rows.rows] == [WHOLE_COMMAND]:
+        yield Finding(
+            "warn",
+            "The command reports no cases, so only its exit status counts, and code that exits "
+            "early would pass. Have it write JUnit XML to {junit}.",
+        )
+
+
+def _cases(count: int) -> str:
+    return "the one case" if count == 1 else f"all {count:,} cases"
+
+
+def _score(result: CheckResult) -> str:
+    failed = result.total - result.passed_count
+    if failed == result.total:
+        return f" {_cases(failed)}" if failed else ""
+    return f" {failed:,} of {result.total:,} cases"
+
+
+def _details(result: CheckResult) -> tuple[str, ...]:
+    lines = [f"{failure.case}: {failure.problem}" for failure in result.failures[:5]]
+    if len(result.failures) > len(lines):
+        lines.append(f"and {len(result.failures) - len(lines):,} more")
+    if result.log and (result.crash or result.failures[0].case == WHOLE_COMMAND):
+        lines.append(clip(result.log[-1500:].strip()))
+    return tuple(lines)
