@@ -288,6 +288,72 @@ class Migration(migrations.Migration):
                 to="rating.study",
             ),
         ),
+        migrations.CreateModel(
+            name="JudgeRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("local", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_expires", models.DateTimeField(editable=False, null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress_done", models.PositiveIntegerField(default=0)),
+                ("progress_total", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("judge", models.JSONField()),
+                ("repeats", models.PositiveSmallIntegerField()),
+                ("probes", models.BooleanField()),
+                ("item_ids", models.JSONField(null=True)),
+                ("only_rated", models.BooleanField()),
+                ("run", models.CharField(blank=True, max_length=100)),
+                ("max_tokens", models.PositiveBigIntegerField()),
+                ("max_cost", models.FloatField(null=True)),
+                ("capped", models.BooleanField(default=False)),
+                ("ratings", models.PositiveIntegerField(default=0)),
+                ("unscored", models.PositiveIntegerField(default=0)),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="rating.rater",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judge_runs",
+                        to="rating.study",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddField(
             model_name="item",
             name="study",

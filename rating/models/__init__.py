@@ -1,6 +1,7 @@
 from rating.models.items import Item
+from rating.models.judge_runs import JudgeRun
 from rating.models.raters import Rater
 from rating.models.ratings import EarlierRating, Rating
 from rating.models.studies import Criterion, Rubric, Study
 
-__all__ = ["Criterion", "EarlierRating", "Item", "Rater", "Rating", "Rubric", "Study"]
+__all__ = ["Criterion", "EarlierRating", "Item", "JudgeRun", "Rater", "Rating", "Rubric", "Study"]
