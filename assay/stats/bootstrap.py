@@ -6,24 +6,23 @@ the patterns' weights, and a resample is one more column of weights.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
 
 from assay.results import CannotCheck, Estimate
-from assay.stats.coding import combine, count, examples, ranked, sparse
+from assay.stats.coding import add_up, count
 from assay.stats.columns import Codes, Floats
 from assay.stats.intervals import TAIL, Result, Z, stretch, unseen_share
+from assay.stats.resampling import FEWEST_FOR_COINS, draws, loadings
 from assay.stats.sample import Sample
 
 # Past this many rows (copies within a group count once), the influence function gives the same
 # interval as resampling, to within resampling's own noise, in a single pass.
 MOST_RESAMPLED_ROWS = 10_000
+# With this many patterns and many groups, no resample moves any weight far enough for the
+# statistic's curvature to show, so resamples are evaluated to first order.
+MOST_EXACT_PATTERNS = 1000
 FEW_RESAMPLES = 200
-# Weights per batch of resamples, chosen so that a batch stays in the processor's cache.
-BATCH = 2**19
-# With more patterns than this, resamples use single precision; the value itself never does.
-MANY_PATTERNS = 256
 
 
 class Measure(ABC):
@@ -56,18 +55,23 @@ class Measure(ABC):
 
 def estimate(measure: Measure, sample: Sample) -> Result:
     """The measure with a percentile interval, stretched to allow for the number of groups."""
-    weights = np.bincount(measure.patterns, sample.weights)
+    weights = add_up(measure.patterns, sample.weights)
     value = float(np.clip(measure.values(weights[:, None])[0], *measure.bounds))
     if math.isnan(value):
         return CannotCheck("The ratings barely vary. Rate items that differ more.")
-    cells = combine(sample.groups, measure.patterns)
-    if sample.resamples and count(cells) <= MOST_RESAMPLED_ROWS:
-        batches = resample(measure.patterns, cells, sample)
-        values = np.concatenate([measure.values(batch) for batch in batches])
-        return percentile(measure, sample, value, values)
+    if sample.resamples and max(sample.size, len(weights)) <= MOST_RESAMPLED_ROWS:
+        cells = sample.cells(measure.patterns)
+        if count(cells) <= MOST_RESAMPLED_ROWS:
+            values = _resampled(measure, sample, cells, weights, value)
+            return percentile(measure, sample, value, values)
     influence = sample.weights * measure.gradient(weights)[measure.patterns]
     reach = Z * math.sqrt(sample.variance(influence))
-    return _finish(measure, sample, value, reach, reach)
+    if measure.bounds != (-1, 1) or abs(value) > 1 - 1e-9:
+        return _finish(measure, sample, value, reach, reach)
+    # A coefficient's error is nearer to symmetric on Fisher's z scale.
+    centre, reach = math.atanh(value), reach / (1 - value**2)
+    below, above = value - math.tanh(centre - reach), math.tanh(centre + reach) - value
+    return _finish(measure, sample, value, max(below, 0), max(above, 0))
 
 
 def percentile(measure: Measure, sample: Sample, value: float, resampled: Floats) -> Result:
@@ -95,42 +99,16 @@ def quotient(top: Floats, bottom: Floats, floor: Floats | float = 0.0) -> Floats
     return np.divide(top, bottom, out=np.full_like(top, np.nan), where=bottom > floor)
 
 
-def resample(patterns: Codes, cells: Codes, sample: Sample) -> Iterator[Floats]:
-    """Batches of resampled weights, patterns by resamples."""
-    rows = examples(cells)
-    groups, patterns = sample.groups[rows], patterns[rows]
-    weights = np.bincount(cells, sample.weights)
-    size = count(patterns)
-    kinds = np.ones(sample.size, dtype=np.intp)
-    if len(rows) == sample.size:
-        # Each group is one pattern, so alike groups can be drawn together: a contingency table.
-        groups = combine(patterns, ranked(weights))
-        kinds, rows = np.bincount(groups), examples(groups)
-        groups, patterns, weights = groups[rows], patterns[rows], weights[rows]
-    weights = weights.astype(np.float32 if size > MANY_PATTERNS else np.float64)
-    loads = sparse(weights, patterns, groups, (size, len(kinds)))
-    if size * len(kinds) <= 16 * len(weights):
-        loads = loads.toarray()
-    for drawn in draws(kinds, sample, max(size, len(kinds))):
-        yield loads @ np.ascontiguousarray(drawn, dtype=weights.dtype)
-
-
-def draws(kinds: Codes, sample: Sample, height: int) -> Iterator[Codes]:
-    """How often each kind of group is drawn, kinds by resamples. `kinds` counts their groups."""
-    generator = np.random.default_rng(sample.seed)
-    total = int(kinds.sum())
-    width = max(BATCH // height // 16 * 16, 16)
-    kind_of = np.repeat(np.arange(len(kinds)), kinds)
-    for done in range(0, sample.resamples, width):
-        columns = min(width, sample.resamples - done)
-        if len(kinds) * 12 < total:
-            yield generator.multinomial(total, kinds / total, columns).T
-            continue
-        picks = generator.integers(total, size=(columns, total))
-        if len(kinds) < total:
-            picks = kind_of.take(picks)
-        picks += np.arange(columns)[:, None] * len(kinds)
-        yield np.bincount(picks.ravel(), minlength=len(kinds) * columns).reshape(columns, -1).T
+def _resampled(
+    measure: Measure, sample: Sample, cells: Codes, weights: Floats, value: float
+) -> Floats:
+    loads, kinds = loadings(measure.patterns, cells, sample)
+    batches = draws(kinds, sample, len(weights), loads.dtype)
+    if sample.effective_size < FEWEST_FOR_COINS or len(weights) <= MOST_EXACT_PATTERNS:
+        return np.concatenate([measure.values(loads @ drawn) for drawn in batches])
+    # A half-sample doubles the groups that it keeps. Each moves the value by its influence.
+    influence = (measure.gradient(weights) @ loads).astype(loads.dtype)
+    return value + np.concatenate([2 * influence @ drawn for drawn in batches]).astype(float)
 
 
 def _finish(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from assay.stats.columns import Codes, Floats
+from assay.stats.columns import Codes, Floats, sorted_levels
 
 # Means that are equal on paper differ in their last bits when summed in another order.
 TIE = 1e-13
@@ -13,9 +13,22 @@ TIE = 1e-13
 
 def renumber(keys: Codes) -> Codes:
     """Non-negative whole numbers as 0, 1, 2 and so on, in the same order."""
-    if keys.size and keys.max() < 8 * keys.size:
-        return (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
-    return np.unique(keys, return_inverse=True)[1]
+    if keys.size and keys.max() < 4 * keys.size:
+        seen = np.zeros(count(keys), dtype=bool)
+        seen[keys] = True
+        found = np.flatnonzero(seen)
+        places = np.empty(len(seen), dtype=np.intp)
+        places[found] = np.arange(len(found))
+        return places[keys]
+    bits = keys.size.bit_length()
+    if count(keys).bit_length() + bits > 62:
+        return np.unique(keys, return_inverse=True)[1]
+    # Sorting keys with their row in the low bits is several times faster than an argsort.
+    tagged = np.sort(keys << bits | np.arange(keys.size))
+    codes = np.empty_like(keys)
+    ordered = tagged >> bits
+    codes[tagged & (2**bits - 1)] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) > 0)
+    return codes
 
 
 def combine(first: Codes, *rest: Codes) -> Codes:
@@ -38,9 +51,14 @@ def examples(codes: Codes) -> Codes:
 
 def ranked(values: Floats) -> Codes:
     """Number values in ascending order. Those that differ only by rounding error tie."""
-    found, codes = np.unique(values, return_inverse=True)
+    found, codes = sorted_levels(values)
     steps = np.diff(found, prepend=found[:1]) > TIE * np.abs(found)
-    return np.cumsum(steps)[codes]
+    return np.cumsum(steps, dtype=np.intp)[codes]
+
+
+def add_up(codes: Codes, weights: Floats, size: int = 0) -> Floats:
+    """The total weight of each code."""
+    return np.bincount(codes, weights, size).astype(float, copy=False)
 
 
 def sparse(values: Floats, rows: Codes, columns: Codes, shape: tuple[int, int]) -> Any:

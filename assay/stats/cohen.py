@@ -31,6 +31,7 @@ class Kappa(Measure):
         self.ordered = ordered
 
     def values(self, weights: Floats) -> Floats:
+        weights = weights.astype(float, copy=False)
         across, down = self.x.add(weights), self.y.add(weights)
         expected = (across * (self.distances @ down)).sum(axis=0)
         values = 1 - quotient(across.sum(axis=0) * (self.apart @ weights), expected)

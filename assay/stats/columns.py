@@ -16,6 +16,7 @@ Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 NUMERIC_KINDS = "biuf"
+LARGEST_COUNTED = 10_000
 
 
 def as_array(values: Column, name: str, dimensions: int = 1) -> NDArray[Any]:
@@ -76,6 +77,20 @@ def numbers(values: Column, name: str, dimensions: int = 1) -> Floats:
     return np.asarray(array, dtype=float)
 
 
+def sorted_levels(values: Floats) -> tuple[Floats, Codes]:
+    """As `np.unique` with its inverse, but without a sort for ratings on a scale."""
+    top = np.fmax.reduce(values, axis=None, initial=0)
+    if top < LARGEST_COUNTED and np.fmin.reduce(values, axis=None, initial=0) == 0:
+        filled = np.fmin(values, top + 1)  # A gap becomes one more level.
+        whole = filled.astype(np.intp)
+        if np.array_equal(whole, filled):
+            seen = np.bincount(whole.ravel()) > 0
+            found = np.flatnonzero(seen)
+            return np.where(found > top, np.nan, found), (np.cumsum(seen, dtype=np.intp) - 1)[whole]
+    levels, codes = np.unique(values, return_inverse=True)
+    return levels, codes.reshape(values.shape)
+
+
 @dataclass(frozen=True)
 class Labelled:
     """Columns of labels, each replaced by its place in `levels`, or by NaN for a gap.
@@ -124,7 +139,10 @@ def labels(
         shown[_key(level)] = level
     if scale is not None and (len(shown) < max(len(declared), 2) or None in shown):
         raise InputError("scale must list two or more levels, in order, each of them once.")
-    read = [_keyed(as_array(values, name, dimensions), name) for name, values in columns.items()]
+    arrays = {name: as_array(values, name, dimensions) for name, values in columns.items()}
+    if scale is None and all(array.dtype != object for array in arrays.values()):
+        return _numeric([numbers(array, name, dimensions) for name, array in arrays.items()])
+    read = [_keyed(array, name) for name, array in arrays.items()]
     for keys, values, _ in read:
         for key, value in zip(keys, values, strict=True):
             if key is not None:
@@ -139,7 +157,7 @@ def labels(
         for keys, _, codes in read
     ]
     if numeric and not declared:
-        return Labelled(coded, [int(key) if key.is_integer() else key for key in order], 0, True)
+        return Labelled(coded, _plain(np.array(order)), 0, True)
     return Labelled(coded, [shown[key] for key in order], len(declared), numeric)
 
 
@@ -163,9 +181,27 @@ def _keyed(array: NDArray[Any], name: str) -> tuple[list[Hashable], list[Any], C
     if array.dtype == object:
         found, codes = distinct(array, name)
         return [_key(value) for value in found], found, codes
-    values, codes = np.unique(numbers(array, name, array.ndim), return_inverse=True)
-    keys: list[Hashable] = [None if math.isnan(value) else value for value in values.tolist()]
-    return keys, keys, codes.reshape(array.shape)
+    values, codes = sorted_levels(numbers(array, name, array.ndim))
+    return (
+        [None if math.isnan(value) else value for value in values.tolist()],
+        _plain(values),
+        codes,
+    )
+
+
+def _numeric(columns: list[Floats]) -> Labelled:
+    levels, codes = sorted_levels(np.concatenate([column.ravel() for column in columns]))
+    places = np.where(np.isnan(levels), np.nan, np.arange(len(levels)))[codes]
+    parts = np.split(places, np.cumsum([column.size for column in columns])[:-1])
+    coded = [part.reshape(column.shape) for part, column in zip(parts, columns, strict=True)]
+    return Labelled(coded, _plain(levels[~np.isnan(levels)]), 0, True)
+
+
+def _plain(levels: Floats) -> list[Any]:
+    """Numbers as people write them: 3, not 3.0."""
+    if (levels == np.floor(levels))[~np.isnan(levels)].all():
+        return [level if math.isnan(level) else int(level) for level in levels.tolist()]
+    return levels.tolist()
 
 
 def _key(value: Any) -> Hashable:

@@ -8,12 +8,16 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
+from assay.stats.coding import ranked
 from assay.stats.columns import Column, Floats, Mask, numbers, same_length
 from assay.stats.intervals import Result, Z, fewest, stretch, wilson
 from assay.stats.means import is_binary, mean_of, share_of
-from assay.stats.sample import FEW_IN_CLASS, RESAMPLES, Sample
+from assay.stats.sample import RESAMPLES, Sample
 
 FEWEST_RATINGS = 3
+# A sample that shows fewer of the judge's errors than this is taken to have missed the rest.
+FEWEST_ERRORS = 3
+FEW_ERRORS = 5
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class Correction:
         for part in (0.7, 0.85) if now else ():
             step = 10.0 ** math.floor(math.log10(now * part))
             step /= 2 if now * part < 2 * step else 1
-            target = float(f"{math.floor(now * part / step) * step:.2g}")
+            target = float(f"{round(now * part / step) * step:.2g}")
             if more := self.more_ratings(target):
                 return more, target
         return None
@@ -174,7 +178,7 @@ def correction(
     scores = np.where(scored, scores, said.value)
     slope = _slope(ratings, scores, rated, drawn, everything)
     precision = _precision(ratings, slope * scores, rated, drawn, everything)
-    rough = drawn.few_groups() or _thin(ratings, scores[rated], drawn)
+    rough = drawn.few_groups() or _thin(ratings, slope * scores[rated], drawn)
     corrected = Estimate(precision.value, *precision.interval(), drawn.n, rough)
     weight = slope * precision.unrated / everything.n
     return Correction(said, corrected, baseline, weight, precision.unrated, precision)
@@ -206,10 +210,13 @@ def _precision(
     variance = everything.variance(influence)
     chances = np.minimum(rated.mean() / drawn.weights, 1)
     reducible = min(float((1 - chances) @ sampled**2), variance)
+    step, seen = _errors(ratings, predicted[rated], drawn)
+    missed = max(FEWEST_ERRORS - seen, 0) * (1 - rated.mean())
+    unseen = missed * (min(step, float(np.ptp(predicted))) / drawn.effective_size) ** 2
     return Precision(
         value=min(max(value, 0.0), 1.0) if binary else value,
         lasting=variance - reducible,
-        reducible=reducible,
+        reducible=reducible + float(unseen),
         rated=drawn.n,
         unrated=everything.n - drawn.n,
         groups=drawn.effective_size,
@@ -218,11 +225,16 @@ def _precision(
     )
 
 
-def _thin(ratings: Floats, scores: Floats, drawn: Sample) -> str:
-    if thin := drawn.thin_class(np.unique(ratings, return_inverse=True)[1], ordered=True):
+def _errors(ratings: Floats, predicted: Floats, drawn: Sample) -> tuple[float, int]:
+    """The smallest step between ratings, and in how many groups a prediction is half a step out."""
+    step = float(np.diff(np.unique(ratings)).min()) if np.ptp(ratings) else 1.0
+    errors = ratings - predicted
+    return step, drawn.groups_with(np.abs(errors - drawn.mean(errors)) > step / 2.01)
+
+
+def _thin(ratings: Floats, predicted: Floats, drawn: Sample) -> str:
+    if thin := drawn.thin_class(ranked(ratings), ordered=True):
         return thin
-    if drawn.groups_with(ratings != scores) < FEW_IN_CLASS // 2:
-        return (
-            f"The judge differs from people on fewer than {FEW_IN_CLASS // 2} rated {drawn.unit}s."
-        )
+    if _errors(ratings, predicted, drawn)[1] < FEW_ERRORS:
+        return f"The judge differs from people on fewer than {FEW_ERRORS} rated {drawn.unit}s."
     return ""

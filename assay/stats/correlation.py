@@ -7,7 +7,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck
 from assay.stats.bootstrap import estimate
-from assay.stats.coding import Bins, combine, examples, ranked
+from assay.stats.coding import Bins, add_up, combine, examples, ranked
 from assay.stats.columns import Codes, Column, Floats, complete, numbers
 from assay.stats.intervals import Result
 from assay.stats.means import Mean
@@ -107,7 +107,7 @@ def _within_groups(kind: type[RankCorrelation], x: Codes, y: Codes, sample: Samp
         )
     measure = kind(x, y)
     groups = Bins(sample.groups[examples(measure.patterns)])
-    values = measure.within(np.bincount(measure.patterns, sample.weights), groups)[varied]
+    values = measure.within(add_up(measure.patterns, sample.weights), groups)[varied]
     # A group counts once whatever its size, and more if its items were unlikely to be drawn.
     weights = (sample.by_group(sample.weights) / np.bincount(sample.groups))[varied]
     one_each = replace(sample, groups=np.arange(size), weights=weights, n=size)

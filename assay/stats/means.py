@@ -7,14 +7,14 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import Estimate
 from assay.stats.bootstrap import Measure, estimate
-from assay.stats.columns import Column, Floats, complete, labels, numbers
+from assay.stats.columns import Column, Floats, complete, labels, numbers, sorted_levels
 from assay.stats.intervals import Result, stretch, wilson
 from assay.stats.sample import RESAMPLES, Sample
 
 
 class Mean(Measure):
     def __init__(self, values: Floats, bounds: tuple[float, float] = (-math.inf, math.inf)) -> None:
-        self.levels, self.patterns = np.unique(values, return_inverse=True)
+        self.levels, self.patterns = sorted_levels(values)
         self.bounds = bounds
 
     def values(self, weights: Floats) -> Floats:

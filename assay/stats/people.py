@@ -5,7 +5,7 @@ import numpy as np
 from assay.results import CannotCheck
 from assay.stats.bootstrap import quotient
 from assay.stats.coding import combine, examples
-from assay.stats.columns import Codes, Column, Floats, Mask, numbers
+from assay.stats.columns import Codes, Column, Floats, Mask, numbers, sorted_levels
 
 NO_OVERLAP = CannotCheck(
     "No item has ratings from two people. Have a second person rate some of the same items."
@@ -55,6 +55,6 @@ def tally(ratings: Floats) -> tuple[Codes, Floats, Floats]:
     """In order of item: each item, each value that it got, and how often."""
     given = ~np.isnan(ratings)
     items, values = np.nonzero(given)[1], ratings[given]
-    cells = combine(items, np.unique(values, return_inverse=True)[1])
+    cells = combine(items, sorted_levels(values)[1])
     rows = examples(cells)
     return items[rows], values[rows], np.bincount(cells).astype(float)

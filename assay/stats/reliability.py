@@ -1,5 +1,9 @@
 """Krippendorff's alpha: agreement among any number of raters, with gaps."""
 
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
 from assay.errors import InputError
@@ -12,86 +16,119 @@ from assay.stats.people import NO_OVERLAP, overlapping
 from assay.stats.ranks import centred_ranks, dot
 from assay.stats.sample import RESAMPLES, Sample
 
-LEVELS = ("nominal", "ordinal", "interval")
-
 
 class Alpha(Measure):
     """One minus the ratio of disagreement within items to that among all ratings.
 
-    A pattern is the set of ratings that an item got. Ordinal distance is interval distance
-    between mid-ranks, so no level needs a matrix of distances.
+    A pattern is the set of ratings that an item got, so no level needs a matrix of distances.
     """
 
-    def __init__(self, ratings: Codes, positions: Floats, level: str) -> None:
+    ordered = True
+
+    def __init__(self, ratings: Codes, positions: Floats) -> None:
         """`ratings` is slots by items, sorted down each column; a gap is one past the levels."""
-        self.level, self.items = level, ratings.shape[1]
-        self.patterns = combine(*ratings)
         self.ratings = ratings
+        self.patterns = combine(*ratings)
         kept = ratings[:, examples(self.patterns)]
         given = kept < len(positions)
         pattern, shape = np.nonzero(given)[1], (kept.shape[1], len(positions))
         self.counts = sparse(np.ones(len(pattern)), pattern, kept[given], shape)
         self.sizes = given.sum(axis=0).astype(float)
         self.positions = (positions - positions.mean()) / positions.std()
-        if level == "nominal":
-            alike = self.counts.power(2).sum(axis=1)
-            self.apart = (self.sizes**2 - alike) / (self.sizes - 1)
-        else:
-            self.apart = self._apart(self.positions[:, None])[:, 0]
-        self.moments = np.stack([self.counts @ self.positions**k for k in range(3)])
+
+    @abstractmethod
+    def distances(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Total distance within items, and among all ratings (0 if these do not vary)."""
+
+    @abstractmethod
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Those of both distances, by each pattern's weight."""
 
     def values(self, weights: Floats) -> Floats:
         weights = weights.astype(float, copy=False)
-        total, observed, expected, scale = self._sums(weights)
+        within, among = self.distances(weights)
         # The published formula counts ratings, so weights are taken to average 1 per item.
-        ratings = total * self.items / weights.sum(axis=0)
-        return 1 - quotient((1 - 1 / ratings) * total * observed, expected, 1e-12 * scale)
+        one_rating = weights.sum(axis=0) / len(self.patterns)
+        return 1 - quotient((self.sizes @ weights - one_rating) * within, among)
 
     def gradient(self, weights: Floats) -> Floats:
-        total, observed, expected, _ = (each[0] for each in self._sums(weights[:, None]))
-        totals = self.counts.T @ weights
-        if self.level == "nominal":
-            d_observed, d_expected = self.apart, 2 * (total * self.sizes - self.counts @ totals)
-        else:
-            at = centred_ranks(totals) if self.level == "ordinal" else self.positions
-            at = at - totals @ at / total
-            d_observed = self._apart(at[:, None])[:, 0]
-            d_expected = self.sizes * expected / total + 2 * total * (self.counts @ at**2)
-        if self.level == "ordinal":
-            # A pattern also counts by moving the ranks.
-            each = weights / (self.sizes - 1)
-            pull = self.counts.T @ (each * self.sizes) * at
-            pull -= self.counts.T @ (each * (self.counts @ at))
-            d_observed -= 4 * (self.counts @ centred_ranks(pull))
-            d_expected -= 4 * total * (self.counts @ centred_ranks(totals * at))
-        return (
-            observed * (total * d_expected / expected - self.sizes) - total * d_observed
-        ) / expected
+        total = self.sizes @ weights
+        within, among = (each[0] for each in self.distances(weights[:, None]))
+        d_within, d_among = self.derivatives(weights)
+        return (within * (total * d_among / among - self.sizes) - total * d_within) / among
 
     def doubt(self, sample: Sample, value: float) -> str:
         given = self.ratings < len(self.positions)
-        each_rating = sample.rows(np.nonzero(given)[1])
-        thin = each_rating.thin_class(self.ratings[given], ordered=self.level != "nominal")
+        groups = np.broadcast_to(sample.groups, given.shape)[given]
+        thin = replace(sample, groups=groups).thin_class(self.ratings[given], ordered=self.ordered)
         return thin or near_limit(sample, value)
-
-    def _sums(self, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Ratings; distance within items and among all ratings; the size of its rounding error."""
-        if self.level == "interval":
-            total, first, second = self.moments @ weights
-            return total, self.apart @ weights, 2 * (total * second - first**2), total * second
-        totals = self.counts.T @ weights
-        total = self.sizes @ weights
-        if self.level == "nominal":
-            return total, self.apart @ weights, total**2 - dot(totals, totals), total**2
-        ranks = centred_ranks(totals)
-        expected = 2 * total * dot(totals, ranks, ranks)
-        return total, dot(weights, self._apart(ranks)), expected, total**4
 
     def _apart(self, positions: Floats) -> Floats:
         """Each pattern's squared distances between its ratings, over one less than their count."""
-        sizes = self.sizes[:, None]
-        spread = sizes * (self.counts @ positions**2) - (self.counts @ positions) ** 2
-        return spread * (2 / (sizes - 1))
+        sums, squares = (self.counts @ positions).T, (self.counts @ positions**2).T
+        return ((self.sizes * squares - sums**2) * (2 / (self.sizes - 1))).T
+
+    def _at_fixed(self, positions: Floats, totals: Floats) -> tuple[Floats, Floats]:
+        """The derivatives of squared distances, if the positions stay where they are."""
+        total = totals.sum()
+        squares = (positions - totals @ positions / total) ** 2
+        d_among = 2 * (self.sizes * (totals @ squares) + total * (self.counts @ squares))
+        return self._apart(positions), d_among
+
+
+class Nominal(Alpha):
+    ordered = False
+
+    @cached_property
+    def _unlike(self) -> Floats:
+        return (self.sizes**2 - self.counts.power(2).sum(axis=1)) / (self.sizes - 1)
+
+    def distances(self, weights: Floats) -> tuple[Floats, Floats]:
+        totals = self.counts.T @ weights
+        return self._unlike @ weights, _excess(totals.sum(axis=0) ** 2, dot(totals, totals))
+
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        totals = self.counts.T @ weights
+        return self._unlike, 2 * (totals.sum() * self.sizes - self.counts @ totals)
+
+
+class Ordinal(Alpha):
+    """Ordinal distance is interval distance between mid-ranks."""
+
+    def distances(self, weights: Floats) -> tuple[Floats, Floats]:
+        totals = self.counts.T @ weights
+        ranks = centred_ranks(totals)
+        among = 2 * totals.sum(axis=0) * dot(totals, ranks, ranks)
+        return dot(weights, self._apart(ranks)), among
+
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        totals = self.counts.T @ weights
+        ranks, each = centred_ranks(totals), weights / (self.sizes - 1)
+        d_within, d_among = self._at_fixed(ranks, totals)
+        # A pattern also counts by moving the ranks.
+        pull = self.counts.T @ (each * self.sizes) * ranks
+        pull -= self.counts.T @ (each * (self.counts @ ranks))
+        return (
+            d_within - 4 * (self.counts @ centred_ranks(pull)),
+            d_among - 4 * totals.sum() * (self.counts @ centred_ranks(totals * ranks)),
+        )
+
+
+class Interval(Alpha):
+    @cached_property
+    def _terms(self) -> Floats:
+        powers = (self.counts @ self.positions**k for k in range(3))
+        return np.stack([self._apart(self.positions), *powers])
+
+    def distances(self, weights: Floats) -> tuple[Floats, Floats]:
+        within, total, first, second = self._terms @ weights
+        return within, 2 * _excess(total * second, first**2)
+
+    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
+        return self._at_fixed(self.positions, self.counts.T @ weights)
+
+
+LEVELS: dict[str, type[Alpha]] = {"nominal": Nominal, "ordinal": Ordinal, "interval": Interval}
 
 
 def alpha(
@@ -134,4 +171,9 @@ def alpha(
         )
     packed = np.full(ratings.shape, len(positions))
     packed[given] = renumber(codes)
-    return estimate(Alpha(packed, positions, level), sample)
+    return estimate(LEVELS[level](packed, positions), sample)
+
+
+def _excess(whole: Floats, part: Floats) -> Floats:
+    """The difference, or 0 where it is only rounding error."""
+    return np.where(whole - part > 1e-12 * whole, whole - part, 0.0)

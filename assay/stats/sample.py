@@ -8,7 +8,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.results import CannotCheck
-from assay.stats.coding import combine, count, examples, renumber
+from assay.stats.coding import add_up, combine, count, examples, renumber
 from assay.stats.columns import (
     Codes,
     Column,
@@ -80,7 +80,11 @@ class Sample:
         return round(float(totals.sum() ** 2 / (totals @ totals)), 6)
 
     def by_group(self, values: Floats) -> Floats:
-        return np.bincount(self.groups, values, self.size)
+        return add_up(self.groups, values, self.size)
+
+    def cells(self, codes: Codes) -> Codes:
+        """Number the distinct pairs of group and code."""
+        return self.groups if self.size == len(codes) else combine(self.groups, codes)
 
     def mean(self, values: Floats) -> float:
         return float((self.weights * values).sum() / self.weights.sum())
@@ -93,7 +97,8 @@ class Sample:
         return float(np.square(self.by_group(influence)).sum())
 
     def groups_with(self, rows: Mask) -> int:
-        return int(np.count_nonzero(np.bincount(self.groups[rows])))
+        alone = self.size == len(rows)
+        return int(np.count_nonzero(rows if alone else self.by_group(rows.astype(float))))
 
     def too_small(self, least: int = 2) -> CannotCheck | None:
         if self.n < least:
@@ -125,7 +130,7 @@ class Sample:
         if ordered:
             fewest = self.groups_with(classes != np.bincount(classes).argmax())
         else:
-            found = np.bincount(classes[examples(combine(self.groups, classes))])
+            found = np.bincount(classes[examples(self.cells(classes))])
             fewest = found[found > 0].min()
         if fewest >= FEW_IN_CLASS:
             return ""

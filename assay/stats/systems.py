@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from assay.results import CannotCheck, Estimate
-from assay.stats.bootstrap import draws, percentile
-from assay.stats.coding import Bins, combine, count, examples, ranked, sparse
+from assay.stats.bootstrap import percentile
+from assay.stats.coding import Bins, add_up, combine, count, examples, ranked
 from assay.stats.columns import Codes, Floats
 from assay.stats.intervals import Result
 from assay.stats.ranks import RankCorrelation
+from assay.stats.resampling import draws
 from assay.stats.sample import FEW_IN_CLASS, RESAMPLES, Sample
 
 FEWEST_SYSTEMS = 3
@@ -34,7 +35,10 @@ def over_systems(
             np.random.default_rng(sample.seed).permutation(sample.size)[bundles] % MOST_BUNDLES
         )
     shape = size, count(bundles)
-    sums = [sparse(sample.weights * side, systems, bundles, shape).toarray() for side in (1, x, y)]
+    cells = systems * shape[1] + bundles
+    sums = [
+        add_up(cells, sample.weights * side, size * shape[1]).reshape(shape) for side in (1, x, y)
+    ]
     value = _correlations(kind, sums, np.ones((shape[1], 1)))[0]
     if np.isnan(value):
         return CannotCheck(
@@ -42,8 +46,8 @@ def over_systems(
             "Rate more items, or add systems of different quality."
         )
     sample = replace(sample, resamples=sample.resamples or RESAMPLES)
-    batches = draws(np.ones(shape[1], dtype=np.intp), sample, max(8 * size, shape[1]))
-    values = np.concatenate([_correlations(kind, sums, drawn.astype(float)) for drawn in batches])
+    batches = draws(np.ones(shape[1], dtype=np.intp), sample, 8 * size)
+    values = np.concatenate([_correlations(kind, sums, drawn) for drawn in batches])
     result = percentile(kind(ranked(x), ranked(y)), sample, float(value), values)
     if isinstance(result, Estimate):
         few = f"It ranks only {size} systems." if size < FEW_IN_CLASS else ""
