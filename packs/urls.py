@@ -1,4 +1,4 @@
-from django.urls import URLPattern, URLResolver, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from packs.views import editing, reading
 
@@ -23,4 +23,5 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path(f"{VERSION}download/", reading.download, name="download"),
     path(f"{VERSION}validate/", editing.validate, name="validate"),
     path(f"{VERSION}use/", editing.use, name="use"),
+    path("", include("packs.documentation.urls")),
 ]

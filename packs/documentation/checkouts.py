@@ -34,11 +34,17 @@ class Checkout:
     skipped: list[ParseError] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
     content_hash: str = ""
+    name: str = ""
+    kinds: Sequence[str] = ()
+
+    def chosen(self, file: SourceFile) -> list[Symbol]:
+        """A file's public symbols, of the wanted kinds."""
+        return [s for s in file.symbols if s.public and s.kind in (self.kinds or list(Kind))]
 
     def contexts(self) -> Iterator[Context]:
-        """The context of each public symbol."""
+        """The context of each chosen symbol."""
         for file in self.files:
-            yield from (file.context(s, self.names) for s in file.symbols if s.public)
+            yield from (file.context(s, self.names) for s in self.chosen(file))
 
 
 def read_checkout(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 IDENTIFIER = re.compile(r"(?<!\w)[^\W\d]\w*")
 
@@ -66,6 +67,20 @@ class Symbol:
     def key(self) -> str:
         """Unique within a checkout: "shop/cache.py::Cache.get", or the path for a module."""
         return self.path if self.kind is Kind.MODULE else f"{self.path}::{self.name}{self.overload}"
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"parameters": [vars(parameter) for parameter in self.parameters]}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Symbol":
+        rebuilt = {
+            "kind": Kind(stored["kind"]),
+            "parameters": tuple(Parameter(**each) for each in stored["parameters"]),
+            "members": tuple(stored["members"]),
+            "raises": tuple(stored["raises"]),
+        }
+        fields: dict[str, Any] = {**stored, **rebuilt}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,11 @@ class MetricResult:
         """The distinct names in the evidence of one kind, such as "unknown_name"."""
         return list(dict.fromkeys(each.name for each in self.evidence if each.kind == kind))
 
+    def distinct_evidence(self) -> list[Evidence]:
+        """One finding for each message, faults first."""
+        distinct = {each.message: each for each in self.evidence}
+        return sorted(distinct.values(), key=lambda each: not each.fault)
+
     def as_json(self) -> dict[str, Any]:
         evidence = [asdict(each) for each in self.evidence]
         return {"value": float(self.value), "summary": self.summary, "evidence": evidence}

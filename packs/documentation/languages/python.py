@@ -53,7 +53,7 @@ def module_name(path: str) -> str:
 
 def _definitions(scope: Node | None, prefix: str, *, public: bool) -> Iterator[Definition]:
     found: dict[str, list[Definition]] = {}
-    replaceable = set()
+    replaceable: set[str] = set()
     for outer in inside(scope, DEFINITIONS, DEFINITIONS | LEAVES):
         node = outer.child_by_field_name("definition") or outer
         name = part(node, "name")
@@ -150,7 +150,8 @@ def _raised(statement: Node, function: Node) -> str:
         if parent.type == "try_statement" and node == parent.child_by_field_name("body"):
             for clause in children(parent)[1:]:
                 caught = {text(n) for n in inside(clause, {"identifier"}, {"block"})}
-                if name in caught and not any(inside(clause, {"raise_statement"})):
+                again = any(not children(each) for each in inside(clause, {"raise_statement"}))
+                if name in caught and not again:
                     return ""
         node = parent
     return name

@@ -1,0 +1,93 @@
+"""Tell which licence a folder of code is under, and whether a corpus may use it."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+
+UNKNOWN = "unknown"
+ACCEPTED = re.compile(r"(?i)MIT|MIT-0|Apache-2\.0|ISC|BSD-[23]-Clause|0BSD")
+MAIN_FILE = re.compile(r"(?i)(?:licen[cs]e|copying|unlicense)(?:\.(?:md|txt|rst|lesser))?")
+OTHER_FILE = re.compile(r"(?i)licen[cs]e[-_].*|.*-licen[cs]e(?:\.txt|\.md)?")
+SPDX = re.compile(r"(?m)^\W*SPDX-License-Identifier:[ \t]*([\w.+() -]+)")
+MAX_BYTES = 500_000
+
+# Each licence is known by phrases of its own text, in lower case and without punctuation.
+GRANT = "redistribution and use in source and binary forms with or without modification"
+PHRASES = {
+    "MIT": (
+        "permission is hereby granted free of charge to any person",
+        "to deal in the software without restriction",
+    ),
+    "ISC": (
+        "permission to use copy modify and",
+        "distribute this software for any purpose with or without fee",
+    ),
+    "Apache-2.0": ("apache license version 2 0",),
+    "BSD-4-Clause": (GRANT, "all advertising materials mentioning"),
+    "BSD-3-Clause": (GRANT, "endorse or promote products"),
+    "BSD-2-Clause": (GRANT,),
+    "MPL-2.0": ("mozilla public license version 2 0",),
+    "EPL": ("eclipse public license",),
+    "AGPL-3.0": ("gnu affero general public license version 3 19 november",),
+    "LGPL": ("gnu lesser general public license version",),
+    "GPL-3.0": ("gnu general public license version 3",),
+    "GPL-2.0": ("gnu general public license version 2",),
+    "Unlicense": ("free and unencumbered software released into the public domain",),
+    "BUSL": ("business source license",),
+}
+RESTRICTIONS = re.compile(
+    r"commons clause|used for good not evil|non ?commercial (?:use|purposes) only"
+    r"|only for non ?commercial|not be used (?:for|in) (?:any )?commercial|no commercial use"
+    r"|additional (?:restrictions?|conditions?) appl"
+)
+
+
+def licence_of(folders: Iterable[Path]) -> str:
+    """The licence of the first folder that states one, as an SPDX name, or "unknown"."""
+    for folder in folders:
+        files = sorted(
+            path for path in folder.iterdir() if path.is_file() and not path.is_symlink()
+        )
+        main = [path for path in files if MAIN_FILE.fullmatch(path.name)]
+        if stated := main or [path for path in files if OTHER_FILE.fullmatch(path.name)]:
+            return " AND ".join(dict.fromkeys(identify(_text(path)) for path in stated))[:200]
+        if declared := next(filter(None, map(_declared, files)), ""):
+            return declared[:200]
+    return UNKNOWN
+
+
+def identify(text: str) -> str:
+    words = " ".join(re.findall(r"[a-z0-9]+", text.lower()))
+    found = [name for name, phrases in PHRASES.items() if all(p in words for p in phrases)]
+    found = [name for name in found if name == next((n for n in found if n[:3] == name[:3]), "")]
+    names = " AND ".join(found) or (tag[1].strip() if (tag := SPDX.search(text)) else UNKNOWN)
+    return f"{names} with restrictions" if RESTRICTIONS.search(words) else names
+
+
+def is_accepted(licence: str) -> bool:
+    """MIT, Apache-2.0, BSD or ISC: every one of "A AND B", or one of "A OR B"."""
+    parts = re.sub(r"[()]", "", licence).split(" AND ")
+    return all(
+        any(ACCEPTED.fullmatch(each.strip()) for each in part.split(" OR ")) for part in parts
+    )
+
+
+def _declared(path: Path) -> str:
+    try:
+        if path.name == "package.json":
+            licence = json.loads(_text(path))["license"]
+        elif path.name == "pyproject.toml":
+            licence = tomllib.loads(_text(path))["project"]["license"]
+        else:
+            return ""
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return ""
+    licence = licence.get("text") if isinstance(licence, dict) else licence
+    return licence if isinstance(licence, str) and licence.isprintable() else ""
+
+
+def _text(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(MAX_BYTES)

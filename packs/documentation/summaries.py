@@ -1,0 +1,22 @@
+"""A corpus in one sentence, for its page and its command alike."""
+
+from collections.abc import Sequence
+
+from django.template.defaultfilters import pluralize
+
+from packs.models import Snapshot
+
+
+def headline(snapshots: Sequence[Snapshot]) -> str:
+    symbols = sum(each.symbol_count for each in snapshots)
+    files = sum(each.file_count for each in snapshots)
+    documented = sum(each.documented_count for each in snapshots)
+    skipped = sum(each.skipped_count for each in snapshots)
+    sentence = (
+        f"The corpus has {symbols:,} public symbol{pluralize(symbols)} in {files:,} "
+        f"file{pluralize(files)}, and {documented:,} "
+        f"{pluralize(documented, 'is,are')} documented already."
+    )
+    if skipped:
+        sentence += f" {skipped:,} {pluralize(skipped, 'file was,files were')} skipped."
+    return sentence

@@ -1,0 +1,125 @@
+from pathlib import Path
+
+import pytest
+
+from assay.errors import InputError
+from packs.documentation.checkouts import read_checkout
+from packs.documentation.checks import run_checks
+from packs.documentation.matching import changed_since, find_documents, markdown_files
+from packs.documentation.sources import working_checkouts
+from packs.pack import builtin_folder, load_pack
+
+CODE = {
+    "src/cache.py": 'class Cache:\n    def get(self, key):\n        """\n        Look up `key`.\n\n'
+    '        Uses `made_up`.\n        """\n    def put(self, key): ...\ndef cache(): ...',
+    "src/store.py": "class Store:\n    def get(self, key): ...\ndef connect(url): ...",
+    "src/Sum.java": "public class Sum { public int add(int a) {} "
+    "public int add(long a, long b) {} }",
+}
+
+
+@pytest.fixture
+def find(write, monkeypatch):
+    def documents(files, under="docs"):
+        monkeypatch.chdir(write(CODE | files))
+        return find_documents([read_checkout(Path("src"))], Path(under))
+
+    return documents
+
+
+def places(documents):
+    return [(m.context.symbol.key, f"{m.file}:{m.line}") for m in documents.matches]
+
+
+def place_of_unknown_name(match):
+    results = run_checks(match.text, match.context, ["integrity"])
+    return [match.place(each) for each in results["integrity"].evidence]
+
+
+def test_a_docstrings_fault_is_placed_on_its_line(find):
+    documents = find({"src/bad.py": "\ndef f(:"}, under="src")
+    assert places(documents) == [("cache.py::Cache.get", "src/cache.py:4")]
+    assert place_of_unknown_name(documents.matches[0]) == [(Path("src/cache.py"), 6)]
+    assert [(str(each.file), each.line) for each in documents.unmatched] == [("src/bad.py", 2)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "key"),
+    [
+        ("connect.md", "Opens it.", "store.py::connect"),
+        ("store.Store.get.md", "Gets it.", "store.py::Store.get"),
+        ("store/get.md", "Gets it.", "store.py::Store.get"),
+        ("Store/README.md", "Stores.", "store.py::Store"),
+        ("any.md", "<!-- symbol: Cache.put -->\nPuts.", "cache.py::Cache.put"),
+        ("any.md", "---\r\nsymbol: Cache.put\r\n---\r\nPuts.", "cache.py::Cache.put"),
+        ("any.md", "# `def connect(url)`\nOpens it.\n## `put`\nMore.", "store.py::connect"),
+        ("connect.md", "# connect\nOpens it.", "store.py::connect"),
+        ("any.md", "## Sum#add(long a, long b)\nAdds.", "Sum.java::Sum.add(long, long)"),
+    ],
+)
+def test_a_file_is_matched_by_marker_name_or_heading(find, path, text, key):
+    assert places(find({f"docs/{path}": text})) == [(key, f"docs/{path}:1")]
+
+
+def test_one_page_holds_many_symbols(find):
+    page = (
+        "# Reference\n\n## class Cache\nKeeps things.\n\n### `get(key)`\nGets.\n\n"
+        "#### Returns\nA `made_up`.\n```\n# put\n```\n### put\nPuts.\n## connect\nOpens."
+    )
+    documents = find({"docs/api.md": page})
+    assert places(documents) == [
+        ("cache.py::Cache", "docs/api.md:3"),
+        ("cache.py::Cache.get", "docs/api.md:6"),
+        ("cache.py::Cache.put", "docs/api.md:14"),
+        ("store.py::connect", "docs/api.md:16"),
+    ]
+    owner, get, *_ = documents.matches
+    assert place_of_unknown_name(get) == [(Path("docs/api.md"), 10)]
+    assert place_of_unknown_name(owner) == []
+    assert run_checks(owner.text, owner.context)["coverage"].value == 1
+
+
+def test_a_file_that_matches_nothing_or_too_much_says_so(find):
+    documents = find({"docs/get.md": "Gets.", "docs/guide.md": "# Welcome"})
+    ambiguous, stranger = (each.reason for each in documents.unmatched)
+    assert not documents.matches
+    assert "cache.py::Cache.get or store.py::Store.get" in ambiguous
+    assert "No public symbol is called guide" in stranger
+
+
+def test_written_documents_are_matched_again(write):
+    checkouts = working_checkouts(load_pack(builtin_folder("library-docs")), Path())
+    symbols = [(c.name, context.symbol) for c in checkouts for context in c.contexts()]
+    folder = write(
+        markdown_files((name, symbol, f"About {symbol.key}") for name, symbol in symbols)
+    )
+    matches = find_documents(checkouts, folder).matches
+    assert len(matches) == len(symbols) > 10
+    assert all(match.text.endswith(f"About {match.context.symbol.key}") for match in matches)
+
+
+def test_names_that_differ_only_in_case_get_different_files(write):
+    contexts = read_checkout(write(CODE) / "src").contexts()
+    paths = markdown_files(("", context.symbol, "x") for context in contexts)
+    assert {"cache/Cache.md", "cache/cache-2.md"} <= set(paths)
+
+
+def test_a_document_is_checked_again_when_it_or_its_source_changes(find, write, commit):
+    find({f"docs/{name}.md": "Words." for name in ("connect", "put", "Cache")})
+    before = commit(Path())
+    write({"src/store.py": CODE["src/store.py"].replace("url", "address")})
+    commit(Path())
+    matches = find(
+        {
+            "src/store.py": Path("src/store.py").read_text(),
+            "docs/put.md": "Edited.",
+            "docs/Sum.md": "New.",
+        }
+    ).matches
+    assert {m.file.stem for m in changed_since(matches, before, Path("docs"))} == {
+        "connect",
+        "put",
+        "Sum",
+    }
+    with pytest.raises(InputError, match="no commit nowhere"):
+        changed_since(matches, "nowhere", Path("docs"))
