@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 
 from assay.errors import InputError
 from packs.sandbox import runtime
 from packs.sandbox.base import Completed, Job, Limits, Sandbox, SandboxError
 from packs.sandbox.bubblewrap import Bubblewrap
+from packs.sandbox.landlock import Landlock
 from packs.tree import scratch_folder
 
 __all__ = [
@@ -69,6 +71,8 @@ def _candidates(name: str) -> Iterator[Sandbox]:
     for changes_user in (True, False) if os.geteuid() == 0 else (False,):
         if name == "bubblewrap" and (program := shutil.which("bwrap")):
             yield Bubblewrap(program, changes_user)
+        if name == "landlock" and sys.platform == "linux":
+            yield Landlock(changes_user)
 
 
 def _trouble_with(sandbox: Sandbox) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import select
 import signal
 import subprocess
@@ -41,7 +42,8 @@ class Limits:
         limits = {"data": self.memory, "fsize": self.file_size, "nproc": self.processes, "core": 0}
         # The second between the two lets SIGXCPU arrive first, which says why the job ended.
         cpu = {"cpu": (self.cpu_seconds, self.cpu_seconds + 1)} if self.cpu_seconds else {}
-        return {name: (limit, limit) for name, limit in limits.items()} | cpu
+        allowed = {name: within_hard_limit(name, limit) for name, limit in limits.items()}
+        return {name: (limit, limit) for name, limit in allowed.items()} | cpu
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +83,8 @@ class Completed:
 class Running:
     """A started job, whose standard output and error arrive together."""
 
-    def __init__(self, process: subprocess.Popen[bytes], limits: Limits) -> None:
-        assert process.stdout
-        self.process, self.limits, self.pipe = process, limits, process.stdout.fileno()
+    def __init__(self, process: subprocess.Popen[bytes], pipe: int, limits: Limits) -> None:
+        self.process, self.pipe, self.limits = process, pipe, limits
         self.breach: Breach | None = None
         self.head, self.tail, self.size = b"", b"", 0
         self.deadline = time.monotonic() + limits.seconds
@@ -94,14 +95,12 @@ class Running:
         poller = select.poll()
         poller.register(self.pipe, select.POLLIN)
         is_open = True
-        while self.process.returncode is None:
+        while self.process.poll() is None:
             if not is_open:
                 with suppress(subprocess.TimeoutExpired):
                     self.process.wait(TICK_SECONDS)
             elif poller.poll(TICK_SECONDS * 1000):
                 is_open = self._read()
-            else:
-                self.process.poll()
             self.enforce()
             if beside:
                 beside.enforce()
@@ -173,27 +172,33 @@ class Sandbox:
     def start(self, job: Job, keep_fds: Sequence[int] = ()) -> Iterator[Running]:
         for target, source in job.mounts.items():
             self.place(target, source)
-        if self.changes_user:
-            give(job.own_folders, job.user)
+        reading, writing = os.pipe()
+        with os.fdopen(reading, "rb", buffering=0) as output:
+            running = Running(self._spawn(job, writing, keep_fds), output.fileno(), job.limits)
+            try:
+                yield running
+            finally:
+                running.stop()
+
+    def _spawn(self, job: Job, output: int, keep_fds: Sequence[int]) -> subprocess.Popen[bytes]:
         try:
-            process = subprocess.Popen(
+            if self.changes_user:
+                give(job.own_folders, job.user)
+                os.fchown(output, job.user, job.user)  # Or it could not open /dev/stdout.
+            return subprocess.Popen(
                 self.command(job),
                 cwd=job.folder,
                 env=runtime.environment(job.scratch) | dict(job.env),
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
+                stdout=output,
+                stderr=output,
                 pass_fds=keep_fds,
                 start_new_session=True,
             )
         except OSError as error:
             raise SandboxError(f"The {self.name} sandbox could not start: {error}") from error
-        with process:
-            running = Running(process, job.limits)
-            try:
-                yield running
-            finally:
-                running.stop()
+        finally:
+            os.close(output)
 
     def run(self, job: Job) -> Completed:
         with self.start(job) as running:
@@ -201,6 +206,11 @@ class Sandbox:
 
 
 PRLIMIT = "/usr/bin/prlimit"
+
+
+def within_hard_limit(name: str, wanted: int) -> int:
+    hard = resource.getrlimit(getattr(resource, f"RLIMIT_{name.upper()}"))[1]
+    return wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
 
 
 def prlimit(rlimits: Mapping[str, tuple[int, int]]) -> list[str]:

@@ -15,8 +15,14 @@ PACKAGES = ("assay", "assay_site", "packs", "rounds", "rating", "calibration")
 # Not all of /usr or /etc: applications live in /usr/src, and secrets in /etc.
 PROGRAMS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "go")
 SETTINGS = ("alternatives", "ld.so.cache", "mime.types", "ssl/openssl.cnf", "java-*", "maven")
-NETWORK_SETTINGS = ("resolv.conf", "hosts", "nsswitch.conf", "ssl/certs", "pki/tls/certs")
-NETWORK_SETTINGS += ("pki/ca-trust",)
+NETWORK_SETTINGS = (
+    "resolv.conf",
+    "hosts",
+    "nsswitch.conf",
+    "ssl/certs",
+    "pki/tls/certs",
+    "pki/ca-trust",
+)
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin")
 
 
