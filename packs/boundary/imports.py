@@ -86,7 +86,7 @@ class Importer:
 
     def path_hook(self, entry: str) -> Any:
         """Whatever a script adds to sys.path, ordinary imports find nothing of the attempt's."""
-        if not self.in_tree(entry):
+        if entry.endswith(".py") or not self.in_tree(entry):
             raise ImportError
         return NothingHere()
 

@@ -71,6 +71,8 @@ class Remote:
     def __getattr__(self, name: str) -> Any:
         if name == "__dataclass_fields__":
             return getattr(type(self), name)
+        if name == "__signature__" and callable(self):
+            return _signature(self._peer.ask("parameters", self))
         if name.startswith("__") and name not in ("__name__", "__qualname__", "__all__"):
             raise AttributeError(name)
         return self._peer.ask("getattr", self, name)
@@ -156,8 +158,20 @@ def mirror(description: dict[str, Any], peer: Peer) -> type:
         return Mirror(name, errors, members | {"__str__": _message})
     members |= {name: _operator(name) for name in OPERATORS if name in description["operators"]}
     members |= {"__slots__": (), "__dict__": property(lambda self: peer.ask("vars", self))}
+    members["__doc__"] = property(lambda self: peer.ask("getattr", self, "__doc__"))
     bases = tuple(base for base in description["bases"] if issubclass(base, Remote))
     return Mirror(name, bases or (Remote,), members)
+
+
+def _signature(parameters: list[Any]) -> Any:
+    from inspect import Parameter, Signature
+
+    return Signature(
+        [
+            Parameter(name, kind, default=default[0] if default else Parameter.empty)
+            for name, kind, default in parameters
+        ]
+    )
 
 
 def _message(error: BaseException) -> str:

@@ -63,6 +63,8 @@ class PackSide(Peer):
             return False
         if isinstance(target, type) and target.__module__ != "__main__":
             return False
+        if action == "parameters":
+            return False  # A default may hold the expected value.
         if action == "operate":
             return name in OPERATORS and id(target) in self.our_numbers
         if action in ("getattr", "setattr", "delattr"):

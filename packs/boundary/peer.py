@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import json
 from _thread import RLock
 from collections import UserList
@@ -39,19 +40,29 @@ def _complete(coroutine: Any) -> Any:
     return asyncio.run(coroutine)
 
 
+def _parameters(function: Any) -> list[tuple[str, int, list[Any]]]:
+    import inspect
+
+    found = inspect.signature(function).parameters.values()
+    return [(p.name, int(p.kind), [] if p.default is p.empty else [p.default]) for p in found]
+
+
 def _operate(target: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return getattr(type(target), name)(target, *args, **kwargs)
 
 
+BUILTIN_ACTIONS = ("getattr", "setattr", "delattr", "hash", "repr", "str", "dir")
 ACTIONS: dict[str, Callable[..., Any]] = {
     "call": lambda target, args, kwargs: target(*args, **kwargs),
     "equal": lambda one, other: bool(one == other),
     "vars": lambda target: dict(vars(target)),
     "operate": _operate,
     "plain": _plain,
+    "parameters": _parameters,
     "copy": _copy,
     "complete": _complete,
-} | {action.__name__: action for action in (getattr, setattr, delattr, hash, repr, str, dir)}
+    **{name: getattr(builtins, name) for name in BUILTIN_ACTIONS},
+}
 
 
 class Peer:
@@ -91,7 +102,10 @@ class Peer:
             self.lost("ended")
 
     def receive(self) -> list[Any]:
-        line = self.reader.readline(MAX_MESSAGE)
+        try:
+            line = self.reader.readline(MAX_MESSAGE)
+        except BaseException:  # noqa: BLE001
+            self.lost("interrupted")  # By the script's own alarm. The answer is still to come.
         if not line.endswith(b"\n"):
             self.lost("oversized" if len(line) == MAX_MESSAGE else "ended")
         try:
@@ -199,7 +213,7 @@ class Peer:
 
     def _handle(self, tag: str, number: int, class_number: int) -> Any:
         if number not in self.theirs:
-            kind = self._class(class_number)
+            kind: Any = self._class(class_number)
             if not issubclass(kind, Remote):
                 kind = Mirror("object", (Remote,), {"_peer": self, "_field_names": None})
             handle = self.theirs[number] = object.__new__(kind)
@@ -213,7 +227,14 @@ class Peer:
 
 
 def _generate(handle: Any) -> Any:
-    return (yield from handle)
+    """A real generator, for scripts that ask whether the result is one."""
+    sent = None
+    while True:
+        try:
+            item = handle.send(sent)
+        except StopIteration as stop:
+            return stop.value
+        sent = yield item
 
 
 def _error(kind: Any, args: Any, message: str, fields: dict[str, Any]) -> BaseException:

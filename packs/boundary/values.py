@@ -21,6 +21,7 @@ MUTABLE: dict[str, Any] = {
     for kind in (list, dict, set, bytearray, deque, OrderedDict, Counter, defaultdict)
 }
 FROZEN = {"tuple": tuple, "frozenset": frozenset}
+SCALARS: dict[Any, Any] = {str: str.__str__, int: int.__int__, float: float.__float__}
 DATE = ("year", "month", "day")
 TIME = ("hour", "minute", "second", "microsecond", "tzinfo")
 
@@ -114,13 +115,13 @@ class Codec:
                 return ["built", module, name, self.encode_all(parts(value)), fold]
         if isinstance(value, bytes):
             return ["bytes", value.hex()]
-        for base, plain in ((str, str.__str__), (int, int.__int__), (float, float.__float__)):
+        for base, plain in SCALARS.items():
             if isinstance(value, base):
-                return self.encode(plain(value))  # type: ignore[operator]
+                return self.encode(plain(value))
         for frozen in FROZEN.values():
             if isinstance(value, frozen):
                 return self.encode(frozen(value))
-        if isinstance(value, getattr(sys.modules.get("numpy"), "generic", ())):
+        if "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].generic):
             return self.encode(value.item())
         return self.peer.encode_handle(value)
 

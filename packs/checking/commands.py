@@ -113,19 +113,19 @@ def _junit(folder: Path, pattern: str) -> list[Case]:
 
 
 def _without(text: str, case: Case) -> Case:
-    return Case(case.name.replace(text, ""), case.status, case.message.replace(text, ""))
+    return replace(case, name=case.name.replace(text, ""), message=case.message.replace(text, ""))
 
 
 def check_with_command(
     pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed
 ) -> CheckResult | CheckError:
-    expected = pack.check.expected
+    expected, needs_cases = pack.check.expected, True
     if not expected:
         with _baseline_lock:
             baseline = _baseline(pack, sandbox, installed)
         if missing := missing_program(baseline):
             return CheckError(missing)
-        expected = expected_from(baseline, pack)
+        expected, needs_cases = _reported(baseline), bool(baseline.cases or pack.check.junit)
     tree, touched = restored(pack, tree)
     run = run_check(pack, tree, sandbox, installed)
     if missing_program(run):
@@ -138,7 +138,7 @@ def check_with_command(
         else clip(f"It added {path}, which steers the tests. The check ran without it.")
         for path in touched[:20]
     ]
-    return replace(_judge(run, expected, pack), flags=tuple(flags), log=run.log)
+    return replace(_judge(run, expected, needs_cases, pack), flags=tuple(flags), log=run.log)
 
 
 @lru_cache(maxsize=32)
@@ -147,11 +147,10 @@ def _baseline(pack: Pack, sandbox: Sandbox, installed: Installed) -> Run:
     return run_check(pack, restored(pack, pack.reference or pack.fixture)[0], sandbox, installed)
 
 
-def expected_from(run: Run, pack: Pack) -> tuple[str, ...]:
+def _reported(run: Run) -> tuple[str, ...]:
     """The cases that a run on the reference, or else on the fixture, shows there to be."""
-    # An error on the fixture may stand for a whole file that could not be loaded.
-    counted = ("passed", "failed", "error") if pack.reference else ("passed", "failed")
-    return tuple(name for name, case in run.cases.items() if case.status in counted)
+    cases = {name: case for name, case in run.cases.items() if case.status != "skipped"}
+    return tuple(name for name, case in cases.items() if not case.is_whole_file)
 
 
 def missing_program(run: Run) -> str:
@@ -163,14 +162,14 @@ def missing_program(run: Run) -> str:
     return clip(f"The check command cannot run ({said}). Install it with `setup` under [fixture].")
 
 
-def _judge(run: Run, expected: tuple[str, ...], pack: Pack) -> CheckResult:
+def _judge(run: Run, expected: tuple[str, ...], needs_cases: bool, pack: Pack) -> CheckResult:
     problems = {name: _problem(run, name) for name in expected}
     others = {n: c for n, c in run.cases.items() if n not in problems and c.status != "skipped"}
     if not pack.check.expected and not pack.reference:
         problems |= {name: _problem(run, name) for name in others}
     # A case that the pack does not ask for may fail, and then so does the command.
     excused = any(case.status != "passed" for case in others.values())
-    crash = _crash(run, pack, expects_cases=bool(expected))
+    crash = _crash(run, pack, needs_cases)
     if not problems or (
         not any(problems.values()) and (crash or (run.done.status and not excused))
     ):
@@ -187,19 +186,17 @@ def _judge(run: Run, expected: tuple[str, ...], pack: Pack) -> CheckResult:
     )
 
 
-def _crash(run: Run, pack: Pack, expects_cases: bool) -> str:
+def _crash(run: Run, pack: Pack, needs_cases: bool) -> str:
     if run.done.timed_out:
         return f"The tests were still running after {pack.check.seconds:g} s, and were stopped."
     if run.done.breach:
         return f"The tests went past the limit on {run.done.breach}, and were stopped."
-    return (
-        "The tests ended without reporting any result." if expects_cases and not run.cases else ""
-    )
+    return "The tests ended without reporting any result." if needs_cases and not run.cases else ""
 
 
 def _problem(run: Run, name: str) -> str:
     if (case := run.cases.get(name)) is None:
-        errors = (case.message for case in run.cases.values() if case.status == "error")
+        errors = (case.message for case in run.cases.values() if case.is_whole_file)
         return f"This test never ran. {next(errors, '')}".strip()
     if case.status == "skipped":
         return "This test was skipped, so it did not pass."

@@ -11,6 +11,8 @@ from packs.checking.results import clip
 MAX_REPORT_BYTES = 32 * 2**20
 TAP_CASE = re.compile(r"\s*(not )?ok \d+(?: -)? ?(.*?)(?: # (skip|todo)\b.*)?", re.IGNORECASE)
 
+SOURCE_FILE = re.compile(r"^\S+\.[cm]?[jt]sx?$")
+
 Status = Literal["passed", "failed", "error", "skipped"]
 MARKS: dict[str, Status] = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
@@ -20,6 +22,8 @@ class Case:
     name: str
     status: Status
     message: str = ""
+    #: A runner reports a test file that it could not load as one case, in place of those in it.
+    is_whole_file: bool = False
 
 
 def read_junit(report: bytes) -> list[Case]:
@@ -49,7 +53,8 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
     label = clip(f"{group}::{name}" if group and group != name else name)
     for tag, status in MARKS.items():
         if (mark := element.find(tag)) is not None:
-            return Case(label, status, _message(mark))
+            is_file = mark.get("message") == "collection failure" or SOURCE_FILE.search(name)
+            return Case(label, status, _message(mark), bool(is_file))
     return Case(label, "passed")
 
 
@@ -67,8 +72,10 @@ def read_tap(output: str) -> list[Case]:
     if not re.search(r"(?m)^1\.\.\d+", output):
         return []
     matches = (TAP_CASE.fullmatch(line[:1000]) for line in output.splitlines())
-    return [
-        Case(clip(found[2]), "skipped" if found[3] else "failed" if found[1] else "passed")
-        for found in matches
-        if found
-    ]
+    return [_tap_case(found) for found in matches if found]
+
+
+def _tap_case(found: re.Match[str]) -> Case:
+    status: Status = "skipped" if found[3] else "failed" if found[1] else "passed"
+    is_file = status == "failed" and SOURCE_FILE.search(found[2]) is not None
+    return Case(clip(found[2]), status, is_whole_file=is_file)

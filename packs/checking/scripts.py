@@ -24,11 +24,18 @@ from packs.checking.results import (
 from packs.checking.setup import Installed
 from packs.pack import SCRIPTS, Pack
 from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError, runtime
-from packs.tree import File, Tree, nested, scratch_folder, write_tree
+from packs.sandbox.base import Running
+from packs.tree import File, Tree, nested, parents_of, scratch_folder, write_tree
 
 # The limit is on processor time, so that a busy machine fails nobody. This bounds sleeping.
 WALL_FACTOR = 3
 GRACE_SECONDS = 3
+
+LOST = {
+    "oversized": "It gave a result too large to check.",
+    "garbled": "It gave a result that could not be read.",
+    "interrupted": "Its code took longer over a case than the check allows.",
+}
 
 Report = dict[str, Any]
 
@@ -135,8 +142,7 @@ def _run(
         lines = [line for line in done.output.split("\n") if line.startswith('{"report": ')]
         reports = [json.loads(line)["report"] for line in lines]
         if reports and reports[-1]["ending"] == "lost":
-            attempt.deadline = min(attempt.deadline, attempt.next_look + GRACE_SECONDS)
-            reports[-1]["reason"] = _why_lost(reports[-1]["reason"], attempt.wait(), pack)
+            reports[-1]["reason"] = _why_lost(reports[-1]["reason"], attempt, pack)
         elif len(reports) < len(scripts):
             reports.append({"ending": "stopped", "reason": _why_stopped(done)})
         return reports
@@ -176,8 +182,8 @@ def _is_script(path: str) -> bool:
 
 
 def _pack_plan(pack: Pack, scripts: list[str]) -> dict[str, Any]:
-    near = pack.entrypoint.rpartition("/")[0] + "/"
-    sources = (path.removeprefix(near) for path in pack.fixture if path.endswith(".py"))
+    roots = ["", *(f"{folder}/" for folder in parents_of(pack.entrypoint))]
+    sources = (p.removeprefix(root) for p in pack.fixture if p.endswith(".py") for root in roots)
     own = {path: file for path, file in pack.files.items() if _is_script(path)}
     modules = {path.split("/")[0].removesuffix(".py") for path in sources}
     return {
@@ -207,13 +213,12 @@ def _boundary() -> Tree:
     return nested(compiled, "assay_boundary")
 
 
-def _why_lost(reason: str, attempt: Completed, pack: Pack) -> str:
+def _why_lost(reason: str, running: Running, pack: Pack) -> str:
+    if reason in LOST:
+        return LOST[reason]
+    attempt = running.wait()
     if reason == "never started":
         raise SandboxError(f"The attempt's sandbox did not start: {attempt.output.strip()}")
-    if reason == "oversized":
-        return "It gave a result too large to check."
-    if reason == "garbled":
-        return "It gave a result that could not be read."
     if attempt.timed_out or attempt.status == 128 + signal.SIGXCPU:
         return f"Its code was still running after {pack.check.seconds:g} s, and was stopped."
     if attempt.breach == "memory":
