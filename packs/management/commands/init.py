@@ -1,0 +1,138 @@
+import importlib
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+
+from assay.errors import InputError
+from assay_site.commands import AssayCommand, Output
+from packs import starters
+from packs.manifest import NAME
+from packs.pack import Pack
+from packs.sandbox import choose_sandbox
+from packs.tree import File, Tree, write_tree
+
+REPOSITORY_OPTIONS = ("from_commit", "repo", "test", "command", "setup", "brief")
+
+
+class Command(AssayCommand):
+    help = "Write a new pack: a small example, a past bug fix, or an open bug with a failing test."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("name", nargs="?", metavar="NAME", help="the folder to write; it names the pack")
+        add("--docs", action="store_true", help="write a documentation pack")
+        add("--github", action="store_true", help="write the workflow that runs rounds in issues")
+        add("--from-commit", metavar="SHA", help="a past fix: its tests become the check")
+        add("--repo", type=Path, metavar="PATH", help="the git repository (default: this one)")
+        add("--test", type=Path, metavar="FILE", action="append", help="a test to hide; repeatable")
+        add("--command", metavar="CMD", help="how to run the tests (default: guessed)")
+        add("--setup", metavar="CMD", help="how to install dependencies (default: guessed)")
+        add("--brief", type=Path, metavar="FILE", help="all that a model is told")
+
+    def uses_database(self, options: Namespace) -> bool:
+        return False
+
+    def run(self, options: Namespace) -> Output | None:
+        from_repository = any(getattr(options, name) is not None for name in REPOSITORY_OPTIONS)
+        if options.github:
+            if options.name or options.docs or from_repository:
+                raise InputError("--github writes a workflow, not a pack. Give it alone.")
+            call_command("init_github", json=options.json)
+            return None
+        folder = _new_folder(options.name)
+        if options.docs and from_repository:
+            raise InputError("--docs takes no other option. List repositories in its pack.toml.")
+        if from_repository:
+            return self.from_repository(folder, options)
+        if options.docs:
+            documentation = importlib.import_module("packs.documentation.format")
+            files = {p: File(data) for p, data in documentation.starter_files(folder.name).items()}
+            return _written(folder, files, ["List your sources in pack.toml."], "build-corpus")
+        advice = "It passes validation as it is. Put your own task in brief.md and cases.py."
+        return _written(folder, starters.example(folder.name), [advice])
+
+    def from_repository(self, folder: Path, options: Namespace) -> Output:
+        wishes = starters.Wishes(
+            name=folder.name,
+            repo=(options.repo or Path()).expanduser(),
+            tests=options.test or (),
+            command=options.command,
+            setup=options.setup,
+            brief=_read_brief(options.brief) if options.brief else None,
+        )
+        if options.from_commit:
+            pack = starters.from_commit(wishes, options.from_commit)
+            notes = (
+                []
+                if wishes.brief
+                else ["brief.md is the commit's message. Make it say what is wanted, not how."]
+            )
+        elif wishes.tests and wishes.brief:
+            pack = starters.from_failing_test(wishes, wishes.brief)
+            left = starters.uncommitted(wishes.repo, pack)
+            notes = (
+                [f"Not in the fixture: uncommitted changes to {', '.join(left[:5])}."]
+                if left
+                else []
+            )
+        else:
+            raise InputError(
+                "Give --from-commit SHA for a past fix, or --test FILE and --brief FILE for an "
+                "open bug."
+            )
+        self.note("Running the tests once, to learn their cases…")
+        try:
+            pack = starters.with_expected_cases(pack, choose_sandbox())
+        except InputError as error:
+            notes.append(f"The tests could not be run yet. {error}")
+        return _written(folder, starters.without_fixture(pack), [*_described(pack), *notes])
+
+
+def _new_folder(name: str | None) -> Path:
+    if not name:
+        raise InputError("Name the pack, as in `assay init my-task`.")
+    folder = Path(name).expanduser()
+    if not NAME.fullmatch(folder.name):
+        raise InputError(
+            f"{folder.name or name!r} cannot name a pack. Use up to 100 letters, digits, dots, "
+            "dashes or underscores."
+        )
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. Choose another name.")
+    return folder
+
+
+def _read_brief(path: Path) -> str:
+    try:
+        brief = path.expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"The brief {path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"The brief {path} is not UTF-8 text. Save it as UTF-8.") from None
+    if not brief.strip():
+        raise InputError(f"The brief {path} is empty. Say there what is wrong and what is wanted.")
+    return brief
+
+
+def _described(pack: Pack) -> list[str]:
+    hidden = sorted(pack.hidden)
+    cases = len(pack.check.expected)
+    return [
+        f"  Hidden:  {', '.join(hidden[:5])}{' and more' if len(hidden) > 5 else ''}",
+        f"  Setup:   {pack.setup or 'none'}",
+        f"  Command: {pack.check.command}",
+        f"  Cases:   {f'{cases:,} must pass' if cases else 'every one reported must pass'}",
+    ]
+
+
+def _written(folder: Path, files: Tree, notes: list[str], then: str = "validate") -> Output:
+    try:
+        write_tree(files, folder)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+    lines = [f"Wrote {folder}/", *notes, f"Next: assay {then} {shlex.quote(str(folder))}"]
+    data = {"pack": folder.name, "folder": str(folder), "files": sorted(files), "notes": notes}
+    return Output(data, "\n".join(lines))
