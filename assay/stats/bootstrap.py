@@ -117,8 +117,8 @@ def _finish(
     factor = stretch(sample.effective_size)
     low, high = measure.widen(sample, value - factor * below, value + factor * above)
     rough = sample.few_groups() or measure.doubt(sample, value) or doubt
-    if not rough and math.isclose(low, high, abs_tol=1e-12):
-        rough = f"Every {sample.unit} gives the same value, so the data show no spread."
+    if not rough and math.isclose(low, high, rel_tol=1e-15, abs_tol=1e-12):
+        rough = f"Any sample of these {sample.unit}s gives the same value, so they show no spread."
     return Estimate(
         value, max(low, measure.bounds[0]), min(high, measure.bounds[1]), sample.n, rough
     )

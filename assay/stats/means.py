@@ -7,7 +7,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import Estimate
 from assay.stats.bootstrap import Measure, estimate
-from assay.stats.columns import Column, Floats, complete, labels, numbers, sorted_levels
+from assay.stats.columns import Column, Floats, as_array, complete, labels, numbers, sorted_levels
 from assay.stats.intervals import Result, stretch, wilson
 from assay.stats.sample import RESAMPLES, Sample
 
@@ -37,10 +37,13 @@ def mean(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Result:
-    """The mean. A mix of zeros and ones gets the better interval of `share`."""
-    found = numbers(values, "values")
+    """The mean. Booleans, or a mix of zeros and ones, get the better interval of `share`."""
+    given = as_array(values, "values")
+    found = numbers(given, "values")
     used = complete(values=found)
     sample = Sample.of(used, groups, probabilities, resamples, seed)
+    if all(isinstance(value, bool | np.bool_) for value in given[used]):
+        return sample.too_small() or share_of(found[used], sample)
     return mean_of(found[used], sample)
 
 

@@ -51,7 +51,7 @@ class RateGap:
         gap = self.gap
         if gap.value < 0:
             a, b, gap = b, a, Estimate(-gap.value, -gap.high, -gap.low, gap.n)
-        value, low, high = gap.figures(percent=True)
+        value, low, high = gap.figures(percent=True, digits=1 if 0 < gap.value < 0.01 else 0)
         size = f"{value.removesuffix('%')} points [{low}, {high}]"
         if self.exceeds_noise:
             return f"{a} passes more often than {b}, by {size}: more than noise explains."

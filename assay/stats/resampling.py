@@ -34,9 +34,12 @@ def loadings(patterns: Codes, cells: Codes, sample: Sample) -> tuple[Any, Codes]
         groups = combine(patterns, ranked(weights)) if np.ptp(weights) else patterns
         kinds, rows = np.bincount(groups), examples(groups)
         groups, patterns, weights = groups[rows], patterns[rows], weights[rows]
-    weights = weights.astype(np.float32 if size > MANY_PATTERNS else np.float64)
-    loads = sparse(weights, patterns, groups, (size, len(kinds)))
-    return (loads.toarray() if size * len(kinds) <= 64 * len(weights) else loads), kinds
+    shape, precision = (size, len(kinds)), np.float32 if size > MANY_PATTERNS else np.float64
+    if size * len(kinds) > 64 * len(weights):
+        return sparse(weights.astype(precision), patterns, groups, shape), kinds
+    loads = np.zeros(shape, precision)
+    loads[patterns, groups] = weights
+    return loads, kinds
 
 
 def draws(kinds: Codes, sample: Sample, height: int, precision: Any = float) -> Iterator[Floats]:

@@ -140,6 +140,8 @@ class Sample:
 
 def identities(names: Column, name: str, used: Mask, *, required: bool = False) -> Codes:
     """Number the groups or systems of the used items. An item in no group is its own."""
+    if isinstance(names, list | tuple) and names and isinstance(names[0], tuple):
+        names = np.fromiter(names, dtype=object)  # A name in parts, such as (repository, task).
     array = as_array(names, name)
     same_length(**{name: array, "the data": used})
     array = array[used]

@@ -61,6 +61,15 @@ def test_groups_may_have_any_names_and_an_item_without_one_stands_alone():
         assert stats.mean(values, groups=names, resamples=0).low == approx(expected.low)
 
 
+def test_a_group_may_be_named_in_parts():
+    values, parts = scores(1, 12)[0], [(index // 6, index % 2) for index in range(12)]
+    assert stats.mean(values, groups=parts) == stats.mean(values, groups=map(str, parts))
+
+
+def test_the_mean_of_booleans_is_a_share_even_if_all_are_true():
+    assert stats.mean([True] * 20 + [None]) == stats.pass_rate(20, 20)
+
+
 def test_inputs_are_left_as_they_were():
     ratings, groups = on_scale(scores(2, 60)), np.arange(60) // 2
     ratings.flags.writeable = groups.flags.writeable = False
