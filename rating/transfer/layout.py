@@ -23,7 +23,8 @@ from rating.transfer.scales import MAX_CATEGORIES, MAX_LEVEL
 
 _NOT_A_RATING = re.compile(
     r"(?<![a-z])(id|index|length|len|tokens|words|chars|cost|latency|time|date|count|mean|avg"
-    r"|average|median|total|sum|std|unnamed|majority|consensus)(?![a-z])|^column \d+$"
+    r"|average|median|total|sum|std|unnamed"
+    r"|created|updated|timestamp|majority|consensus)(?![a-z])|^column \d+$"
 )
 _LONGEST_NAME = 200
 

@@ -26,7 +26,7 @@ _LONGEST_NAME = 200
 
 
 def read_ratings(
-    layout: Layout, keys: Coded[str], *, criterion: str, judges: Collection[str]
+    layout: Layout, keys: Coded[str], *, criterion: str, judges: Collection[str] | None
 ) -> Ratings | None:
     columns = layout.all("value", *WIDE_ROLES)
     size = len(layout.table)
@@ -79,7 +79,7 @@ def _header(column: Column) -> str:
     return column.name
 
 
-def _who(layout: Layout, columns: list[Column], judges: Collection[str]) -> Coded[Who]:
+def _who(layout: Layout, columns: list[Column], judges: Collection[str] | None) -> Coded[Who]:
     size, exact = len(layout.table), layout.is_export
     read = cells.name_reader(_LONGEST_NAME, exact=exact)
     prompts = cells.optional(layout.one("prompt"), size, read)
@@ -107,14 +107,17 @@ def _who(layout: Layout, columns: list[Column], judges: Collection[str]) -> Code
             for c in columns
         ]
     stack = stacked(parts)
-    declared = {name_key(name): name for name in judges}
-    for missing in declared.keys() - {name_key(name) for name, *_ in stack.values}:
+    declared = {name_key(name): name for name in judges or ()}
+    present = {name_key(form) for n, *_ in stack.values for form in (n, people.without_email(n))}
+    for missing in declared.keys() - present:
         raise InputError(f"{layout.table.name} has no rater {quoted(declared[missing])}.")
 
     def who(entry: tuple[str, ...]) -> Who:
         name, prompt, identity, kind = entry
-        if declared and kind != "check":
-            kind = "judge" if name_key(name) in declared else (kind if raters else "") or "human"
+        if declared.keys() & {name_key(name), name_key(people.without_email(name))}:
+            kind = "judge"
+        elif judges is not None and not (kind and layout.one("rater_kind")):
+            kind = "human"
         if exact:
             return Who(name, prompt, identity, kind)
         name = name if kind == "judge" else people.without_email(name)

@@ -20,7 +20,7 @@ def parse(
     items: Layout | None = None,
     *,
     criterion: str = "",
-    judges: Collection[str] = (),
+    judges: Collection[str] | None = None,
 ) -> Batch:
     """`criterion` is for a file that names none. `judges` names the raters who are not people."""
     notes: list[str] = []
@@ -30,7 +30,7 @@ def parse(
             ratings.require("rater")
         batch = _one(ratings, notes, joined=bool(items), criterion=criterion, judges=judges)
     if items:
-        described = _one(items, notes, joined=bool(ratings), criterion="", judges=())
+        described = _one(items, notes, joined=bool(ratings), criterion="", judges=None)
         if batch and ratings:
             names = items.table.name, ratings.table.name
             batch.items = join(described.items, batch.items, names, notes)
@@ -60,7 +60,12 @@ def from_dicts(
 
 
 def _one(
-    layout: Layout, notes: list[str], *, joined: bool, criterion: str, judges: Collection[str]
+    layout: Layout,
+    notes: list[str],
+    *,
+    joined: bool,
+    criterion: str,
+    judges: Collection[str] | None,
 ) -> Batch:
     layout.check()
     notes += layout.table.notes

@@ -202,8 +202,9 @@ def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
                 criterion.name, scale.kind, str(scale), len(values), len(values) - len(scored), off
             )
         )
+    names = {"human": summary.people, "judge": summary.judges, "check": summary.checks}
     for rater in plan.rater.values:
-        (summary.people if rater.kind == Rater.Kind.HUMAN else summary.judges).append(str(rater))
+        names[rater.kind].append(str(rater))
     unreadable = np.flatnonzero(np.isnan(plan.values) & ratings.answer.where(lambda a: a.label))
     if unreadable.size:
         summary.notes.append(

@@ -1,6 +1,6 @@
 """From a file to a table with its roles, whether a person or another tool wrote it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +9,11 @@ from assay.tables import Table, read_table
 from assay.tables.cells import name_key, quoted
 from assay.tables.reading import read_bytes
 from rating.transfer import tools
+from rating.transfer.batch import Batch
 from rating.transfer.layout import Layout, check_role, lay_out
+from rating.transfer.parsing import parse
 from rating.transfer.roles import KNOWN_NAMES
+from rating.transfer.tools import label_studio
 
 
 @dataclass(frozen=True)
@@ -19,16 +22,35 @@ class Source:
     data: bytes
 
     @classmethod
-    def at(cls, path: str) -> "Source":
+    def at(cls, path: str | Path) -> "Source":
         return cls(Path(path).name, read_bytes(path))
 
     def table(self, sheet: str | None = None, also_expected: Iterable[str] = ()) -> Table:
-        return tools.read_results(self.name, self.data) or read_table(
-            self.data, self.name, expect=[*KNOWN_NAMES, *also_expected], sheet=sheet
-        )
+        if results := tools.read_results(self.name, self.data):
+            return results
+        expected = [*KNOWN_NAMES, *also_expected]
+        return label_studio.unwrap(read_table(self.data, self.name, expect=expected, sheet=sheet))
 
 
-def lay_out_by_name(
+def read_files(
+    ratings: str | Path | None,
+    items: str | Path | None = None,
+    *,
+    roles: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    criterion: str = "",
+    judges: Collection[str] | None = None,
+) -> Batch:
+    roles = roles or {}
+    layouts = _lay_out_by_name(
+        Source.at(ratings).table(sheet, roles) if ratings else None,
+        Source.at(items).table(None, roles) if items else None,
+        roles,
+    )
+    return parse(*layouts, criterion=criterion, judges=judges)
+
+
+def _lay_out_by_name(
     ratings: Table | None, items: Table | None, roles: Mapping[str, str]
 ) -> tuple[Layout | None, Layout | None]:
     """`roles` is by column name, and applies to whichever file has the column."""

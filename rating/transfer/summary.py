@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Summary:
     changed_ratings: int = 0
     people: list[str] = field(default_factory=list)
     judges: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
     criteria: list[CriterionSummary] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -40,8 +42,8 @@ class Summary:
         items = count(self.items, "item")
         if not self.ratings:
             return f"{items} and no ratings"
-        raters = [count(len(self.people), "person,people"), count(len(self.judges), "judge")]
-        by = " and ".join(part for part in raters if not part.startswith("0 "))
+        kinds = (self.people, "person,people"), (self.judges, "judge"), (self.checks, "check")
+        by = get_text_list([count(len(names), noun) for names, noun in kinds if names], "and")
         return f"{count(self.ratings, 'rating')} of {items}, by {by}"
 
     @property

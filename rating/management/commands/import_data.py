@@ -7,10 +7,9 @@ from assay.errors import InputError
 from assay.tables.cells import quoted
 from assay_site.commands import AssayCommand, Output
 from rating.transfer.batch import Batch
-from rating.transfer.parsing import parse
 from rating.transfer.plan import make_plan
 from rating.transfer.scales import FORMS, parse_scale
-from rating.transfer.sources import Source, lay_out_by_name
+from rating.transfer.sources import read_files
 from rating.transfer.storing import Watcher, store
 from rating.transfer.summary import Summary, count
 
@@ -41,7 +40,7 @@ class Command(AssayCommand):
             default=[],
             help=f"correct an inferred scale: {FORMS}",
         )
-        parser.add_argument("--judges", metavar="A,B", default="", help="the raters who are judges")
+        parser.add_argument("--judges", metavar="A,B", help="the raters who are judges")
         parser.add_argument("--criterion", metavar="NAME", default="", help="if the file has none")
         parser.add_argument("--sheet", metavar="NAME", help="the ratings' sheet in a workbook")
         parser.add_argument("--dry-run", action="store_true", help="check, but store nothing")
@@ -69,11 +68,14 @@ def _read(options: Namespace) -> Batch:
     roles = dict(_pairs(options.column))
     if "" in roles:
         raise InputError(f"--column {quoted(roles[''])} must be written as NAME=ROLE.")
-    ratings = Source.at(options.ratings).table(options.sheet, roles) if options.ratings else None
-    items = Source.at(options.items).table(None, roles) if options.items else None
-    judges = [name.strip() for name in options.judges.split(",") if name.strip()]
-    return parse(
-        *lay_out_by_name(ratings, items, roles), criterion=options.criterion, judges=judges
+    judges = options.judges
+    return read_files(
+        options.ratings,
+        options.items,
+        roles=roles,
+        sheet=options.sheet,
+        criterion=options.criterion,
+        judges=None if judges is None else [n.strip() for n in judges.split(",") if n.strip()],
     )
 
 
@@ -83,7 +85,11 @@ def _details(summary: Summary) -> Iterator[str]:
         if c.out_of_scale:
             counts.append(f"{c.out_of_scale:,} by judges outside the scale, kept")
         yield f"  {c.name} ({c.scale}): {', '.join(counts)}"
-    for title, names in (("People", summary.people), ("Judges", summary.judges)):
+    for title, names in (
+        ("People", summary.people),
+        ("Judges", summary.judges),
+        ("Checks", summary.checks),
+    ):
         if names:
             more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
             yield f"{title}: {', '.join(names[:NAMES_SHOWN])}{more}"

@@ -1,13 +1,17 @@
 """Label Studio's JSON export. Each control is a criterion; predictions are judges' ratings."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
-from assay.tables.cells import name_key
+from assay.tables import Table
+from assay.tables.cells import as_key, name_key
 from rating.transfer.people import pseudonym
 from rating.transfer.roles import ITEM_ROLES, KNOWN_NAMES, names_for
 from rating.transfer.tools.results import Results
 
 NAME, UNIT = "Label Studio", "task"
+_STARS = re.compile(r'\[\{"(?:rating|number)": ?(-?[\d.]+)\}\]')
 _SIDES = {"left": "a", "right": "b", "none": "tie"}
 _ABOUT_ITEMS = {name for role in ITEM_ROLES if role != "item" for name in names_for(role)}
 
@@ -27,7 +31,7 @@ def read(document: Any, results: Results) -> None:
         data = task["data"]
         item = {_column(name): value for name, value in data.items() if name != "item"}
         # An `item` in the task's data lets the annotations join ratings made elsewhere.
-        item["item"] = data.get("item", f"task-{task['id']}" if "item" not in data else None)
+        item["item"] = data["item"] if "item" in data else f"task-{task['id']}"
         ratings = []
         for annotation in _latest(task.get("annotations", task.get("completions")), results):
             person = {"rater": _annotator(annotation), "rater_kind": "human"}
@@ -42,6 +46,27 @@ def read(document: Any, results: Results) -> None:
         }.items():
             ratings += _ratings(prediction, {"rater": name, "rater_kind": "judge"}, results)
         results.add(place, item, ratings)
+
+
+def unwrap(table: Table) -> Table:
+    """Its CSV and JSON-MIN exports are tables already, with a row per annotation."""
+    if not {"id", "annotator", "annotation_id"} <= set(table.headers):
+        return table
+
+    def cell(column: str, text: str) -> str:
+        if column == "id":
+            return f"task-{as_key(text)}"
+        if column == "annotator":
+            return text and _annotator({"completed_by": as_key(text)})
+        stars = _STARS.fullmatch(text)
+        return stars[1] if stars else text
+
+    table.columns = [
+        replace(column, distinct=[cell(column.name, text) for text in column.distinct])
+        for column in table.columns
+        if column.name not in ("annotation_id", "created_at", "updated_at")
+    ]
+    return table
 
 
 def _column(name: str) -> str:

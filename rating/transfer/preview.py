@@ -1,0 +1,91 @@
+"""What the preview page shows, as JSON of a size that does not grow with the files."""
+
+import math
+from itertools import islice
+from typing import Any
+
+from django.utils.text import Truncator
+
+from rating.models import Rater
+from rating.transfer import people
+from rating.transfer.batch import MAX_CRITERIA, Batch
+from rating.transfer.layout import Layout
+from rating.transfer.plan import Plan
+from rating.transfer.roles import ROLES
+
+_COLUMNS = 200
+_RATERS = 60
+_EXAMPLES = 4
+
+
+def of_file(slot: str, layout: Layout) -> dict[str, Any]:
+    columns = [
+        {
+            "index": index,
+            "name": _short(column.name),
+            "role": role,
+            "examples": [_short(cell) for cell in islice(filter(None, column.distinct), _EXAMPLES)],
+        }
+        for index, (column, role) in enumerate(zip(layout.table.columns, layout.roles, strict=True))
+        if index < _COLUMNS and role in ROLES and not layout.is_export
+    ]
+    return {
+        "slot": slot,
+        "name": layout.table.name,
+        "rows": len(layout.table),
+        "columns": columns,
+        "is_export": layout.is_export,
+        "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
+        "lacks_criterion": layout.has_ratings and not layout.all("criterion", "scores"),
+        "lacks_kinds": bool(layout.one("rater")) and not layout.one("rater_kind"),
+    }
+
+
+def of_batch(batch: Batch) -> dict[str, Any]:
+    """The criteria by name alone, so that a scale can be set when inferring one has failed."""
+    if batch.ratings is None:
+        return {}
+    names = dict.fromkeys(question.name for question in batch.ratings.question.values)
+    raters = {
+        w.name: w.kind == "judge" or people.sounds_like_a_judge(w.name)
+        for w in batch.ratings.who.values
+    }
+    return {
+        "criteria": [{"name": name} for name in islice(names, MAX_CRITERIA)],
+        "raters": list(raters.items()) if len(raters) <= _RATERS else [],
+    }
+
+
+def of_plan(plan: Plan) -> dict[str, Any]:
+    summary = plan.summary.as_json()
+    shown = {key: summary[key] for key in ("created", "criteria", "notes")}
+    shown["contents"] = plan.summary.contents
+    if (ratings := plan.batch.ratings) is None:
+        return shown
+    raters = {rater.name: rater.kind != Rater.Kind.HUMAN for rater in plan.rater.values}
+    shown["raters"] = list(raters.items()) if len(raters) <= _RATERS else []
+    step = max(1, len(plan.rows) // 5)
+    shown["examples"] = [
+        {
+            "item": _short(ratings.item[row]),
+            "rater": str(plan.rater[row]),
+            "kind": plan.rater[row].kind,
+            "criterion": plan.criterion[row].name,
+            "written": _short(ratings.answer[row].text),
+            "value": _label(plan, row),
+        }
+        for row in plan.rows[::step][:6].tolist()
+    ]
+    return shown
+
+
+def _label(plan: Plan, row: int) -> str:
+    value = float(plan.values[row])
+    if math.isnan(value):
+        return "unscored"
+    labels = {level["value"]: level.get("label") for level in plan.criterion[row].levels}
+    return labels.get(value) or f"{value:g}"
+
+
+def _short(text: str) -> str:
+    return Truncator(" ".join(text[:400].split())).chars(60)
