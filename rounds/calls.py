@@ -1,13 +1,19 @@
 """A model call that no crash can lose or repeat: the row first, then the request."""
 
+from collections.abc import Callable
 from functools import partial
-from time import monotonic
+from time import monotonic, sleep
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection
 
 from assay_site.jobs import Lease, LeaseLost
 from rounds import providers
 from rounds.models.calls import Call, CallQuerySet, job_name
 from rounds.providers import ProviderError, Reply, Request
 from rounds.providers.client import DEFAULT_SECONDS
+
+DATABASE_PATIENCE_SECONDS = 60
 
 
 def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SECONDS) -> Reply:
@@ -43,17 +49,36 @@ def _send(lease: Lease, key: str, asked: Request, request: Request, deadline: fl
         )
         raise
     receipt = reply.receipt.as_json() | {"seconds": monotonic() - began}
+    answer = {
+        "message": reply.message,
+        "finish_reason": reply.finish_reason,
+        "served_by": reply.served_by,
+        "dropped": asked.settings_missing_from(request),
+    }
+    _patiently(partial(_store, lease, row, receipt, answer))
+    return reply
+
+
+def _store(
+    lease: Lease, row: CallQuerySet, receipt: dict[str, Any], answer: dict[str, Any]
+) -> None:
     try:
         with lease.write():
-            row.update(
-                state=Call.State.ANSWERED,
-                message=reply.message,
-                finish_reason=reply.finish_reason,
-                served_by=reply.served_by,
-                dropped=asked.settings_missing_from(request),
-                **receipt,
-            )
+            row.update(state=Call.State.ANSWERED, **receipt, **answer)
     except LeaseLost:
-        row.update(state=Call.State.LATE, **receipt)  # The work is not ours, but the bill is.
+        # The work is no longer ours, but the bill is.
+        row.filter(state=Call.State.SENT).update(state=Call.State.LATE, **receipt)
         raise
-    return reply
+
+
+def _patiently(write: Callable[[], None]) -> None:
+    """A reply that is paid for is worth holding while the database restarts."""
+    give_up = monotonic() + DATABASE_PATIENCE_SECONDS
+    while True:
+        try:
+            return write()
+        except (OperationalError, InterfaceError):
+            if monotonic() > give_up:
+                raise
+            connection.close()
+            sleep(0.5)

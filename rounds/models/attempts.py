@@ -74,6 +74,11 @@ class Attempt(Job, Receipted):
 
         return CheckResult.from_json(self.check_result) if self.check_result else None
 
+    @property
+    def problem(self) -> str:
+        """What went wrong outside the model, in full: it may name a provider or quote the check."""
+        return self.check_error or self.provider_error or self.error
+
     def as_json(self) -> dict[str, Any]:
         """It names the model: not for a round that is still blind."""
         return {
@@ -84,7 +89,7 @@ class Attempt(Job, Receipted):
             "turns": self.turns,
             **self.receipt.as_json(),
             "seconds": self.seconds,
-            "error": self.provider_error or self.check_error or self.error or None,
+            "error": self.problem or None,
         }
 
     def cut_short(self) -> None:

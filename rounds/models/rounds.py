@@ -117,3 +117,12 @@ class Round(Conditions):
     @property
     def is_revealed(self) -> bool:
         return self.status in self.REVEALED
+
+    @property
+    def decision(self) -> str:
+        """How the round ended, in a sentence. Empty while it is open."""
+        if self.status == self.Status.DECIDED:
+            return f"Attempt {self.choice} was chosen." if self.choice else "No attempt was chosen."
+        if self.status == self.Status.ABANDONED:
+            return "It was abandoned without a choice."
+        return "A repeat has no choice to make." if self.status == self.Status.FINISHED else ""

@@ -14,12 +14,21 @@ SHORTEST_SECRET = 8
 
 def setting(name: str) -> str:
     """The environment's value, else that of `keys.local` here, else that of the one at home."""
+    return _find(name)[0]
+
+
+def source(name: str) -> str:
+    """Where a setting comes from, or nothing if it is not set."""
+    return _find(name)[1]
+
+
+def _find(name: str) -> tuple[str, str]:
     if value := os.environ.get(name, "").strip(PASTED_WITH):
-        return value
+        return value, "the environment"
     for path in _key_files():
         if value := _read(path).get(name, "").strip(PASTED_WITH):
-            return value
-    return ""
+            return value, str(path)
+    return "", ""
 
 
 def api_key(name: str) -> str:

@@ -1,9 +1,9 @@
 from uuid import uuid4
 
 import pytest
+from django.db import OperationalError, connection
 
 from assay_site.jobs import Lease, LeaseLost
-from packs.models import PackVersion, StoredPack
 from rounds import calls
 from rounds.models import Attempt, Call, Round
 from rounds.providers import DeadlinePassed, Request, parse_model
@@ -13,9 +13,8 @@ QUESTION = Request(parse_model("openai:m"), [{"role": "user", "content": "Hello"
 
 
 @pytest.fixture
-def job(transactional_db):
-    pack = StoredPack.objects.create(name="p")
-    round_ = Round.objects.create(pack=pack, version=PackVersion.objects.create(pack=pack))
+def job(transactional_db, version):
+    round_ = Round.objects.create(pack=version.pack, version=version)
     return Attempt.objects.create(round=round_, lease=uuid4())
 
 
@@ -59,3 +58,17 @@ def test_an_answer_that_outlives_its_lease_keeps_the_bill_but_not_the_reply(endp
         calls.ask(QUESTION, lease, "q")
     assert not Call.objects.answered()
     assert Call.objects.of(job).receipt().cost == 0.25
+
+
+def test_a_paid_reply_outlasts_a_moment_without_the_database(endpoint, job, lease):
+    outages = iter([True])
+
+    def away_once_after_the_call(execute, *arguments):
+        if endpoint.requests and next(outages, False):
+            raise OperationalError("the database system is starting up")
+        return execute(*arguments)
+
+    endpoint.models["m"] = lambda asked: Say("Hi", cost=0.25)
+    with connection.execute_wrapper(away_once_after_the_call):
+        calls.ask(QUESTION, lease, "q")
+    assert Call.objects.answered().get().cost == 0.25

@@ -1,6 +1,7 @@
 import pytest
 
 from assay.errors import InputError
+from rounds import doctor
 from rounds.providers import default_models, keys, parse_model, parse_models
 
 
@@ -86,3 +87,13 @@ def test_defaults_spread_over_the_keys_and_can_be_set(monkeypatch):
     assert names(default_models()) == ["openai:a", "gemini:c", "openai:b"]
     monkeypatch.setenv("ASSAY_MODELS", "ollama:x")
     assert names(default_models()) == ["ollama:x"] * 3
+
+
+def test_the_doctor_says_which_keys_are_usable_and_shows_none(monkeypatch):
+    assert [finding.health for finding in doctor.examine()] == ["warning"]
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-top secret")
+    monkeypatch.setenv("GEMINI_API_KEY", "also-secret")
+    findings = list(doctor.examine())
+    assert [finding.health for finding in findings] == ["broken", "ok", "ok"]
+    assert "GEMINI_API_KEY is set in the environment" in findings[1].found
+    assert "secret" not in str(findings)

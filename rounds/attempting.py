@@ -1,0 +1,94 @@
+"""The job behind an attempt: a workspace, the loop, then the check."""
+
+from functools import partial
+from typing import Any
+
+from packs.checking import CheckError, CheckResult, check, prepare, run_command
+from packs.pack import Pack
+from packs.sandbox import Sandbox, SandboxError, sandbox_named
+from packs.tree import TreeError, scratch_folder
+
+from assay.errors import InputError
+from assay_site.jobs import Lease
+from rounds import calls
+from rounds.agent.loop import Ending, replay, work
+from rounds.agent.tools import Toolbox
+from rounds.agent.transcript import Transcript, Turn
+from rounds.agent.workspace import Workspace
+from rounds.ending import record_ending
+from rounds.models import Attempt, Call
+from rounds.outcomes import Outcome, Stop
+from rounds.providers import Rejected, Reply, Request, parse_model
+
+
+def perform(attempt: Attempt, lease: Lease) -> None:
+    """After a crash it goes on from the stored turns, so that no answered call is paid twice."""
+    pack = attempt.round.version.load()
+    try:
+        sandbox = sandbox_named(attempt.round.sandbox)
+        prepare(pack, sandbox)
+        fields = _attempt(attempt, lease, pack, sandbox)
+    except (InputError, SandboxError) as error:
+        fields = {"outcome": Outcome.CHECK_ERROR, "stop": Stop.FAULT, "check_error": str(error)}
+    record_ending(attempt, lease, fields)
+
+
+def _attempt(attempt: Attempt, lease: Lease, pack: Pack, sandbox: Sandbox) -> dict[str, Any]:
+    with scratch_folder() as root:
+        pack.lay_fixture(root)
+        toolbox = Toolbox(
+            Workspace(root),
+            pack.tools,
+            lambda command, seconds: run_command(pack, root, command, sandbox, seconds=seconds),
+        )
+        log = _transcript(attempt, lease, pack, toolbox)
+        ending = work(parse_model(attempt.model), toolbox, log, partial(_ask, lease, log))
+        fields = {"stop": ending.stop, "seconds": log.seconds, "provider_error": ending.error}
+        try:
+            changes = pack.changes_in(root)
+        except TreeError as error:
+            return fields | _verdict(
+                CheckResult.crashed(f"Its files cannot be checked: {error}"), ending
+            )
+    if not changes:
+        return fields | {"outcome": _without_artefact(ending, log)}
+    verdict = _verdict(check(pack, changes, sandbox), ending)
+    return fields | verdict | {"artefact": changes.to_bytes()}
+
+
+def _transcript(attempt: Attempt, lease: Lease, pack: Pack, toolbox: Toolbox) -> Transcript:
+    def store_results(turn: Turn) -> None:
+        with lease.write(seconds=log.seconds, turns=len(log.turns)):
+            calls.answer_to(lease, _key(len(log.turns))).update(results=turn.results)
+
+    policy = attempt.round.policy
+    earlier = [Turn(call.reply, call.results) for call in Call.objects.of(attempt).answered()]
+    replay(earlier, toolbox, policy.wall_seconds)
+    log = Transcript(pack.brief, policy, earlier, attempt.seconds or 0.0, store_results)
+    return log
+
+
+def _ask(lease: Lease, log: Transcript, request: Request, seconds: float) -> Reply:
+    try:
+        return calls.ask(request, lease, _key(len(log.turns) + 1), seconds=seconds)
+    except InputError as error:  # This worker lacks a key that the site had.
+        raise Rejected(str(error)) from None
+
+
+def _key(turn: int) -> str:
+    return f"turn {turn}"
+
+
+def _without_artefact(ending: Ending, log: Transcript) -> Outcome:
+    never_answered = ending.stop is Stop.WALL_CLOCK and not log.turns
+    if ending.stop is Stop.PROVIDER or never_answered:
+        return Outcome.TRANSPORT_ERROR
+    return Outcome.NO_ARTEFACT if log.said_anything else Outcome.EMPTY_OUTPUT
+
+
+def _verdict(result: CheckResult | CheckError, ending: Ending) -> dict[str, Any]:
+    if isinstance(result, CheckError):
+        return {"outcome": Outcome.CHECK_ERROR, "check_error": result.reason}
+    # Work that its provider cut off half-way is not the model's failure.
+    failed = Outcome.TRANSPORT_ERROR if ending.stop is Stop.PROVIDER else Outcome.FAIL
+    return {"outcome": Outcome.PASS if result.passed else failed, "check_result": result.to_json()}

@@ -1,0 +1,46 @@
+"""Records how an attempt ended and, with the last of them, that its round has."""
+
+from typing import Any
+
+from django.db.models import F
+from django.utils import timezone
+
+from assay_site.jobs import Lease
+from rounds.models import Attempt, Call, Round
+from rounds.outcomes import Outcome, Stop
+from rounds.scoreboard.counting import count
+
+
+def record_ending(attempt: Attempt, lease: Lease, fields: dict[str, Any]) -> None:
+    used = _used(attempt)
+    with lease.write():
+        lease.finish(**used | fields)
+        _settle(attempt.round)
+
+
+def record_cut_short(attempt: Attempt) -> None:
+    """A crash or an interruption on our side is never the model's failure."""
+    stop = Stop.INTERRUPTED if attempt.state == Attempt.State.INTERRUPTED else Stop.FAULT
+    row = Attempt.objects.filter(pk=attempt.pk)
+    row.update(outcome=Outcome.CHECK_ERROR, stop=stop, **_used(attempt))
+    _settle(attempt.round)
+
+
+def _used(attempt: Attempt) -> dict[str, Any]:
+    calls = Call.objects.of(attempt)
+    return calls.receipt().as_json() | {"turns": calls.answered().count()}
+
+
+def _settle(round_: Round) -> None:
+    running = Round.objects.filter(pk=round_.pk, status=Round.Status.RUNNING)
+    # This locks the round: of two attempts that end at once, the second then sees the first.
+    if not running.update(size=F("size")):
+        return
+    if round_.attempts.filter(outcome="").exists():
+        return
+    passed = round_.attempts.filter(outcome=Outcome.PASS).count()
+    if round_.kind == Round.Kind.BLIND:
+        running.update(status=Round.Status.READY, passed=passed)
+    else:
+        running.update(status=Round.Status.FINISHED, passed=passed, revealed_at=timezone.now())
+        count(round_)

@@ -1,0 +1,1 @@
+"""Pass rates, accumulated per pack version, policy and model."""

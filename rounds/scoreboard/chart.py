@@ -1,0 +1,61 @@
+"""Each model's pass rate as the attempts accumulated, with its interval."""
+
+from typing import Any
+
+from assay import stats
+from assay.results import Estimate
+from assay_site import charts
+from rounds.scoreboard.summary import Standing, Summary
+
+MOST_LINES = 6
+
+
+def over_time(summary: Summary) -> charts.Chart | None:
+    shown = [standing for standing in summary.standings if standing.tally.judged][:MOST_LINES]
+    if not shown:
+        return None
+    latest = "; ".join(f"{s.model} {s.pass_rate.text(percent=True)}" for s in shown)
+    return charts.Chart(
+        f"Each model's pass rate over all its attempts up to each date. Now: {latest}.",
+        [trace for index, standing in enumerate(shown) for trace in _traces(index, standing)],
+        {
+            "yaxis": {"range": [-0.03, 1.03], "tickformat": ".0%"},
+            "xaxis": {"type": "date"},
+            "showlegend": True,
+        },
+        height=360,
+    )
+
+
+def _traces(index: int, standing: Standing) -> list[dict[str, Any]]:
+    times, rates = [], []
+    passed = judged = 0
+    for time, more_passed, more_judged in standing.tally.history:
+        passed, judged = passed + more_passed, judged + more_judged
+        if isinstance(rate := stats.pass_rate(passed, judged), Estimate):
+            times.append(time)
+            rates.append(rate)
+    style, name = charts.series(index), charts.label(standing.model)
+    band = {
+        "x": times + times[::-1],
+        "y": [rate.high for rate in rates] + [rate.low for rate in reversed(rates)],
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": style["line"]["color"],
+        "line": {"color": style["line"]["color"], "width": 0 if len(times) > 1 else 12},
+        "opacity": 0.1,
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": name,
+    }
+    line = {
+        "x": times,
+        "y": [rate.value for rate in rates],
+        "mode": "lines+markers",
+        "name": name,
+        "legendgroup": name,
+        "text": [f"{name}: {rate.text(percent=True)}" for rate in rates],
+        "hoverinfo": "x+text",
+        **style,
+    }
+    return [band, line]

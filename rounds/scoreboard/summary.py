@@ -1,0 +1,157 @@
+"""What a set of tallies says: rates with their intervals, and which gaps are more than noise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from assay import stats
+from assay.errors import InputError
+from assay.results import CannotCheck, Estimate
+from rounds.models import Round, Scoreboard
+from rounds.outcomes import Outcome
+from rounds.scoreboard.counting import by_model
+from rounds.scoreboard.tally import Tally
+
+DEFAULT_K = 3
+LARGEST_K = 1_000
+
+
+@dataclass(frozen=True)
+class Standing:
+    model: str
+    tally: Tally
+    k: int
+
+    @cached_property
+    def pass_rate(self) -> Estimate | CannotCheck:
+        return stats.pass_rate(self.tally.passed, self.tally.judged)
+
+    @property
+    def pass_at_k(self) -> Estimate | CannotCheck:
+        return stats.pass_at_k(self.tally.passed, self.tally.judged, self.k)
+
+    @property
+    def pass_power_k(self) -> Estimate | CannotCheck:
+        return stats.pass_power_k(self.tally.passed, self.tally.judged, self.k)
+
+    @property
+    def cost_per_pass(self) -> float | None:
+        """None with no pass to divide by, or when any attempt's cost is unknown."""
+        tally = self.tally
+        return tally.cost / tally.passed if tally.passed and not tally.unpriced else None
+
+    @property
+    def errors(self) -> str:
+        counts = ((self.tally.outcomes.get(o, 0), o) for o in Outcome if o.is_error)
+        return ", ".join(f"{n:,} {o.removesuffix('_error')}" for n, o in counts if n)
+
+    @property
+    def failing(self) -> list[dict[str, Any]]:
+        """Every distinct failing case, the commonest first."""
+        cases = sorted(self.tally.failing.items(), key=lambda item: (-item[1][0], item[0]))
+        return [{"case": case, "times": n, "problem": problem} for case, (n, problem) in cases]
+
+    @property
+    def unproductive(self) -> list[tuple[str, int]]:
+        """The failures that never reached the check."""
+        outcomes = (Outcome.NO_ARTEFACT, Outcome.EMPTY_OUTPUT)
+        return [(o.label, n) for o in outcomes if (n := self.tally.outcomes.get(o))]
+
+    def as_json(self) -> dict[str, Any]:
+        tally = self.tally
+        return {
+            "model": self.model,
+            "passed": tally.passed,
+            "n": tally.judged,
+            "pass_rate": self.pass_rate,
+            "k": self.k,
+            "pass_at_k": self.pass_at_k,
+            "pass_power_k": self.pass_power_k,
+            "outcomes": {outcome.value: tally.outcomes.get(outcome, 0) for outcome in Outcome},
+            "tokens": dict(zip(("min", "median", "max"), tally.tokens, strict=False)) or None,
+            "cost_per_pass": self.cost_per_pass,
+            "chosen": tally.chosen,
+            "failing_cases": self.failing,
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: Standing
+    b: Standing
+
+    @cached_property
+    def gap(self) -> "stats.RateGap | CannotCheck":
+        a, b = self.a.tally, self.b.tally
+        return stats.compare_rates(a.passed, a.judged, b.passed, b.judged)
+
+    @property
+    def sentence(self) -> str:
+        if isinstance(self.gap, CannotCheck):
+            return f"{self.a.model} and {self.b.model} cannot be compared. {self.gap.reason}"
+        return self.gap.text(self.a.model, self.b.model)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"a": self.a.model, "b": self.b.model, **self.gap.as_json()}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`standings` runs from the highest pass rate to the lowest."""
+
+    standings: list[Standing]
+    k: int
+
+    @property
+    def headline(self) -> str:
+        judged = [standing for standing in self.standings if standing.tally.judged]
+        if not judged:
+            return "No attempt could be checked, so there is no pass rate yet."
+        first, *others = (f"{s.tally.passed:,} of {s.tally.judged:,}" for s in judged)
+        opening = f"{judged[0].model} passed {first} attempts"
+        if not others:
+            return f"{opening}."
+        gap = Comparison(*judged[:2]).gap
+        is_real = not isinstance(gap, CannotCheck) and gap.exceeds_noise
+        verdict = "That gap is more than noise" if is_real else "These runs cannot tell them apart"
+        return f"{opening}, and {judged[1].model} {others[0]}. {verdict}."
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """The first model against each of the others."""
+        return [Comparison(self.standings[0], other) for other in self.standings[1:]]
+
+    def compare(self, a: str, b: str) -> Comparison | None:
+        named = {standing.model: standing for standing in self.standings}
+        return Comparison(named[a], named[b]) if a != b and {a, b} <= set(named) else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {"models": self.standings, "comparisons": self.comparisons}
+
+
+def summarise_scoreboard(scoreboard: Scoreboard, k: int = DEFAULT_K) -> Summary:
+    stored = scoreboard.scores.values_list("model", "tally")
+    return _summary({model: Tally(**tally) for model, tally in stored}, k)
+
+
+def summarise_round(round_: Round, k: int = DEFAULT_K) -> Summary:
+    tallies = {}
+    for model, attempts in by_model(round_.attempts.counted().defer("artefact")).items():
+        tallies[model] = Tally()
+        tallies[model].add(attempts, round_.created, {})
+    return _summary(tallies, k)
+
+
+def checked_k(k: int) -> int:
+    if not 1 <= k <= LARGEST_K:
+        raise InputError(f"k is {k}, but must be from 1 to {LARGEST_K:,}.")
+    return k
+
+
+def _summary(tallies: Mapping[str, Tally], k: int) -> Summary:
+    def rank(model: str) -> tuple[float, int, str]:
+        tally = tallies[model]
+        return (-tally.passed / tally.judged if tally.judged else 1, -tally.judged, model)
+
+    return Summary([Standing(model, tallies[model], k) for model in sorted(tallies, key=rank)], k)
