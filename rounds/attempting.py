@@ -3,13 +3,12 @@
 from functools import partial
 from typing import Any
 
+from assay.errors import InputError
+from assay_site.jobs import Lease
 from packs.checking import CheckError, CheckResult, check, prepare, run_command
 from packs.pack import Pack
 from packs.sandbox import Sandbox, SandboxError, sandbox_named
 from packs.tree import TreeError, scratch_folder
-
-from assay.errors import InputError
-from assay_site.jobs import Lease
 from rounds import calls
 from rounds.agent.loop import Ending, replay, work
 from rounds.agent.tools import Toolbox

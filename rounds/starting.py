@@ -6,12 +6,12 @@ from dataclasses import asdict
 from string import ascii_uppercase
 
 from django.db import transaction
-from packs.sandbox import choose_sandbox
 
 from assay import __version__
 from assay.errors import InputError
 from assay_site import jobs
 from packs.models import PackVersion
+from packs.sandbox import choose_sandbox
 from rounds.models import Attempt, Round
 from rounds.policy import Policy
 from rounds.providers import Model, default_models, parse_models

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from packs.sandbox import Completed
-
 from rounds.agent.workspace import LONGEST_RESULT, ToolError, Workspace
 from rounds.providers import ToolCall
 

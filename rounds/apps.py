@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+from rounds.providers import simulated
+
+
+class RoundsConfig(AppConfig):
+    name = "rounds"
+
+    def ready(self) -> None:
+        for name in ("careful", "hasty", "sloppy", "flaky"):
+            simulated.register(name, f"rounds.demo.scripts:{name}")

@@ -1,0 +1,73 @@
+"""The one way from a stored round to what may be shown of it before the reveal."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Count, Q, Sum
+
+from assay.errors import InputError
+from rounds.board import Board, Entry, Mask, build_board
+from rounds.models import Attempt, Round
+from rounds.outcomes import Outcome, Stop
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What a page may say about a round. Unlike the row, it leads to no attempt."""
+
+    id: UUID
+    name: str
+    is_repeat: bool
+    pack: str
+    pack_id: int
+    version: str
+    policy: str
+    simulated: bool
+    created: datetime
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Totals only: which attempt ended first would tell a fast model from a slow one."""
+
+    attempts: int
+    started: int
+    ended: int
+    turns: int
+
+
+def heading(round_: Round) -> Heading:
+    return Heading(
+        id=round_.pk,
+        name=str(round_).capitalize(),
+        is_repeat=round_.kind == Round.Kind.REPEAT,
+        pack=round_.pack.name,
+        pack_id=round_.pack_id,
+        version=f"{round_.version.version} ({round_.version.short_hash})",
+        policy=str(round_.policy),
+        simulated=round_.simulated,
+        created=round_.created,
+    )
+
+
+def blind_board(round_: Round) -> Board:
+    attempts = list(round_.attempts.all())
+    if not all(attempt.outcome for attempt in attempts):
+        raise InputError(f"{str(round_).capitalize()} is still running, so it has no board yet.")
+    entries = [
+        Entry(a.label, Outcome(a.outcome), Stop(a.stop), a.result, a.changes, a.provider_error)
+        for a in attempts
+    ]
+    names = Mask(attempt.model for attempt in attempts)
+    pack = round_.version.load()
+    return build_board(pack, round_.policy, entries, names, simulated=round_.simulated)
+
+
+def progress(round_: Round) -> Progress:
+    totals = round_.attempts.aggregate(
+        begun=Count("pk", filter=~Q(state=Attempt.State.QUEUED)),
+        ended=Count("pk", filter=~Q(outcome="")),
+        replies=Sum("turns", default=0),
+    )
+    return Progress(round_.size, totals["begun"], totals["ended"], totals["replies"])

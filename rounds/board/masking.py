@@ -1,0 +1,55 @@
+"""Hides the names of models and vendors in text that an attempt wrote."""
+
+import re
+from collections.abc import Iterable
+
+MASK = "[hidden]"
+# A space stands for any one separator, or none.
+VENDORS = (
+    "open ai|chat gpt|gpt|codex|anthropic|claude|sonnet|opus|haiku|google|deep mind|gemini|gemma|"
+    "bard|meta ai|code llama|ollama|llama|mistral|mixtral|codestral|devstral|qwen|alibaba|tongyi|"
+    "deep seek|grok|xai|cohere|kimi|moonshot|glm|zhipu|nemotron|nvidia|microsoft|copilot|smol lm|"
+    "hugging face|open router|vllm"
+)
+# Alone these are ordinary words; after a name they tell one of its models from another.
+VARIANTS = (
+    "mini|nano|pro|flash|lite|turbo|max|plus|ultra|large|medium|small|instruct|chat|coder|code|"
+    "preview|latest|free|base|thinking|oss|model|meta|exp|ai"
+)
+SHORTEST_NAME = 3
+GAP = "[-_ ./:]?"
+# A name may start or end at a capital inside an identifier, as in `writtenByClaudeAgent`.
+START = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
+END = r"(?:(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))"
+
+
+class Mask:
+    """Every name becomes the same mark, however long it was and whoever wrote it."""
+
+    def __init__(self, models: Iterable[str] = ()) -> None:
+        names = {tuple(vendor.split()) for vendor in VENDORS.split("|")}
+        for model in models:
+            names |= _names_in(model)
+        longest_first = sorted(names, key=lambda words: -len("".join(words)))
+        name = "|".join(GAP.join(map(re.escape, words)) for words in longest_first)
+        version = rf"v?\d+(?:\.\d+)*[a-z]?|{VARIANTS}"
+        self._pattern = re.compile(
+            rf"{START}(?i:{name}){END}(?:{GAP}(?i:{name}|{version}){END}){{0,8}}"
+        )
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(MASK, text)
+
+
+def _names_in(model: str) -> set[tuple[str, ...]]:
+    """A model's whole name, its provider, and each telling word of it."""
+    provider, _, name = model.lower().partition(":")
+    words = tuple(re.findall(r"[a-z0-9]+", name))
+    telling = {
+        word
+        for word in re.findall(r"[a-z]+", name if provider == "simulated" else f"{provider} {name}")
+        if len(word) > SHORTEST_NAME and word not in VARIANTS.split("|")
+    }
+    whole = "".join(words)
+    is_distinct = len(whole) >= SHORTEST_NAME or re.fullmatch(r"[a-z]\d", whole)
+    return {(word,) for word in telling} | ({words} if is_distinct else set())

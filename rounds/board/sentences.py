@@ -1,0 +1,62 @@
+"""One plain sentence for each attempt: what it passed, or what its mistake was."""
+
+from collections.abc import Callable
+
+from packs.checking import CheckResult
+from rounds.outcomes import Outcome, Stop
+
+CEILINGS = (Stop.TURNS, Stop.TOKENS, Stop.WALL_CLOCK, Stop.CONTEXT)
+
+
+def sentence(
+    outcome: Outcome, stop: Stop, result: CheckResult | None, show: Callable[[str], str]
+) -> str:
+    if result is None:
+        return _unchecked(outcome, stop)
+    if outcome is Outcome.PASS:
+        return _passed(result)
+    mistake = _ended(show(" ".join(_mistake(result).split())))
+    return f"It {stop.label}. {mistake}" if stop in CEILINGS else mistake
+
+
+def _unchecked(outcome: Outcome, stop: Stop) -> str:
+    ceiling = f"It {stop.label}" if stop in CEILINGS else ""
+    if outcome is Outcome.NO_ARTEFACT:
+        return f"{ceiling or 'It replied, but stopped'} without changing any file."
+    if outcome is Outcome.EMPTY_OUTPUT:
+        return f"{ceiling} before it said anything." if ceiling else "Its reply was empty."
+    if stop is Stop.INTERRUPTED:
+        return "The run was interrupted on our side, which says nothing about the model."
+    if outcome is Outcome.CHECK_ERROR:
+        return "The check could not run, which is our fault or the pack's and not the model's."
+    if stop is Stop.WALL_CLOCK:
+        return "Its provider never answered in the time allowed, so there is nothing to judge."
+    return "Its provider returned an error, which says nothing about the model."
+
+
+def _passed(result: CheckResult) -> str:
+    checks = "the check" if result.total <= 1 else f"all {result.total:,} checks"
+    if result.outcome and (wrong := [row for row in result.outcome.rows if row.wrong]):
+        return f"It passed {checks}, yet gets {len(wrong)} of the cases shown here wrong."
+    return f"It passed {checks}."
+
+
+def _mistake(result: CheckResult) -> str:
+    wrong = [row for row in result.outcome.rows if row.wrong] if result.outcome else []
+    if result.crash:
+        return result.crash
+    if explained := next((row for row in wrong if row.why), None):
+        why = explained.why
+        stands_alone = why[0].isupper() and why.endswith(".")
+        return why if stands_alone else f"It gets “{explained.label}” wrong: {why}"
+    if wrong:
+        row = wrong[0]
+        got, wanted = (", ".join(filter(None, c)) or "nothing" for c in (row.cells, row.expected))
+        return f"For “{row.label}” it gives {got} instead of {wanted}"
+    if result.failures:
+        return f"It fails “{result.failures[0].case}”: {result.failures[0].problem}"
+    return f"It passed only {result.passed_count} of {result.total} checks"
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "…")) else f"{text}."

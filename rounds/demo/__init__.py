@@ -1,0 +1,60 @@
+"""The demo's rounds: scripted models, through the real loop and the real check."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from rich.console import RenderableType
+
+from assay_site import jobs
+from packs.store import named
+from rounds.blinding import blind_board
+from rounds.board import terminal
+from rounds.deciding import NONE, choose
+from rounds.models import Attempt, Round
+from rounds.providers import available_providers
+from rounds.starting import start_repeat, start_round
+
+SIMULATED_ROUND = ("simulated:careful", "simulated:hasty", "simulated:sloppy")
+STARTED_BY = "the demo"
+DAYS_AGO = (26, 19, 13, 8, 3)
+
+
+def populate(show: Callable[[RenderableType], None]) -> None:
+    rounds = Round.objects.filter(simulated=True, started_by=STARTED_BY)
+    if not rounds.exists():
+        _fill()
+    latest = rounds.filter(kind=Round.Kind.BLIND).latest("created")
+    if latest.status != Round.Status.RUNNING:
+        show(terminal.render(blind_board(latest)))
+    if latest.status == Round.Status.READY:
+        show("\nThis round waits for your choice, under Rounds on the site.")
+    if providers := available_providers():
+        show(
+            f"A key for {providers[0]} is set, so you can run a live round, which may cost money: "
+            "press Start a round on the site, or run `assay run chore-recurrence`."
+        )
+
+
+def _fill() -> None:
+    chores, bill = named("chore-recurrence"), named("split-the-bill")
+    # It runs alone and first, so that each model gives the first answer of its cycle.
+    jobs.wait(start_round(chores, SIMULATED_ROUND, by=STARTED_BY).attempts.all())
+    with transaction.atomic():
+        history = [
+            _aged(start_round(bill, SIMULATED_ROUND, by=STARTED_BY), 22),
+            _aged(start_repeat(bill, SIMULATED_ROUND, 2, by=STARTED_BY), 10),
+            _aged(start_repeat(chores, "simulated:flaky", 2, by=STARTED_BY), 6),
+            *(_aged(start_round(chores, SIMULATED_ROUND, by=STARTED_BY), age) for age in DAYS_AGO),
+        ]
+    jobs.wait(Attempt.objects.filter(round__in=history))
+    for round_ in history:
+        if round_.kind == Round.Kind.BLIND:
+            passing = round_.attempts.filter(outcome="pass").in_order().first()
+            choose(round_, passing.label if passing else NONE, by=STARTED_BY)
+
+
+def _aged(round_: Round, days: int) -> Round:
+    Round.objects.filter(pk=round_.pk).update(created=timezone.now() - timedelta(days=days))
+    return round_

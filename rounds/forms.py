@@ -1,0 +1,95 @@
+from datetime import UTC, datetime, time
+from typing import Any
+
+from django import forms
+
+from assay.errors import InputError
+from packs.models import StoredPack
+from rounds.models import Round
+from rounds.models.rounds import RoundQuerySet
+from rounds.starting import DEFAULT_REPEATS, MOST_TOKENS, start_repeat, start_round
+
+
+class StartForm(forms.Form):
+    pack = forms.ModelChoiceField(StoredPack.objects.none(), to_field_name="name", empty_label=None)
+    models = forms.CharField(
+        required=False,
+        max_length=4_000,
+        widget=forms.Textarea({"rows": 4, "class": "code", "spellcheck": "false"}),
+        help_text="One provider:name on each line. Name a model twice to give it two attempts.",
+    )
+    kind = forms.ChoiceField(
+        label="What to run",
+        required=False,
+        initial=Round.Kind.BLIND,
+        widget=forms.RadioSelect,
+        choices=[
+            (Round.Kind.BLIND, "A blind round: one attempt each, then you choose"),
+            (Round.Kind.REPEAT, "A repeat: many attempts each, for pass rates"),
+        ],
+    )
+    n = forms.IntegerField(
+        label="Attempts for each model, in a repeat",
+        required=False,
+        min_value=1,
+        initial=DEFAULT_REPEATS,
+    )
+    max_tokens = forms.IntegerField(
+        label="Token ceiling",
+        required=False,
+        min_value=1,
+        max_value=MOST_TOKENS,
+        help_text="Leave it empty for the pack's own. Another ceiling has its own scoreboard.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.packs = StoredPack.objects.active().filter(current__kind="code").order_by("name")
+        self.fields["pack"].queryset = self.packs  # type: ignore[attr-defined]
+
+    def start(self, by: object) -> Round | None:
+        """The new round, or None with the cause among the form's errors."""
+        if not self.is_valid():
+            return None
+        data = self.cleaned_data
+        version, models, max_tokens = data["pack"].current, data["models"], data["max_tokens"]
+        try:
+            if data["kind"] == Round.Kind.REPEAT:
+                n = data["n"] or DEFAULT_REPEATS
+                return start_repeat(version, models, n, max_tokens=max_tokens, by=by)
+            return start_round(version, models, max_tokens=max_tokens, by=by)
+        except InputError as error:
+            self.add_error(None, str(error))
+            return None
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(
+        label="Search",
+        required=False,
+        max_length=200,
+        widget=forms.SearchInput({"placeholder": "Pack or round id"}),
+    )
+    pack = forms.ModelChoiceField(
+        StoredPack.objects.order_by("name"), to_field_name="name", required=False, empty_label="Any"
+    )
+    status = forms.ChoiceField(choices=[("", "Any"), *Round.Status.choices], required=False)
+    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+
+    def narrow(self, rounds: RoundQuerySet) -> RoundQuerySet:
+        if not self.is_valid():
+            return rounds.none()
+        data = self.cleaned_data
+        wanted = {
+            "pack": data["pack"],
+            "status": data["status"],
+            "created__gte": data["since"] and datetime.combine(data["since"], time.min, UTC),
+            "created__lte": data["until"] and datetime.combine(data["until"], time.max, UTC),
+        }
+        rounds = rounds.filter(**{lookup: value for lookup, value in wanted.items() if value})
+        if not (text := data["q"]):
+            return rounds
+        # Models are not searched: a hit would tell who is in a round that is still blind.
+        packs = list(StoredPack.objects.filter(name__icontains=text).values_list("pk", flat=True))
+        return rounds.filter(pack__in=packs) | rounds.starting_with(text)

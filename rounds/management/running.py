@@ -1,0 +1,76 @@
+"""What the commands that start and end rounds have in common."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from rich.console import Group
+from rich.text import Text
+
+from assay_site.addresses import link_to
+from assay_site.commands import AssayCommand, Output
+from packs.checking import prepare
+from packs.models import PackVersion
+from packs.sandbox import choose_sandbox
+from packs.store import resolve
+from rounds.models import Round
+
+
+class StartingCommand(AssayCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("pack", metavar="PACK", help="a folder, or a stored pack's name")
+        parser.add_argument(
+            "--models",
+            metavar="A,B",
+            nargs="+",
+            action="extend",
+            help="provider:name of each model (default: those of whichever key is set)",
+        )
+        parser.add_argument(
+            "--max-tokens", metavar="N", type=int, help="output tokens, instead of the pack's"
+        )
+
+    def prepared(self, name: str) -> PackVersion:
+        """A pack whose set-up fails is refused here, before any model is paid."""
+        version = resolve(name)
+        if (pack := version.load()).setup:
+            with self.progress("Installing the pack's dependencies"):
+                prepare(pack, choose_sandbox())
+        return version
+
+    def finish(self, round_: Round) -> None:
+        self.wait(round_.attempts.all(), "Attempts")
+        round_.refresh_from_db()
+
+
+def add_round_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("round", metavar="ROUND", help="a round's id, or its first characters")
+
+
+def described(round_: Round) -> dict[str, Any]:
+    return {
+        "round": str(round_.pk),
+        "status": round_.status,
+        "pack": round_.version.name,
+        "pack_hash": round_.version.hash,
+        "policy": str(round_.policy),
+        "simulated": round_.simulated,
+        "url": link_to(round_.get_absolute_url()),
+    }
+
+
+def revealed(round_: Round) -> Output:
+    from rounds import terminal
+
+    attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
+    steps = [f"Transcripts: {link_to(round_.get_absolute_url())}"]
+    if round_.choice:
+        steps.insert(0, f"To put it on a branch: assay apply {round_.short_id}")
+    return Output(
+        described(round_) | {"chosen": round_.choice or None, "attempts": attempts},
+        Group(
+            Text(round_.decision + (" (Simulated.)" if round_.simulated else ""), "bold"),
+            Text(),
+            terminal.reveal(round_, attempts),
+            Text("\n" + "\n".join(steps), no_wrap=True, overflow="ignore"),
+        ),
+    )

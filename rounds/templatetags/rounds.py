@@ -1,0 +1,35 @@
+from collections.abc import Iterable
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from rounds import figures
+from rounds.outcomes import Outcome, Stop
+
+register = template.Library()
+register.filter("dollars", figures.dollars)
+register.filter("tokens", figures.tokens)
+register.filter("duration", figures.duration)
+
+
+@register.filter
+def tone(outcome: str) -> str:
+    if Outcome(outcome).is_error:
+        return "unknown"
+    return "good" if outcome == Outcome.PASS else "bad"
+
+
+@register.filter
+def stopped(stop: str) -> str:
+    return Stop(stop).label
+
+
+@register.filter
+def paired(first: Iterable[object], second: Iterable[object]) -> list[tuple[object, object]]:
+    return list(zip(first, second, strict=True))
+
+
+@register.simple_tag
+def outcome_badge(outcome: str) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', tone(outcome), Outcome(outcome).label)

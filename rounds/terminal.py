@@ -1,0 +1,85 @@
+"""Receipts and pass rates in a terminal."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from assay.results import CannotCheck, Estimate
+from rounds.figures import dollars, duration, tokens
+from rounds.models import Attempt, Round, Scoreboard
+from rounds.outcomes import Stop
+from rounds.scoreboard.summary import Standing, Summary
+
+
+def reveal(round_: Round, attempts: Iterable[Attempt]) -> RenderableType:
+    table = _table("", "Model", "Outcome", "Stop", "Completion", "Reasoning", "Cost", "Time")
+    errors = []
+    for attempt in attempts:
+        cells = (
+            attempt.label + (" (chosen)" if attempt.label == round_.choice else ""),
+            attempt.model,
+            attempt.outcome.replace("_", " "),
+            Stop(attempt.stop).label,
+            tokens(attempt.completion_tokens),
+            tokens(attempt.reasoning_tokens),
+            dollars(attempt.cost),
+            duration(attempt.seconds),
+        )
+        table.add_row(*map(Text, cells))
+        if attempt.problem:
+            errors.append(Text(f"{attempt.label}: {attempt.problem}", "yellow"))
+    return Group(table, *errors)
+
+
+def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:
+    simulated = " · simulated" if of.simulated else ""
+    table = _table("", *(standing.model for standing in summary.standings))
+    columns = [_figures(standing) for standing in summary.standings]
+    for name in columns[0] if columns else ():
+        table.add_row(Text(name, "dim"), *(Text(column[name]) for column in columns))
+    return Group(
+        Text(f"{of.version}{simulated}", "dim"),
+        Text(summary.headline, "bold"),
+        Text(),
+        table,
+        Text(),
+        *(Text(comparison.sentence) for comparison in summary.comparisons),
+        *(line for standing in summary.standings for line in _failing(standing)),
+        Text(),
+        Text(str(of.policy), "dim"),
+    )
+
+
+def _figures(standing: Standing) -> dict[str, str]:
+    tally, k = standing.tally, standing.k
+
+    def rate(result: Estimate | CannotCheck, refusal: str) -> str:
+        if isinstance(result, CannotCheck):
+            return f"cannot check: {refusal}"
+        return "{} [{}, {}]".format(*result.figures(percent=True))
+
+    return {
+        "Passed / n": f"{tally.passed:,}/{tally.judged:,}",
+        "Pass rate": rate(standing.pass_rate, "n = 0"),
+        f"pass@{k} (any of {k})": rate(standing.pass_at_k, f"n < {k}"),
+        f"pass^{k} (all of {k})": rate(standing.pass_power_k, f"n < {k}"),
+        "Tokens min/median/max": " / ".join(map(tokens, tally.tokens or [None])),
+        "Cost per pass": dollars(standing.cost_per_pass) if tally.passed else "no pass",
+        "Errors, not in n": standing.errors or "none",
+    }
+
+
+def _failing(standing: Standing) -> list[Text]:
+    lines = [f"  {n}× {what}" for what, n in standing.unproductive]
+    lines += [f"  {case['times']}× {case['case']}: {case['problem']}" for case in standing.failing]
+    return [Text(f"\n{standing.model} failed:", "bold"), *map(Text, lines)] if lines else []
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        table.add_column(Text(heading), overflow="fold")
+    return table

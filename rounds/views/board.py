@@ -1,0 +1,62 @@
+"""A round's own page: its progress, then its board, then its reveal."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from assay_site.access import requires
+from assay_site.models import Role
+from assay_site.paging import paged
+from rounds.blinding import blind_board, heading, progress
+from rounds.models import Round
+from rounds.scoreboard.summary import summarise_round
+from rounds.views.scoreboard import asked_k, rates_context
+
+CASES_PER_PAGE = 40
+
+
+@requires(Role.VIEWER)
+@require_safe
+def show(request: HttpRequest, round_id: UUID) -> HttpResponse:
+    round_ = get_object_or_404(Round.objects.select_related("pack", "version"), pk=round_id)
+    if "HX-Request" in request.headers and round_.status != Round.Status.RUNNING:
+        return HttpResponseClientRefresh()
+    if round_.status == Round.Status.RUNNING:
+        context = {"round": heading(round_), "progress": progress(round_)}
+        return render(request, "rounds/running.html", context)
+    if round_.kind == Round.Kind.REPEAT:
+        return _repeat(request, round_)
+    return _board(request, round_)
+
+
+def _board(request: HttpRequest, round_: Round) -> HttpResponse:
+    board = blind_board(round_)
+    shows_all = request.GET.get("cases") == "all" or not board.wrong_cases
+    context = {
+        "round": heading(round_),
+        "board": board,
+        "shows_all": shows_all,
+        "page": paged(
+            request, board.cases if shows_all else board.wrong_cases, size=CASES_PER_PAGE
+        ),
+    }
+    if not round_.is_revealed:
+        return render(request, "rounds/board.html", context)
+    receipts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
+    chosen = next((attempt for attempt in receipts if attempt.label == round_.choice), None)
+    reveal = {"revealed": round_, "receipts": receipts, "chosen": chosen}
+    return render(request, "rounds/reveal.html", context | reveal)
+
+
+def _repeat(request: HttpRequest, round_: Round) -> HttpResponse:
+    attempts = round_.attempts.counted().in_order().defer("artefact", "check_result")
+    context = {
+        "round": heading(round_),
+        "revealed": round_,
+        "page": paged(request, attempts, search=["model", "outcome"]),
+        **rates_context(request, summarise_round(round_, asked_k(request))),
+    }
+    return render(request, "rounds/repeat.html", context)

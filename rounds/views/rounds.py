@@ -1,0 +1,76 @@
+"""Listing, starting and deciding rounds."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from assay.errors import InputError
+from assay_site.access import requires
+from assay_site.models import Role
+from assay_site.paging import paged
+from packs.models import StoredPack
+from packs.store import store_builtins
+from rounds import deciding
+from rounds.demo import SIMULATED_ROUND
+from rounds.forms import FilterForm, StartForm
+from rounds.models import Round
+from rounds.providers import default_models
+
+MOST_COUNTED = 99
+
+
+@requires(Role.VIEWER)
+@require_safe
+def index(request: HttpRequest) -> HttpResponse:
+    form = FilterForm(request.GET)
+    rounds = form.narrow(Round.objects.all()).select_related("pack").order_by("-created")
+    waiting = Round.objects.awaiting_choice()[: MOST_COUNTED + 1].count()
+    context = {
+        "form": form,
+        "page": paged(request, rounds),
+        "waiting": f"More than {MOST_COUNTED}" if waiting > MOST_COUNTED else waiting,
+        "has_any": Round.objects.exists(),
+    }
+    return render(request, "rounds/list.html", context)
+
+
+@requires(Role.MAINTAINER)
+@require_http_methods(["GET", "HEAD", "POST"])
+def new(request: HttpRequest) -> HttpResponse:
+    if not StoredPack.objects.exists():
+        store_builtins()
+    defaults = []
+    with suppress(InputError):  # With no key, the page offers the simulated models instead.
+        defaults = default_models()
+    offered = SIMULATED_ROUND if "simulated" in request.GET or not defaults else defaults
+    initial = {"models": "\n".join(map(str, offered))} | request.GET.dict()
+    form = StartForm(request.POST if request.method == "POST" else None, initial=initial)
+    if round_ := form.start(request.user):
+        return redirect(round_)
+    return render(request, "rounds/new.html", {"form": form, "has_key": bool(defaults)})
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
+    round_ = get_object_or_404(Round, pk=round_id)
+    try:
+        deciding.choose(round_, request.POST.get("label", ""), by=request.user)
+    except InputError as error:
+        messages.warning(request, str(error))
+    return redirect(round_)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
+    round_ = get_object_or_404(Round, pk=round_id)
+    try:
+        deciding.abandon(round_, by=request.user)
+    except InputError as error:
+        messages.warning(request, str(error))
+    return redirect(round_)
