@@ -1,6 +1,11 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
 from rating.transfer import urls as transfer
+from rating.views import studies
 
 app_name = "rating"
-urlpatterns: list[URLPattern | URLResolver] = [*transfer.urlpatterns]
+urlpatterns = [
+    path("studies/", studies.studies, name="studies"),
+    path("studies/<int:study_id>/", studies.overview, name="study"),
+    *transfer.urlpatterns,
+]

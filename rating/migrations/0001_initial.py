@@ -1,7 +1,11 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import assay_site.tokens
 
 
 class Migration(migrations.Migration):
@@ -45,7 +49,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Rubric",
+            name="Rater",
             fields=[
                 (
                     "id",
@@ -53,10 +57,194 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("version", models.PositiveIntegerField(default=1)),
-                ("guidelines", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("human", "Human"),
+                            ("judge", "Judge"),
+                            ("check", "Hidden check"),
+                            ("owner", "Owner"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("prompt", models.CharField(blank=True, max_length=200)),
+                ("identity", models.CharField(blank=True, max_length=64)),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("prompt_hash", models.CharField(blank=True, max_length=64)),
+                ("sampling", models.JSONField(default=dict)),
+                (
+                    "probe",
+                    models.CharField(
+                        blank=True,
+                        choices=[("padding", "Padding"), ("rewording", "Rewording")],
+                        max_length=10,
+                    ),
+                ),
+                ("invited", models.BooleanField(default=False)),
+                ("left_out", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "probe_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="probes",
+                        to="rating.rater",
+                    ),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Study",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("shape", models.CharField(blank=True, max_length=40)),
+                ("simulated", models.BooleanField(default=False)),
+                ("raters_per_item", models.PositiveSmallIntegerField(default=2)),
+                ("sample_size", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "stratify_by",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "Nothing"),
+                            ("system", "System"),
+                            ("verdict", "The judge's verdict"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("repeat_percent", models.PositiveSmallIntegerField(default=0)),
+                ("seed", models.PositiveIntegerField(default=0)),
+                ("declared_random", models.BooleanField(default=False)),
+                ("revision", models.PositiveBigIntegerField(default=0)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "pack",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="studies",
+                        to="packs.storedpack",
+                    ),
+                ),
+                (
+                    "stratify_judge",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="rating.rater",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Desk",
+            fields=[
+                (
+                    "rater",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="desk",
+                        serialize=False,
+                        to="rating.rater",
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("turns", models.PositiveIntegerField(default=0)),
+                ("firsts", models.PositiveIntegerField(default=0)),
+                ("repeats", models.PositiveIntegerField(default=0)),
+                ("cursor", models.PositiveIntegerField(default=0)),
+                ("goal", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="rater",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="raters",
+                to="rating.study",
+            ),
+        ),
+        migrations.CreateModel(
+            name="JudgeRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("local", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_expires", models.DateTimeField(editable=False, null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress_done", models.PositiveIntegerField(default=0)),
+                ("progress_total", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("judge", models.JSONField()),
+                ("repeats", models.PositiveSmallIntegerField()),
+                ("probes", models.BooleanField()),
+                ("item_ids", models.JSONField(null=True)),
+                ("only_rated", models.BooleanField()),
+                ("run", models.CharField(blank=True, max_length=100)),
+                ("max_tokens", models.PositiveBigIntegerField()),
+                ("max_cost", models.FloatField(null=True)),
+                ("capped", models.BooleanField(default=False)),
+                ("ratings", models.PositiveIntegerField(default=0)),
+                ("unscored", models.PositiveIntegerField(default=0)),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="rating.rater",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judge_runs",
+                        to="rating.study",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Item",
@@ -81,6 +269,7 @@ class Migration(migrations.Migration):
                 ("drawn", models.BooleanField(default=False)),
                 ("probability", models.FloatField(null=True)),
                 ("stratum", models.CharField(blank=True, max_length=500)),
+                ("gold", models.JSONField(blank=True, null=True)),
                 (
                     "attempt",
                     models.ForeignKey(
@@ -90,10 +279,19 @@ class Migration(migrations.Migration):
                         to="rounds.attempt",
                     ),
                 ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="rating.study",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name="Rater",
+            name="Invite",
             fields=[
                 (
                     "id",
@@ -102,44 +300,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "kind",
-                    models.CharField(
-                        choices=[("human", "Human"), ("judge", "Judge"), ("check", "Hidden check")],
-                        max_length=10,
-                    ),
+                    "secret",
+                    models.CharField(default=assay_site.tokens.new, max_length=64, unique=True),
                 ),
-                ("name", models.CharField(max_length=200)),
-                ("prompt", models.CharField(blank=True, max_length=200)),
-                ("identity", models.CharField(blank=True, max_length=64)),
-                ("model", models.CharField(blank=True, max_length=200)),
-                ("prompt_hash", models.CharField(blank=True, max_length=64)),
-                ("sampling", models.JSONField(default=dict)),
-                (
-                    "probe",
-                    models.CharField(
-                        blank=True,
-                        choices=[("padding", "Padding"), ("rewording", "Rewording")],
-                        max_length=10,
-                    ),
-                ),
-                ("left_out", models.BooleanField(default=False)),
+                ("expires", models.DateTimeField(null=True)),
+                ("revoked", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "probe_of",
+                    "study",
                     models.ForeignKey(
-                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="probes",
-                        to="rating.rater",
-                    ),
-                ),
-                (
-                    "rubric",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="judges",
-                        to="rating.rubric",
+                        related_name="invites",
+                        to="rating.study",
                     ),
                 ),
             ],
@@ -221,6 +393,38 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="Rubric",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("guidelines", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rubrics",
+                        to="rating.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="rater",
+            name="rubric",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="judges",
+                to="rating.rubric",
+            ),
+        ),
         migrations.AddField(
             model_name="criterion",
             name="rubric",
@@ -231,67 +435,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Study",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=200, unique=True)),
-                ("shape", models.CharField(blank=True, max_length=40)),
-                ("simulated", models.BooleanField(default=False)),
-                ("raters_per_item", models.PositiveSmallIntegerField(default=2)),
-                ("sample_size", models.PositiveIntegerField(blank=True, null=True)),
-                (
-                    "stratify_by",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("", "Nothing"),
-                            ("system", "System"),
-                            ("verdict", "The judge's verdict"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("seed", models.PositiveIntegerField(default=0)),
-                ("declared_random", models.BooleanField(default=False)),
-                ("revision", models.PositiveBigIntegerField(default=0)),
-                ("created", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "pack",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="studies",
-                        to="packs.storedpack",
-                    ),
-                ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="rubric",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="rubrics",
-                to="rating.study",
-            ),
-        ),
-        migrations.AddField(
-            model_name="rater",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="raters",
-                to="rating.study",
-            ),
-        ),
-        migrations.CreateModel(
-            name="JudgeRun",
+            name="StoredResult",
             fields=[
                 (
                     "id",
@@ -324,44 +468,25 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started", models.DateTimeField(null=True)),
                 ("finished", models.DateTimeField(null=True)),
-                ("judge", models.JSONField()),
-                ("repeats", models.PositiveSmallIntegerField()),
-                ("probes", models.BooleanField()),
-                ("item_ids", models.JSONField(null=True)),
-                ("only_rated", models.BooleanField()),
-                ("run", models.CharField(blank=True, max_length=100)),
-                ("max_tokens", models.PositiveBigIntegerField()),
-                ("max_cost", models.FloatField(null=True)),
-                ("capped", models.BooleanField(default=False)),
-                ("ratings", models.PositiveIntegerField(default=0)),
-                ("unscored", models.PositiveIntegerField(default=0)),
+                ("key", models.CharField(max_length=64)),
+                ("function", models.CharField(max_length=200)),
+                ("parameters", models.TextField()),
+                ("value", models.TextField(blank=True)),
+                ("revision", models.PositiveBigIntegerField(null=True)),
+                ("data_hash", models.CharField(blank=True, max_length=64)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("computed", models.DateTimeField(null=True)),
+                ("seconds", models.FloatField(default=0)),
                 (
-                    "rater",
+                    "rubric",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="runs",
-                        to="rating.rater",
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="judge_runs",
-                        to="rating.study",
+                        related_name="results",
+                        to="rating.rubric",
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.AddField(
-            model_name="item",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="items", to="rating.study"
-            ),
         ),
         migrations.CreateModel(
             name="Upload",
@@ -451,17 +576,156 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Turn",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("repeat", models.PositiveSmallIntegerField(default=0)),
+                ("swapped", models.BooleanField(default=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("held", "Held"),
+                            ("lapsed", "Lapsed"),
+                            ("rated", "Rated"),
+                            ("skipped", "Skipped"),
+                        ],
+                        default="held",
+                        max_length=8,
+                    ),
+                ),
+                ("handed", models.FloatField()),
+                (
+                    "reason",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("unsure", "I cannot judge this one"),
+                            ("broken", "It is broken or incomplete"),
+                            ("unclear", "The rubric does not fit it"),
+                            ("other", "Something else"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="turns",
+                        to="rating.item",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="turns",
+                        to="rating.rubric",
+                    ),
+                ),
+                (
+                    "desk",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rating.desk",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="desk",
+            name="invite",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="desks",
+                to="rating.invite",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="queue",
+                        serialize=False,
+                        to="rating.study",
+                    ),
+                ),
+                ("size", models.PositiveIntegerField(default=0)),
+                ("stamp", models.UUIDField(default=uuid.uuid4)),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rating.rubric",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Place",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="place",
+                        serialize=False,
+                        to="rating.item",
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("free", models.IntegerField()),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="places",
+                        to="rating.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["study", "id"], name="items_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("gold__isnull", False)),
+                fields=["study", "id"],
+                name="gold_items",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="item",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("key"), name="one_item_per_key"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="rating",
             constraint=models.UniqueConstraint(
                 fields=("criterion", "rater", "item", "order", "run", "repeat"),
                 name="one_rating_per_occasion",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="criterion",
-            constraint=models.UniqueConstraint(
-                models.F("rubric"), models.F("name"), name="one_criterion_per_name"
             ),
         ),
         migrations.AddConstraint(
@@ -481,9 +745,47 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="item",
+            model_name="criterion",
             constraint=models.UniqueConstraint(
-                models.F("study"), models.F("key"), name="one_item_per_key"
+                models.F("rubric"), models.F("name"), name="one_criterion_per_name"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="storedresult",
+            constraint=models.UniqueConstraint(fields=("rubric", "key"), name="one_result_per_key"),
+        ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                condition=models.Q(("state", "held")),
+                fields=["rubric", "handed"],
+                name="held_turns",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                condition=models.Q(("state", "skipped")), fields=["rubric", "id"], name="skips"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="turn",
+            constraint=models.UniqueConstraint(
+                fields=("desk", "number"), name="one_turn_per_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="turn",
+            constraint=models.UniqueConstraint(
+                fields=("desk", "rubric", "item", "repeat"), name="nobody_gets_an_item_twice"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="place",
+            index=models.Index(
+                condition=models.Q(("free__gt", 0)),
+                fields=["queue", "position", "item"],
+                name="open_places",
             ),
         ),
     ]

@@ -1,19 +1,27 @@
 from rating.models.items import Item
 from rating.models.judge_runs import JudgeRun
+from rating.models.queues import Desk, Invite, Place, Queue, Turn
 from rating.models.raters import Rater
 from rating.models.ratings import EarlierRating, Rating
+from rating.models.results import StoredResult
 from rating.models.studies import Criterion, Rubric, Study
 from rating.models.uploads import Upload, UploadPart
 
 __all__ = [
     "Criterion",
+    "Desk",
     "EarlierRating",
+    "Invite",
     "Item",
     "JudgeRun",
+    "Place",
+    "Queue",
     "Rater",
     "Rating",
     "Rubric",
+    "StoredResult",
     "Study",
+    "Turn",
     "Upload",
     "UploadPart",
 ]

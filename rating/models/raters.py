@@ -11,6 +11,8 @@ class Rater(models.Model):
         HUMAN = "human"
         JUDGE = "judge"
         CHECK = "check", "Hidden check"
+        #: The study's owner, settling an item on which people disagree.
+        OWNER = "owner"
 
     class Probe(models.TextChoices):
         PADDING = "padding"
@@ -31,6 +33,8 @@ class Rater(models.Model):
     #: A probe is a judge's twin, shown padded answers or a reworded rubric. It is no judge itself.
     probe_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="probes")
     probe = models.CharField(max_length=10, choices=Probe, blank=True)
+    #: A person who came by an invite link, and so rated only what the queue chose.
+    invited = models.BooleanField(default=False)
     left_out = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 

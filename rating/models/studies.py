@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import F
+from django.urls import reverse
 from django.utils import timezone
 
 from assay.errors import InputError
@@ -30,6 +31,12 @@ class Study(models.Model):
     raters_per_item = models.PositiveSmallIntegerField(default=2)
     sample_size = models.PositiveIntegerField(null=True, blank=True)
     stratify_by = models.CharField(max_length=10, choices=Strata, blank=True)
+    #: Whose verdict stratifies the sample. By default, the first judge's.
+    stratify_judge = models.ForeignKey(
+        "rating.Rater", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    #: How many of every hundred items a person is shown a second time, without being told.
+    repeat_percent = models.PositiveSmallIntegerField(default=0)
     seed = models.PositiveIntegerField(default=0)
     #: The owner's word that the items people rated elsewhere were picked at random.
     declared_random = models.BooleanField(default=False)
@@ -41,6 +48,9 @@ class Study(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("rating:study", args=[self.pk])
 
     @property
     def rubric(self) -> "Rubric":
@@ -97,3 +107,10 @@ class Criterion(models.Model):
     @property
     def scale(self) -> list[float]:
         return [level["value"] for level in self.levels]
+
+    def label(self, value: float | None) -> str:
+        """A value in words. One that is off the scale stays a number."""
+        if value is None:
+            return "Unscored"
+        labels = (level["label"] for level in self.levels if level["value"] == value)
+        return next(labels, "") or f"{value:g}"

@@ -1,0 +1,7 @@
+"""One rubric version of a study as NumPy arrays, for statistics."""
+
+from rating.arrays.loading import load
+from rating.arrays.study import Sample, Scores, StudyData
+from rating.arrays.tables import ORDERS, Items, Ratings
+
+__all__ = ["ORDERS", "Items", "Ratings", "Sample", "Scores", "StudyData", "load"]

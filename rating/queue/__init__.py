@@ -1,0 +1,9 @@
+"""Who rates what next.
+
+Every change to a queue is made in a transaction that first locks its study's row. Two changes
+therefore never interleave, on any database, and no count below can drift.
+"""
+
+from rating.queue.building import queue_more, rebuild, refresh
+
+__all__ = ["queue_more", "rebuild", "refresh"]

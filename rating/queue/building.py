@@ -1,0 +1,108 @@
+"""Lay out a queue from its study's sample and ratings."""
+
+import random
+from collections import Counter, defaultdict
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from rating import sampling
+from rating.models import Desk, Item, Place, Queue, Rater, Rating, Rubric, Study, Turn
+
+#: A gold item's quota: every rater gets it.
+EVERYONE = 10**9
+#: Gold items stand this far apart on average, from the front, so a short stint meets some too.
+GOLD_SPACING = 8
+BATCH = 5_000
+
+
+def refresh(study: Study) -> None:
+    """Call this after changing a study's items, criteria or human ratings."""
+    if Queue.objects.filter(study=study).exists():
+        rebuild(study)
+
+
+@transaction.atomic
+def queue_more(study: Study, count: int, system: str | None = None) -> int:
+    """Draw more items for people to rate, of one system or of any. Returns how many there were."""
+    drawn = sampling.draw_more(study, count, system)
+    refresh(study)
+    return drawn
+
+
+@transaction.atomic
+def rebuild(study: Study) -> None:
+    """Draw among any new items, and give each drawn or gold item its place. No turn is lost."""
+    study.touch()
+    study.refresh_from_db()
+    sampling.draw(study)
+    rubric = study.rubric
+    free = _free(study, rubric, study.items.filter(Q(drawn=True) | Q(gold__isnull=False)))
+    fields = {"rubric": rubric, "size": len(free), "stamp": uuid4()}
+    queue, _ = Queue.objects.update_or_create(study=study, defaults=fields)
+    queue.places.all().delete()
+    line = _line(free, random.Random(study.seed))
+    for start in range(0, len(line), BATCH):
+        Place.objects.bulk_create(
+            Place(item_id=pk, queue_id=queue.pk, position=position, free=free[pk])
+            for position, pk in enumerate(line[start : start + BATCH], start)
+        )
+    _recount_desks(study, rubric)
+
+
+def recount(study: Study, item_ids: list[int]) -> None:
+    """Count these items' raters again, after some ratings have begun or ceased to count."""
+    if not (queue := Queue.objects.filter(study=study).first()):
+        return
+    for start in range(0, len(item_ids), BATCH):
+        items = Item.objects.filter(pk__in=item_ids[start : start + BATCH])
+        alike = defaultdict(list)
+        for pk, free in _free(study, queue.rubric, items).items():
+            alike[free].append(pk)
+        for free, pks in alike.items():
+            Place.objects.filter(pk__in=pks).update(free=free)
+    Desk.objects.filter(invite__study=study).update(cursor=0)
+
+
+def _free(study: Study, rubric: Rubric, items: QuerySet[Item]) -> dict[int, int]:
+    """An item is as far along as its least rated criterion. Imported ratings count too."""
+    counted = Rating.objects.filter(
+        item__in=items, rater__kind=Rater.Kind.HUMAN, rater__left_out=False, value__isnull=False
+    )
+    raters = Count("rater", distinct=True)
+    rated = [
+        dict(counted.filter(criterion=criterion).values_list("item").annotate(n=raters))
+        for criterion in rubric.criteria.all()
+    ]
+    holds = Turn.objects.filter(rubric=rubric, state=Turn.State.HELD, repeat=0)
+    held = Counter(holds.values_list("item", flat=True))
+    quota = study.raters_per_item
+    return {
+        pk: EVERYONE if gold else quota - held[pk] - min((n.get(pk, 0) for n in rated), default=0)
+        for pk, gold in sorted(items.values_list("pk", "gold"), key=lambda row: row[0])
+    }
+
+
+def _line(free: dict[int, int], chance: random.Random) -> list[int]:
+    """Full items go first, so that how far an open place is from the end tells how many remain."""
+    full = [pk for pk, left in free.items() if left <= 0]
+    gold = [pk for pk, left in free.items() if left == EVERYONE]
+    rest = [pk for pk, left in free.items() if 0 < left < EVERYONE]
+    chance.shuffle(rest)
+    front = gold + rest[: len(gold) * GOLD_SPACING]
+    chance.shuffle(front)
+    return full + front + rest[len(gold) * GOLD_SPACING :]
+
+
+def _recount_desks(study: Study, rubric: Rubric) -> None:
+    desks = list(Desk.objects.filter(invite__study=study))
+    turns = Turn.objects.filter(desk__invite__study=study, rubric=rubric)
+    had = {(d, r): n for d, r, n in turns.values_list("desk", "repeat").annotate(n=Count("pk"))}
+    for desk in desks:
+        desk.cursor, desk.firsts, desk.repeats = (
+            0,
+            had.get((desk.pk, 0), 0),
+            had.get((desk.pk, 1), 0),
+        )
+    Desk.objects.bulk_update(desks, ["cursor", "firsts", "repeats"], batch_size=200)

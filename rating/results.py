@@ -1,0 +1,123 @@
+"""Answers about a study, stored so that a page costs the same however large the study is."""
+
+import hashlib
+import json
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+import assay
+from assay_site import jobs
+from rating import arrays
+from rating.models import Rating, Rubric, StoredResult, Study
+
+#: Up to this many ratings and items, a page computes its own answer, unless that has proved slow.
+SMALL = 4_000
+SLOW_SECONDS = 2
+#: While ratings pour in, a result rests this many times as long as it took, to spare the workers.
+REST = 3
+RETRY_AFTER = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Result:
+    #: What the function returned, as JSON. None until it has finished once.
+    value: Any
+    data_hash: str
+    computed: datetime | None
+    #: Whether the study has changed since.
+    stale: bool
+    #: What is renewing it, or failed to.
+    job: StoredResult | None = None
+
+
+def get(
+    study: Study,
+    function: str,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    rubric: Rubric | None = None,
+    wait: bool = False,
+) -> Result:
+    """The result of `function(data: StudyData, **parameters)`, named by its dotted path.
+
+    A large study's is computed in the background, and the last one is returned meanwhile. With
+    `wait`, as in a command or a job, it is computed here and is never stale.
+    """
+    rubric = rubric or study.rubric
+    arguments = json.dumps(parameters or {}, sort_keys=True)
+    key = hashlib.sha256(f"{assay.__version__} {function} {arguments}".encode()).hexdigest()
+    row, _ = StoredResult.objects.select_related("rubric__study").get_or_create(
+        rubric=rubric,
+        key=key,
+        defaults={"function": function, "parameters": arguments, "state": StoredResult.State.DONE},
+    )
+    # A row that was only just made has no revision, and `study` may be older than the row's own.
+    if row.revision is not None and row.revision >= row.rubric.study.revision:
+        return _result(row, stale=False)
+    if wait or (row.seconds < SLOW_SECONDS and _is_small(study, rubric)):
+        fields = _renewed(row)
+        StoredResult.objects.filter(_older_than(fields), pk=row.pk).update(**fields)
+        vars(row).update(fields)
+        return _result(row, stale=False)
+    if row.has_ended and _has_rested(row):
+        jobs.resume(row)
+    return _result(row, stale=True)
+
+
+def perform(row: StoredResult, lease: jobs.Lease) -> None:
+    fields = _renewed(row)
+    with lease.write():
+        lease.row.filter(_older_than(fields)).update(**fields)
+        lease.finish()
+
+
+def _result(row: StoredResult, *, stale: bool) -> Result:
+    job = row if stale and row.state != StoredResult.State.DONE else None
+    return Result(json.loads(row.value or "null"), row.data_hash, row.computed, stale, job)
+
+
+def _older_than(fields: dict[str, Any]) -> Q:
+    return Q(revision=None) | Q(revision__lte=fields["revision"])
+
+
+def _is_small(study: Study, rubric: Rubric) -> bool:
+    ratings = Rating.objects.filter(criterion__in=rubric.criteria.all())
+    return not (ratings[SMALL:].exists() or study.items.all()[SMALL:].exists())
+
+
+def _has_rested(row: StoredResult) -> bool:
+    rest = RETRY_AFTER if row.error else timedelta(seconds=REST * row.seconds)
+    return row.finished is None or row.finished + rest <= timezone.now()
+
+
+def _renewed(row: StoredResult) -> dict[str, Any]:
+    began = time.monotonic()
+    data = arrays.load(row.rubric.study, row.rubric)
+    fields = {"revision": data.revision, "data_hash": data.hash, "fingerprint": data.fingerprint}
+    if data.fingerprint == row.fingerprint:
+        return fields | {"value": row.value}
+    compute = import_string(row.function)
+    value = json.dumps(_plain(compute(data, **json.loads(row.parameters))))
+    seconds = time.monotonic() - began
+    return fields | {"value": value, "computed": timezone.now(), "seconds": seconds}
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "as_json"):
+        return _plain(value.as_json())
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

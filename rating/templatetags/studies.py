@@ -1,0 +1,33 @@
+from typing import Any
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+
+from rating.models import Study
+
+register = template.Library()
+
+TABS = {
+    "rating:study": "Overview",
+    "rating:items": "Items",
+    "rating:raters": "Raters",
+    "rating:disagreements": "Disagreements",
+    "rating:judges": "Judges",
+    "calibration:study": "Calibration",
+    "calibration:scores": "Scores",
+    "rating:setup": "Set-up",
+}
+
+
+@register.simple_tag(takes_context=True)
+def study_tabs(context: template.Context, study: Study) -> list[dict[str, Any]]:
+    """The current tab is the one with the longest address that this page's starts with."""
+    urls = {}
+    for view, text in TABS.items():
+        try:
+            urls[text] = reverse(view, args=[study.pk])
+        except NoReverseMatch:
+            continue
+    above = [url for url in urls.values() if context["request"].path.startswith(url)]
+    current = max(above, key=len, default="")
+    return [{"text": text, "url": url, "current": url == current} for text, url in urls.items()]
