@@ -79,6 +79,7 @@ SENTENCES = (
     "The result is passed to {} before it is returned.",
     "{} controls this behaviour.",
     "Use {} to change the default.",
+    "It works with helpers such as {}.",
 )
 
 

@@ -61,9 +61,14 @@ def licence_of(folders: Iterable[Path]) -> str:
 def identify(text: str) -> str:
     words = " ".join(re.findall(r"[a-z0-9]+", text.lower()))
     found = [name for name, phrases in PHRASES.items() if all(p in words for p in phrases)]
-    found = [name for name in found if name == next((n for n in found if n[:3] == name[:3]), "")]
-    names = " AND ".join(found) or (tag[1].strip() if (tag := SPDX.search(text)) else UNKNOWN)
-    return f"{names} with restrictions" if RESTRICTIONS.search(words) else names
+    bsd = [name for name in found if name.startswith("BSD")]
+    permissive = [name for name in found if name not in bsd and is_accepted(name)]
+    # Copyleft licences name one another, so the one that comes first is the text's own.
+    others = sorted(set(found) - {*bsd, *permissive}, key=lambda n: words.index(PHRASES[n][0]))
+    names = " AND ".join([*permissive, *bsd[:1], *others[:1]])
+    names = names or (tag[1].strip() if (tag := SPDX.search(text)) else UNKNOWN)
+    restricted = is_accepted(names) and RESTRICTIONS.search(words)
+    return f"{names} with restrictions" if restricted else names
 
 
 def is_accepted(licence: str) -> bool:

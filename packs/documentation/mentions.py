@@ -167,7 +167,8 @@ def _called(code: str) -> Found:
 
 def _entries(shape: Outline) -> Found:
     for entry in shape.entries:
-        if entry.section is Section.PARAMETERS and (entry.tagged or not entry.name.istitle()):
+        remark = entry.name.istitle() or entry.name in {"note", "default", "example", "warning"}
+        if entry.section is Section.PARAMETERS and (entry.tagged or not remark):
             yield entry.name, entry.start, Use.PARAMETER
         elif entry.section is Section.SEE_ALSO:
             yield entry.name, entry.start, Use.CROSS_REFERENCE

@@ -70,6 +70,7 @@ STATEMENT = re.compile(
     r"|from [\w.]++ import |import [\w.]++;?$|@[\w.]++\(|@\w++\.\w"
 )
 FENCED_DOCUMENT = re.compile(r"```(?:markdown|md|text)\b|```\w* *\n\s*+(?:/\*\*|\"\"\")")
+JOINED_TAG = re.compile(r"(?<=[^\s*-]) (?= {0,8}@(?:param|returns?|throws|exception) )")
 CODE_SIGNS = re.compile(r"[=;{}<>\[\]|]|\w\(|^(?:from|import|def|class|#|//|\$|@)|^\S+$")
 
 
@@ -100,7 +101,8 @@ class Outline:
 
 @lru_cache(maxsize=16)
 def outline(document: str) -> Outline:
-    return _Reader(_unwrapped(document)).read()
+    # Data sets often join a Javadoc's lines, and its tags with them.
+    return _Reader(JOINED_TAG.sub("\n", _unwrapped(document))).read()
 
 
 def blank(text: str) -> str:

@@ -6,5 +6,5 @@ urlpatterns = [
     path("packs/<str:name>/corpus/", views.corpus, name="corpus"),
     path("packs/<str:name>/corpus/build/", views.build, name="build-corpus"),
     path("packs/<str:name>/corpus/skipped/", views.skipped, name="skipped-files"),
-    path("symbols/<int:pk>/", views.symbol, name="symbol"),
+    path("packs/+symbols/<int:pk>/", views.symbol, name="symbol"),
 ]

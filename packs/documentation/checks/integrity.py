@@ -24,6 +24,7 @@ PROPER_NOUNS = word_set("""
     CamelCase PascalCase snake_case array_like file_like dict_like list_like SQL XML HTML JSON
     YAML CSV URL UTC GET POST PUT PATCH HEAD SELECT INSERT UPDATE DELETE WHERE JOIN NULL
 """)
+TEST_CALLS = word_set("describe it test expect assertEquals assertTrue assertFalse assertThrows")
 SURNAME = re.compile(r"(?:Mc|Mac|De|Di|Du|La|Le|Van|Von|Fitz|O)[A-Z][a-z]+")
 PLACEHOLDER = re.compile(
     r"(?:^|_)(?:foo|bar|baz|my|your|some)(?:$|_|[A-Z]|app|model|field|project)|^(?:Foo|Bar|Baz|My|Your|Some)(?:$|[A-Z])|FOO|XXX|Xxx|xxx"
@@ -118,13 +119,14 @@ class _Scope:
         if part in self.own or part in PROPER_NOUNS or FORMULA.fullmatch(part):
             return True
         if mention.use is not Use.BARE:
-            return False
+            return mention.use is Use.CALL and part in TEST_CALLS
         # Prose capitalises freely, and says "a ManyToMany" for a ManyToManyField.
-        shortened = part[0].isupper() and any(
-            name.startswith(part) or name.endswith(part) or name.lower() == part.lower()
+        respelled = any(
+            name.lower() == part.lower()
+            or (part[0].isupper() and (name.startswith(part) or name.endswith(part)))
             for name in self.context.names
         )
-        return shortened or part.lower() in PROPER_NOUNS or bool(SURNAME.fullmatch(part))
+        return respelled or part.lower() in PROPER_NOUNS or bool(SURNAME.fullmatch(part))
 
     def excuse(self, mention: Mention, parts: list[str], missing: list[str]) -> str:
         if len(parts) > 1 and self.is_outside(parts[0]):
@@ -139,7 +141,9 @@ class _Scope:
             self.context.project is None or (len(parts) > 1 and parts[0] in missing)
         ):
             return "it points to code that is not at hand"
-        if all(PLACEHOLDER.search(part) for part in missing) or mention.illustrative:
+        # "Such as `fetch_all`" still says that fetch_all exists; 'such as "user_id"' does not.
+        sample = mention.illustrative and mention.use is Use.QUOTED
+        if sample or all(PLACEHOLDER.search(part) for part in missing):
             return "it is given as an example"
         if mention.use is Use.QUOTED and not QUOTED_NAME.fullmatch(mention.name):
             return "it is quoted, and may be a value"
@@ -170,8 +174,9 @@ class _Scope:
 
 
 def _forms(name: str) -> Iterator[str]:
-    """A name, and what it may be the plural or a numbered one of."""
+    """A name, and what it may be the plural, a numbered one or the public spelling of."""
     yield name
+    yield f"_{name}"
     if name[-1].isdigit():
         yield name.rstrip("0123456789_")
     if name.endswith("s") and "_" not in name:

@@ -81,6 +81,8 @@ Download a page.
  * @throws PageError if every try fails
  * @author Some_One
  */""",
+    "joined": "Download a page. @param url where it is @param max_tries how often "
+    "@return the text @throws PageError if every try fails",
     "jsdoc": """\
 Download a page.
 @param {string} url - Where it is.
@@ -160,6 +162,7 @@ def test_a_renamed_parameter_is_marked_in_the_document_and_the_source(style):
         ("Uses retry_policy.", "retry_policy"),
         ("Uses 'retry_policy'.", "retry_policy"),
         ("Raises RetryError.", "RetryError"),
+        ("Suits helpers such as `fetch_all`.", "fetch_all"),
         ("Calls throttle().", "throttle"),
         ("Calls :func:`~parse_html`.", "parse_html"),
         ("Calls {@link Pages#parseHtml(String) this}.", "Pages#parseHtml"),
@@ -182,6 +185,7 @@ def test_an_invented_name_is_found(words, name):
         "Works with PostgreSQL, JavaScript and URLs, e.g. on macOS, says McDonald.",
         "See https://example.com/some_page, setup_notes.txt or write to a_b@example.com.",
         "Solves :math:`x_{long_name}` for `x_i`, `n` and $some_sum$.",
+        "Takes a key such as 'user_id', or `my_key`.",
         "Counts PageErrors, and takes one or more page(s).",
         "\n\n>>> home_page = fetch_page(home_url)\n>>> home_page.count_words()\n\n"
         "Now `home_page` is set.",

@@ -23,6 +23,7 @@ GPL = "GNU GENERAL PUBLIC LICENSE\n Version 3, 29 June 2007"
         ("SPDX-License-Identifier: MIT OR GPL-2.0-only", "MIT OR GPL-2.0-only", True),
         (BSD + "All advertising materials mentioning it must say so.", "BSD-4-Clause", False),
         (GPL, "GPL-3.0", False),
+        ("Mozilla Public License Version 2.0, or the " + GPL, "MPL-2.0", False),
         (MIT + GPL, "MIT AND GPL-3.0", False),
         (MIT + " The Software shall be used for Good, not Evil.", "MIT with restrictions", False),
         ("All rights reserved.", "unknown", False),
