@@ -25,6 +25,8 @@ FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _NAME_NOISE = re.compile(r"[\s_\-\u200b\ufeff]+")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
+_EMPHASIS = re.compile(r"(\*\*|__|[*`])(\w.*?)\1")
 _EDGES = " \u200b\ufeff"
 
 
@@ -60,6 +62,7 @@ def name_key(name: str) -> str:
 def as_key(cell: str) -> str:
     """An identifier. `7.0` is `7`, but `007`, `1.10` and letter case are the owner's choice."""
     key = " ".join(unicodedata.normalize("NFC", cell).split()).strip(_EDGES)
+    key = key if key.isascii() else key.translate(_WIDE_DIGITS)
     whole = _WHOLE.fullmatch(key)
     return whole[1] if whole else key
 
@@ -67,7 +70,14 @@ def as_key(cell: str) -> str:
 def as_label(cell: str) -> str | None:
     """A class, or None for a blank or a placeholder."""
     label = as_key(unicodedata.normalize("NFKC", cell).casefold()).removesuffix(".")
+    if marked := _EMPHASIS.fullmatch(label):
+        label = marked[2]
     return None if label in PLACEHOLDERS else label
+
+
+def fold(name: str) -> str:
+    """The same for every spelling of a name, even of one that looks like a placeholder."""
+    return as_label(name) or name.strip().casefold()
 
 
 def quoted(cell: str) -> str:

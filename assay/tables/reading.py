@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from assay.tables.records import looks_like_json, read_json
 from assay.tables.table import Table
 from assay.tables.workbook import SIGNATURES, read_workbook
 
+#: Tried in this order, unless a byte-order mark says otherwise.
+_ENCODINGS = ["utf-8", "windows-1252"]
 _FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")
 _BINARY = re.compile(r"%PDF|[^\n]{0,200}?[\x01-\x08]|.{0,500}?\x00.\x00.\x00", re.S)
 
@@ -37,7 +40,7 @@ def read_table(
     expected = {name_key(column) for column in expect if column}
     if source.startswith(SIGNATURES):
         return read_workbook(name, source, expected, sheet)
-    text = _unfenced(decode(source))
+    text = decode(source)
     if _BINARY.match(text):
         raise TableError(f"{name} is not a table. Save it as CSV, TSV, JSON, JSON Lines or xlsx.")
     if looks_like_json(text):
@@ -58,7 +61,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if len(data) <= len(BOM_UTF8):
+        return ""
+    return _unfenced(UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or "")
 
 
 def _unfenced(text: str) -> str:

@@ -54,6 +54,15 @@ def read_json(name: str, text: str, expected: Set[str]) -> Table:
         return _records(Origin(name, "line"), chain(first, values))
 
 
+def parse_json(name: str, text: str) -> Any:
+    """A whole document, with the same leniency. JSON Lines comes back as a list."""
+    with json_errors(name):
+        if opening := _LIST_OF_RECORDS.match(text):
+            return list(_list(text, opening.end()))
+        values = [value for _, value in _values(text)]
+        return values[0] if len(values) == 1 else values
+
+
 def _skip(text: str, position: int) -> int:
     space = _SPACE.match(text, position)
     return space.end() if space else position

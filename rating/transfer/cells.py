@@ -8,7 +8,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.tables import Column
-from assay.tables.cells import as_key, as_label, quoted
+from assay.tables.cells import as_key, as_label, fold, quoted
 from rating.transfer.coded import Coded, constant
 
 T = TypeVar("T")
@@ -29,14 +29,15 @@ def optional(column: Column | None, rows: int, convert: Callable[[str], T]) -> C
     return constant(convert(""), rows) if column is None else converted(column, convert)
 
 
-def name_reader(limit: int, *, exact: bool, blanks: bool = True) -> Callable[[str], str]:
+def name_reader(limit: int, *, exact: bool) -> Callable[[str], str]:
     """An export's names are `exact`. Elsewhere they are tidied, and `-` may stand for a blank."""
 
     def read(cell: str) -> str:
         name = cell if exact else as_key(cell)
         if len(name) > limit:
             raise InputError(f"{quoted(name)} is longer than the limit of {limit} characters.")
-        return "" if blanks and not exact and as_label(name) is None else name
+        # "Na" is a name and "NA" a region.
+        return "" if not exact and as_label(name) is None and name.lower() != "na" else name
 
     return read
 
@@ -47,8 +48,8 @@ def one_spelling(names: Coded[str]) -> Coded[str]:
     counts = np.bincount(names.codes, minlength=len(names.values)).tolist()
     for name, count in zip(names.values, counts, strict=True):
         uses[name] += count
-    spellings = {name.casefold(): name for name, _ in reversed(uses.most_common())}
-    return names.map(lambda name: spellings[name.casefold()])
+    spellings = {fold(name): name for name, _ in reversed(uses.most_common())}
+    return names.map(lambda name: spellings[fold(name)])
 
 
 def numbers(

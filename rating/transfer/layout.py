@@ -182,6 +182,8 @@ def _holds_ratings(column: Column) -> bool:
     if len(column.distinct) > 200 and not any(char.isdigit() for char in column[0] + column[-1]):
         return False
     labels = set(filter(None, column.distinct_labels))
+    if any(label[0] in "[{" for label in labels):
+        return False
     few_words = 0 < len(labels) <= MAX_CATEGORIES and max(map(len, labels)) <= 40
     return few_words or column.is_mostly_numeric
 

@@ -25,7 +25,7 @@ class _Varies(Exception):
 
 def item_keys(layout: Layout, *, joined: bool) -> Coded[str]:
     """Each row's item. A file that is not `joined` to another may know an item by its content."""
-    read = cells.name_reader(_LONGEST_KEY, exact=layout.is_export, blanks=False)
+    read = cells.name_reader(_LONGEST_KEY, exact=layout.is_export)
     if not layout.one("item") and layout.one("text") and not joined:
         content = [c for role in (*_NAMES, *_TEXTS) for c in layout.all(role)]
         digests = zipped(*(cells.converted(column, str.strip) for column in content))
@@ -36,7 +36,7 @@ def item_keys(layout: Layout, *, joined: bool) -> Coded[str]:
         parts.append(part := cells.converted(column, read).map(str))
         if "" in part.values:
             row = part.first_with(part.values.index(""))
-            raise column.error(row, "it is empty. Fill it in or delete the row.")
+            raise column.error(row, "it is empty or a placeholder. Fill it in or delete the row.")
     if len(parts) == 1:
         return parts[0]
     return zipped(*parts).map(lambda names: read("/".join(names)))

@@ -88,7 +88,7 @@ def _who(layout: Layout, columns: list[Column], judges: Collection[str] | None) 
         layout.one("rater_identity"), size, cells.name_reader(64, exact=True)
     )
     if raters := layout.one("rater"):
-        names = cells.converted(raters, cells.name_reader(_LONGEST_NAME, exact=exact, blanks=False))
+        names = cells.converted(raters, cells.name_reader(_LONGEST_NAME, exact=exact))
         names = names if exact else cells.one_spelling(names)
         if layout.one("rater_kind") or name_key(raters.name) != "judge":
             kinds = cells.optional(layout.one("rater_kind"), size, _kind)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from assay.errors import InputError
-from assay.tables.cells import quoted
+from assay.tables.cells import fold, quoted
 from rating.models import Rater, Rubric, Study
 from rating.transfer import description, people
 from rating.transfer.batch import MAX_RATERS, Who
@@ -87,4 +87,4 @@ def _key(rater: Rater) -> Key:
 
 
 def _folded(key: Key) -> Key:
-    return key[0].casefold(), key[1].casefold(), key[2]
+    return fold(key[0]), fold(key[1]), key[2]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.errors import InputError
-from assay.tables.cells import TRUTHS, as_key, as_label, name_key, number_text, quoted
+from assay.tables.cells import TRUTHS, as_key, fold, name_key, number_text, quoted
 from assay.tables.numbers import readings
 from rating.models import Criterion
 from rating.transfer.batch import Answer
@@ -76,18 +76,18 @@ class Scale:
         """The levels whose value is only a code for their label."""
         if self.kind not in (Kind.SCALE, Kind.CATEGORIES):
             return {}
-        return {_fold(label): v for v, label in self.levels if readings(label).point != v}
+        return {fold(label): v for v, label in self.levels if readings(label).point != v}
 
     @cached_property
     def _by_label(self) -> dict[str, float]:
-        return {_fold(label): value for value, label in self.levels if label}
+        return {fold(label): value for value, label in self.levels if label}
 
     def worth(self, answer: Answer) -> float | None:
         """The answer's number, which may lie off the scale, or None if it has none."""
         is_coded = self.kind == Kind.CATEGORIES and self.words
         if answer.number is not None and not is_coded:
             return answer.number
-        if (value := self._by_label.get(_fold(answer.text))) is not None:
+        if (value := self._by_label.get(fold(answer.text))) is not None:
             return value
         if is_coded and answer.number is not None:
             return self._by_label.get(number_text(answer.number))
@@ -142,10 +142,6 @@ def parse_scale(text: str) -> Scale:
         return Scale.whole_numbers(int(span[1]), int(span[2]))
     kind, between = (Kind.SCALE, "<") if "<" in text else (Kind.CATEGORIES, ",")
     labels = [as_key(label) for label in text.split(between)]
-    if not (all(labels) and 2 <= len(set(map(_fold, labels))) == len(labels) <= 101):
+    if not (all(labels) and 2 <= len(set(map(fold, labels))) == len(labels) <= 101):
         raise InputError(f"{quoted(text)} is not a scale. Write one like {FORMS}.")
     return Scale.labelled(kind, labels)
-
-
-def _fold(label: str) -> str:
-    return as_label(label) or label.strip().casefold()

@@ -1,30 +1,30 @@
 """Other tools' result files, each turned into the records of an ordinary long ratings file."""
 
-import json
 import re
 from typing import Any
 
 from assay.tables import Table, TableError
 from assay.tables.column import Origin
 from assay.tables.reading import decode
+from assay.tables.records import looks_like_json, parse_json
 from assay.tables.table import from_records
 from rating.transfer.tools import inspect, label_studio, promptfoo
 from rating.transfer.tools.results import Results
 
 _HEAD_BYTES = 1_000_000
 # Only a file with one of these near its start is worth parsing whole to find out.
-_TELLTALES = re.compile(r'"(results|eval)"\s*:\s*\{|"(annotations|completions)"\s*:\s*\[')
+_TELLTALES = re.compile(rb'"(results|eval)"\s*:\s*\{|"(annotations|completions)"\s*:\s*\[')
 
 
 def read_results(name: str, data: bytes) -> Table | None:
     """None if no tool that Assay knows wrote this file."""
-    document = inspect.unpack(name, data) if data.startswith(b"PK") else _json(data)
+    document = inspect.unpack(name, data) if data.startswith(b"PK") else _json(name, data)
     for tool in (promptfoo, inspect, label_studio):
         if tool.recognises(document):
             results = Results()
             try:
                 tool.read(document, results)
-            except (LookupError, TypeError, AttributeError) as error:
+            except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise TableError(
                     f"{name} looks like a file from {tool.NAME}, but {results.reading} is not in "
                     f"the form that Assay knows ({type(error).__name__}: {error})."
@@ -37,11 +37,9 @@ def read_results(name: str, data: bytes) -> Table | None:
     return None
 
 
-def _json(data: bytes) -> Any:
-    head = data[:_HEAD_BYTES].replace(b"\x00", b"").decode("latin-1")
-    if not _TELLTALES.search(head):
+def _json(name: str, data: bytes) -> Any:
+    # Without its zero bytes, UTF-16 spells these words as every other encoding does.
+    if not _TELLTALES.search(data[:_HEAD_BYTES].replace(b"\x00", b"")):
         return None
-    try:
-        return json.loads(decode(data))
-    except (ValueError, RecursionError):
-        return None  # The table reader will take it, or say where it is broken.
+    text = decode(data)
+    return parse_json(name, text) if looks_like_json(text) else None

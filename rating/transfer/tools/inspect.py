@@ -14,7 +14,7 @@ from typing import Any
 from assay.tables import TableError
 from assay.tables.limits import check_unpacked
 from rating.transfer.people import pseudonym
-from rating.transfer.tools.results import Results, digest
+from rating.transfer.tools.results import Results, digest, key
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -50,7 +50,7 @@ def unpack(name: str, data: bytes) -> dict[str, Any] | None:
     check_unpacked(name, sum(entries[path].file_size for path in (header, *paths)))
     try:
         samples = (json.loads(archive.read(path)) for path in paths)
-        kept = [{key: sample[key] for key in _READ if key in sample} for sample in samples]
+        kept = [{part: sample[part] for part in _READ if part in sample} for sample in samples]
         return {"eval": json.loads(archive.read(header))["eval"], "samples": kept}
     except (
         zipfile.BadZipFile,
@@ -84,9 +84,9 @@ def read(document: dict[str, Any], results: Results) -> None:
             continue
         target = sample.get("target") or []
         item = {
-            "item": f"{run}/{sample['id']}/{sample['epoch']}",
+            "item": key(run, sample["id"], sample["epoch"]),
             "system": spec["model"],
-            "group": f"{spec['task']}/{sample['id']}",
+            "group": key(spec["task"], sample["id"]),
             "input": _input(sample),
             "text": _output(sample),
             "target": target if isinstance(target, str) else "\n".join(target),

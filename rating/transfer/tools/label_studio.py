@@ -8,7 +8,7 @@ from assay.tables import Table
 from assay.tables.cells import as_key, name_key
 from rating.transfer.people import pseudonym
 from rating.transfer.roles import ITEM_ROLES, KNOWN_NAMES, names_for
-from rating.transfer.tools.results import Results
+from rating.transfer.tools.results import Results, key
 
 NAME, UNIT = "Label Studio", "task"
 _STARS = re.compile(r'\[\{"(?:rating|number)": ?(-?[\d.]+)\}\]')
@@ -31,7 +31,7 @@ def read(document: Any, results: Results) -> None:
         data = task["data"]
         item = {_column(name): value for name, value in data.items() if name != "item"}
         # An `item` in the task's data lets the annotations join ratings made elsewhere.
-        item["item"] = data["item"] if "item" in data else f"task-{task['id']}"
+        item["item"] = data["item"] if "item" in data else f"task-{key(task['id'])}"
         ratings = []
         for annotation in _latest(task.get("annotations", task.get("completions")), results):
             person = {"rater": _annotator(annotation), "rater_kind": "human"}
@@ -96,7 +96,7 @@ def _annotator(annotation: dict[str, Any]) -> str:
     who = annotation.get("completed_by")
     if isinstance(who, dict):
         who = who.get("id") or who.get("email")
-    return pseudonym(str(who) if "@" in str(who) else f"Label Studio user {who}")
+    return pseudonym(str(who) if "@" in str(who) else f"Label Studio user {key(who)}")
 
 
 def _ratings(

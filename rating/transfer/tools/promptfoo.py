@@ -5,7 +5,7 @@ A click overwrites the row's own `success` and `score`, so those are never read 
 
 from typing import Any
 
-from rating.transfer.tools.results import Results, digest
+from rating.transfer.tools.results import Results, digest, key
 
 NAME, UNIT = "promptfoo", "result"
 _PROVIDER_ERROR = 2
@@ -34,7 +34,7 @@ def read(document: dict[str, Any], results: Results) -> None:
         system = row["provider"].get("label") or row["provider"]["id"]
         if len(prompts) > 1:
             system += f", prompt {prompts.index(_prompt_label(row)) + 1}"
-        position = f"{row['testIdx']}/{row['promptIdx']}" if "testIdx" in row else place
+        position = key(row["testIdx"], row["promptIdx"]) if "testIdx" in row else place
         variables = row.get("vars") or (row.get("testCase") or {}).get("vars") or {}
         item = {
             "item": f"{run}/{position}",
@@ -82,5 +82,7 @@ def _ratings(row: dict[str, Any], item: dict[str, Any]) -> list[dict[str, Any]]:
             }
         )
         if is_judge and not broken:
-            item[f"{metric or kind} (score)"] = sum(part["score"] for part in parts) / len(parts)
+            item[f"{metric or kind} (score)"] = sum(float(part["score"]) for part in parts) / len(
+                parts
+            )
     return ratings

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from assay.tables.cells import as_text
+
 
 @dataclass
 class Results:
@@ -22,6 +24,10 @@ class Results:
 
     def notes(self) -> list[str]:
         return [f"{what}: {count:,}." for what, count in self.skipped.items()]
+
+
+def key(*parts: Any) -> str:
+    return "/".join(map(as_text, parts))
 
 
 def digest(value: Any) -> str:

@@ -22,7 +22,7 @@ def test_none_is_a_class_among_other_classes():
 
 
 def test_spellings_of_one_class_are_one_class():
-    assert column("Pass", " PASS", "pass.", "ｐａｓｓ").labels() == ["pass"] * 4
+    assert column("Pass", " PASS", "pass.", "ｐａｓｓ", "**Pass**").labels() == ["pass"] * 5
     assert column("1", "1.0", "1,0", "1e0").labels() == ["1"] * 4
 
 

@@ -11,6 +11,8 @@ EXPECTED = {("1", "ann"): 4, ("1", "gpt-4o"): 4.5, ("2", "ann"): 2, ("2", "gpt-4
 SHAPES = {
     "long": "item,rater,value\n1,ann,4\n1,gpt-4o,4.5\n2,ann,2\n2,gpt-4o,\n",
     "typed": "Run\n\nID;Annotator;Score\n1.0; ann ;4.0\n1;gpt-4o;4,5\n;;\n2;ANN;2\n2;gpt-4o;n/a\n",
+    "spelled apart": "item,criterion,rater,value\n"
+    "１,c,ann,4\n1,C.,gpt-4o,4.5\n2,ｃ,Ann.,2\n2,c,gpt-4o,\n",
     "wide": "item,ann,gpt-4o\n1,4,4.5\n2,2,-\n",
     "wide with more": "item,topic,ann,bleu,length,gpt-4o\n1,cats,4,0.3,250,4.5\n2,dogs,2,0.1,9,\n",
     "doubled row": "item,rater,value\n1,ann,4\n1,gpt-4o,4.5\n2,ann,2\n2,gpt-4o,\n1,ann,4.0\n",
@@ -128,6 +130,7 @@ def test_items_gain_details_but_a_rated_output_cannot_be_swapped(bring):
     [
         ("item,value\n1,4\n", None, 'no column "rater"'),
         ("item,rater\n1,ann\n", None, 'no column "value"'),
+        ("item,rater,value\n-,-,points\n1,ann,pass\n", None, 'row 2, column "item"'),
         ("rater,value\nann,4\n", None, 'no column "item"'),
         ("item,rater,value,Value\n1,a,4,5\n", None, "compete for the role value"),
         ("item,rater,value\n1,a,4\n,a,4\n", None, 'row 3, column "item": it is empty'),

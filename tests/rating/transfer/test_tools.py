@@ -73,6 +73,10 @@ def test_label_studios_other_exports_name_the_same_people_and_items(name):
     )
 
 
+def test_results_copied_from_a_chat_are_still_recognised(bring):
+    assert bring(f"```json\n{(FILES / 'label-studio.json').read_text()}```").ratings == 6
+
+
 @pytest.mark.parametrize(
     ("name", "spoil", "message"),
     [
