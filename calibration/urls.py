@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from calibration.home import views as home
 
 app_name = "calibration"
 urlpatterns = [
     path("", home.home, name="home"),
+    path("", include("calibration.audits.urls")),
 ]

@@ -54,7 +54,7 @@ def assess(comparison: Comparison, bars: Thresholds) -> Agreement:
 
 def _measure(comparison: Comparison) -> tuple[Result, dict[str, Any]]:
     panel = comparison.panel
-    labelled = int((comparison.scored & ~np.isnan(panel.consensus)).sum())
+    labelled = comparison.labelled
     ties = int((comparison.scored & panel.tied).sum())
     found: Any = CannotCheck("No item has both a judge's verdict and a label that people agree on.")
     if labelled:

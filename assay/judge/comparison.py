@@ -89,6 +89,8 @@ class Panel:
     ratings: Floats
     scale: Scale
     raters: Mapping[str, Floats] = field(default_factory=dict)
+    #: Decisions that take the place of the consensus; NaN where there is none.
+    settled: Floats | None = None
 
     @cached_property
     def mean(self) -> Floats:
@@ -104,6 +106,8 @@ class Panel:
             agreed = (stats.human_median if self.scale.weights else stats.human_majority)(
                 self.ratings
             )
+        if self.settled is not None:
+            agreed = np.where(np.isnan(self.settled) | np.isnan(self.mean), agreed, self.settled)
         return self.scale.nearest(agreed)
 
     @cached_property
@@ -118,6 +122,8 @@ class Comparison:
     judge: Floats
     panel: Panel
     sampling: Sampling = field(default_factory=Sampling)
+    #: Whether the judge uses another scale than people, if that is known. None reads its numbers.
+    foreign: bool | None = None
 
     @classmethod
     def of(
@@ -143,6 +149,11 @@ class Comparison:
     def scored(self) -> NDArray[np.bool_]:
         return np.count_nonzero(~np.isnan(self.judge), axis=0) > 0
 
+    @property
+    def labelled(self) -> int:
+        """How many items have both a verdict and a label that people agree on."""
+        return int((self.scored & ~np.isnan(self.panel.consensus)).sum())
+
     @cached_property
     def strays(self) -> int:
         """How many of the judge's numbers lie outside people's scale."""
@@ -164,8 +175,10 @@ class Comparison:
                 f"Kappa does not apply to {len(scale.levels):,} different values. "
                 "Put them into a few classes or levels."
             )
-        foreign = self.strays + (0 if scale.weights else self.between)
-        if foreign > STRAY_SHARE * len(given):
+        off = self.strays + (0 if scale.weights else self.between)
+        zero_to_one = off and given.max() <= 1 and scale.levels[-1] >= 3
+        looks_foreign = zero_to_one or off > STRAY_SHARE * len(given)
+        if len(given) and (looks_foreign if self.foreign is None else self.foreign):
             return CannotCheck(
                 f"Kappa does not apply: the judge's numbers run from {given.min():g} to "
                 f"{given.max():g}, which is not people's scale ({scale.names[0]} to "
@@ -201,5 +214,7 @@ class Comparison:
         return counting(found, int((self.scored & ~np.isnan(reference)).sum()))
 
     def take(self, chosen: NDArray[Any]) -> "Comparison":
-        panel = Panel(self.panel.ratings[:, chosen], self.panel.scale)
-        return Comparison(self.judge[:, chosen], panel, self.sampling.take(chosen))
+        ratings, agreed = self.panel.ratings[:, chosen], self.panel.consensus[chosen]
+        panel = Panel(ratings, self.panel.scale, settled=agreed)
+        foreign = isinstance(self.verdicts, CannotCheck)  # All the items tell better than a few.
+        return Comparison(self.judge[:, chosen], panel, self.sampling.take(chosen), foreign)

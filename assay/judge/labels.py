@@ -167,7 +167,7 @@ def align(
     elif people.words:
         scale = Scale.of_names(("fail", "pass"))
     else:
-        scale = _infer(Labels(ours).used(), people.used())
+        scale = infer_scale(Labels(ours).used(), people.used())
     if declared is not None and (off := set(Labels(theirs).used()) - set(scale.levels)):
         raise InputError(f"People gave {number_text(min(off))}, which is not on the scale.")
     return ours, theirs, scale if weights == "auto" else Scale(scale.levels, scale.names, weights)
@@ -196,7 +196,7 @@ def _align_words(judge: Labels, people: Labels, order: list[str]) -> tuple[Float
     return judge.recoded(code_of), people.recoded(code_of), scale
 
 
-def _infer(judge: list[float], people: list[float]) -> Scale:
+def infer_scale(judge: list[float], people: list[float]) -> Scale:
     """0, 1 and 2 alone are taken as categories, since they so often mean tie, first and second."""
     if set(people) <= {0, 1}:
         return Scale.of_numbers((0, 1, 2) if set(judge) == {0, 1, 2} else (0, 1))

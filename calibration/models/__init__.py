@@ -1,0 +1,3 @@
+from calibration.models.audits import AuditSettings, Headline, Lapse, LedgerEntry
+
+__all__ = ["AuditSettings", "Headline", "Lapse", "LedgerEntry"]

@@ -1,0 +1,199 @@
+"""Charts of stored results. Each point stands for many items, and links to them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from assay.results import estimate_from_json
+from assay_site import charts
+from assay_site.charts import Chart, label
+
+Json = dict[str, Any]
+Link = Callable[..., str]
+
+MOST_ROWS = 25
+ROW_HEIGHT = 40
+
+
+@dataclass(frozen=True)
+class Line:
+    """One row of a forest plot."""
+
+    name: str
+    estimate: Json
+    url: str = ""
+    stressed: bool = False
+
+
+def forest(
+    lines: Sequence[Line], title: str, *, rule: float = 0, ceiling: Json | None = None
+) -> Chart | None:
+    """Names sit above their intervals, so that a phone's width goes to the data."""
+    lines = [line for line in lines if "value" in line.estimate][:MOST_ROWS]
+    if not lines:
+        return None
+    shapes = [_upright(rule, rule, line={"color": charts.MUTED, "width": 1, "dash": "dash"})]
+    if ceiling and "value" in ceiling:
+        lines.insert(0, Line("People with each other", ceiling, stressed=True))
+        band = {"fillcolor": charts.ACCENT_SOFT, "line": {"width": 0}, "type": "rect"}
+        shapes.insert(0, _upright(ceiling["low"], ceiling["high"], **band))
+    found = [line.estimate for line in lines]
+    words = [f"{line.name}: {estimate_from_json(line.estimate)}" for line in lines]
+    low, high = min(0, rule, *(e["low"] for e in found)), max(rule, *(e["high"] for e in found))
+    margin = (high - low) * 0.05 or 0.1
+    trace = {
+        "mode": "markers",
+        "x": [e["value"] for e in found],
+        "y": list(range(len(lines))),
+        "error_x": {
+            "array": [e["high"] - e["value"] for e in found],
+            "arrayminus": [e["value"] - e["low"] for e in found],
+            "color": charts.MUTED,
+            "thickness": 1.5,
+            "width": 0,
+        },
+        "marker": {
+            "size": [13 if line.stressed else 10 for line in lines],
+            "symbol": ["diamond" if line.stressed else "circle" for line in lines],
+            "color": [charts.INK if line.stressed else charts.ACCENT for line in lines],
+            "opacity": 1,
+        },
+        "hovertext": list(map(label, words)),
+        "hoverinfo": "text",
+        "customdata": [line.url for line in lines],
+    }
+    layout = {
+        "xaxis": {"title": {"text": title}, "range": [low - margin, high + margin]},
+        "yaxis": {"range": [len(lines) - 0.6, -0.8], "showticklabels": False, "dtick": 1},
+        "shapes": shapes,
+        "annotations": [_name(row, line.name) for row, line in enumerate(lines)],
+    }
+    return Chart(f"{title}. {'; '.join(words)}.", [trace], layout, 70 + ROW_HEIGHT * len(lines))
+
+
+def _upright(left: float, right: float, **style: Any) -> Json:
+    place = {"x0": left, "x1": right, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
+    return {"type": "line", **place, **style}
+
+
+def _name(row: int, name: str) -> Json:
+    short = name if len(name) <= 48 else f"{name[:26]}…{name[-21:]}"
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "y": row, "yanchor": "bottom", "yshift": 5}
+    return {"text": label(short), "showarrow": False, "font": {"color": charts.INK}, **place}
+
+
+def scatter(points: Sequence[Json], link: Link, *, pair: bool, same_scale: bool) -> Chart | None:
+    if not points:
+        return None
+    most = max(point["n"] for point in points)
+    xs, ys = ([point[side] for point in points] for side in ("people", "judge"))
+    trace = {
+        "mode": "markers",
+        "x": xs,
+        "y": ys,
+        "marker": {
+            "size": [5 + 25 * math.sqrt(point["n"] / most) for point in points],
+            "color": charts.ACCENT,
+            "opacity": 0.65,
+            "line": {"width": 0},
+        },
+        "hovertext": [
+            f"People {p['people']:.3g}, judge {p['judge']:.3g}: {p['n']:,} items" for p in points
+        ],
+        "hoverinfo": "text",
+        "customdata": [link(point=point["bin"]) for point in points],
+    }
+    what = "preference for A" if pair else "mean"
+    layout: Json = {
+        "xaxis": {"title": {"text": f"People's {what}"}},
+        "yaxis": {"title": {"text": f"The judge's {what if pair else 'score'}"}},
+    }
+    if same_scale:
+        low, high = min(xs + ys), max(xs + ys)
+        ends = {"x0": low, "y0": low, "x1": high, "y1": high, "layer": "below"}
+        line = {"color": charts.MUTED, "width": 1, "dash": "dash"}
+        layout["shapes"] = [{"type": "line", **ends, "line": line}]
+    total = sum(point["n"] for point in points)
+    return Chart(f"The judge's scores against people's, for {total:,} items.", [trace], layout)
+
+
+def by_length(bins: Sequence[Json], link: Link, *, pair: bool, same_scale: bool) -> Chart | None:
+    if len(bins) < 2:
+        return None
+    traces = [
+        {
+            "name": name,
+            "mode": "lines+markers",
+            "x": [row["length"] for row in bins],
+            "y": [row[side] for row in bins],
+            "text": [f"{row['n']:,} items" for row in bins],
+            "hovertemplate": "%{y:.2f} over %{text}<extra></extra>",
+            "customdata": [link(length=row["bin"]) for row in bins],
+            "yaxis": "y" if same_scale or side == "judge" else "y2",
+            **charts.series(index),
+        }
+        for index, (side, name) in enumerate((("judge", "The judge"), ("people", "People")))
+    ]
+    layout = {
+        "xaxis": {"title": {"text": "A's characters less B's" if pair else "Characters"}},
+        "yaxis": {"title": {"text": "Preference for A" if pair else "Mean score"}},
+        "yaxis2": {
+            "overlaying": "y",
+            "side": "right",
+            "showgrid": False,
+            "title": {"text": "People"},
+        },
+    }
+    first, last = bins[0]["judge"], bins[-1]["judge"]
+    words = f"From the shortest band to the longest, the judge goes from {first:.2f} to {last:.2f}."
+    return Chart(words, traces, layout, 260)
+
+
+def by_order(cases: Sequence[Json], link: Link) -> Chart | None:
+    if not cases:
+        return None
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [case["n"] for case in cases],
+        "y": list(range(len(cases))),
+        "width": 0.3,
+        "marker": {"color": [charts.WARN if case["bin"] else charts.ACCENT for case in cases]},
+        "hovertemplate": "%{x:,} pairs<extra></extra>",
+        "customdata": [link(order=case["bin"]) for case in cases],
+    }
+    names = [f"{case['case']}: {case['n']:,}" for case in cases]
+    layout = {
+        "xaxis": {"title": {"text": "Pairs"}},
+        "yaxis": {"range": [len(cases) - 0.6, -0.8], "visible": False},
+        "annotations": [_name(row, name) | {"yshift": 8} for row, name in enumerate(names)],
+    }
+    return Chart("; ".join(names), [trace], layout, 70 + 48 * len(cases))
+
+
+def matrix(confusion: Json, link: Link) -> Json:
+    """The confusion matrix as rows of cells. Ties and unscored replies show only if there."""
+    if "cannot_check" in confusion:
+        return confusion
+    counts, levels = confusion["counts"], len(confusion["people"]) - 1
+    columns = [c for c in range(levels + 2) if c < levels or any(row[c] for row in counts)]
+    most = max(map(max, counts))
+
+    def cell(row: int, column: int) -> Json:
+        count = counts[row][column]
+        return {
+            "count": count,
+            "url": link(people=row, judge=column),
+            "shade": round(40 * math.sqrt(count / most)),
+            "agrees": row == column < levels,
+        }
+
+    return {
+        "columns": [confusion["judge"][c] for c in columns],
+        "rows": [
+            {"name": name, "cells": [cell(row, column) for column in columns]}
+            for row, name in enumerate(confusion["people"])
+            if row < levels or any(counts[row])
+        ],
+    }

@@ -1,0 +1,106 @@
+"""The controls that the site runs by itself: on a study's judge, and on a pack's check."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from assay import controls
+from assay.controls import Control, Controls
+from assay.judge.findings import Agreement
+from assay.judge.labels import Floats, row_mean
+from assay.results import CannotCheck, Estimate, Verdict
+from calibration.audits.sheets import Judged, Mask
+
+FEWEST = 10
+POSITIVE_FLOOR = 0.8
+SHUFFLES = 5
+MOST_SHUFFLED = 20_000
+
+
+def for_judge(judged: Judged, agreement: Agreement) -> Controls:
+    kappa = agreement.kappa
+    if isinstance(kappa, CannotCheck):
+        null, shuffle = (_skipped(kind, kappa.reason) for kind in ("null", "shuffle"))
+    else:
+        null, shuffle = _null(judged, agreement, kappa), _shuffle(judged, kappa)
+    return Controls([null, *_known_outputs(judged), shuffle])
+
+
+def _skipped(kind: str, reason: str) -> Control:
+    return Control(kind, Verdict.CANNOT_CHECK, reason)
+
+
+def _null(judged: Judged, agreement: Agreement, kappa: Estimate) -> Control:
+    comparison = judged.comparison
+    if comparison.panel.scale.weights:
+        words = f"Always giving one score has a kappa of 0; this judge has {kappa.value:z.2f}."
+        return replace(controls.null_control(0, kappa), explanation=words)
+    used = comparison.scored & ~np.isnan(comparison.panel.consensus)
+    classes = np.unique(comparison.panel.consensus[used], return_inverse=True)[1]
+    counts = np.bincount(classes, comparison.sampling.weights(used))
+    control = controls.null_control(
+        controls.chance_level(dict(enumerate(counts))), agreement.raw, margin=0
+    )
+    words = (
+        f"Always giving people's commonest label would match them {control.observed:.1%} of the "
+        f"time; this judge does {control.reference:.1%}."
+    )
+    return replace(control, explanation=words)
+
+
+def _shuffle(judged: Judged, kappa: Estimate) -> Control:
+    whole = judged.quick
+    random = np.random.default_rng(whole.sampling.seed)
+    used = np.flatnonzero(whole.scored & ~np.isnan(whole.panel.consensus))
+    part = whole.take(random.permutation(used)[:MOST_SHUFFLED])
+    found = [
+        replace(part, judge=random.permutation(part.judge, axis=1)).kappa() for _ in range(SHUFFLES)
+    ]
+    control = controls.shuffle_control([k.value for k in found if isinstance(k, Estimate)], kappa)
+    if control.observed is None:
+        return control
+    words = (
+        f"With its verdicts dealt to the wrong items, kappa is {control.observed:z.2f}; "
+        f"with the right ones, {kappa.value:z.2f}."
+    )
+    return replace(control, explanation=words)
+
+
+def _known_outputs(judged: Judged) -> tuple[Control, Control]:
+    """Outputs that people found bad are the negative control, and good ones the positive."""
+    sheet, verdicts = judged.sheet, judged.comparison.verdicts
+    if not sheet.is_ranked:
+        verdicts = CannotCheck("No category is known to be good or bad.")
+    if isinstance(verdicts, CannotCheck):
+        return _skipped("negative", verdicts.reason), _skipped("positive", verdicts.reason)
+    levels = sheet.panel.scale.levels
+    low, high = (0, 1) if sheet.is_rate else (levels[0], levels[-1])
+    said, rated = (
+        (sheet.outputs(scores).ravel() - low) / ((high - low) or 1)
+        for scores in (row_mean(sheet.scores(verdicts)), sheet.human)
+    )
+    sampling = sheet.items.sampling.stacked(sheet.outputs(sheet.human))
+    bad, good = (~np.isnan(said) & side for side in (rated < 0.4, rated >= 0.75))
+
+    def mean(values: Floats, chosen: Mask) -> float:
+        return float(np.average(values[chosen], weights=sampling.weights(chosen)))
+
+    if good.sum() < FEWEST:
+        reason = f"It needs {FEWEST} outputs that people rated well, and has {good.sum()}."
+        return _skipped("negative", reason), _skipped("positive", reason)
+    positive = controls.positive_control(mean((said >= 0.5) * 1.0, good), POSITIVE_FLOOR)
+    words = (
+        f"Of {good.sum():,} outputs that people rated well, it accepts {positive.observed:.0%}; "
+        f"it must accept {POSITIVE_FLOOR:.0%}."
+    )
+    positive = replace(positive, explanation=words)
+    if bad.sum() < FEWEST:
+        reason = f"It needs {FEWEST} outputs that people rated badly, and has {bad.sum()}."
+        return _skipped("negative", reason), positive
+    negative = controls.negative_control(mean(said, bad), mean(said, good))
+    words = (
+        f"From 0 to 1, it gives {negative.observed:.2f} to {bad.sum():,} outputs that people rated "
+        f"badly and {negative.reference:.2f} to those they rated well; "
+        f"the gap must be {controls.MARGIN:g}."
+    )
+    return replace(negative, explanation=words), positive

@@ -1,0 +1,85 @@
+"""An audit's arguments, from the columns of one file."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from assay.errors import InputError
+from assay.tables import Column, Table, read_table
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("columns of the file")
+    for flag, meaning in (
+        ("model", "the judge's verdicts"),
+        ("score", "the judge's numeric scores"),
+        ("text", "the outputs, or their lengths"),
+        ("group", "the task or prompt; intervals resample these"),
+        ("probability", "each item's chance of being drawn for people"),
+        ("padded", "the judge's scores with filler added"),
+        ("swapped", "the output that it picks when a pair is swapped"),
+        ("system", "who wrote each output; goes with --own"),
+    ):
+        group.add_argument(f"--{flag}", metavar="COL", help=meaning)
+    for flag, meaning in (
+        ("human", "people's labels; repeat it for each rater"),
+        ("wording", "its verdicts under another wording of the rubric; repeatable"),
+        ("repeat", "its verdicts on another run; repeatable"),
+    ):
+        group.add_argument(f"--{flag}", metavar="COL", action="append", default=[], help=meaning)
+    group.add_argument("--own", metavar="NAME", help="the judge's own name in the --system column")
+    group.add_argument("--by-position", action="store_true", help="picks name a place on the page")
+    group.add_argument("--scale", metavar="A,B,C", help="the levels, from worst to best")
+    group.add_argument(
+        "--weights", choices=["auto", "none", "linear", "quadratic"], default="auto", help="kappa's"
+    )
+    group.add_argument("--sheet", help="the sheet of a workbook")
+
+
+def read(options: Namespace) -> tuple[dict[str, Any], list[str]]:
+    """Keyword arguments for `judge.audit`, and the reader's notes on the file."""
+    if bool(options.own) != bool(options.system):
+        raise InputError("--system and --own go together: the column, and the judge's name in it.")
+    model, humans = options.model or "model", options.human or ["human"]
+    table = read_table(options.data, expect=[model, *humans], sheet=options.sheet)
+    people = _columns(table, humans)
+    if table.column(model).name in people:
+        raise InputError(
+            "--model and --human name the same column, which always agrees with itself."
+        )
+
+    def column(name: str | None, how: Any) -> Any:
+        return None if name is None else how(table.column(name))
+
+    def verdicts(found: Column) -> list[Any]:
+        return found.labels() if options.scale and not found.is_numeric else found.values()
+
+    def each(columns: dict[str, Column]) -> dict[str, Any] | None:
+        return {name: verdicts(found) for name, found in columns.items()} or None
+
+    return {
+        "model": column(model, verdicts),
+        "human": each(people),
+        "scores": column(options.score, Column.numbers),
+        "texts": column(options.text, _lengths),
+        "groups": column(options.group, Column.keys),
+        "probabilities": column(options.probability, Column.numbers),
+        "padded": column(options.padded, verdicts),
+        "swapped": column(options.swapped, verdicts),
+        "swapped_names": "position" if options.by_position else None,
+        "systems": column(options.system, Column.keys),
+        "own": options.own,
+        "wordings": each(_columns(table, options.wording)),
+        "repeats": each(_columns(table, options.repeat)),
+        "scale": options.scale.split(",") if options.scale else None,
+        "weights": None if options.weights == "none" else options.weights,
+    }, list(table.notes)
+
+
+def _columns(table: Table, given: list[str]) -> dict[str, Column]:
+    """`--human ann,bob` is two columns, unless the file has one of that very name."""
+    names = [name for each in given for name in ([each] if table.find(each) else each.split(","))]
+    return {found.name: found for found in map(table.column, names)}
+
+
+def _lengths(column: Column) -> Any:
+    return column.numbers() if column.is_numeric else [text.strip() for text in column.texts()]

@@ -1,0 +1,50 @@
+from typing import Any
+
+from django import forms
+
+from assay.errors import InputError
+from assay.judge.thresholds import Thresholds
+from assay.obligations import OBLIGATIONS, State
+from calibration.audits import standards
+from calibration.audits.ledger import MAX_NOTE
+
+
+class EntryForm(forms.Form):
+    obligation = forms.ChoiceField(choices=[(each.name, each.title) for each in OBLIGATIONS])
+    state = forms.ChoiceField(
+        label="It is",
+        choices=[
+            (State.DISCHARGED, "Discharged, with this evidence"),
+            (State.WAIVED, "Waived, for this reason"),
+            (State.FAILED, "Failed, with this evidence"),
+        ],
+    )
+    note = forms.CharField(
+        label="Evidence or reason", max_length=MAX_NOTE, widget=forms.Textarea({"rows": 3})
+    )
+    everyone = forms.BooleanField(label="For every judge of this study", required=False)
+
+
+class ThresholdsForm(forms.Form):
+    """A blank field takes the site's value."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        site = standards.thresholds().as_json()
+        for name, meaning in Thresholds.meanings().items():
+            widget = forms.NumberInput({"placeholder": f"{site[name]:g}"})
+            self.fields[name] = forms.FloatField(label=meaning, required=False, widget=widget)
+
+    def clean(self) -> dict[str, float]:
+        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
+        for name, value in given.items():
+            try:
+                Thresholds.of({name: value})
+            except InputError as error:
+                self.add_error(name, str(error))
+        return given
+
+
+class MoreRatingsForm(forms.Form):
+    count = forms.IntegerField(min_value=1, max_value=1_000_000)
+    system = forms.CharField(required=False, strip=False, max_length=500)

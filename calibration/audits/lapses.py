@@ -1,0 +1,60 @@
+"""An audit speaks for one judge as it was. It lapses when that judge changes."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from assay.errors import InputError
+from assay.results import Verdict
+from assay_site.models import LogEntry
+from calibration.models import Headline, Lapse
+from rating.models import Rater, Study
+
+IDENTITY = {
+    "model": "model",
+    "prompt_hash": "prompt",
+    "rubric_id": "rubric",
+    "sampling": "sampling settings",
+}
+
+
+def lapse(judge: Rater, reason: str) -> None:
+    """Lapse a judge's audit, as drift does. Doing so again changes nothing."""
+    with transaction.atomic():
+        _, new = Lapse.objects.get_or_create(
+            judge=judge, reinstated=None, defaults={"reason": reason}
+        )
+        if new:
+            LogEntry.record("Assay", "lapsed the audit of", judge, reason)
+            Headline.objects.filter(study=judge.study_id).update(
+                verdict=Verdict.CANNOT_CHECK, sentence=f"The audit of {judge} has lapsed. {reason}"
+            )
+
+
+def reinstate(judge: Rater, reason: str, by: object = None) -> None:
+    """End a lapse that drift caused. One caused by a new identity needs a new audit instead."""
+    if not reason.strip():
+        raise InputError("Say why the audit holds again.")
+    with transaction.atomic():
+        if Lapse.objects.filter(judge=judge, reinstated=None).update(reinstated=timezone.now()):
+            LogEntry.record(by, "reinstated the audit of", judge, reason)
+
+
+def drifted(study: Study) -> dict[int, str]:
+    open_lapses = Lapse.objects.filter(judge__study=study, reinstated=None)
+    return dict(open_lapses.values_list("judge", "reason"))
+
+
+def replaced(study: Study) -> dict[int, str]:
+    """The judges that a newer one of the same name has replaced, each with what changed."""
+    judges = list(
+        study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None, left_out=False)
+        .exclude(identity="")
+        .order_by("created", "pk")
+    )
+    newest = {judge.name: judge for judge in judges}
+    reasons = {}
+    for judge in judges:
+        if (now := newest[judge.name]) != judge:
+            changed = [w for f, w in IDENTITY.items() if getattr(judge, f) != getattr(now, f)]
+            reasons[judge.pk] = f"The judge's {' and '.join(changed) or 'identity'} changed."
+    return reasons

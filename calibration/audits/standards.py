@@ -1,0 +1,35 @@
+"""Where thresholds come from: flags outrank a study's settings, which outrank the environment."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+
+from assay.errors import InputError
+from assay.judge.thresholds import Thresholds
+
+PREFIX = "ASSAY_AUDIT_"
+
+
+def thresholds(*overrides: Mapping[str, float]) -> Thresholds:
+    bars: dict[str, float] = {}
+    for name in Thresholds.meanings():
+        if text := os.environ.get(PREFIX + name.upper(), "").strip():
+            try:
+                bars[name] = float(text)
+            except ValueError:
+                raise InputError(f"{PREFIX}{name.upper()} is {text!r}, not a number.") from None
+    for override in overrides:
+        bars.update(override)
+    return Thresholds.of(bars)
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    group, defaults = parser.add_argument_group("thresholds"), Thresholds().as_json()
+    for name, meaning in Thresholds.meanings().items():
+        words = f"{meaning[0].lower()}{meaning[1:]} (default {defaults[name]:g})"
+        group.add_argument("--" + name.replace("_", "-"), type=float, metavar="X", help=words)
+
+
+def from_flags(options: Namespace) -> dict[str, float]:
+    given = {name: getattr(options, name, None) for name in Thresholds.meanings()}
+    return {name: value for name, value in given.items() if value is not None}

@@ -1,0 +1,139 @@
+"""The list of calibrations, and the pages about a whole study."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from assay import taxonomy
+from assay_site.access import requires
+from assay_site.models import LogEntry, Role
+from assay_site.paging import paged
+from calibration.audits import charts, pages
+from calibration.audits.forms import MoreRatingsForm, ThresholdsForm
+from calibration.audits.pages import Address
+from calibration.audits.standing import conclusion, ranked
+from calibration.models import AuditSettings, Headline
+from rating import sampling
+from rating.models import Criterion, Study
+
+STATISTICS = {"kappa": "Kappa", "spearman": "Spearman", "kendall": "Kendall"}
+
+
+@require_GET
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    studies = Study.objects.select_related("headline").order_by("-pk")
+    page = paged(request, studies, search=["name"])
+    return render(request, "calibration/audits/index.html", {"page": page})
+
+
+@require_GET
+@requires(Role.VIEWER)
+def study(request: HttpRequest, study_id: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=study_id)
+    criterion = _criterion(request, found)
+    address = Address.of(request, criterion.rubric if criterion else found.rubric)
+    result = address.question.calibration()
+    context = {
+        "study": found,
+        "address": address,
+        "result": result,
+        "versions": _versions(address),
+        "shape": taxonomy.find(found.shape),
+    }
+    if criterion and result.value:
+        context |= _overview(request, address, criterion, result.value)
+    return render(request, "calibration/audits/study.html", context)
+
+
+def _criterion(request: HttpRequest, found: Study) -> Criterion | None:
+    asked = request.GET.get("criterion", "")
+    if asked.isdecimal() and len(asked) < 19:
+        return pages.criterion_of(found.pk, int(asked))
+    return found.rubric.criteria.first()
+
+
+def _versions(address: Address) -> list[dict[str, Any]]:
+    criteria = Criterion.objects.filter(rubric__study=address.study).order_by("-position", "-pk")
+    first = dict(criteria.values_list("rubric__version", "pk"))
+    return [{"version": v, "url": address.overview(first[v])} for v in sorted(first)]
+
+
+def _overview(
+    request: HttpRequest, address: Address, criterion: Criterion, calibration: dict[str, Any]
+) -> dict[str, Any]:
+    every = [row | {"url": address.judge(row)} for row in calibration["judges"]]
+    rows = ranked([row for row in every if row["criterion_id"] == criterion.pk])
+    people = next((h for h in calibration["humans"] if h["criterion_id"] == criterion.pk), None)
+    if people is None:
+        return {}
+    usable = [name for name in STATISTICS if any("value" in row[name] for row in rows)]
+    asked = request.GET.get("statistic", "")
+    statistic = asked if asked in usable else next(iter(usable), "kappa")
+    bar = calibration["thresholds"]["min_kappa"] if statistic == "kappa" else 0
+    lines = [charts.Line(row["label"], row[statistic], row["url"]) for row in rows]
+    lines.sort(key=lambda line: -line.estimate.get("value", 0))
+    title = f"{STATISTICS[statistic]} against people, with its 95% interval"
+    context = {
+        "calibration": calibration,
+        "criterion": criterion,
+        "criteria": [
+            humans
+            | {"url": address.overview(humans["criterion_id"])}
+            | {"best": next(iter(ranked(_on(every, humans["criterion_id"]))), None)}
+            for humans in calibration["humans"]
+        ],
+        "sentence": conclusion(rows)[1],
+        "people": people,
+        "rows": rows,
+        "page": paged(request, rows),
+        "statistic": statistic,
+        "statistics": {name: STATISTICS[name] for name in usable},
+        "forest": charts.forest(lines, title, rule=bar, ceiling=people["ceiling"][statistic]),
+    }
+    if rows:
+        context |= {"row": rows[0]} | pages.agreement_charts(address, criterion, rows[0])
+    return context
+
+
+def _on(rows: list[dict[str, Any]], criterion: int) -> list[dict[str, Any]]:
+    return [row for row in rows if row["criterion_id"] == criterion]
+
+
+@require_http_methods(["GET", "POST"])
+@requires(Role.MAINTAINER)
+def thresholds(request: HttpRequest, study_id: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=study_id)
+    stored = AuditSettings.objects.filter(study=found).first()
+    data = request.POST if request.method == "POST" else None
+    form = ThresholdsForm(data, initial=stored.thresholds if stored else {})
+    if not form.is_valid():
+        return render(request, "calibration/audits/thresholds.html", {"study": found, "form": form})
+    bars = form.cleaned_data
+    with transaction.atomic():
+        AuditSettings.objects.update_or_create(study=found, defaults={"thresholds": bars})
+        Headline.objects.filter(study=found).delete()
+        detail = ", ".join(f"{name} {value:g}" for name, value in bars.items()) or "the site's"
+        LogEntry.record(request.user, "set the audit thresholds of", found, detail)
+    messages.success(request, "The thresholds are saved.")
+    return redirect("calibration:study", found.pk)
+
+
+@require_POST
+@requires(Role.MAINTAINER)
+def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
+    found, form = get_object_or_404(Study, pk=study_id), MoreRatingsForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, "Say how many more items to queue, from 1 to 1,000,000.")
+        return redirect("calibration:study", found.pk)
+    count, system = form.cleaned_data["count"], form.cleaned_data["system"]
+    drawn = sampling.draw_more(found, count, system or None)
+    if drawn:
+        messages.success(request, f"{drawn:,} more drawn at random and queued for people to rate.")
+    else:
+        messages.info(request, "Every such item is already in the queue. Invite people to rate.")
+    return redirect(found)

@@ -1,0 +1,171 @@
+"""Calibrations on the command line: choosing what to calibrate, and printing it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from assay.controls import Controls
+from assay.errors import InputError
+from assay.obligations import Ledger
+from assay.results import Estimate, Verdict, estimate_from_json
+from assay_site.commands import Output
+from calibration.audits import standards
+from calibration.audits.standing import NO_JUDGE, Question, Row, ranked, systems_named
+from rating.models import Study
+
+STATISTICS = ("kappa", "spearman", "kendall")
+WORST_FIRST = (Verdict.FAIL, Verdict.CANNOT_CHECK, Verdict.PROVISIONAL, Verdict.PASS)
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("for a study")
+    group.add_argument("--judge", metavar="NAME", help="only this judge")
+    group.add_argument("--prompt", metavar="NAME", help="only this prompt")
+    group.add_argument("--criterion", metavar="NAME", help="only this criterion")
+    group.add_argument(
+        "--without", metavar="SYSTEM", action="append", default=[], help="leave a system out"
+    )
+    group.add_argument("--rubric", type=int, metavar="N", help="an earlier rubric version")
+    group.add_argument(
+        "--resample", choices=["groups", "items"], help="default: groups, unless few and large"
+    )
+    parser.add_argument("--seed", type=int, metavar="N", help="the bootstrap's seed")
+    parser.add_argument("--resamples", type=int, metavar="N", help="default 2000")
+    standards.add_flags(parser)
+
+
+def given(options: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def question(study: Study, options: Namespace) -> Question:
+    rubric = None
+    if options.rubric is not None:
+        rubric = study.rubrics.filter(version=options.rubric).first()
+        if rubric is None:
+            raise InputError(f"{study} has rubric versions 1 to {study.rubric.version}.")
+    scope = given(options, "resample", "resamples", "seed")
+    if without := systems_named(study, options.without):
+        scope["without"] = without
+    return Question(study, rubric, scope, standards.from_flags(options), wait=True)
+
+
+def chosen(rows: Sequence[Row], options: Namespace) -> list[Row]:
+    """The rows that --judge, --prompt and --criterion ask for."""
+    found = list(rows)
+    for name, wanted in given(options, "judge", "prompt", "criterion").items():
+        key, known = wanted.strip().casefold(), sorted({row[name] for row in found} - {""})
+        fields = (name, "label") if name == "judge" else (name,)
+        found = [row for row in found if key in (row[field].casefold() for field in fields)]
+        if not found:
+            advice = f"There are: {', '.join(known)}." if known else "No judge has one."
+            raise InputError(f"No {name} here is named {wanted!r}. {advice}")
+    return found
+
+
+def heading(calibration: Mapping[str, Any]) -> list[str]:
+    lines = ["Simulated data."] if calibration["simulated"] else []
+    if calibration["without"]:
+        lines.append(f"Without the systems: {', '.join(calibration['without'])}.")
+    if calibration["left_out"]:
+        lines.append(f"Raters left out of the analysis: {', '.join(calibration['left_out'])}.")
+    return lines
+
+
+def title(row: Row) -> str:
+    return f"{row['label']} on {row['criterion']}"
+
+
+def audit_text(row: Row) -> str:
+    findings = [*row["findings"], *filter(None, [row["repeatability"]])]
+    lines = [f"  {f['title']}: {f['verdict']}. {f['explanation']}" for f in findings]
+    return "\n".join([f"{title(row)}: {row['verdict']}. {row['sentence']}", *lines])
+
+
+def _figures(stored: Mapping[str, Any]) -> str:
+    """Kappa, Spearman and Kendall in columns, then n: one for each, where they differ."""
+    cells, sizes = [], []
+    for found in (estimate_from_json(stored[name]) for name in STATISTICS):
+        if isinstance(found, Estimate):
+            value, low, high = found.figures()
+            cells.append(f"{value} [{low}, {high}]{'~' if found.rough else ''}")
+            sizes.append(f"{found.n:,}")
+        else:
+            cells.append("cannot check")
+    return _columns(*cells, ", ".join(sizes if len(set(sizes)) > 1 else sizes[:1]))
+
+
+def _columns(*cells: str) -> str:
+    return ("  " + "".join(f"{cell:<22}" for cell in cells)).rstrip()
+
+
+def display(calibration: Mapping[str, Any]) -> str:
+    parts = [calibration["sentence"], *heading(calibration)]
+    for people in calibration["humans"]:
+        rows = ranked([r for r in calibration["judges"] if r["criterion"] == people["criterion"]])
+        alpha = estimate_from_json(people["alpha"])
+        parts += ["", f"{people['criterion']}: alpha among people ({people['level']}) {alpha}"]
+        if rows:
+            parts += [*_table(rows, people), *_remarks(rows, people)]
+    stamps = calibration["stamps"]
+    parts.append(
+        f"\n95% intervals resample {stamps['resampled']}; ~ marks a rough one. Rubric version "
+        f"{stamps['rubric_version']}, data {stamps['data_hash'][:12]}, seed {stamps['seed']}."
+    )
+    return "\n".join(parts)
+
+
+def _table(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
+    """A name has a line of its own, as names run long."""
+    yield _columns(*map(str.capitalize, STATISTICS), "n")
+    for row in rows:
+        why = f" ({row['why'].lower()})" if row["why"] else ""
+        yield f"{row['label']}: {'LAPSED' if row['lapsed'] else row['verdict'] + why}"
+        yield _figures(row)
+    if "value" in people["alpha"]:
+        yield from ("People with each other", _figures(people["ceiling"]))
+
+
+def _remarks(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
+    reasons = (row[name].get("cannot_check") for row in rows for name in ("kappa", "spearman"))
+    yield from (f"  Cannot check: {reason}" for reason in dict.fromkeys(filter(None, reasons)))
+    if people["sample"]["weighted"]:
+        yield "  Each item is weighted by its chance of being drawn."
+    for row in rows:
+        counts = {"unscored": row["unscored"], "outside the scale": row["strays"]}
+        facts = [f"{count:,} {what}" for what, count in counts.items() if count]
+        if row["ties"]:
+            singly = (f"{n} {estimate_from_json(k)}" for n, k in row["kappa_by_rater"].items())
+            facts.append(f"people tie on {row['ties']:,}; kappa against {'; '.join(singly)}")
+        if facts:
+            yield f"  {row['label']}: {', '.join(facts)}."
+    if scores := rows[0]["corrected"]:
+        yield f"  Corrected scores, with {rows[0]['label']}:"
+        for each in scores[:1] if scores[0].get("not_random") else scores:
+            name = "" if each.get("not_random") else f"{each['system'] or 'all items'}: "
+            yield f"    {name}{each['text']}"
+
+
+def current(calibration: Mapping[str, Any], options: Namespace) -> list[Row]:
+    """The chosen rows, less the judges that a newer one of the same name has replaced."""
+    return chosen([row for row in calibration["judges"] if not row["replaced"]], options)
+
+
+def worst(verdicts: Iterable[str]) -> Verdict:
+    """A gate passes only if all that it was asked about does."""
+    return Verdict(min(verdicts, key=WORST_FIRST.index, default=Verdict.CANNOT_CHECK))
+
+
+def rulings(
+    calibration: Mapping[str, Any], options: Namespace, of: Callable[[Row], Controls | Ledger]
+) -> Output:
+    """The controls or the ledger of each chosen judge."""
+    found = [(row, of(row)) for row in current(calibration, options)]
+    verdict = worst(each.verdict() for _, each in found)
+    names = ("judge", "prompt", "criterion")
+    judges = [{name: row[name] for name in names} | each.as_json() for row, each in found]
+    texts = [f"{title(row)}\n{each.text()}" for row, each in found] or [f"{verdict}. {NO_JUDGE}"]
+    about = {name: calibration[name] for name in ("study", "simulated", "left_out", "without")}
+    ok = verdict == Verdict.PASS
+    data = about | {"verdict": verdict, "ok": ok, "judges": judges}
+    return Output(data, "\n\n".join(heading(calibration) + texts), ok)
