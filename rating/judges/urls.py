@@ -1,0 +1,10 @@
+from django.urls import path
+
+from rating.judges import views
+
+urlpatterns = [
+    path("", views.judges, name="judges"),
+    path("<int:run_id>/", views.judge_run, name="judge-run"),
+    path("<int:run_id>/resume/", views.resume, name="judge-resume"),
+    path("<int:run_id>/stop/", views.stop, name="judge-stop"),
+]

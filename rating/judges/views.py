@@ -1,0 +1,73 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from assay.errors import InputError
+from assay_site.access import requires
+from assay_site.models import Role
+from assay_site.paging import paged
+from rating.judges import repeatability, runs
+from rating.judges.forms import CapForm, JudgeForm
+from rating.models import JudgeRun, Study
+from rounds.models import Call
+
+UNSCORED_SHOWN = 10
+
+
+@requires(Role.VIEWER)
+def judges(request: HttpRequest, study_id: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=study_id)
+    form = JudgeForm(study, request.POST or None)
+    if form.is_valid():
+        options = {name: form.cleaned_data[name] for name in ("repeats", "probes", "only_rated")}
+        try:
+            return redirect(runs.start_run(study, form.judge, cap=form.cap, **options))
+        except InputError as error:
+            form.add_error(None, str(error))
+    made = study.judge_runs.select_related("rater").defer("item_ids", "judge").order_by("-pk")
+    context = {
+        "study": study,
+        "form": form,
+        "page": paged(request, made, search=["rater__name", "run"]),
+        "judges": study.raters.filter(kind="judge", probe_of=None).count(),
+    }
+    return render(request, "rating/judges/list.html", context)
+
+
+@requires(Role.VIEWER)
+@require_GET
+def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
+    run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
+    context = {"study": run.study, "run": run}
+    if run.has_ended:
+        unscored = run.rater.ratings.filter(run=run.run, value=None).select_related("item")
+        context |= {
+            "receipt": Call.objects.of(run).receipt(),
+            "repeats": repeatability.of(run),
+            "unscored": unscored[:UNSCORED_SHOWN] if run.unscored else [],
+            "form": CapForm(initial={"max_tokens": run.max_tokens, "max_cost": run.max_cost}),
+        }
+    return render(request, "rating/judges/run.html", context)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def resume(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
+    run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
+    form = CapForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise InputError("A budget must be a number above zero.")
+        runs.resume_run(run, form.cap)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(run)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def stop(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
+    run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
+    runs.stop_run(run)
+    return redirect(run)

@@ -1,0 +1,91 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from assay.errors import InputError
+from assay.results import estimate_from_json
+from assay.tables.reading import decode, read_bytes
+from assay_site.commands import AssayCommand, Output
+from rating.judges import repeatability
+from rating.judges.identity import REPLY_TOKENS, Judge
+from rating.judges.runs import start_run
+from rating.models import JudgeRun, Study
+from rounds.batches import DEFAULT_CAP_TOKENS, Cap
+from rounds.figures import dollars, tokens
+from rounds.models import Call
+
+
+class Command(AssayCommand):
+    help = "Have a judge rate a study. Run it again to go on: nothing is rated or paid for twice."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("study")
+        add("--model", required=True, help="provider:name")
+        add("--name", default="", help="what to call the judge (default: its model)")
+        add("--repeats", type=int, default=3, metavar="N")
+        add("--no-probes", action="store_true", help="do not swap, pad or reword")
+        add("--only-rated", action="store_true", help="only the items that people rated")
+        add("--template", type=Path, metavar="FILE", help="your own prompt, with {{text}} in it")
+        add("--verdict-field", default="", metavar="NAME", help="where its JSON holds the verdict")
+        add("--criterion", default="", metavar="NAME", help="default: all")
+        add("--temperature", type=float)
+        add("--reply-tokens", type=int, default=REPLY_TOKENS, metavar="N")
+        add("--max-tokens", type=int, default=DEFAULT_CAP_TOKENS, metavar="N", help="budget cap")
+        add("--max-cost", type=float, metavar="DOLLARS", help="holds where cost is reported")
+
+    def run(self, options: Namespace) -> Output:
+        run = start_run(
+            Study.objects.named(options.study),
+            judge_from(options),
+            repeats=options.repeats,
+            probes=not options.no_probes,
+            only_rated=options.only_rated,
+            cap=Cap(options.max_tokens, options.max_cost),
+        )
+        self.wait(JudgeRun.objects.filter(pk=run.pk), "Judging")
+        run.refresh_from_db()
+        return report(run)
+
+
+def judge_from(options: Namespace) -> Judge:
+    if options.reply_tokens < 1 or not 0 <= (options.temperature or 0) <= 2:
+        raise InputError("--reply-tokens must be at least 1, and --temperature from 0 to 2.")
+    template = (
+        decode(read_bytes(options.template)).replace("\r\n", "\n") if options.template else ""
+    )
+    sampling = {"temperature": options.temperature, "max_tokens": options.reply_tokens}
+    return Judge(
+        options.model, options.name, template, options.verdict_field, options.criterion, sampling
+    )
+
+
+def report(run: JudgeRun) -> Output:
+    receipt = Call.objects.of(run).receipt()
+    criteria = repeatability.of(run, wait=True).value
+    lines = [f"{run.rater} gave {run.ratings:,} new ratings; {run.unscored:,} are unscored."]
+    if run.ratings:
+        lines.append(
+            f"Tokens: {tokens(receipt.prompt_tokens)} in, {tokens(receipt.output_tokens)} out. "
+            f"Cost: {dollars(receipt.cost)}."
+        )
+    for row in criteria:
+        share = estimate_from_json(row["repeatability"]).text(percent=True)
+        lines.append(f"Repeatability on {row['criterion']}: {share}")
+    if run.is_complete:
+        lines.append("`assay calibrate` measures it against people.")
+    else:
+        why = run.error or "It reached its budget cap."
+        lines.append(f"{why} {run.progress_done:,} of {run.progress_total:,} calls are done.")
+        lines.append("Run the same command to go on.")
+    data = {
+        "judge": run.rater.name,
+        "identity": run.rater.identity,
+        "complete": run.is_complete,
+        "capped": run.capped,
+        "error": run.error or None,
+        "ratings": run.ratings,
+        "unscored": run.unscored,
+        "receipt": receipt,
+        "criteria": criteria,
+    }
+    return Output(data, "\n".join(lines), passed=run.is_complete)
