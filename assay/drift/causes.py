@@ -50,11 +50,12 @@ class Moved(NamedTuple):
 
 @dataclass(frozen=True)
 class ChangedItem:
-    """`before` is None for an item that the baseline never saw."""
+    """`before` is None for an item that the baseline never saw. `run` is the last that held it."""
 
     item: str
     before: float | None
     now: float
+    run: str
 
 
 def what_moved(fresh: Chart | None, golden: Chart | None, *, judged: bool, among: int = 1) -> Moved:
@@ -93,18 +94,20 @@ def changed_items(chart: Chart, runs: int, direction: int, most: int = 10) -> li
     """The items that went furthest in this direction. New ones count from the baseline's mean."""
     latest = [run for run, _ in chart.recent][-runs:]
     scores: dict[str, list[float]] = {}
+    last: dict[str, str] = {}
     for run in latest:
         for item, score in zip(
             run.items or (), () if run.scores is None else run.scores, strict=False
         ):
             scores.setdefault(item, []).append(float(score))
+            last[item] = run.label
     history, items = chart.baseline.items, []
     for item, own in scores.items():
         at = history.index.get(item) if history else None
         before = (
             float(history.sums[at] / history.counts[at]) if history and at is not None else None
         )
-        items.append(ChangedItem(item, before, sum(own) / len(own)))
+        items.append(ChangedItem(item, before, sum(own) / len(own), last[item]))
 
     def distance(item: ChangedItem) -> float:
         return (

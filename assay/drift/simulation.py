@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from assay.drift.causes import Cause
 from assay.drift.runs import Run
@@ -35,8 +36,7 @@ class Simulation:
 
     def checks(self, random: np.random.Generator, runs: int) -> Iterator[dict[Key, Run]]:
         pool = random.normal(size=(self.pool, 2))
-        golden = random.normal(0, np.sqrt(max(0, 1 - self.judge_sd**2)), self.golden)
-        names = [f"golden-{at + 1}" for at in range(self.golden)]
+        names, golden = self._golden()
         for at in range(runs):
             fault = self.fault if at >= self.onset else None
             judge = -self.drop * (fault in (Cause.JUDGE, Cause.BOTH))
@@ -48,6 +48,18 @@ class Simulation:
                     str(at + 1), self._scaled(judged), names
                 ),
             }
+
+    def people(self, random: np.random.Generator) -> dict[str, float]:
+        """What simulated people make of the golden outputs."""
+        names, golden = self._golden()
+        scores = self._scaled(random.normal(golden, 0.6))
+        return dict(zip(names, scores.tolist(), strict=True))
+
+    def _golden(self) -> tuple[list[str], np.ndarray]:
+        """The golden outputs' true quality, spread evenly from poor to good."""
+        quality = ndtri((np.arange(self.golden) + 0.5) / self.golden)
+        names = [f"golden-{at + 1}" for at in range(self.golden)]
+        return names, quality * np.sqrt(1 - self.judge_sd**2)
 
     def _fresh(
         self,

@@ -1,18 +1,42 @@
 from argparse import Namespace
+from pathlib import Path
 
 from django.core.management.base import CommandParser
+from django.utils import timezone
 
-from assay.drift import Settings, check_file
+from assay.drift import Settings, check_file, read_drift_file
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
+
+FILE_OPTIONS = ("baseline", "lower_is_better", "min_effect", "false_alarms")
+MONITOR_OPTIONS = ("golden", "no_run", "frozen", "save")
 
 
 class Command(AssayCommand):
     help = "Check monitors, or a file of scores, for drift. Exits 1 while an alert is open."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        file = parser.add_argument_group("checking a file")
-        file.add_argument("--data", metavar="FILE", help="columns: run, value [, metric, item, n]")
+        parser.add_argument(
+            "monitor",
+            metavar="MONITOR",
+            nargs="?",
+            help="run this one now (default: all that are due, have changed or have no schedule)",
+        )
+        parser.add_argument(
+            "--data",
+            metavar="FILE",
+            help="check this file, or add its runs to MONITOR: run, value [, metric, item, n]",
+        )
+        site = parser.add_argument_group("checking monitors")
+        site.add_argument(
+            "--golden", metavar="FILE", help="the golden scores of the runs in --data"
+        )
+        site.add_argument("--no-run", action="store_true", help="only report: call no model")
+        site.add_argument(
+            "--frozen", metavar="FOLDER", type=Path, help="take the monitors that were frozen here"
+        )
+        site.add_argument("--save", action="store_true", help="write them back to --frozen")
+        file = parser.add_argument_group("checking a file on its own")
         file.add_argument(
             "--baseline",
             metavar="RUNS",
@@ -36,12 +60,39 @@ class Command(AssayCommand):
         )
 
     def uses_database(self, options: Namespace) -> bool:
-        return options.data is None
+        return options.data is None or options.monitor is not None
 
     def run(self, options: Namespace) -> Output:
-        if options.data is None:
-            raise InputError("Give a file with --data.")
+        if self.uses_database(options):
+            _refuse(options, FILE_OPTIONS, "is for a file on its own. A monitor has its settings.")
+            return self.check_monitors(options)
+        _refuse(options, MONITOR_OPTIONS, "is for monitors. Name one, or leave it out.")
         return self.check_file(options)
+
+    def check_monitors(self, options: Namespace) -> Output:
+        from calibration.monitors import checking, frozen, recording
+        from calibration.monitors.readings import readings_in
+
+        started = timezone.now()
+        if options.save and not options.frozen:
+            raise InputError("--save needs --frozen FOLDER, to know where to write.")
+        if options.golden and not options.data:
+            raise InputError("--golden needs --data FILE, with the same runs' other scores.")
+        restored = frozen.read(options.frozen) if options.frozen else []
+        if options.frozen and not (restored or options.save):
+            raise InputError(f"{options.frozen} holds no monitor. Write some with `assay freeze`.")
+        monitors = checking.monitors_named(options.monitor)
+        if restored and not options.monitor:
+            monitors = monitors.filter(pk__in=[monitor.pk for monitor in restored])
+        if options.data:
+            files = [read_drift_file(path) for path in (options.data, options.golden) if path]
+            recording.record(monitors.get(), readings_in(*files))
+        if not options.no_run:
+            checking.run(monitors, self.wait, now=bool(options.monitor))
+        checking.deliver(self.wait)
+        for monitor in monitors if options.save else ():
+            self.note(f"Wrote {frozen.write_one(options.frozen, monitor)}.")
+        return checking.report(monitors, started)
 
     def check_file(self, options: Namespace) -> Output:
         given = {name: getattr(options, name) for name in ("min_effect", "false_alarms")}
@@ -63,3 +114,9 @@ def _baseline(given: str | None) -> int | list[str] | None:
         return int(given)
     except ValueError:
         return [name.strip() for name in given.split(",") if name.strip()] or [given]
+
+
+def _refuse(options: Namespace, names: tuple[str, ...], reason: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None and getattr(options, name) is not False:
+            raise InputError(f"--{name.replace('_', '-')} {reason}")

@@ -1,0 +1,1 @@
+"""Alerts: one for each incident, what people do about it, and its delivery."""

@@ -1,0 +1,80 @@
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_POST
+
+from assay_site import jobs
+from assay_site.access import requires
+from assay_site.models import Job, LogEntry, Role
+from assay_site.paging import paged
+from calibration.models import Alert
+
+LONGEST_NOTE = 1000
+
+
+@requires(Role.VIEWER)
+@require_GET
+def alerts(request: HttpRequest) -> HttpResponse:
+    everything = request.GET.get("show") == "all"
+    rows = Alert.objects.newest() if everything else Alert.objects.open()
+    context = {
+        "page": paged(request, rows.defer("evidence"), search=["monitor__name", "summary"]),
+        "everything": everything,
+        "open": len(Alert.objects.open().values_list("pk")[:100]),
+    }
+    return render(request, "calibration/alerts/list.html", context)
+
+
+@requires(Role.VIEWER)
+@require_GET
+def alert(request: HttpRequest, pk: int) -> HttpResponse:
+    from calibration.monitors.panels import Panel
+
+    alert = get_object_or_404(Alert.objects.select_related("monitor__judge"), pk=pk)
+    monitor, moved = alert.monitor, alert.evidence.get("series", [])
+    deliveries = list(alert.deliveries.select_related("destination").order_by("pk"))
+    context = {
+        "alert": alert,
+        "monitor": monitor,
+        "run": monitor.runs.filter(label=alert.run).only("monitor", "number").first(),
+        "panels": [
+            Panel(row) for row in monitor.series.filter(metric=alert.metric).order_by("golden")
+        ],
+        "item_lists": [series for series in moved if series["items"]][:2],
+        "deliveries": deliveries,
+        "undelivered": any(own.has_ended and own.error for own in deliveries),
+    }
+    return render(request, "calibration/alerts/alert.html", context)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+@transaction.atomic
+def acknowledge(request: HttpRequest, pk: int) -> HttpResponse:
+    alert = get_object_or_404(Alert, pk=pk)
+    waiting = Alert.objects.filter(pk=pk, acknowledged_at=None, resolved_at=None)
+    if waiting.update(acknowledged_at=timezone.now(), acknowledged_by=str(request.user)):
+        LogEntry.record(request.user, "acknowledged", alert)
+    return redirect(alert)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+@transaction.atomic
+def resolve(request: HttpRequest, pk: int) -> HttpResponse:
+    alert = get_object_or_404(Alert, pk=pk)
+    note = request.POST.get("note", "").replace("\0", "").strip()[:LONGEST_NOTE]
+    waiting = Alert.objects.filter(pk=pk, resolved_at=None)
+    if waiting.update(resolved_at=timezone.now(), resolved_by=str(request.user), resolution=note):
+        LogEntry.record(request.user, "resolved", alert, note)
+    return redirect(alert)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def resend(request: HttpRequest, pk: int) -> HttpResponse:
+    alert = get_object_or_404(Alert, pk=pk)
+    for delivery in alert.deliveries.exclude(state=Job.State.DONE):
+        jobs.resume(delivery)
+    return redirect(alert)

@@ -1,0 +1,1 @@
+"""Monitors: scoring on a schedule, charting each run, and showing what moved."""

@@ -1,0 +1,190 @@
+"""The control chart, the distribution and the agreement over time, as Plotly JSON."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from assay.drift import Status
+from assay.results import estimate_from_json
+from assay_site import charts
+from assay_site.charts import Chart, label
+
+MOST_TICKS = 6
+LEGEND = {"y": -0.16, "yanchor": "top", "traceorder": "normal"}
+
+
+class Dot(NamedTuple):
+    """A run on a chart, at position `x`."""
+
+    x: int
+    run: str
+    mean: float
+    n: int
+    status: str
+    centre: float | None
+    average: float | None
+    low: float | None
+    high: float | None
+    url: str = ""
+
+
+class Mark(NamedTuple):
+    x: float
+    text: str
+
+
+def control_chart(
+    name: str, dots: Sequence[Dot], marks: Sequence[Mark], rate: float | None
+) -> Chart:
+    factor = 100 / rate if rate else 1
+
+    def line(title: str, field: str, own: Sequence[Dot] = dots, **style: Any) -> dict[str, Any]:
+        values = [getattr(dot, field) for dot in own]
+        return {
+            "name": title,
+            "x": [dot.x for dot in own],
+            "y": [None if value is None else value * factor for value in values],
+            "text": [f"Run {label(dot.run)}, n = {dot.n:,}" for dot in own],
+            "customdata": [dot.url for dot in own],
+            "hovertemplate": f"%{{text}}<br>{title}: %{{y:.4~g}}<extra></extra>",
+            "mode": "lines",
+        } | style
+
+    limit = {"color": charts.MUTED, "width": 1, "dash": "dash", "shape": "hvh"}
+    traces = [
+        line("Run's mean", "mean", mode="markers", marker=_marker(charts.MUTED, "circle-open", 6))
+    ]
+    if any(dot.average is not None for dot in dots):
+        traces += [
+            line("Limits", "low", line=limit, legendgroup="limits"),
+            line("Limits", "high", line=limit, legendgroup="limits", showlegend=False),
+            line("Baseline", "centre", line={"color": charts.MUTED, "width": 1}, showlegend=False),
+            line(
+                "Moving average",
+                "average",
+                mode="lines+markers",
+                line={"color": charts.ACCENT, "width": 2.5},
+                marker=_marker(charts.ACCENT, "circle", 4),
+            ),
+        ]
+    for title, status, colour, symbol in (
+        ("Drift", Status.WORSE, charts.BAD, "x"),
+        ("Improved", Status.BETTER, charts.GOOD, "diamond"),
+        ("Not confirmed", Status.UNCONFIRMED, charts.WARN, "square-open"),
+    ):
+        if own := [dot for dot in dots if dot.status == status]:
+            traces.append(
+                line(title, "average", own, mode="markers", marker=_marker(colour, symbol, 10))
+            )
+    worse = sum(dot.status == Status.WORSE for dot in dots)
+    layout = _over_runs(dots, marks)
+    layout["shapes"] += _baseline_shading(dots)
+    layout["yaxis"] = {"ticksuffix": "%" if rate else ""}
+    description = f"Control chart of {name} over {len(dots)} runs, {worse} of them in drift."
+    return Chart(description, traces, layout, height=380)
+
+
+def distribution_chart(name: str, shape: Mapping[str, Any]) -> Chart:
+    bars = [
+        {
+            "type": "bar",
+            "name": f"{title} (n = {shape[f'n_{side}']:,})",
+            "x": shape["bins"],
+            "y": shape[f"shares_{side}"],
+            "marker": marker,
+            "hovertemplate": "%{y:.0%} at about %{x}<extra></extra>",
+        }
+        for title, side, marker in (
+            (
+                "Baseline",
+                "before",
+                {"color": charts.LINE, "line": {"color": charts.MUTED, "width": 1}},
+            ),
+            ("Latest", "now", {"color": charts.ACCENT}),
+        )
+    ]
+    layout = {"xaxis": {"type": "category"}, "yaxis": {"tickformat": ".0%"}}
+    return Chart(f"The latest scores of {name} beside the baseline's.", bars, layout, height=260)
+
+
+def agreement_chart(dots: Sequence[Dot], estimates: Sequence[Mapping[str, Any]]) -> Chart:
+    trace = {
+        "x": [dot.x for dot in dots],
+        "y": [own["value"] for own in estimates],
+        "error_y": {
+            "array": [own["high"] - own["value"] for own in estimates],
+            "arrayminus": [own["value"] - own["low"] for own in estimates],
+            "color": charts.MUTED,
+            "thickness": 1,
+            "width": 0,
+        },
+        "text": [
+            f"Run {label(dot.run)}: {estimate_from_json(own)}"
+            for dot, own in zip(dots, estimates, strict=True)
+        ],
+        "hovertemplate": "%{text}<extra></extra>",
+        "mode": "markers",
+        "marker": _marker(charts.ACCENT, "circle", 6),
+    }
+    lowest = min(0, *(own["low"] for own in estimates))
+    layout = _over_runs(dots, []) | {"yaxis": {"range": [lowest, 1.02]}}
+    description = f"The judge's rank correlation with people over {len(dots)} runs."
+    return Chart(description, [trace], layout, height=260)
+
+
+def _marker(colour: str, symbol: str, size: int) -> dict[str, Any]:
+    return {"color": colour, "symbol": symbol, "size": size}
+
+
+def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
+    ticks = dots[:: -(-len(dots) // MOST_TICKS)]
+    texts = defaultdict(list)
+    for mark in marks:
+        texts[mark.x].append(mark.text)
+    dotted = {"color": charts.WARN, "width": 1.5, "dash": "dot"}
+    return {
+        "xaxis": {
+            "tickvals": [dot.x for dot in ticks],
+            "ticktext": [label(dot.run[:12]) for dot in ticks],
+            "showgrid": False,
+        },
+        "legend": LEGEND,
+        "margin": {"t": 24},
+        "shapes": [_upright("line", x, x) | {"line": dotted} for x in texts],
+        "annotations": [
+            {
+                "x": x,
+                "y": 1,
+                "yref": "paper",
+                "xanchor": "right" if x > (dots[0].x + dots[-1].x) / 2 else "left",
+                "yanchor": "bottom",
+                "showarrow": False,
+                "font": {"color": charts.WARN},
+                "text": label(own[0][:30]) if len(texts) == 1 else "▾",
+                "hovertext": "<br>".join(label(text[:200]) for text in own),
+            }
+            | ({} if len(texts) == 1 else {"xanchor": "center"})
+            for x, own in texts.items()
+        ],
+    }
+
+
+def _baseline_shading(dots: Sequence[Dot]) -> list[dict[str, Any]]:
+    spans: list[list[int]] = []
+    for before, dot in zip([None, *dots], dots, strict=False):
+        if dot.status == Status.BASELINE:
+            if before is None or before.status != Status.BASELINE:
+                spans.append([dot.x, dot.x])
+            spans[-1][1] = dot.x
+    shade = {
+        "fillcolor": charts.ACCENT_SOFT,
+        "opacity": 0.6,
+        "line": {"width": 0},
+        "layer": "below",
+    }
+    name = {"text": "Baseline", "textposition": "bottom left"}
+    return [_upright("rect", a - 0.5, b + 0.5) | shade | {"label": name} for a, b in spans]
+
+
+def _upright(kind: str, left: float, right: float) -> dict[str, Any]:
+    return {"type": kind, "x0": left, "x1": right, "y0": 0, "y1": 1, "yref": "paper"}

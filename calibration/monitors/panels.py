@@ -1,0 +1,105 @@
+"""What a page shows of one series, read from its summary and its latest points alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from assay.drift import wording
+from assay.results import Estimate
+from assay_site.charts import Chart
+from calibration.models import SensitivityTest, Series
+from calibration.monitors import figures
+from calibration.monitors.figures import Dot, Mark
+
+SHOWN_RUNS = 100
+DOT_FIELDS = ("number", "run__label", "mean", "n", "status", "centre", "average", "low", "high")
+
+
+@dataclass(frozen=True)
+class Panel:
+    series: Series
+
+    @property
+    def rate(self) -> float | None:
+        return self.series.summary.get("baseline", {}).get("rate")
+
+    def figure(self, value: float, *, change: bool = False) -> str:
+        sd = self.series.summary.get("baseline", {}).get("sd", 0)
+        return wording.figure(value, sd, self.rate, change=change)
+
+    @property
+    def level(self) -> str:
+        baseline = self.series.summary.get("baseline")
+        return self.figure(baseline["mean"]) if baseline else ""
+
+    @property
+    def change(self) -> dict[str, Any] | None:
+        """The latest runs' distance from the baseline, as `site/estimate.html` takes it."""
+        if not (change := self.series.summary.get("change")):
+            return None
+        bounds = [change[name] for name in ("value", "low", "high")]
+        value, low, high = (self.figure(bound, change=True) for bound in bounds)
+        signed = ("" if value.startswith("-") else "+") + value + (" points" if self.rate else "")
+        return {"estimate": Estimate(*bounds, n=change["n"]), "figures": (signed, low, high)}
+
+    @cached_property
+    def _rows(self) -> list[tuple[Dot, dict[str, Any] | None]]:
+        page = f"{self.series.monitor.get_absolute_url()}runs/{{}}/?series={self.series.pk}"
+        rows = self.series.points.order_by("-number").values_list(*DOT_FIELDS, "agreement")
+        return [(Dot(*row, page.format(row[0])), own) for *row, own in rows[:SHOWN_RUNS]][::-1]  # type: ignore[call-arg]
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """Changes, failures and resets among the runs shown."""
+        monitor, first = self.series.monitor, self._rows[0][0].x if self._rows else 0
+        runs = monitor.runs.filter(number__gte=first).order_by("-number")
+        marks = []
+        for number, run, changes, failure in runs.values_list(
+            "number", "label", "changes", "failure"
+        )[: 2 * SHOWN_RUNS]:
+            marks += [
+                Mark(number - 0.5, f"New {name} at run {run}: {old} → {new}")
+                for name, old, new in changes
+            ]
+            marks += [Mark(number, f"Failed at run {run}: {failure}")] if failure else []
+        resets = monitor.resets.filter(after__gte=first).order_by("-pk")[:SHOWN_RUNS]
+        marks += [
+            Mark(own.after + 0.5, f"Baseline reset by {own.by}: {own.reason}") for own in resets
+        ]
+        return sorted(marks)
+
+    @property
+    def control_chart(self) -> Chart | None:
+        dots = [dot for dot, _ in self._rows]
+        return (
+            figures.control_chart(str(self.series), dots, self.marks, self.rate) if dots else None
+        )
+
+    @property
+    def distribution_chart(self) -> Chart | None:
+        shape = self.series.summary.get("distribution", {})
+        return figures.distribution_chart(str(self.series), shape) if "bins" in shape else None
+
+    @cached_property
+    def agreements(self) -> list[tuple[Dot, dict[str, Any]]]:
+        return [(dot, own) for dot, own in self._rows if own and "value" in own]
+
+    @property
+    def agreement_chart(self) -> Chart:
+        return figures.agreement_chart(*zip(*self.agreements, strict=True))
+
+    @cached_property
+    def sensitivity(self) -> SensitivityTest | None:
+        return self.series.sensitivity_tests.order_by("-pk").first()
+
+    @property
+    def catches(self) -> list[dict[str, Any]]:
+        result = (self.sensitivity and self.sensitivity.result) or {}
+        return [
+            catch
+            | {
+                "size": self.figure(catch["size"], change=True) + (" points" if self.rate else ""),
+                "is_smallest": catch == result["smallest"],
+            }
+            for catch in result.get("catches", [])
+        ]

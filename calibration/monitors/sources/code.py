@@ -1,0 +1,104 @@
+"""A code pack: repeats of the pack give each model's pass rate."""
+
+from collections import Counter
+
+from django.db.models import QuerySet
+
+from assay.drift import Key, Run
+from assay.errors import InputError
+from assay_site import jobs
+from calibration.alerts.evidence import PACK_VERSION
+from calibration.models import Monitor, MonitorRun
+from calibration.monitors.readings import Reading
+from calibration.monitors.recording import MODELS
+from calibration.monitors.running import Measured
+from packs.models import PackVersion
+from rounds.models import Attempt, Call
+from rounds.models.calls import job_name
+from rounds.outcomes import Outcome
+from rounds.providers import Receipt, parse_models
+from rounds.starting import start_repeat
+
+
+def setup(monitor: Monitor) -> dict[str, str]:
+    return {MODELS: ", ".join(monitor.subjects), PACK_VERSION: monitor.version.short_hash}
+
+
+def validate(monitor: Monitor) -> None:
+    for model in parse_models(monitor.subjects):
+        model.endpoint()
+    least = monitor.version.load().budget.max_tokens * len(monitor.subjects)
+    if monitor.max_tokens < least:
+        raise InputError(
+            f"One attempt by each model may use {least:,} output tokens, but the cap for a run "
+            f"is {monitor.max_tokens:,}. Raise the cap."
+        )
+
+
+def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
+    monitor = run.monitor
+    validate(monitor)
+    fresh = {"version": monitor.version.pk, "models": monitor.subjects, "rounds": []}
+    work = run.work or fresh | {"stamps": setup(monitor)}
+    version = PackVersion.objects.get(pk=work["version"])
+    wanted = monitor.sample * len(work["models"])
+    while True:
+        attempts = Attempt.objects.filter(round__in=work["rounds"]).defer(
+            "artefact", "check_result"
+        )
+        before = attempts.count()
+        jobs.wait(attempts)
+        lease.progress(before, wanted)
+        room = _affordable(monitor, version, list(attempts), len(work["models"]))
+        if (n := min(room, (wanted - before) // len(work["models"]))) < 1:
+            break
+        with lease.write():
+            repeat = start_repeat(version, work["models"], n, by=f"the monitor {monitor}")
+            work["rounds"].append(str(repeat.pk))
+            lease.update(work=work)
+    receipt = Receipt.total(attempt.receipt for attempt in attempts)
+    note = f"The budget cap stopped it after {before} of {wanted} attempts." * (before < wanted)
+    reading = _reading(run, attempts.counted(), work["models"], work["stamps"])
+    return Measured(reading, receipt.output_tokens, receipt.cost, note)
+
+
+def _affordable(monitor: Monitor, version: PackVersion, done: list[Attempt], models: int) -> int:
+    """How many more attempts each model may make, even if all run to their ceiling."""
+    ceiling = version.load().budget.max_tokens
+    tokens = sum(ceiling if a.output_tokens is None else a.output_tokens for a in done)
+    room = (monitor.max_tokens - tokens) // (ceiling * models)
+    if monitor.max_cost is None:
+        return room
+    if not done:
+        return min(room, 1)  # Prices are learnt from the first receipts.
+    costs = [attempt.cost for attempt in done if attempt.cost]
+    if not costs:
+        return room
+    return min(room, int((monitor.max_cost - sum(costs)) / (max(costs) * models)))
+
+
+def _reading(
+    run: MonitorRun, attempts: QuerySet[Attempt], models: list[str], stamps: dict[str, str]
+) -> Reading:
+    rows = list(attempts.order_by("round__created", "position"))
+    names = {a: f"attempt {a.label} of repeat {a.round_id.hex[:8]}" for a in rows}
+    runs, failures = {}, []
+    for model in models:
+        own = [attempt for attempt in rows if attempt.model == model]
+        judged = [attempt for attempt in own if not Outcome(attempt.outcome).is_error]
+        passes = [attempt.outcome == Outcome.PASS for attempt in judged]
+        runs[Key(model)] = Run.of_scores(run.label, passes, [names[a] for a in judged])
+        if served := _served_by(own):
+            stamps = stamps | {f"model behind {model}"[:200]: served}
+        if not judged:
+            cause = next((a.provider_error for a in own if a.provider_error), "")[:300]
+            failures.append(f"No attempt by {model} could be checked. {cause}".strip())
+    links = {name: attempt.get_absolute_url() for attempt, name in names.items()}
+    return Reading(run.label, runs, stamps, links, failure=" ".join(failures)[:2000])
+
+
+def _served_by(attempts: list[Attempt]) -> str:
+    """What the provider says answered most often: an alias may move to another model."""
+    calls = Call.objects.filter(job__in=[job_name(Attempt, attempt.pk) for attempt in attempts])
+    names = Counter(calls.exclude(served_by="").values_list("served_by", flat=True))
+    return max(sorted(names), key=names.__getitem__)[:200] if names else ""

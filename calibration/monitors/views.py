@@ -1,0 +1,98 @@
+"""Pages that show monitors."""
+
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET
+
+from assay_site.access import requires
+from assay_site.models import Role
+from assay_site.paging import paged, search_text
+from calibration.models import Alert, Monitor, MonitorRun, Series, Standing
+from calibration.monitors.charting import watched_series
+from calibration.monitors.panels import Panel
+from calibration.monitors.scheduling import unfinished_run
+from calibration.monitors.state import answer
+
+SHOWN_ALERTS = 5
+
+
+@requires(Role.VIEWER)
+@require_GET
+def monitors(request: HttpRequest) -> HttpResponse:
+    alerts = Alert.objects.open().filter(monitor=OuterRef("pk")).order_by().values("monitor")
+    rows = Monitor.objects.select_related("pack").order_by("name")
+    rows = rows.annotate(open_alerts=Subquery(alerts.annotate(n=Count("pk")).values("n")))
+    context = {
+        "page": paged(request, rows, search=["name", "pack__name"]),
+        "alerts": list(Alert.objects.open()[:100].values_list("monitor", flat=True)),
+    }
+    return render(request, "calibration/monitors/list.html", context)
+
+
+@requires(Role.VIEWER)
+@require_GET
+def monitor(request: HttpRequest, pk: int) -> HttpResponse:
+    monitor = get_object_or_404(Monitor.objects.select_related("pack"), pk=pk)
+    series, alerts = list(watched_series(monitor)), list(monitor.alerts.open()[:SHOWN_ALERTS])
+    chosen = _chosen(request, series)
+    twin = next(
+        (row for row in series if chosen and row.golden and row.metric == chosen.metric), None
+    )
+    panels = {row: Panel(row) for row in series}
+    context = {
+        "monitor": monitor,
+        "answer": answer(monitor, series, alerts),
+        "alerts": alerts,
+        "panels": panels.values(),
+        "panel": chosen and panels[chosen],
+        "golden": twin and panels[twin],
+        "running": unfinished_run(monitor),
+        "gathering": any(row.state is None and row.baseline for row in series),
+    }
+    return render(request, "calibration/monitors/monitor.html", context)
+
+
+@requires(Role.VIEWER)
+@require_GET
+def runs(request: HttpRequest, pk: int) -> HttpResponse:
+    monitor = get_object_or_404(Monitor, pk=pk)
+    rows = monitor.runs.defer("links", "work").order_by("-number")
+    context = {"monitor": monitor, "page": paged(request, rows, search=["label", "failure"])}
+    return render(request, "calibration/monitors/runs.html", context)
+
+
+@requires(Role.VIEWER)
+@require_GET
+def run(request: HttpRequest, pk: int, number: int) -> HttpResponse:
+    runs: QuerySet[MonitorRun] = MonitorRun.objects.select_related("monitor")
+    run = get_object_or_404(runs, monitor=pk, number=number)
+    points = list(
+        run.points.select_related("series").defer("scores").order_by("series__golden", "series")
+    )
+    chosen = _chosen(request, [point.series for point in points])
+    scores = next((point.scores for point in points if point.series == chosen), None) or {}
+    wanted = search_text(request).casefold()
+    items = [
+        {"item": item, "score": score, "url": run.links.get(item)}
+        for score, item in sorted(
+            zip(scores.get("scores", []), scores.get("items", []), strict=False)
+        )
+        if wanted in item.casefold()
+    ]
+    context = {
+        "monitor": run.monitor,
+        "run": run,
+        "points": [(point, Panel(point.series).figure(point.mean)) for point in points],
+        "chosen": chosen,
+        "stamps": sorted(run.stamps.items()),
+        "page": paged(request, items),
+    }
+    return render(request, "calibration/monitors/run.html", context)
+
+
+def _chosen(request: HttpRequest, series: list[Series]) -> Series | None:
+    """The series asked for, or else the first that drifts, or else the first."""
+    asked = [row for row in series if str(row.pk) == request.GET.get("series")]
+    drifting = [row for row in series if row.standing == Standing.DRIFT]
+    return next(iter(asked + drifting + series), None)
