@@ -34,7 +34,9 @@ class Bench:
 
     def assay(self, attempts: int) -> float:
         arguments = ["repeat", str(PACK), "--models", "scripted:solver", "--n", str(attempts)]
-        seconds, output = self._timed([sys.executable, "-m", "assay", *arguments, "--json"], attempts)
+        seconds, output = self._timed(
+            [sys.executable, "-m", "assay", *arguments, "--json"], attempts
+        )
         result = json.loads(output)
         assert result["models"][0]["passed"] == attempts, result["models"]
         assert "no sandbox" not in result["policy"], result["policy"]
@@ -55,7 +57,9 @@ class Bench:
         }
         self.endpoint.requests.clear()
         began = time.perf_counter()
-        ran = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+        ran = subprocess.run(
+            command, env=environment, stdout=subprocess.PIPE, text=True, check=True
+        )
         seconds = time.perf_counter() - began
         assert len(self.endpoint.requests) == 2 * attempts
         return seconds, ran.stdout

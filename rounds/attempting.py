@@ -15,13 +15,14 @@ from rounds.agent.tools import Toolbox
 from rounds.agent.transcript import Transcript, Turn
 from rounds.agent.workspace import Workspace
 from rounds.ending import record_ending
-from rounds.models import Attempt, Call
+from rounds.models import Attempt, Call, Round
 from rounds.outcomes import Outcome, Stop
 from rounds.providers import Rejected, Reply, Request, parse_model
 
 
 def perform(attempt: Attempt, lease: Lease) -> None:
     """After a crash it goes on from the stored turns, so that no answered call is paid twice."""
+    attempt.round = Round.objects.select_related("version").get(pk=attempt.round_id)
     pack = attempt.round.version.load()
     try:
         sandbox = sandbox_named(attempt.round.sandbox)
@@ -69,7 +70,7 @@ def _transcript(attempt: Attempt, lease: Lease, pack: Pack, toolbox: Toolbox) ->
 
 def _ask(lease: Lease, log: Transcript, request: Request, seconds: float) -> Reply:
     try:
-        return calls.ask(request, lease, _key(len(log.turns) + 1), seconds=seconds)
+        return calls.ask_afresh(request, lease, _key(len(log.turns) + 1), seconds=seconds)
     except InputError as error:  # This worker lacks a key that the site had.
         raise Rejected(str(error)) from None
 

@@ -24,6 +24,11 @@ def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SE
     """
     if earlier := answer_to(lease, key).first():
         return earlier.reply
+    return ask_afresh(request, lease, key, seconds=seconds)
+
+
+def ask_afresh(request: Request, lease: Lease, key: str, *, seconds: float) -> Reply:
+    """`ask`, for a job that has read its stored answers and knows that this is not among them."""
     return providers.complete(request, seconds=seconds, send=partial(_send, lease, key, request))
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -13,7 +14,7 @@ from rounds.scoreboard.counting import count
 
 def record_ending(attempt: Attempt, lease: Lease, fields: dict[str, Any]) -> None:
     used = _used(attempt)
-    with lease.write():
+    with transaction.atomic():
         lease.finish(**used | fields)
         _settle(attempt.round)
 

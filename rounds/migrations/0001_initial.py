@@ -269,6 +269,10 @@ class Migration(migrations.Migration):
                 fields=["pack", "status", "-created"], name="rounds_roun_pack_id_1db2e0_idx"
             ),
         ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(fields=["round", "outcome"], name="rounds_atte_round_i_d25490_idx"),
+        ),
         migrations.AddConstraint(
             model_name="attempt",
             constraint=models.UniqueConstraint(fields=("round", "label"), name="one_per_label"),

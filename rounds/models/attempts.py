@@ -55,6 +55,7 @@ class Attempt(Job, Receipted):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["round", "label"], name="one_per_label")]
+        indexes = [models.Index(fields=["round", "outcome"])]
 
     def __str__(self) -> str:
         return f"attempt {self.label}"

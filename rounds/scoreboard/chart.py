@@ -43,7 +43,7 @@ def _traces(index: int, standing: Standing) -> list[dict[str, Any]]:
         "fill": "toself",
         "fillcolor": style["line"]["color"],
         "line": {"color": style["line"]["color"], "width": 0 if len(times) > 1 else 12},
-        "opacity": 0.1,
+        "opacity": 0.08,
         "hoverinfo": "skip",
         "showlegend": False,
         "legendgroup": name,

@@ -56,7 +56,7 @@ class Tally:
             self._add_point([at.isoformat(timespec="seconds"), passed, len(judged)])
 
     def _add_failures(self, attempt: Attempt) -> None:
-        if (result := attempt.result) is None:
+        if attempt.outcome != Outcome.FAIL or (result := attempt.result) is None:
             return
         problems = {failure.case: failure.problem for failure in result.failures}
         for case, problem in problems.items():
