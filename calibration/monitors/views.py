@@ -4,9 +4,10 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET
+from django_htmx.http import HttpResponseClientRefresh, reselect, retarget
 
 from assay_site.access import requires
-from assay_site.models import Role
+from assay_site.models import Job, Role
 from assay_site.paging import paged, search_text
 from calibration.models import Alert, Monitor, MonitorRun, Series, Standing
 from calibration.monitors.charting import watched_series
@@ -40,6 +41,9 @@ def monitor(request: HttpRequest, pk: int) -> HttpResponse:
         (row for row in series if chosen and row.golden and row.metric == chosen.metric), None
     )
     panels = {row: Panel(row) for row in series}
+    running = unfinished_run(monitor)
+    if "HX-Request" in request.headers:
+        return _progress(request, running or (panels[chosen].sensitivity if chosen else None))
     context = {
         "monitor": monitor,
         "answer": answer(monitor, series, alerts),
@@ -47,7 +51,7 @@ def monitor(request: HttpRequest, pk: int) -> HttpResponse:
         "panels": panels.values(),
         "panel": chosen and panels[chosen],
         "golden": twin and panels[twin],
-        "running": unfinished_run(monitor),
+        "running": running,
         "gathering": any(row.state is None and row.baseline for row in series),
     }
     return render(request, "calibration/monitors/monitor.html", context)
@@ -89,6 +93,15 @@ def run(request: HttpRequest, pk: int, number: int) -> HttpResponse:
         "page": paged(request, items),
     }
     return render(request, "calibration/monitors/run.html", context)
+
+
+def _progress(request: HttpRequest, job: Job | None) -> HttpResponse:
+    """Move the progress bar alone, so that the charts are not drawn again every second."""
+    if job is None or job.has_ended:
+        return HttpResponseClientRefresh()
+    label = "Scoring a run" if isinstance(job, MonitorRun) else "Planting drops"
+    response = render(request, "site/job.html", {"job": job, "label": label})
+    return retarget(reselect(response, ".job"), "closest .job")
 
 
 def _chosen(request: HttpRequest, series: list[Series]) -> Series | None:

@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 
 from assay.errors import InputError
 from calibration.audits.lapses import drifted
+from calibration.demo import monitors as demo
 from calibration.models import Alert, ChartPoint
-from calibration.monitors import demo
 from calibration.monitors.readings import Reading
 from calibration.monitors.recording import RunConflict, record, reset_baseline
 from calibration.monitors.state import monitor_state

@@ -1,7 +1,6 @@
 """One incident of each cause: simulated scores, put through the real detector."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -27,7 +26,7 @@ MONITORS = {
 }
 
 
-def populate(show: Callable[[Any], None]) -> None:
+def populate(show: Callable[[str], None]) -> None:
     lines = ["Drift, in simulated monitors with one planted fault each:"]
     for at, (name, (fault, changed)) in enumerate(MONITORS.items()):
         with transaction.atomic():

@@ -1,0 +1,11 @@
+"""This app's part of the demo."""
+
+from collections.abc import Callable
+
+from rich.console import RenderableType
+
+from calibration.demo import monitors
+
+
+def populate(show: Callable[[RenderableType], None]) -> None:
+    monitors.populate(show)
