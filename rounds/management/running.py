@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.urls import reverse
 from rich.console import Group
 from rich.text import Text
 
@@ -54,7 +55,7 @@ def described(round_: Round) -> dict[str, Any]:
         "pack_hash": round_.version.hash,
         "policy": str(round_.policy),
         "simulated": round_.simulated,
-        "url": link_to(round_.get_absolute_url()),
+        "url": _link(round_),
     }
 
 
@@ -62,7 +63,7 @@ def revealed(round_: Round) -> Output:
     from rounds import terminal
 
     attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
-    steps = [f"Transcripts: {link_to(round_.get_absolute_url())}"]
+    steps = [f"Transcripts: {_link(round_)}"]
     if round_.choice:
         steps.insert(0, f"To put it on a branch: assay apply {round_.short_id}")
     return Output(
@@ -74,3 +75,8 @@ def revealed(round_: Round) -> Output:
             Text("\n" + "\n".join(steps), no_wrap=True, overflow="ignore"),
         ),
     )
+
+
+def _link(round_: Round) -> str:
+    # The whole site's routes would import every app's views, which takes longer than an attempt.
+    return link_to(reverse("round", urlconf="rounds.urls", args=[round_.pk]))
