@@ -1,7 +1,6 @@
 """A pack as an immutable value, loaded from a folder, an upload or stored bytes."""
 
 import ast
-import importlib
 import posixpath
 import re
 from collections.abc import Mapping
@@ -253,8 +252,9 @@ def _checked(pack: Pack, where: str) -> Pack:
     _check_links(pack.files, where, trust_fixture=pack.origin is not None)
     _check_shape(pack.shape, where)
     if pack.kind == "documentation":
-        documentation = importlib.import_module("packs.documentation.format")
-        documentation.read_corpus(pack.settings, f"{where}pack.toml")
+        from packs.documentation.format import read_corpus
+
+        read_corpus(pack.settings, f"{where}pack.toml")
         return pack
     if not pack.brief.strip():
         raise PackError(f"{where}brief.md is empty. Write the task there: a model is told no more.")

@@ -23,6 +23,7 @@ NODE_RUNNERS = {
     "vitest": "--run --reporter=junit --outputFile={junit}",
     "mocha": "--reporter xunit --reporter-option output={junit}",
     "ava": "--tap",
+    "jest": "--reporters=default --reporters=jest-junit",
 }
 
 
@@ -43,7 +44,9 @@ def comes_from(case: str, files: Tree) -> bool:
 
 def test_command(tree: Tree, tests: Tree) -> str:
     if any(path.endswith(".py") for path in tests):
-        return "python -m pytest"
+        # pytest finds files such as tests.py only when they are named.
+        named = [path for path in tests if path.rpartition("/")[2] in ("test.py", "tests.py")]
+        return shlex.join(["python", "-m", "pytest", *named])
     if not (script := _package(tree).get("scripts", {}).get("test")):
         raise PackError("It is not clear how this project's tests are run. Give --command.")
     last = re.split(r"&&|;", script)[-1]
@@ -63,7 +66,8 @@ def setup_command(tree: Tree, command: str) -> str:
         return shlex.join(["pip", "install", *wanted, *runner]) if wanted else ""
     if not (_package(tree).get("dependencies") or _package(tree).get("devDependencies")):
         return ""
-    return "npm ci" if "package-lock.json" in tree else "npm install"
+    install = "npm ci" if "package-lock.json" in tree else "npm install"
+    return f"{install} && npm install --no-save jest-junit" if "jest-junit" in command else install
 
 
 def _python_requirements(tree: Tree) -> list[str]:

@@ -19,7 +19,7 @@ from packs.checking.results import (
     clip,
     unique,
 )
-from packs.checking.runner_config import restored
+from packs.checking.runner_config import restored, weakened_tests
 from packs.checking.setup import Installed, prepare
 from packs.pack import Pack
 from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError
@@ -72,27 +72,45 @@ def _shell(command: str, job: Job, sandbox: Sandbox) -> Completed:
 
 def run_check(pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed) -> Run:
     """Run the check command on a copy of `tree` with the hidden files laid over it."""
-    wanted = pack.check.junit.removeprefix("./")
-    tree = {path: file for path, file in tree.items() if not fnmatchcase(path, wanted)}
+    wanted = pack.check.junit.removeprefix("./") or _named_report(pack.check.command)
+    # A report that is there before the command runs is not the command's.
+    tree = {p: f for p, f in tree.items() if not (fnmatchcase(p, wanted) and read_junit(f.content))}
     memory = pack.check.memory_mb * 2**20
     limits = Limits(seconds=pack.check.seconds, memory=memory, kept_output=2**23)
     with scratch_folder() as root:
         write_tree(overlaid(tree, pack.hidden), folder := root / "tree")
         for name in ("tmp", "reports"):
             (root / name).mkdir()
-        report = shlex.quote(str(root / "reports/junit.xml"))
-        env = {"CI": "true", "ASSAY_JUNIT": str(root / "reports/junit.xml")}
-        env["PYTEST_ADDOPTS"] = f"--junitxml={report} --continue-on-collection-errors"
-        job = Job([], folder, root / "tmp", limits, writable=[root / "reports"], env=env)
-        command = pack.check.command.replace("{junit}", report)
+        env = _asking_for_cases(pack, report := root / "reports/junit.xml")
+        job = Job([], folder, root / "tmp", limits, writable=[report.parent], env=env)
+        command = pack.check.command.replace("{junit}", shlex.quote(str(report)))
         done = _shell(command, installed.added_to(job), sandbox)
         installed.clear_from(folder)
-        wanted = wanted or _named_report(pack.check.command)
         cases = _junit(folder, wanted) or _junit(root / "reports", "*") or read_tap(done.output)
         # Messages and names must not differ between attempts by where each happened to run.
         cases = [_without(f"{folder}/", case) for case in cases]
         done = replace(done, output=done.output.replace(f"{folder}/", ""))
     return Run(done, dict(zip(unique(case.name for case in cases), cases, strict=True)))
+
+
+def _asking_for_cases(pack: Pack, report: Path) -> dict[str, str]:
+    """Variables that make common runners report their cases, whatever the command says."""
+    env = {
+        "CI": "true",
+        "TAP": "1",
+        "ASSAY_JUNIT": str(report),
+        "JEST_JUNIT_OUTPUT_FILE": str(report),
+        "MOCHA_OPTIONS": f'--reporter xunit --reporter-option "output={report}"',
+        "PYTEST_ADDOPTS": f'"--junitxml={report}" --continue-on-collection-errors',
+    }
+    package = pack.fixture.get("package.json")
+    commands = f"{pack.check.command}\n{package.text if package else ''}"
+    if re.search(r"\bnode\b.* --test\b", commands) and "--test-reporter" not in commands:
+        env["NODE_OPTIONS"] = (
+            f'--test-reporter=junit "--test-reporter-destination={report}" '
+            "--test-reporter=spec --test-reporter-destination=stdout"
+        )
+    return env
 
 
 def _named_report(command: str) -> str:
@@ -125,7 +143,10 @@ def check_with_command(
             baseline = _baseline(pack, sandbox, installed)
         if missing := missing_program(baseline):
             return CheckError(missing)
-        expected, needs_cases = _reported(baseline), bool(baseline.cases or pack.check.junit)
+        if not baseline.cases and (pack.check.junit or "{junit}" in pack.check.command):
+            ending = baseline.log[-1500:].strip()
+            return CheckError(clip(f"The check command writes no report. It ends with:\n{ending}"))
+        expected, needs_cases = _reported(baseline), bool(baseline.cases)
     tree, touched = restored(pack, tree)
     run = run_check(pack, tree, sandbox, installed)
     if missing_program(run):
@@ -137,6 +158,10 @@ def check_with_command(
         if path in pack.fixture
         else clip(f"It added {path}, which steers the tests. The check ran without it.")
         for path in touched[:20]
+    ]
+    flags += [
+        clip(f"It changed or removed lines of the existing test {path}, and was checked with that.")
+        for path in weakened_tests(pack, tree)[:20]
     ]
     return replace(_judge(run, expected, needs_cases, pack), flags=tuple(flags), log=run.log)
 

@@ -71,11 +71,19 @@ def read_tap(output: str) -> list[Case]:
     """The cases in TAP output. Without its closing plan (1..N) it is not TAP, or was cut short."""
     if not re.search(r"(?m)^1\.\.\d+", output):
         return []
-    matches = (TAP_CASE.fullmatch(line[:1000]) for line in output.splitlines())
-    return [_tap_case(found) for found in matches if found]
+    cases, group = [], ""
+    # In Node's own TAP, comments are whatever the tests print, which the attempt may change.
+    has_groups = "# Subtest" not in output
+    for line in output.splitlines():
+        if found := TAP_CASE.fullmatch(line[:1000]):
+            cases.append(_tap_case(found, group))
+        elif has_groups and line.startswith("# "):
+            group = line[2:].strip()  # tape names a test here, and its assertions hardly at all.
+    return cases
 
 
-def _tap_case(found: re.Match[str]) -> Case:
+def _tap_case(found: re.Match[str], group: str) -> Case:
     status: Status = "skipped" if found[3] else "failed" if found[1] else "passed"
-    is_file = status == "failed" and SOURCE_FILE.search(found[2]) is not None
-    return Case(clip(found[2]), status, is_whole_file=is_file)
+    if SOURCE_FILE.search(found[2]):
+        return Case(clip(found[2]), status, is_whole_file=status == "failed")
+    return Case(clip(f"{group}::{found[2]}" if group else found[2]), status)

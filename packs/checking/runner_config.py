@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from packs.pack import Pack
+from packs.projects import is_test
 from packs.tree import File, Tree, overlaid, parents_of
 
 WHOLE_FILES = (
@@ -54,6 +55,20 @@ def restored(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[str]]:
     kept = {path: file for path, file in tree.items() if path not in dropped}
     originals = {path: _original(path, pack, tree) for path in touched if path in pack.fixture}
     return overlaid(kept, originals), touched
+
+
+def weakened_tests(pack: Pack, tree: Tree) -> list[str]:
+    """The fixture's tests that have lost a line in `tree`, and that no hidden file replaces."""
+
+    def lines(file: File | None) -> set[bytes]:
+        return set(file.content.splitlines()) if file else set()
+
+    return [
+        path
+        for path, file in pack.fixture.items()
+        if tree.get(path) != file and path not in pack.hidden and is_test(path)
+        if lines(file) - lines(tree.get(path))
+    ]
 
 
 def _touched(pack: Pack, tree: Tree) -> Iterator[str]:

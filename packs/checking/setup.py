@@ -142,6 +142,10 @@ def _install(pack: Pack, sandbox: Sandbox, cache: Path) -> list[str]:
     installed = {path.name.split("-")[0] for path in python.glob("lib/*/site-packages/*-info")}
     if installed <= {"pip", "setuptools"}:
         remove(python)  # Unused, it would only hide the Python that has pytest.
+    if (tree / "node_modules/vite").exists() and not (tree / "node_modules").is_symlink():
+        # Vite must write its compiled settings there. Send them to the folder that it runs in.
+        remove(tree / "node_modules/.vite-temp")
+        (tree / "node_modules/.vite-temp").symlink_to("/proc/self/cwd")
     folders = {parent for path in pack.fixture for parent in parents_of(path)}
     return _keep_only_new(tree, "", pack, folders)
 

@@ -32,6 +32,10 @@ _working: dict[str, Sandbox] = {"none": Sandbox()}
 class NoSandbox(InputError):
     """The sandbox that is needed does not work on this machine."""
 
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+        self.problem, self.remedy = problem, remedy
+
 
 def choose_sandbox(trusted: bool = False) -> Sandbox:
     """The sandbox that ASSAY_SANDBOX names, or else the best one that works here.
@@ -50,8 +54,8 @@ def choose_sandbox(trusted: bool = False) -> Sandbox:
     if trusted:
         return sandbox_named("none")
     raise NoSandbox(
-        f"There is no sandbox to run model-written code in. {' '.join(reasons)} "
-        f"Install bubblewrap, or use Linux 5.19 or later with Landlock. {OPT_OUT}"
+        f"There is no sandbox to run model-written code in. {' '.join(reasons)}",
+        f"Install bubblewrap, or use Linux 5.19 or later with Landlock. {OPT_OUT}",
     )
 
 

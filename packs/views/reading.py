@@ -68,10 +68,6 @@ def detail(request: HttpRequest, name: str, content_hash: str = "") -> HttpRespo
     context = {
         "pack": pack,
         "tools": sorted(pack.tools),
-        "documentation_summary": [
-            "packs/documentation/summary.html",
-            "packs/documentation_fallback.html",
-        ],
         "shape": taxonomy.find(pack.shape),
         "validation": version.latest_validation(),
         "job": version.validations.defer("findings").order_by("pk").last(),

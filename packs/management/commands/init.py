@@ -1,4 +1,3 @@
-import importlib
 import shlex
 from argparse import Namespace
 from pathlib import Path
@@ -9,6 +8,7 @@ from django.core.management.base import CommandParser
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
 from packs import starters
+from packs.documentation.format import starter_files
 from packs.manifest import NAME
 from packs.pack import Pack
 from packs.sandbox import choose_sandbox
@@ -48,8 +48,7 @@ class Command(AssayCommand):
         if from_repository:
             return self.from_repository(folder, options)
         if options.docs:
-            documentation = importlib.import_module("packs.documentation.format")
-            files = {p: File(data) for p, data in documentation.starter_files(folder.name).items()}
+            files = {p: File(data) for p, data in starter_files(folder.name).items()}
             return _written(folder, files, ["List your sources in pack.toml."], "build-corpus")
         advice = "It passes validation as it is. Put your own task in brief.md and cases.py."
         return _written(folder, starters.example(folder.name), [advice])
