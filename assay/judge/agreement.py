@@ -150,7 +150,8 @@ def _caveats(comparison: Comparison, details: dict[str, Any]) -> list[str]:
     if scale.weights:
         notes.append(f"Near misses get partial credit ({scale.weights} weights).")
     elif len(scale.levels) > 2:
-        notes.append("The labels are taken as categories, with no credit for a near miss.")
+        names = ", ".join(scale.names[:12]) + ("…" if len(scale.names) > 12 else "")
+        notes.append(f"The labels ({names}) are categories, with no credit for a near miss.")
     if details["unscored"]:
         notes.append(f"The judge gave no verdict on {details['unscored']:,} of the rated items.")
     if details["strays"]:

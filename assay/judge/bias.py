@@ -258,12 +258,23 @@ def self_preference(
         f"{on_others:+.2f}: a net favour of {favour}. A clear favour of {bar:.2f} fails."
     )
     verdict, headline = Verdict.PASS, "shows no clear favour to its own outputs"
-    if favour.low > 0 and favour.value >= bar:
+    if favour.low > 0 and _like_for_like(gap, rated[both], is_own, weights) < favour.value / 3:
+        explanation += " Among outputs that people rate alike, though, most of the gap goes."
+    elif favour.low > 0 and favour.value >= bar:
         verdict, headline = Verdict.FAIL, "favours its own outputs"
     elif favour.low > 0 and favour.high >= bar:
         verdict, headline = Verdict.PROVISIONAL, "leans towards its own outputs"
     details = {"own": float(on_own), "others": float(on_others), "bar": float(bar)}
     return Finding("self_preference", verdict, headline, explanation, favour, details)
+
+
+def _like_for_like(gap: Floats, rated: Floats, own: NDArray[np.bool_], weights: Floats) -> float:
+    """The favour left among outputs that people rate alike, by least squares.
+
+    A judge that gives everything 4 is kinder than people to weak outputs, whoever wrote them.
+    """
+    design = np.column_stack([own, rated, np.ones(len(own))]) * np.sqrt(weights)[:, None]
+    return float(np.linalg.lstsq(design, gap * np.sqrt(weights))[0][0])
 
 
 def _own(own: Any, systems: Any, items: int) -> Floats:
@@ -278,6 +289,6 @@ def _own(own: Any, systems: Any, items: int) -> Floats:
 def _gap(judged: Floats, rated: Floats) -> tuple[Floats, float]:
     """The judge's score less people's, in people's units, and the width of their scale."""
     span = float(np.ceil(rated.max()) - np.floor(rated.min()))
-    if np.ptp(judged) > 0 and not 1 / 3 < np.ptp(judged) / span < 2:
+    if np.ptp(judged) >= 2 * span or (np.ptp(judged) and judged.max() < rated.max() / 3):
         judged = (judged - judged.mean()) / judged.std() * rated.std() + rated.mean()
     return judged - rated, span

@@ -108,7 +108,7 @@ class Panel:
             )
         if self.settled is not None:
             agreed = np.where(np.isnan(self.settled) | np.isnan(self.mean), agreed, self.settled)
-        return self.scale.nearest(agreed)
+        return self.scale.nearest(np.asarray(agreed, dtype=float))
 
     @cached_property
     def tied(self) -> NDArray[np.bool_]:

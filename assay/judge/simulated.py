@@ -25,6 +25,7 @@ def demo_data(seed: int = 0) -> dict[str, list[Any]]:
     }
 
 
-def demo(seed: int = 0, **options: Any) -> Report:
-    arguments: dict[str, Any] = demo_data(seed) | options
+def demo(**options: Any) -> Report:
+    """The audit of `demo_data()`. `options` go to `audit`."""
+    arguments: dict[str, Any] = demo_data() | options
     return audit(**arguments)

@@ -64,7 +64,11 @@ def forest(
         "customdata": [line.url for line in lines],
     }
     layout = {
-        "xaxis": {"title": {"text": title}, "range": [low - margin, high + margin]},
+        "xaxis": {
+            "title": {"text": title},
+            "range": [low - margin, high + margin],
+            "showgrid": False,
+        },
         "yaxis": {"range": [len(lines) - 0.6, -0.8], "showticklabels": False, "dtick": 1},
         "shapes": shapes,
         "annotations": [_name(row, line.name) for row, line in enumerate(lines)],
@@ -78,7 +82,7 @@ def _upright(left: float, right: float, **style: Any) -> Json:
 
 
 def _name(row: int, name: str) -> Json:
-    short = name if len(name) <= 48 else f"{name[:26]}…{name[-21:]}"
+    short = name if len(name) <= 50 else f"{name[:26]}…{name[-21:]}"
     place = {"x": 0, "xref": "paper", "xanchor": "left", "y": row, "yanchor": "bottom", "yshift": 5}
     return {"text": label(short), "showarrow": False, "font": {"color": charts.INK}, **place}
 

@@ -88,7 +88,7 @@ def _known_outputs(judged: Judged) -> tuple[Control, Control]:
     if good.sum() < FEWEST:
         reason = f"It needs {FEWEST} outputs that people rated well, and has {good.sum()}."
         return _skipped("negative", reason), _skipped("positive", reason)
-    positive = controls.positive_control(mean((said >= 0.5) * 1.0, good), POSITIVE_FLOOR)
+    positive = controls.positive_control(mean((said >= 0.5).astype(float), good), POSITIVE_FLOOR)
     words = (
         f"Of {good.sum():,} outputs that people rated well, it accepts {positive.observed:.0%}; "
         f"it must accept {POSITIVE_FLOOR:.0%}."

@@ -10,6 +10,8 @@ from assay.results import CannotCheck
 from calibration.audits.sheets import Judged, Mask
 
 MAX_SYSTEMS = 50
+#: How many items to offer to draw for a system that has no usable sample.
+FIRST_SAMPLE = 30
 
 
 def corrected_scores(judged: Judged) -> list[dict[str, Any]]:
@@ -20,10 +22,15 @@ def corrected_scores(judged: Judged) -> list[dict[str, Any]]:
     everything = np.zeros(sheet.authors.shape, dtype=bool)
     everything[0] = True
     systems = sheet.systems(MAX_SYSTEMS) or {"": everything}
-    return [
-        {"system": name, "items": int(wrote.sum()), **_correct(judged, wrote)}
-        for name, wrote in systems.items()
-    ]
+    rows = []
+    for name, wrote in systems.items():
+        row = {"system": name, "items": int(wrote.sum()), **_correct(judged, wrote)}
+        unrated = wrote & np.isnan(sheet.human)
+        waiting = int((unrated & sheet.items.drawn).sum())
+        wanted = row.get("more_ratings", FIRST_SAMPLE) or 0
+        queue = max(min(wanted, int(unrated.sum())) - waiting, 0)
+        rows.append(row | {"waiting": waiting, "queue": queue})
+    return rows
 
 
 def _correct(judged: Judged, wrote: Mask) -> dict[str, Any]:

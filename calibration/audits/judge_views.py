@@ -75,7 +75,7 @@ def _closer(
     link, pair = address.cells(row), criterion.kind == Criterion.Kind.PAIR
     systems = [each | {"url": link(system=each["name"])} for each in detail["systems"]]
     rivals = {r["judge_id"]: r for r in calibration["judges"] if r["criterion_id"] == criterion.pk}
-    rubric = next((f for f in row["findings"] if f["name"] == "rubric"), {"details": {}})
+    rubric: Row = next((f for f in row["findings"] if f["name"] == "rubric"), {"details": {}})
     wordings = [charts.Line(*each) for each in rubric["details"].get("kappas", {}).items()]
     gaps = [
         charts.Line(s["name"] + (" (its own)" if s["own"] else ""), s["gap"], s["url"], s["own"])

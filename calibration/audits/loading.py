@@ -78,6 +78,7 @@ class Scope:
             systems_b=_labelling(items.systems_b[kept], items.system_names),
             lengths=lengths[kept],
             sampling=sampling,
+            drawn=items.drawn[kept],
             at_random=drawn if sample.is_random else CannotCheck(sample.reason),
         )
 

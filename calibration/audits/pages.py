@@ -16,7 +16,7 @@ from calibration.audits import charts
 from calibration.audits.standing import Question, Row, systems_named
 from rating.models import Criterion, Item, Rating, Rubric, Study
 
-EXCERPT = 900
+EXCERPT = 500
 TEXTS = ("input", "text", "text_b")
 
 

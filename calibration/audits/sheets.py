@@ -47,6 +47,7 @@ class Items:
     systems_b: Labelling
     lengths: Floats
     sampling: Sampling
+    drawn: Mask
     #: The items whose human ratings are a random sample, and otherwise why there are none.
     at_random: Mask | CannotCheck
 

@@ -117,7 +117,8 @@ def conclusion(rows: Sequence[Row]) -> tuple[Verdict, str]:
     if "value" in lead["kappa"]:
         which = "best" if lead["verdict"] == Verdict.PASS else "closest"
         kappa = estimate_from_json(lead["kappa"])
-        words += f" The {which} is {lead['label']}{where}, with kappa {kappa}."
+        words += f" The {which} is {lead['label']}{where}, with kappa {kappa}"
+        words += f", leaving out {lead['ties']:,} on which people tie." if lead["ties"] else "."
     return verdict, words
 
 

@@ -132,7 +132,7 @@ def _remarks(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
     if people["sample"]["weighted"]:
         yield "  Each item is weighted by its chance of being drawn."
     for row in rows:
-        counts = {"unscored": row["unscored"], "outside the scale": row["strays"]}
+        counts = {"unscored": row["unscored"], "outside the scale": row["strays"] * row["on_scale"]}
         facts = [f"{count:,} {what}" for what, count in counts.items() if count]
         if row["ties"]:
             singly = (f"{n} {estimate_from_json(k)}" for n, k in row["kappa_by_rater"].items())

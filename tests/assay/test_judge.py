@@ -209,6 +209,13 @@ def test_self_preference_is_net_of_people():
     assert found.estimate.high - found.estimate.low == pytest.approx(3.92 * error, rel=0.15)
 
 
+def test_a_judge_that_scores_all_alike_is_not_accused_of_favouring_its_weak_outputs():
+    own = np.arange(200) < 100
+    human = np.random.default_rng(4).integers(1, 4, 200) + 2 * ~own
+    found = judge.self_preference([4] * 200, human, own)
+    assert found.ok and found.value > 1
+
+
 def test_repeatability_is_the_share_of_repeats_in_one_band():
     runs = [[4, 81] * 20, [4, 95] * 20, [5, 90] * 20]
     assert judge.repeatability(runs).value == pytest.approx(1 / 6)

@@ -47,7 +47,7 @@ class Command(AssayCommand):
         bars = standards.thresholds(standards.from_flags(options))
         settings = {"thresholds": bars, **terminal.given(options, "seed", "resamples")}
         if options.demo:
-            report = judge.audit(**judge.demo_data() | settings)
+            report = judge.demo(**settings)
             text = f"{MECHANISM}\n\n{report.text()}"
             return Output(report.as_json() | {"simulated": True}, text, report.ok)
         if not options.data:

@@ -108,6 +108,8 @@ def test_the_button_queues_the_ratings_that_it_promises(maintainer):
     assert f'name="system" value="alpha"><input type="hidden" name="count" value="{more}"' in page
     maintainer.post(overview(study) + "more-ratings/", {"system": "alpha", "count": more})
     assert study.items.filter(drawn=True, system="alpha").count() == 40 + more
+    page = maintainer.get(overview(study)).text
+    assert f"{more} drawn items are waiting" in page and 'name="system" value="alpha"' not in page
 
 
 def test_thresholds_waivers_and_reinstating_need_a_maintainer_and_are_logged(
