@@ -20,7 +20,8 @@ FAILS = frozenset(
 TRUTHS = dict.fromkeys(PASSES | {"1"}, 1.0) | dict.fromkeys(FAILS | {"0"}, 0.0)
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+# One that holds only spaces needs the apostrophe too, or it would be read back as a blank.
+FORMULA = re.compile(r"'*(?:[\t\r]|\s+\Z|\s*[=+\-@＝＋－＠])")
 
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _NAME_NOISE = re.compile(r"[\s_\-\u200b\ufeff]+")

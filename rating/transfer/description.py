@@ -27,15 +27,15 @@ VERSION = 1
 CARRIED: dict[type[Model], tuple[str, ...]] = {
     Study: (
         *("shape", "simulated", "raters_per_item", "sample_size", "stratify_by", "seed"),
-        *("declared_random", "created"),
+        *("repeat_percent", "declared_random", "created"),
     ),
     Rubric: ("version", "guidelines", "created"),
     Criterion: ("name", "question", "kind", "levels", "position"),
     Rater: (
         *("name", "kind", "prompt", "identity", "model", "prompt_hash", "sampling", "probe"),
-        *("left_out", "created"),
+        *("invited", "left_out", "created"),
     ),
-    Item: ("extra", "drawn", "stratum"),
+    Item: ("extra", "drawn", "stratum", "gold"),
     EarlierRating: ("value", "raw", "comment", "seconds", "created", "replaced"),
 }
 _PIECE_LENGTH = 30_000
@@ -48,7 +48,11 @@ def describe(study: Study, rubrics: Sequence[Rubric], raters: Sequence[Rater]) -
     positions: dict[int | None, int] = {rater.pk: position for position, rater in enumerate(raters)}
     return {
         "version": VERSION,
-        "study": dump(study) | {"pack": study.pack.name if study.pack else None},
+        "study": dump(study)
+        | {
+            "pack": study.pack.name if study.pack else None,
+            "stratify_judge": positions.get(study.stratify_judge_id),
+        },
         "rubrics": [dump(r) | {"criteria": list(map(dump, r.criteria.all()))} for r in rubrics],
         "raters": [
             dump(r)
@@ -88,8 +92,8 @@ def cleaned(model: type[Model], data: dict[str, Any]) -> dict[str, Any]:
             values[name] = value = field.to_python(data[name])
             if value is None and not field.null:
                 raise ValueError(name)
-            if isinstance(field, JSONField) and field.has_default():
-                if not isinstance(value, type(field.get_default())):
+            if isinstance(field, JSONField):
+                if not isinstance(value, (type(field.get_default()), dict if field.null else ())):
                     raise ValueError(name)
             elif value not in field.empty_values:
                 field.validate(value, None)

@@ -17,7 +17,7 @@ from rating.transfer.roles import WIDE_ROLES
 _KINDS = (
     dict.fromkeys(["human", "humans", "person", "people", "expert", "annotator"], "human")
     | dict.fromkeys(["judge", "judges", "llm", "llmjudge", "model", "ai", "auto"], "judge")
-    | {"check": "check"}
+    | {"check": "check", "owner": "owner"}
 )
 _ORDERS = dict.fromkeys(["ab", "12", "original", "normal", "forward"], "ab") | dict.fromkeys(
     ["ba", "21", "swapped", "reversed", "flipped"], "ba"

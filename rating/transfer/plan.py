@@ -17,7 +17,7 @@ from rating.transfer import description
 from rating.transfer.batch import Answer, Batch, Ratings
 from rating.transfer.coded import Coded, Indices, combinations
 from rating.transfer.inference import Evidence, Misfit
-from rating.transfer.plan_raters import Raters
+from rating.transfer.plan_raters import PEOPLE, Raters
 from rating.transfer.plan_rubrics import Rubrics, wanted_scale
 from rating.transfer.scales import PASS_FAIL, Scale
 from rating.transfer.summary import CriterionSummary, Summary
@@ -53,13 +53,30 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
     if batch.description:
         with description.damage_refused():
             plan.rubrics.adopt(batch.description["rubrics"])
-            plan.raters.adopt(batch.description["raters"], set(plan.rubrics.by_version))
+            plan.raters.adopt(batch.description, set(plan.rubrics.by_version))
     if not plan.rubrics.by_version:
         plan.rubrics.start()
     if batch.ratings:
         _plan_ratings(plan, batch.ratings, scales or {})
+    if any(batch.items.fields.get("probability", ())) and not batch.description:
+        _mark_drawn(plan)
     _plan_items(plan)
     return plan
+
+
+def _mark_drawn(plan: Plan) -> None:
+    """Of a sample that was drawn elsewhere, the drawn items are those that people rated."""
+    items, ratings = plan.batch.items, plan.batch.ratings
+    rated: set[str] = set()
+    if ratings:
+        rated.update(ratings.item.at(np.flatnonzero(plan.rater.where(lambda r: r.kind in PEOPLE))))
+    if not rated:
+        raise InputError(
+            "sampling_probability describes a sample that people have rated. Import their ratings "
+            "with it, or leave the column out and let the study draw its own sample."
+        )
+    chances = zip(items.keys, items.fields["probability"], strict=True)
+    items.fields["drawn"] = [True if chance and key in rated else None for key, chance in chances]
 
 
 def _study(name: str, batch: Batch) -> Study:
@@ -92,7 +109,7 @@ def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> 
             known = ", ".join(map(quoted, names.values()))
             raise InputError(f"A scale is given for {quoted(name)}, but the criteria are {known}.")
     plan.values = np.full(len(ratings), np.nan)
-    by_person = plan.rater.where(lambda rater: rater.kind == Rater.Kind.HUMAN)
+    by_person = plan.rater.where(lambda rater: rater.kind in PEOPLE)
     of_pairs = plan.batch.items.are_pairs or any(ratings.order.values) or _has_pairs(plan.study)
     settled = []
     for code, criterion in enumerate(plan.criterion.values):
@@ -202,7 +219,10 @@ def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
                 criterion.name, scale.kind, str(scale), len(values), len(values) - len(scored), off
             )
         )
-    names = {"human": summary.people, "judge": summary.judges, "check": summary.checks}
+    names = dict.fromkeys(PEOPLE, summary.people) | {
+        "judge": summary.judges,
+        "check": summary.checks,
+    }
     for rater in plan.rater.values:
         names[rater.kind].append(str(rater))
     unreadable = np.flatnonzero(np.isnan(plan.values) & ratings.answer.where(lambda a: a.label))

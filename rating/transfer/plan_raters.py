@@ -10,6 +10,7 @@ from rating.transfer import description, people
 from rating.transfer.batch import MAX_RATERS, Who
 
 Key = tuple[str, str, str]
+PEOPLE: tuple[str, ...] = (Rater.Kind.HUMAN, Rater.Kind.OWNER)
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Raters:
     by_folded_key: dict[Key, Rater] = field(default_factory=dict)
     #: From an export: a new rater's rubric version, and the judge that it is a probe of.
     links: list[tuple[Rater, int | None, Rater | None]] = field(default_factory=list)
+    stratifier: Rater | None = None
     guessed: list[Rater] = field(default_factory=list)
 
     @classmethod
@@ -29,9 +31,11 @@ class Raters:
             raters._add(rater)
         return raters
 
-    def adopt(self, described: list[dict[str, Any]], versions: set[int]) -> None:
+    def adopt(self, export: dict[str, Any], versions: set[int]) -> None:
+        described, stratifier = export["raters"], export["study"]["stratify_judge"]
         built = [description.build(Rater, entry) for entry in described]
         ours = [self.by_key.get(_key(rater)) or self._add(rater) for rater in built]
+        self.stratifier = None if stratifier is None else ours[stratifier]
         for rater, entry in zip(ours, described, strict=True):
             if entry["rubric"] not in {None, *versions}:
                 raise KeyError(entry["rubric"])

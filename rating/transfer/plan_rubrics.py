@@ -10,6 +10,7 @@ from rating.models import Criterion, Rater, Rubric, Study
 from rating.transfer import description, inference
 from rating.transfer.batch import MAX_CRITERIA, Question
 from rating.transfer.inference import Evidence
+from rating.transfer.plan_raters import PEOPLE
 from rating.transfer.scales import CATEGORIES, Scale
 
 DEFAULT_CRITERION = "overall"
@@ -158,7 +159,7 @@ def _check_rescaling(criterion: Criterion, old: Scale, wanted: Scale) -> None:
     said = f"{quoted(criterion.name)} has the scale {old}, which cannot become {wanted}"
     if _is_written(criterion) or criterion.pk is None:
         raise InputError(f"{said} by an import. Change the rubric on the study's page.")
-    by_people = criterion.ratings.filter(rater__kind=Rater.Kind.HUMAN, value__isnull=False)
+    by_people = criterion.ratings.filter(rater__kind__in=PEOPLE, value__isnull=False)
     recoded = not old.words.items() <= wanted.words.items() or (wanted.words and not old.words)
     if (recoded and criterion.ratings.exists()) or (
         wanted.levels and by_people.exclude(value__in=wanted.values).exists()

@@ -11,6 +11,7 @@ from django.db import IntegrityError, transaction
 
 from assay.errors import InputError
 from assay_site.models import LogEntry
+from rating import queue
 from rating.models import Study
 from rating.transfer import description
 from rating.transfer.batch import Batch
@@ -76,6 +77,7 @@ def _store(plan: Plan, watcher: Watcher) -> Summary:
             counts = summary.new_items, summary.changed_items, summary.new_ratings
             if reshaped or summary.changed_ratings or any(counts):
                 plan.study.touch()
+                queue.refresh(plan.study)
                 LogEntry.record(watcher.actor, "imported into", plan.study, summary.outcome)
             watcher.finish(plan.study, summary)
     return summary
@@ -89,18 +91,16 @@ def _store_study(plan: Plan) -> bool:
         except IntegrityError as error:
             raise _Overtaken from error
     else:
-        # Two imports into one study take turns. Raters' own writes need not wait for this lock.
-        _lock(study)
-        if stored_state(study) != plan.rubrics.as_found:
+        # The queue takes the same lock first, and so does another import into this study.
+        locked = Study.objects.select_for_update(no_key=True).filter(pk=study.pk)
+        if not locked.first() or stored_state(study) != plan.rubrics.as_found:
             raise _Overtaken
     described = plan.batch.description["study"] if plan.batch.description else {}
     tainted = bool(described.get("simulated")) and not study.simulated
     if tainted:
         Study.objects.filter(pk=study.pk).update(simulated=True)
     written = plan.rubrics.save(study), plan.raters.save(study, plan.rubrics.by_version)
+    if plan.summary.created and plan.raters.stratifier:
+        study.stratify_judge = plan.raters.stratifier
+        study.save(update_fields=["stratify_judge"])
     return plan.summary.created or tainted or any(written)
-
-
-def _lock(study: Study) -> None:
-    rubrics = study.rubrics.select_for_update(no_key=True).order_by("pk")
-    list(rubrics.values_list("pk"))

@@ -154,7 +154,7 @@ def test_formulas_are_written_as_text_and_numbers_as_numbers():
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.text("'=-@\"\t\r\n ,;|aé", min_size=1).filter(str.strip), min_size=1))
+@given(st.lists(st.text("'=-@\"\t\r\n ,;|aé", min_size=1), min_size=1))
 def test_written_cells_read_back_unchanged(texts):
     write_csv(out := io.StringIO(), ["item", "value"], enumerate(texts))
     assert read(out.getvalue()).column("value").texts() == texts

@@ -4,6 +4,7 @@ import io
 import pytest
 
 from assay.errors import InputError
+from rating import arrays
 from rating.models import Criterion, EarlierRating, Item, Rater, Rating, Study
 from rating.transfer import description
 from rating.transfer.export import export
@@ -43,6 +44,7 @@ def study(db):
         drawn=True,
         probability=1 / 3,
         stratum="x",
+        gold={"depth": 1},
     )
     two = study.items.create(
         key="7",
@@ -55,7 +57,7 @@ def study(db):
         extra={"n": [1, None]},
     )
     study.items.create(key="total", text="Nobody rated this.")
-    ann = study.raters.create(kind="human", name="gpt fan", left_out=True)
+    ann = study.raters.create(kind="human", name="gpt fan", left_out=True, invited=True)
     judges = [
         study.raters.create(
             kind="judge",
@@ -73,6 +75,10 @@ def study(db):
         kind="judge", name="J", identity="c", probe="padding", probe_of=judges[1]
     )
     study.raters.create(kind="check", name="idle")
+    owner = study.raters.create(kind="owner", name="owner")
+    Rating.objects.create(item=one, criterion=fine, rater=owner, value=0)
+    Study.objects.update(stratify_judge=judges[1], repeat_percent=10)
+    study.refresh_from_db()
     changed = Rating.objects.create(
         item=one, criterion=depth, rater=ann, value=2, comment="-", seconds=1.5
     )
@@ -104,7 +110,7 @@ def portrait(study):
         for name, qs in tables.items()
     }
     places = {name: [row["id"] for row in found] for name, found in rows.items()}
-    places["probe_of_id"] = places["rater_id"]
+    places["probe_of_id"] = places["stratify_judge_id"] = places["rater_id"]
     return [
         {
             k: places[k].index(v) if k in places and v else v
@@ -130,6 +136,11 @@ def test_export_then_import_into_an_empty_site_gives_the_same_study(assay, study
     assert portrait(Study.objects.get()) == before
 
 
+def test_the_data_hash_of_a_report_survives(bring, study):
+    bring("".join(export(study)), study="copy")
+    assert arrays.load(Study.objects.get(name="copy")).hash == arrays.load(study).hash
+
+
 def test_no_field_is_forgotten():
     """A new field belongs in `CARRIED`, in a column of the export, or in `LOCAL`."""
     columns = {"key", "group", "system", "system_b", "text", "text_b", "input", "context", "code"}
@@ -142,6 +153,7 @@ def test_no_field_is_forgotten():
         "probe_of_id",
         "rating_id",
     }
+    columns |= {"stratify_judge_id"}
     for model, carried in description.CARRIED.items():
         fields = {field.attname for field in model._meta.concrete_fields}
         assert fields - {*carried} - columns - LOCAL == set()
@@ -149,7 +161,17 @@ def test_no_field_is_forgotten():
 
 def test_an_export_is_a_ratings_file_whose_cells_stay_text(study):
     rows = list(csv.DictReader(io.StringIO("".join(export(study)), newline="")))
-    assert [row["value"] for row in rows] == ["2", "N/A", "'=x", "1", "-1.234", "", "pass", ""]
+    assert [row["value"] for row in rows] == [
+        "2",
+        "N/A",
+        "'=x",
+        "1",
+        "fail",
+        "-1.234",
+        "",
+        "pass",
+        "",
+    ]
     risky = {cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))}
     assert risky == {"-1.234"}
 
@@ -164,7 +186,7 @@ def test_an_old_export_does_not_undo_a_later_change_of_mind(bring, study):
 def test_a_study_with_no_items_comes_back(bring, study):
     Item.objects.all().delete()
     bring("".join(export(study)), study="copy")
-    assert Rater.objects.filter(study__name="copy").count() == 5
+    assert Rater.objects.filter(study__name="copy").count() == 6
 
 
 @pytest.mark.parametrize(

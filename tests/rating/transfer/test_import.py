@@ -2,7 +2,8 @@ import pytest
 
 from assay.errors import InputError
 from assay_site.models import LogEntry
-from rating.models import EarlierRating, Item, Rater, Rating, Study
+from rating import queue
+from rating.models import EarlierRating, Item, Place, Rater, Rating, Study
 from rating.transfer.parsing import from_dicts
 from rating.transfer.storing import store
 from tests.rating.transfer.conftest import by_judge, long, values
@@ -157,6 +158,22 @@ def test_a_refusal_names_its_cause_and_stores_nothing(bring, ratings, items, mes
     with pytest.raises(InputError, match=message):
         bring(ratings, items)
     assert not Study.objects.exists()
+
+
+def test_an_open_queue_takes_in_new_items_and_counts_imported_ratings(bring):
+    bring(long(1, 5))
+    queue.rebuild(Study.objects.get())
+    bring(long(2, rater="bo"), "item,text\n0,Zero\n2,Two\n")
+    assert dict(Place.objects.values_list("item__key", "free")) == {"0": 0, "1": 1, "2": 2}
+
+
+def test_a_sample_drawn_elsewhere_keeps_its_probabilities(bring):
+    items = "item,sampling_probability\n0,1\n1,0.5\n2,0.5\n"
+    with pytest.raises(InputError, match="Import their ratings with it"):
+        bring(items=items)
+    bring(long(1, 5), items)
+    drawn = Item.objects.filter(drawn=True).values_list("key", "probability")
+    assert dict(drawn) == {"0": 1, "1": 0.5}
 
 
 def test_records_are_stored_without_a_file(db):
