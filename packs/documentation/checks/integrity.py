@@ -122,7 +122,7 @@ class _Scope:
             return mention.use is Use.CALL and part in TEST_CALLS
         # Prose capitalises freely, and says "a ManyToMany" for a ManyToManyField.
         respelled = any(
-            name.lower() == part.lower()
+            (name.lower() == part.lower() and "_" not in part)
             or (part[0].isupper() and (name.startswith(part) or name.endswith(part)))
             for name in self.context.names
         )
