@@ -77,7 +77,7 @@ def causes(simulation: Simulation, random: Random, trials: int) -> tuple[Counter
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--series", type=int, default=500, help="series or trials per row")
+    parser.add_argument("--series", type=int, default=400, help="series or trials per row")
     parser.add_argument("--seed", type=int, default=REPORTED_SEED)
     options = parser.parse_args()
     random, console = np.random.default_rng(options.seed), Console(width=110)

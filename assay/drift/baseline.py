@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from assay import stats
 from assay.drift import rates
 from assay.drift.blend import Blend, Shift
 from assay.drift.pairing import ItemHistory
 from assay.drift.runs import Run, pooled_scores
 from assay.drift.variation import Variation, stretch
-from assay.results import CannotCheck
+from assay.results import CannotCheck, Estimate
 
 FEWEST_SCORES = 10
 FEWEST_MEANS = 4
@@ -57,6 +58,21 @@ class Baseline(ABC):
     def unit(self) -> float:
         """The SD that sizes of change are counted in. Constant scores have none to offer."""
         return self.sd or abs(self.centre) / 10 or 1e-9
+
+    def level(self) -> Estimate:
+        """The baseline's mean. A rate's interval is never narrower than its Wilson interval."""
+        reach = self._level_reach()
+        low, high = self.centre - reach, self.centre + reach
+        if self.scale:
+            wilson = stats.pass_rate(round(self.centre / self.scale * self.n), self.n)
+            if isinstance(wilson, Estimate):
+                low = max(0, min(low, wilson.low * self.scale))
+                high = min(self.scale, max(high, wilson.high * self.scale))
+        return Estimate(self.centre, low, high, self.n)
+
+    @abstractmethod
+    def _level_reach(self) -> float:
+        """Half the width of the level's 95% interval."""
 
     @abstractmethod
     def shift(self, run: Run) -> Shift | CannotCheck:
@@ -143,6 +159,9 @@ class ManyRuns(Baseline):
         cubes = sum(((run.scores - run.mean) ** 3).sum() for run in runs if run.scores is not None)
         return float(cubes / self.n)
 
+    def _level_reach(self) -> float:
+        return self.variation.quantile(self.variation.centre_error, 0.025)
+
     def shift(self, run: Run) -> Shift:
         if not (self.paired and self.items):
             return Shift(run.mean - self.centre, run.n)
@@ -189,6 +208,9 @@ class OneRun(Baseline):
             "The baseline is one run, so run-to-run variation is unmeasured: a change may be no "
             "more than an ordinary difference between two runs."
         )
+
+    def _level_reach(self) -> float:
+        return float(-stdtrit(self.freedom, 0.025) * math.sqrt(self.within / self.n))
 
     def shift(self, run: Run) -> Shift | CannotCheck:
         if self.items:

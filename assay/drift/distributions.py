@@ -11,7 +11,7 @@ from assay.results import CannotCheck
 
 FEWEST = 10
 BINS = 10
-DEALS = 2000
+DEALS = 1000
 
 
 @dataclass(frozen=True)

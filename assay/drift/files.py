@@ -51,9 +51,12 @@ def read_drift_file(source: str | Path | bytes, name: str | None = None) -> Drif
     cells = _Cells(
         labels, item.keys() if item else None, _sizes(size), _spreads(sd), np.empty(len(table))
     )
+    if numeric := value.is_numeric:
+        cells.values[:] = _values(value)
     series = {}
     for own, rows in zip(names, _split(np.arange(len(table)), codes), strict=True):
-        cells.values[rows] = _values(value.take(rows))
+        if not numeric:  # One metric may be pass or fail, and the next a number.
+            cells.values[rows] = _values(value.take(rows))
         series[own] = [cells.run(part) for part in _split(rows, rank[rows])]
     notes = list(table.notes)
     if blank := int(np.isnan(cells.values).sum()):

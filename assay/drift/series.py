@@ -63,7 +63,7 @@ def describe(baseline: Baseline) -> dict[str, Any]:
     return {
         "runs": len(baseline.runs),
         "n": baseline.n,
-        "mean": baseline.centre,
+        "mean": baseline.level().as_json(),
         "sd": baseline.sd,
         "rate": baseline.scale,
         "paired": baseline.paired,

@@ -34,12 +34,12 @@ class Track:
 
 @dataclass
 class Watch:
-    """`judged` says that a judge gives the scores, so that only a golden set can clear it."""
+    """No judge has a part in the `unjudged` metrics, so they need no golden set to clear one."""
 
     baseline_runs: int = 20
     settings: Settings = field(default_factory=Settings)
     lower_is_better: Collection[str] = ()
-    judged: bool = True
+    unjudged: Collection[str] = ()
     tracks: dict[Key, Track] = field(default_factory=dict)
 
     def add(self, runs: Mapping[Key, Run]) -> dict[Key, Point]:
@@ -76,8 +76,15 @@ class Watch:
 
     def what_moved(self) -> Moved:
         metrics = {key.metric for key in self.incidents()}
-        pairs = [(self.chart(Key(m)), self.chart(Key(m, golden=True))) for m in sorted(metrics)]
-        findings = [what_moved(*pair, judged=self.judged, among=len(pairs)) for pair in pairs]
+        findings = [
+            what_moved(
+                self.chart(Key(metric)),
+                self.chart(Key(metric, golden=True)),
+                judged=metric not in self.unjudged,
+                among=len(metrics),
+            )
+            for metric in metrics
+        ]
         return reduce(or_, findings, Moved())
 
     def _add(self, key: Key, run: Run) -> Point:

@@ -15,15 +15,15 @@ def figure(value: float, sd: float, rate: float | None, *, change: bool = False)
 
 
 def movement(incident: Incident, baseline: Baseline) -> str:
-    """As in "fell from 84.0% by 32.9 points [29.1, 36.7], n = 1,000 (0.90 SD)"."""
+    """As in "fell by 32.9 points [29.1, 36.7], or 0.90 SD, from 84.0% (n = 1,000)"."""
     change, unit, rate = incident.change, baseline.unit, baseline.scale
     low, high = sorted(bound * incident.direction for bound in (change.low, change.high))
     size, least, most = (figure(x, unit, rate, change=True) for x in (abs(change.value), low, high))
     verb = "rose" if incident.direction > 0 else "fell"
+    in_sds = f", or {abs(change.value) / baseline.sd:.2f} SD," if baseline.sd else ""
     return (
-        f"{verb} from {figure(baseline.centre, unit, rate)} "
-        f"by {size}{' points' if rate else ''} [{least}, {most}], n = {change.n:,}"
-        + (f" ({abs(change.value) / baseline.sd:.2f} SD)" if baseline.sd else "")
+        f"{verb} by {size}{' points' if rate else ''} [{least}, {most}]{in_sds} "
+        f"from {figure(baseline.centre, unit, rate)} (n = {change.n:,})"
     )
 
 

@@ -1,5 +1,7 @@
 """Where alerts go. The server sends requests to these addresses, so only admins may add one."""
 
+from typing import Any
+
 from django import forms
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
@@ -35,6 +37,11 @@ class DestinationForm(forms.ModelForm):
         model = Destination
         fields = ["name", "url", "monitors"]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not Monitor.objects.filter(simulated=False).exists():
+            del self.fields["monitors"]
+
     def clean_url(self) -> str:
         try:
             self.instance.service = str(client(self.cleaned_data["url"])[0].service_name)[:100]
@@ -48,7 +55,7 @@ def destinations(request: HttpRequest) -> HttpResponse:
     form = DestinationForm(request.POST or None)
     if form.is_valid():
         with transaction.atomic():
-            form.instance.every_monitor = not form.cleaned_data["monitors"]
+            form.instance.every_monitor = not form.cleaned_data.get("monitors")
             LogEntry.record(request.user, "added the destination", form.save())
         return redirect("calibration:destinations")
     newest = Delivery.objects.filter(destination=OuterRef("pk")).order_by("-pk").values("pk")[:1]

@@ -20,7 +20,7 @@ PACK_VERSION = "pack version"
 RUNS_TO_SETTLE = 4
 
 REASONS = {
-    Cause.SUBJECT: "The judge scores the golden set as before, so the outputs have changed.",
+    Cause.SUBJECT: "The outputs themselves are worse: nothing shows a judge or the inputs moving.",
     Cause.JUDGE: (
         "The golden outputs never change, yet their scores did. That accounts for what the fresh "
         "sample shows."
@@ -64,7 +64,7 @@ def explain(
         "cause": cause,
         "metric": keys[0].metric,
         "began": oldest.began,
-        "summary": f"{series[0]['name']} {series[0]['text']}.{more}",
+        "summary": f"“{series[0]['name']}” {series[0]['text']}.{more}",
         "evidence": {"reason": reason, "series": series, "changes": changes, "as_of": run.label},
     }
 

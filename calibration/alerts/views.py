@@ -9,6 +9,7 @@ from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
 from assay_site.paging import paged
 from calibration.models import Alert
+from calibration.monitors.panels import Panel
 
 LONGEST_NOTE = 1000
 
@@ -29,8 +30,6 @@ def alerts(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @require_GET
 def alert(request: HttpRequest, pk: int) -> HttpResponse:
-    from calibration.monitors.panels import Panel
-
     alert = get_object_or_404(Alert.objects.select_related("monitor__judge"), pk=pk)
     monitor, moved = alert.monitor, alert.evidence.get("series", [])
     deliveries = list(alert.deliveries.select_related("destination").order_by("pk"))

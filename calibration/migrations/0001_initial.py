@@ -184,6 +184,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("lower_is_better", models.JSONField(default=list)),
+                ("unjudged", models.JSONField(default=list)),
                 (
                     "every_hours",
                     models.PositiveIntegerField(

@@ -51,6 +51,8 @@ class Monitor(models.Model):
     min_effect = models.FloatField(default=0.1, validators=between(0, 100))
     false_alarms = models.FloatField(default=0.4, validators=between(0.001, 10))
     lower_is_better = models.JSONField(default=list)
+    #: The metrics that no judge has a part in. A drop in one is the subject's or the inputs'.
+    unjudged = models.JSONField(default=list)
 
     #: Zero is no schedule.
     every_hours = models.PositiveIntegerField(default=0, validators=between(0, 24 * 366))

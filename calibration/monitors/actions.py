@@ -24,9 +24,8 @@ def new(request: HttpRequest) -> HttpResponse:
     kind = request.GET.get("kind", "")
     if kind not in FORMS:
         return render(request, "calibration/monitors/kinds.html")
-    form = FORMS[kind](
-        request.POST or None, instance=Monitor(kind=kind), initial={"pack": request.GET.get("pack")}
-    )
+    initial = {"pack": request.GET.get("pack"), "every_hours": 0 if kind == "sent" else 24}
+    form = FORMS[kind](request.POST or None, instance=Monitor(kind=kind), initial=initial)
     if form.is_valid():
         with transaction.atomic():
             form.instance.expect_next_run()

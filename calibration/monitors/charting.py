@@ -33,7 +33,7 @@ class Charts:
             monitor.baseline_runs,
             Settings(monitor.false_alarms, monitor.min_effect),
             monitor.lower_is_better,
-            judged=monitor.kind != Monitor.Kind.CODE,
+            unjudged=monitor.unjudged,
             tracks={key: _track(row) for key, row in self.series.items()},
         )
 

@@ -10,7 +10,7 @@ from assay_site import charts
 from assay_site.charts import Chart, label
 
 MOST_TICKS = 6
-LEGEND = {"y": -0.16, "yanchor": "top", "traceorder": "normal"}
+LEGEND = {"y": -0.09, "yanchor": "top", "traceorder": "normal"}
 
 
 class Dot(NamedTuple):
@@ -30,20 +30,25 @@ class Dot(NamedTuple):
 
 class Mark(NamedTuple):
     x: float
-    text: str
+    title: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.title} {self.detail}"
 
 
 def control_chart(
     name: str, dots: Sequence[Dot], marks: Sequence[Mark], rate: float | None
 ) -> Chart:
-    factor = 100 / rate if rate else 1
+    def shown(value: float) -> float:
+        return min(max(100 * value / rate, 0), 100) if rate else value
 
     def line(title: str, field: str, own: Sequence[Dot] = dots, **style: Any) -> dict[str, Any]:
         values = [getattr(dot, field) for dot in own]
         return {
             "name": title,
             "x": [dot.x for dot in own],
-            "y": [None if value is None else value * factor for value in values],
+            "y": [None if value is None else shown(value) for value in values],
             "text": [f"Run {label(dot.run)}, n = {dot.n:,}" for dot in own],
             "customdata": [dot.url for dot in own],
             "hovertemplate": f"%{{text}}<br>{title}: %{{y:.4~g}}<extra></extra>",
@@ -79,7 +84,9 @@ def control_chart(
     worse = sum(dot.status == Status.WORSE for dot in dots)
     layout = _over_runs(dots, marks)
     layout["shapes"] += _baseline_shading(dots)
-    layout["yaxis"] = {"ticksuffix": "%" if rate else ""}
+    if rate:
+        lowest = min(shown(x) for dot in dots for x in (dot.mean, dot.low) if x is not None)
+        layout["yaxis"] = {"ticksuffix": "%", "range": [max(0, lowest - 10) - 3, 103]}
     description = f"Control chart of {name} over {len(dots)} runs, {worse} of them in drift."
     return Chart(description, traces, layout, height=380)
 
@@ -140,7 +147,7 @@ def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
     ticks = dots[:: -(-len(dots) // MOST_TICKS)]
     texts = defaultdict(list)
     for mark in marks:
-        texts[mark.x].append(mark.text)
+        texts[mark.x].append(mark)
     dotted = {"color": charts.WARN, "width": 1.5, "dash": "dot"}
     return {
         "xaxis": {
@@ -160,8 +167,8 @@ def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
                 "yanchor": "bottom",
                 "showarrow": False,
                 "font": {"color": charts.WARN},
-                "text": label(own[0][:30]) if len(texts) == 1 else "▾",
-                "hovertext": "<br>".join(label(text[:200]) for text in own),
+                "text": label(own[0].title[:24] + "…" * (len(own) > 1)) if len(texts) == 1 else "▾",
+                "hovertext": "<br>".join(label(str(mark)[:200]) for mark in own),
             }
             | ({} if len(texts) == 1 else {"xanchor": "center"})
             for x, own in texts.items()

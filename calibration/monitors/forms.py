@@ -87,6 +87,12 @@ class SentForm(MonitorForm):
         max_length=MOST_SERIES * LONGEST_NAME,
         help_text="Their names, with commas between. For all others, a fall is bad.",
     )
+    unjudged = Names(
+        label="Metrics that no judge scores",
+        required=False,
+        max_length=MOST_SERIES * LONGEST_NAME,
+        help_text="Such as a test's pass rate. Their cause is named without golden scores.",
+    )
     judge = JudgeField(
         Rater.objects.none(),
         label="The judge that gives the scores",
@@ -96,7 +102,7 @@ class SentForm(MonitorForm):
     )
 
     class Meta(MonitorForm.Meta):
-        fields = ["name", "every_hours", "lower_is_better", "judge", "paused", *TUNING]
+        fields = ["name", "every_hours", "lower_is_better", "unjudged", "judge", "paused", *TUNING]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

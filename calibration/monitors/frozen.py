@@ -28,7 +28,8 @@ RUNS_WITH_SCORES = 30
 # The format's fields, by name: a new column does not enter the file by accident.
 FIELDS: dict[type[Model], str] = {
     Monitor: "name kind simulated created subjects sample max_tokens max_cost baseline_runs "
-    "min_effect false_alarms lower_is_better every_hours paused stamps last_run_at standing",
+    "min_effect false_alarms lower_is_better unjudged "
+    "every_hours paused stamps last_run_at standing",
     MonitorRun: "number label trigger state created digest stamps changes failure note "
     "output_tokens cost",
     Series: "metric golden baseline state standing summary",

@@ -28,9 +28,13 @@ class Panel:
         return wording.figure(value, sd, self.rate, change=change)
 
     @property
-    def level(self) -> str:
-        baseline = self.series.summary.get("baseline")
-        return self.figure(baseline["mean"]) if baseline else ""
+    def level(self) -> dict[str, Any] | None:
+        """The baseline's mean, as `site/estimate.html` takes it."""
+        if not (baseline := self.series.summary.get("baseline")):
+            return None
+        level = Estimate(**baseline["mean"])
+        low, high = (self.figure(bound, change=True) for bound in (level.low, level.high))
+        return {"estimate": level, "figures": (self.figure(level.value), low, high)}
 
     @property
     def change(self) -> dict[str, Any] | None:
@@ -46,7 +50,8 @@ class Panel:
     def _rows(self) -> list[tuple[Dot, dict[str, Any] | None]]:
         page = f"{self.series.monitor.get_absolute_url()}runs/{{}}/?series={self.series.pk}"
         rows = self.series.points.order_by("-number").values_list(*DOT_FIELDS, "agreement")
-        return [(Dot(*row, page.format(row[0])), own) for *row, own in rows[:SHOWN_RUNS]][::-1]  # type: ignore[call-arg]
+        latest = list(rows[:SHOWN_RUNS])[::-1]
+        return [(Dot._make([*row, page.format(row[0])]), own) for *row, own in latest]
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -58,13 +63,13 @@ class Panel:
             "number", "label", "changes", "failure"
         )[: 2 * SHOWN_RUNS]:
             marks += [
-                Mark(number - 0.5, f"New {name} at run {run}: {old} → {new}")
+                Mark(number - 0.5, f"New {name}", f"at run {run}: {old} → {new}")
                 for name, old, new in changes
             ]
-            marks += [Mark(number, f"Failed at run {run}: {failure}")] if failure else []
+            marks += [Mark(number, "Failed", f"at run {run}: {failure}")] if failure else []
         resets = monitor.resets.filter(after__gte=first).order_by("-pk")[:SHOWN_RUNS]
         marks += [
-            Mark(own.after + 0.5, f"Baseline reset by {own.by}: {own.reason}") for own in resets
+            Mark(own.after + 0.5, "Baseline reset", f"by {own.by}: {own.reason}") for own in resets
         ]
         return sorted(marks)
 

@@ -98,12 +98,9 @@ def _chart(model: str, report: SeriesReport, urls: dict[str, str]) -> ModelChart
 
 def _sentence(report: SeriesReport) -> str:
     if report.cannot_check or not (baseline := report.baseline):
-        return "Too few attempts so far. The baseline, its earlier half of rounds, needs ten."
+        return "Too few attempts: the earlier half of its rounds must hold ten."
     if not report.incidents:
-        return (
-            f"The pass rate keeps to its baseline of {wording.figure(baseline.centre, 0, 1)}, "
-            f"n = {baseline.n:,}."
-        )
+        return f"The pass rate keeps to its baseline of {baseline.level().text(percent=True)}."
     last = report.incidents[-1]
     ending = f" It was over by round {last.ended}." if last.ended else ""
     return (

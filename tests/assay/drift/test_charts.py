@@ -238,7 +238,7 @@ def test_a_kinder_judge_that_hides_a_worse_subject_is_both():
 def test_without_a_golden_set_only_a_hidden_check_clears_the_judge():
     levels = [0] * 20 + [-1] * 3
     assert watched(levels, None).what_moved().cause == Cause.UNKNOWN
-    assert watched(levels, None, judged=False).what_moved().cause == Cause.SUBJECT
+    assert watched(levels, None, unjudged=["m"]).what_moved().cause == Cause.SUBJECT
 
 
 def test_the_items_that_fell_furthest_come_first():
