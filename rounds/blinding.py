@@ -64,6 +64,13 @@ def blind_board(round_: Round) -> Board:
     return build_board(pack, round_.policy, entries, names, simulated=round_.simulated)
 
 
+def check_errors(round_: Round) -> list[str]:
+    """Why checks did not run, tied to no attempt. It may quote the check: for admins only."""
+    rows = round_.attempts.values_list("model", "check_error")
+    mask = Mask(model for model, _ in rows)
+    return sorted({mask(reason) for _, reason in rows if reason})
+
+
 def progress(round_: Round) -> Progress:
     totals = round_.attempts.aggregate(
         begun=Count("pk", filter=~Q(state=Attempt.State.QUEUED)),

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from assay.results import CannotCheck, Estimate
-from rounds.figures import dollars, duration, tokens
+from rounds.figures import UNKNOWN, dollars, duration, tokens
 from rounds.models import Attempt, Round, Scoreboard
 from rounds.outcomes import Stop
 from rounds.scoreboard.summary import Standing, Summary
@@ -45,8 +45,7 @@ def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:
         Text(summary.headline, "bold"),
         Text(),
         table,
-        Text(),
-        *(Text(comparison.sentence) for comparison in summary.comparisons),
+        *(Text(f"\n{comparison.sentence}") for comparison in summary.comparisons),
         *(line for standing in summary.standings for line in _failing(standing)),
         Text(),
         Text(str(of.policy), "dim"),
@@ -66,7 +65,7 @@ def _figures(standing: Standing) -> dict[str, str]:
         "Pass rate": rate(standing.pass_rate, "n = 0"),
         f"pass@{k} (any of {k})": rate(standing.pass_at_k, f"n < {k}"),
         f"pass^{k} (all of {k})": rate(standing.pass_power_k, f"n < {k}"),
-        "Tokens min/median/max": " / ".join(map(tokens, tally.tokens or [None])),
+        "Tokens min/median/max": " / ".join(map(tokens, tally.tokens)) or UNKNOWN,
         "Cost per pass": dollars(standing.cost_per_pass) if tally.passed else "no pass",
         "Errors, not in n": standing.errors or "none",
     }

@@ -87,7 +87,8 @@ class Transcript:
     def _own_ending(self) -> Stop | None:
         reply = self.turns[-1].reply
         if calls := reply.tool_calls:
-            return Stop.FINISHED if any(call.name == DONE for call in calls) else None
+            ran = calls[: len(self.turns[-1].results)]
+            return Stop.FINISHED if any(call.name == DONE for call in ran) else None
         if reply.is_cut_short:
             return Stop.TOKENS
         # A cold start can bill the prompt and generate nothing: that is worth one more try.

@@ -33,9 +33,7 @@ class Mask:
         longest_first = sorted(names, key=lambda words: -len("".join(words)))
         name = "|".join(GAP.join(map(re.escape, words)) for words in longest_first)
         version = rf"v?\d+(?:\.\d+)*[a-z]?|{VARIANTS}"
-        self._pattern = re.compile(
-            rf"{START}(?i:{name}){END}(?:{GAP}(?i:{name}|{version}){END}){{0,8}}"
-        )
+        self._pattern = re.compile(rf"{START}(?i:{name})(?:{GAP}(?i:{name}|{version})){{0,8}}{END}")
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(MASK, text)

@@ -126,6 +126,13 @@ class Board:
         return [attempt.label for attempt in self.attempts]
 
     @property
+    def without_output(self) -> str:
+        """A sentence naming the attempts that have no answer to any case, if there are such."""
+        answered = {i for case in self.cases for i, answer in enumerate(case.answers) if answer}
+        silent = [label for i, label in enumerate(self.labels) if i not in answered]
+        return f"There is no output from {listed(silent)}." if silent else ""
+
+    @property
     def choosable(self) -> list[str]:
         return [attempt.label for attempt in self.attempts if attempt.can_be_chosen]
 

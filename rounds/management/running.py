@@ -39,6 +39,7 @@ class StartingCommand(AssayCommand):
         return version
 
     def finish(self, round_: Round) -> None:
+        self.note(f"Started {round_}.")
         self.wait(round_.attempts.all(), "Attempts")
         round_.refresh_from_db()
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -18,7 +19,7 @@ def by_model(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
     return grouped
 
 
-def conditions_of(round_: Round) -> dict[str, object]:
+def conditions_of(round_: Round) -> dict[str, Any]:
     return asdict(round_.policy) | {"version_id": round_.version_id, "simulated": round_.simulated}
 
 

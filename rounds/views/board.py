@@ -1,5 +1,6 @@
 """A round's own page: its progress, then its board, then its reveal."""
 
+from functools import partial
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -10,7 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
-from rounds.blinding import blind_board, heading, progress
+from rounds.blinding import blind_board, check_errors, heading, progress
 from rounds.models import Round
 from rounds.scoreboard.summary import summarise_round
 from rounds.views.scoreboard import asked_k, rates_context
@@ -44,7 +45,8 @@ def _board(request: HttpRequest, round_: Round) -> HttpResponse:
         ),
     }
     if not round_.is_revealed:
-        return render(request, "rounds/board.html", context)
+        reasons = {"check_errors": partial(check_errors, round_)}
+        return render(request, "rounds/board.html", context | reasons)
     receipts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
     chosen = next((attempt for attempt in receipts if attempt.label == round_.choice), None)
     reveal = {"revealed": round_, "receipts": receipts, "chosen": chosen}

@@ -12,7 +12,6 @@ from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
-from packs.models import StoredPack
 from packs.store import store_builtins
 from rounds import deciding
 from rounds.demo import SIMULATED_ROUND
@@ -41,8 +40,7 @@ def index(request: HttpRequest) -> HttpResponse:
 @requires(Role.MAINTAINER)
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest) -> HttpResponse:
-    if not StoredPack.objects.exists():
-        store_builtins()
+    store_builtins()
     defaults = []
     with suppress(InputError):  # With no key, the page offers the simulated models instead.
         defaults = default_models()

@@ -26,6 +26,7 @@ def test_the_board_marks_wrong_cells_and_names_each_mistake(play):
     assert cells[label_of(round_, "chatterbox")] is None
     assert "does not double the number" in column(board, round_, "bumblebee").sentence
     assert column(board, round_, "chatterbox").files == ()
+    assert board.without_output == f"There is no output from {label_of(round_, 'chatterbox')}."
     assert board.headline == f"Attempt {label_of(round_, 'aardvark')} passed these checks."
     assert "4 turns, 1,000 output tokens and 120 s" in board.policy
 
@@ -90,6 +91,7 @@ def test_a_providers_words_appear_only_when_nothing_could_be_checked(play, model
         ("notes_by_gemini_2.5_flash.md", "notes_by_[hidden].md"),
         ("class DeepSeekHelper: writtenByQwen3", "class [hidden]Helper: writtenBy[hidden]"),
         ("Zephyr-7B here, from ACME", "[hidden] here, from [hidden]"),
+        ("claudecode, openaigpt4 and GPT-4 also", "[hidden], [hidden] and [hidden] also"),
         ("o3 says foo3", "[hidden] says foo3"),
         ("a mini corpus of coherent bombardments", "a mini corpus of coherent bombardments"),
     ],

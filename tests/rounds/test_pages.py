@@ -57,6 +57,8 @@ def test_rounds_are_filtered_by_pack_status_and_date(play, viewer, tmp_path):
 def test_only_an_admin_reads_why_a_check_broke(play, viewer, admin, tmp_path):
     folder = write_pack(tmp_path / "broken", files={"check.py": "raise KeyError('the answer')"})
     round_ = play("aardvark", version=store(load_pack(folder)))
+    blind = round_.get_absolute_url()
+    assert ["the answer" in who.get(blind).text for who in (admin, viewer)] == [True, False]
     abandon(round_)
     for url in (round_.get_absolute_url(), round_.attempts.get().get_absolute_url()):
         assert "the answer" in admin.get(url).text

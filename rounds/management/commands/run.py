@@ -4,7 +4,7 @@ from rich.console import Group
 from rich.text import Text
 
 from assay_site.commands import Output
-from rounds.blinding import blind_board
+from rounds.blinding import blind_board, check_errors
 from rounds.board import terminal
 from rounds.management.running import StartingCommand, described
 from rounds.starting import start_round
@@ -23,6 +23,8 @@ class Command(StartingCommand):
         version = self.prepared(options.pack)
         round_ = start_round(version, options.models, max_tokens=options.max_tokens)
         self.finish(round_)
+        for reason in check_errors(round_):
+            self.note(f"The check did not run: {reason}")
         board, facts = blind_board(round_), described(round_)
         attempts = [
             {"label": a.label, "outcome": a.outcome, "sentence": a.sentence, "flags": a.flags}
