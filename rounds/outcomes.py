@@ -41,8 +41,8 @@ OUTCOME_LABELS = {
     Outcome.FAIL: "Failed",
     Outcome.NO_ARTEFACT: "Changed nothing",
     Outcome.EMPTY_OUTPUT: "Said nothing",
-    Outcome.TRANSPORT_ERROR: "Not reached",
-    Outcome.CHECK_ERROR: "Not checked",
+    Outcome.TRANSPORT_ERROR: "Provider error",
+    Outcome.CHECK_ERROR: "Check error",
 }
 STOP_LABELS = {
     Stop.FINISHED: "finished",

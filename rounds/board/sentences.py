@@ -48,7 +48,7 @@ def _mistake(result: CheckResult) -> str:
     if explained := next((row for row in wrong if row.why), None):
         why = explained.why
         stands_alone = why[0].isupper() and why.endswith(".")
-        return why if stands_alone else f"It gets “{explained.label}” wrong: {why}"
+        return why if stands_alone else f"It fails “{_short(explained.label)}”: {why}"
     if wrong:
         row = wrong[0]
         got, wanted = (", ".join(filter(None, c)) or "nothing" for c in (row.cells, row.expected))
@@ -56,6 +56,11 @@ def _mistake(result: CheckResult) -> str:
     if result.failures:
         return f"It fails “{result.failures[0].case}”: {result.failures[0].problem}"
     return f"It passed only {result.passed_count} of {result.total} checks"
+
+
+def _short(label: str) -> str:
+    """A test's own name, without the module and class before it."""
+    return label.rpartition("::")[2] or label
 
 
 def _ended(text: str) -> str:
