@@ -1,10 +1,12 @@
 """Tags and filters that every template has without loading them."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from django import template
-from django.utils.html import format_html, json_script
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from assay.results import CannotCheck, Estimate, estimate_from_json
@@ -42,11 +44,11 @@ def verdict(value: str) -> SafeString:
 def chart(figure: Chart) -> SafeString:
     """The page must also include "site/chart_scripts.html" in its `scripts` block."""
     return format_html(
-        '<div class="chart" role="img" aria-label="{0}" style="height: {1}px">'
-        "{2}<noscript>{0}</noscript></div>",
+        '<div class="chart" role="img" aria-label="{0}" style="height: {1}px" data-figure="{2}">'
+        "<noscript>{0}</noscript></div>",
         figure.description,
         figure.height,
-        json_script({"data": figure.data, "layout": figure.layout}),
+        json.dumps({"data": figure.data, "layout": figure.layout}, cls=DjangoJSONEncoder),
     )
 
 

@@ -1,4 +1,4 @@
-// Draws each .chart from the Plotly JSON inside it, in the page's current colours.
+// Draws each .chart from the Plotly JSON in its data-figure, in the page's current colours.
 (() => {
   const axis = {
     automargin: true, fixedrange: true, zeroline: false,
@@ -40,7 +40,7 @@
 
   function draw(element) {
     const first = !element.figure;
-    element.figure ??= element.querySelector("script").textContent;
+    element.figure ??= element.dataset.figure;
     const { data, layout } = themed(element.figure);
     layout.template = themed(JSON.stringify(template));
     Plotly.react(element, data, layout, { displayModeBar: false, responsive: true });
