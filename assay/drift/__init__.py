@@ -5,6 +5,9 @@ from assay import drift
 runs = [drift.Run.of_scores(day, scores) for day, scores in history.items()]
 for alert in drift.check_series(runs).alerts:
     print(alert.run, alert.began, alert.change)
+
+SciPy's parts are reached as `scipy.special.x`, which loads each on first use: the site's URLs
+import this package, and most commands never draw a chart.
 """
 
 from assay.drift.causes import Cause

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from assay import stats
 from assay.drift import rates
@@ -210,7 +210,7 @@ class OneRun(Baseline):
         )
 
     def _level_reach(self) -> float:
-        return float(-stdtrit(self.freedom, 0.025) * math.sqrt(self.within / self.n))
+        return float(-scipy.special.stdtrit(self.freedom, 0.025) * math.sqrt(self.within / self.n))
 
     def shift(self, run: Run) -> Shift | CannotCheck:
         if self.items:
@@ -234,7 +234,7 @@ class OneRun(Baseline):
 
     def reach(self, blend: Blend, chance: float) -> tuple[float, float]:
         freedom = 1e6 if self.scale else min(self.n, round(blend.runs / blend.sampling)) - 1
-        reach = float(-stdtrit(freedom, chance) * blend.offset)
+        reach = float(-scipy.special.stdtrit(freedom, chance) * blend.offset)
         return reach, reach
 
 

@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from assay.drift.baseline import Baseline
 from assay.drift.chart import MEMORY, Chart
@@ -73,7 +73,7 @@ def what_moved(fresh: Chart | None, golden: Chart | None, *, judged: bool, among
     z_judge = abs(judge) / judge_error
     z_rest = abs(rest) / math.hypot(total_error, judge_error)
     z_rest *= fresh.settings.is_worse(1 if rest > 0 else -1)
-    clear, matters = -ndtri(chance), fresh.settings.min_effect * fresh.baseline.unit
+    clear, matters = -scipy.special.ndtri(chance), fresh.settings.min_effect * fresh.baseline.unit
     judge_is_clear = golden.incident is not None or (z_judge > clear * 1.1 and abs(judge) > matters)
     rest_is_clear = z_rest > clear and abs(rest) > matters
     # Where neither is clear, something moved all the same: name the one with more evidence.
@@ -120,7 +120,7 @@ def changed_items(chart: Chart, runs: int, direction: int, most: int = 10) -> li
 def _change(chart: Chart, runs: int, chance: float) -> tuple[float, float]:
     """A change, and the standard error that gives a normal test the chart's own tail."""
     change = chart.change(runs, chance)
-    error = (change.high - change.value) / -ndtri(chance)
+    error = (change.high - change.value) / -scipy.special.ndtri(chance)
     return change.value, max(float(error), 1e-9 * chart.baseline.unit)
 
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import kolmogorov
+import scipy
 
 from assay.drift.runs import Floats
 from assay.results import CannotCheck
@@ -68,7 +68,7 @@ def compare(
         n_before=len(before),
         n_now=len(now),
         ks=ks,
-        ks_p=float(kolmogorov(ks * np.sqrt(len(before) * len(now) / len(both)))),
+        ks_p=float(scipy.special.kolmogorov(ks * np.sqrt(len(before) * len(now) / len(both)))),
         psi=psi,
         psi_chance=float(np.quantile(by_chance, 0.95)),
         psi_p=float(((by_chance >= psi - 1e-12).sum() + 1) / (DEALS + 1)),

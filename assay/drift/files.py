@@ -1,8 +1,10 @@
 """Reading a drift file: `run` and `value`, and optionally `metric`, `item`, `n` and `sd`."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,8 @@ from assay.tables import Column, TableError, read_table
 MOST_METRICS = 10_000
 MOST_RUNS = 1_000_000
 DEFAULT_METRIC = "value"
+THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}([,.])(?!000)\d{3}\s*")
+GROUP = {mark: re.compile(rf"[{mark}](?=\d{{3}}(?!\d))") for mark in ",."}
 
 Rows = NDArray[np.intp]
 
@@ -33,13 +37,14 @@ def read_drift_file(source: str | Path | bytes, name: str | None = None) -> Drif
         raise TableError(f"{table.name} has no rows. Add one per score, or one per run with its n.")
     labels = run.keys(required=True)
     if not run.is_numeric or _are_versions(run):
-        labels = [text.strip() for text in run.texts()]
+        labels = _one_spelling([text.strip() for text in run.texts()])
     rank = _ranks(run, labels)
     metrics = (
         metric.keys(required=True)
         if metric and any(metric.keys())
         else [DEFAULT_METRIC] * len(table)
     )
+    metrics = _one_spelling(metrics)
     names = list(dict.fromkeys(metrics))
     codes = _codes(metrics, names)
     runs = len(np.unique(codes * (rank.max() + 1) + rank))
@@ -95,6 +100,16 @@ class _Cells:
         return Run.of_mean(label, mean, n, float(np.sqrt(squares.sum() / (n - 1))))
 
 
+def _one_spelling(names: list[str]) -> list[str]:
+    """Names that differ only in letter case, width or a full stop take the commonest spelling."""
+    spellings: dict[str, str] = {}
+    chosen = {
+        name: spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        for name, _ in Counter(names).most_common()
+    }
+    return [chosen[name] for name in names]
+
+
 def _ranks(run: Column, labels: list[str]) -> Rows:
     """Each row's place in time. Numbers and dates are sorted; labels keep the file's order."""
     order = list(dict.fromkeys(labels))
@@ -128,6 +143,9 @@ def _sizes(column: Column | None) -> Floats | None:
     """Each row's n. A blank is a single score."""
     if column is None:
         return None
+    # A count is whole, so the mark in 1,333 or 1.333 can only part the thousands.
+    if grouped := next(filter(None, map(THOUSANDS.fullmatch, column.distinct)), None):
+        column = replace(column, distinct=[GROUP[grouped[1]].sub("", c) for c in column.distinct])
     sizes = np.nan_to_num(column.numbers(), nan=1)
     wrong = (sizes < 0) | (sizes > 1e9) | (sizes != sizes.round())
     _refuse(column, wrong, "n must be a whole number of scores, from 0 to a billion.")

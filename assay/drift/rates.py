@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import chdtr, gammaln
 
 from assay.drift.runs import Floats, Run, pooled_scores
 
@@ -44,7 +44,7 @@ def _are_counts(means: Floats, sizes: Floats, scale: float, highest: float) -> b
     if len(means) == 1 or rate in (0, 1):
         return True
     scatter = ((counts - rate * sizes) ** 2 / (sizes * rate * (1 - rate))).sum()
-    return bool(scatter == 0 or chdtr(len(means) - 1, scatter) > 0.001)
+    return bool(scatter == 0 or scipy.special.chdtr(len(means) - 1, scatter) > 0.001)
 
 
 def passes(run: Run, scale: float) -> int | None:
@@ -88,6 +88,6 @@ def _hypergeometric(total: int, trials: int, trials_now: int) -> Floats:
     """The chance of each possible number of the hits falling now, from the least upwards."""
     now = np.arange(max(0, total - trials), min(total, trials_now) + 1)
     cells = np.array([now, trials_now - now, total - now, trials - total + now])
-    logs = -gammaln(cells + 1).sum(axis=0)
+    logs = -scipy.special.gammaln(cells + 1).sum(axis=0)
     chances = np.exp(logs - logs.max())
     return chances / chances.sum()

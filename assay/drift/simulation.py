@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from assay.drift.causes import Cause
 from assay.drift.runs import Run
@@ -57,7 +57,7 @@ class Simulation:
 
     def _golden(self) -> tuple[list[str], np.ndarray]:
         """The golden outputs' true quality, spread evenly from poor to good."""
-        quality = ndtri((np.arange(self.golden) + 0.5) / self.golden)
+        quality = scipy.special.ndtri((np.arange(self.golden) + 0.5) / self.golden)
         names = [f"golden-{at + 1}" for at in range(self.golden)]
         return names, quality * np.sqrt(1 - self.judge_sd**2)
 

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import gammainccinv, ndtr, ndtri
+import scipy
 
 from assay.drift.runs import Floats
 
@@ -82,11 +81,16 @@ class Variation:
 
     def quantile(self, variances: Floats, chance: float) -> float:
         """The distance that noise of these variances exceeds, on one side, with this chance."""
-        sds, z = np.sqrt(variances), -ndtri(chance)
+        sds, z = np.sqrt(variances), -scipy.special.ndtri(chance)
         if sds.min() == sds.max():
             return float(z * sds[0])
         low, high = 0.99 * z * sds.min(), 1.01 * z * sds.max()
-        return brentq(lambda x: self.weights @ ndtr(-x / sds) - chance, low, high, xtol=low * 1e-5)
+        return scipy.optimize.brentq(
+            lambda x: self.weights @ scipy.special.ndtr(-x / sds) - chance,
+            low,
+            high,
+            xtol=low * 1e-5,
+        )
 
 
 def stretch(skewness: float, chance: float) -> float:
@@ -95,5 +99,10 @@ def stretch(skewness: float, chance: float) -> float:
         return 1.0
     shape = 4 / min(skewness, 8) ** 2
     return max(
-        1.0, float((gammainccinv(shape, chance) - shape) / math.sqrt(shape) / -ndtri(chance))
+        1.0,
+        float(
+            (scipy.special.gammainccinv(shape, chance) - shape)
+            / math.sqrt(shape)
+            / -scipy.special.ndtri(chance)
+        ),
     )

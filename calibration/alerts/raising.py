@@ -1,5 +1,6 @@
 """One alert for each incident: raised when it starts, kept true while it lasts, then ended."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -58,7 +59,7 @@ def _raise_once(monitor: Monitor, kind: Alert.Kind, **fields: Any) -> None:
         delivery.announce(alert)
 
 
-def _incidents(charts: Charts) -> dict[tuple[str, str], Incidents]:
+def _incidents(charts: Charts) -> Mapping[tuple[str, str], Incidents]:
     """The open incidents, by the kind and scope of the alert that they belong to."""
     worse, better = charts.watch.incidents(), charts.watch.incidents(worse=False)
     # Scores that rose with a kinder judge are no improvement.

@@ -1,6 +1,6 @@
 """A monitor's charts, taken up from the database and put back. The cost is the same at any age."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -111,7 +111,7 @@ def stored_runs(points: QuerySet[ChartPoint], most: int) -> list[Run]:
     rows = (
         points.filter(scores__isnull=False).order_by("-number").values_list("run__label", "scores")
     )
-    return [Run.from_json(label, scores) for label, scores in list(rows[:most])[::-1]]
+    return [Run.from_json(label, scores) for label, scores in list(rows[:most])[::-1] if scores]
 
 
 def tested_points(series: Series) -> QuerySet[ChartPoint]:
@@ -161,7 +161,7 @@ def _summary(chart: Chart | None, track: Track, wanted: int) -> dict[str, Any]:
     }
 
 
-def _agreement(judged: Run, people: Any) -> dict[str, Any]:
+def _agreement(judged: Run, people: Mapping[str, float]) -> dict[str, Any]:
     human = [people.get(item) for item in judged.items or ()]
-    scores = judged.scores if human else []
+    scores = judged.scores.tolist() if human and judged.scores is not None else []
     return stats.spearman(scores, human, resamples=AGREEMENT_RESAMPLES).as_json()

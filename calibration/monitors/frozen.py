@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import Model
 
@@ -88,7 +88,7 @@ def dump(monitor: Monitor) -> dict[str, Any]:
         "alerts": [_without_links(_fields(alert)) for alert in monitor.alerts.order_by("pk")],
         "resets": [_fields(reset) for reset in monitor.resets.order_by("pk")],
     }
-    return json.loads(json.dumps(frozen, cls=DjangoJSONEncoder))
+    return json.loads(json.dumps(frozen, default=datetime.isoformat))
 
 
 def restore(frozen: Mapping[str, Any]) -> Monitor:

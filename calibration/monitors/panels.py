@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from assay.drift import wording
-from assay.results import Estimate
+from assay.results import Estimate, estimate_from_json
 from assay_site.charts import Chart
 from calibration.models import SensitivityTest, Series
 from calibration.monitors import figures
@@ -44,7 +44,7 @@ class Panel:
         bounds = [change[name] for name in ("value", "low", "high")]
         value, low, high = (self.figure(bound, change=True) for bound in bounds)
         signed = ("" if value.startswith("-") else "+") + value + (" points" if self.rate else "")
-        return {"estimate": Estimate(*bounds, n=change["n"]), "figures": (signed, low, high)}
+        return {"estimate": estimate_from_json(change), "figures": (signed, low, high)}
 
     @cached_property
     def _rows(self) -> list[tuple[Dot, dict[str, Any] | None]]:

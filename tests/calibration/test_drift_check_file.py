@@ -126,6 +126,8 @@ def test_numbers_and_dates_are_sorted_and_labels_keep_their_order(written, order
     [
         ("Run;Value;N\na;74,4;133", 74.4, 133),
         ("run,value,n\na,74.4%,133", 74.4, 133),
+        ('run,value,n\na,74.4,"1,333"', 74.4, 1333),
+        ("run,metric,value\nMay,value,1\nmay,value,2\nMay,VALUE ,6", 3, 3),
         ("run,value\na,pass\na,FAIL", 0.5, 2),
         ("run,value,n\na,1,10\na,2,30", 1.75, 40),
         ("run,value,n\na,1,3\na,2,3\na,6,3", 3, 3),
