@@ -9,9 +9,10 @@ from assay.judge import bias, labels
 from assay.judge.agreement import assess
 from assay.judge.comparison import Comparison
 from assay.judge.findings import Finding, Report
-from assay.judge.labels import Weights
+from assay.judge.labels import Floats, Scale, Weights
 from assay.judge.repeats import repeatability
 from assay.judge.thresholds import Bars, Thresholds
+from assay.tables.cells import TRUTHS
 
 
 def audit(
@@ -53,9 +54,7 @@ def audit(
     pair = Comparison.of(model, human, scale, weights, **sampling)
     agreement, shared = assess(pair, bars), {"thresholds": bars, **sampling}
 
-    # Classes such as "refund" and "billing" have no more and less, so nothing can rise with them.
-    ranked = pair.panel.scale.weights or _are_numbers(model, human, pair)
-    verdicts, people = (labels.row_mean(pair.judge), pair.panel.mean) if ranked else (None, None)
+    verdicts, people = _as_scores(pair)
     if scores is not None:
         scores = labels.read_numbers(scores, "scores", pair.judge.shape[1])
     judged = verdicts if scores is None else scores
@@ -84,7 +83,18 @@ def _kept(given: Any) -> Any:
     return list(given) if hasattr(given, "__next__") else given
 
 
-def _are_numbers(model: Any, human: Any, pair: Comparison) -> bool:
-    sides = [labels.read(side, "labels") for side in (model, human) if side is not None]
-    numeric = all(side.numbers() is not None for side in sides)
-    return numeric and (pair.panel.scale.has_order or bool(np.isnan(pair.panel.mean).all()))
+def _as_scores(pair: Comparison) -> tuple[Floats, Floats] | tuple[None, None]:
+    """The judge's verdicts and people's labels as numbers where more is better, if they can be.
+
+    Among words, only pass and fail count: nothing can rise or fall with "billing" or "unsure".
+    """
+    scale, sides = pair.panel.scale, (pair.judge, pair.panel.ratings)
+    if not scale.weights and scale != Scale.of_numbers(scale.levels):
+        truths = np.array([*(TRUTHS.get(name, np.nan) for name in scale.names), np.nan])
+        if not {0, 1} <= set(truths):
+            return None, None
+        judge, people = (truths[np.searchsorted(scale.levels, side)] for side in sides)
+        sides = (np.where(np.isin(pair.judge, scale.levels), judge, pair.judge), people)
+    elif not scale.has_order:
+        return None, None
+    return labels.row_mean(sides[0]), labels.row_mean(sides[1])

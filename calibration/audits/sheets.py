@@ -84,7 +84,12 @@ class Sheet:
 
     @cached_property
     def human(self) -> Floats:
-        return row_mean(self.scores(self.panel.ratings))
+        """People's mean, or the owner's decision where there is one."""
+        mean = row_mean(self.scores(self.panel.ratings))
+        if self.panel.settled is None:
+            return mean
+        settled = self.scores(self.panel.settled)
+        return np.where(np.isnan(settled + mean), mean, settled)
 
     @property
     def rated(self) -> int:

@@ -17,7 +17,7 @@ from calibration.audits.forms import MoreRatingsForm, ThresholdsForm
 from calibration.audits.pages import Address
 from calibration.audits.standing import conclusion, ranked
 from calibration.models import AuditSettings, Headline
-from rating import sampling
+from rating import queue
 from rating.models import Criterion, Study
 
 STATISTICS = {"kappa": "Kappa", "spearman": "Spearman", "kendall": "Kendall"}
@@ -131,7 +131,7 @@ def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
         messages.error(request, "Say how many more items to queue, from 1 to 1,000,000.")
         return redirect("calibration:study", found.pk)
     count, system = form.cleaned_data["count"], form.cleaned_data["system"]
-    drawn = sampling.draw_more(found, count, system or None)
+    drawn = queue.queue_more(found, count, system or None)
     if drawn:
         messages.success(request, f"{drawn:,} more drawn at random and queued for people to rate.")
     else:

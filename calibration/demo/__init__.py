@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from rich.console import RenderableType
 
-from calibration.demo import monitors
+from calibration.demo import audits, monitors
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
+    audits.populate(show)
     monitors.populate(show)

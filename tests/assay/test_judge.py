@@ -235,6 +235,17 @@ def test_checks_that_could_not_run_are_listed_and_lower_nothing():
     assert "Position bias: It needs" in report.text()
 
 
+def test_an_odd_label_is_named_and_does_not_switch_off_the_length_check():
+    data = judge.demo_data()
+    report = judge.audit(
+        ["unsure", *data["model"][1:]], data["human"], data["scores"], data["texts"]
+    )
+    assert "(fail, pass, unsure)" in report.agreement.explanation
+    assert report["length"].verdict == "FAIL"
+    topics = ["billing", "bug", "other", "bug"] * 50
+    assert judge.audit(topics, topics, texts=data["texts"])["length"].verdict == "CANNOT_CHECK"
+
+
 def test_the_docs_show_what_the_demo_prints():
     report = judge.demo()
     assert (report.verdict, report["length"].verdict) == ("FAIL", "FAIL")

@@ -5,6 +5,8 @@ from sklearn.metrics import cohen_kappa_score
 from assay_site.models import LogEntry
 from calibration.audits import lapses
 from calibration.audits.sheets import model_name
+from calibration.demo import audits as demo
+from calibration.models import Headline
 from rating.models import Criterion, Item, Rater, Rubric
 from tests.calibration.audits.conftest import TRUTH, calibration, finding, noisy, row_of
 from tests.rating.studies import make_study, rate
@@ -44,7 +46,19 @@ def test_a_rater_left_out_is_named_and_ties_are_counted(study):
         "bob": 200,
     }
     rate(study, "owner", TRUTH.tolist(), kind="owner")
-    assert row_of(study, "sharp")["ties"] == 0
+    settled = row_of(study, "sharp")
+    assert settled["ties"] == 0
+    assert settled["spearman"]["value"] == pytest.approx(np.corrcoef(noisy(0.93, 7), TRUTH)[0, 1])
+
+
+def test_the_demo_calibrates_simulated_studies_only(study):
+    shown = []
+    demo.populate(shown.append)
+    assert not shown
+    study.simulated = True
+    study.save()
+    demo.populate(shown.append)
+    assert shown == [f"answers (simulated): {Headline.objects.get().sentence}"]
 
 
 def test_another_scale_correlates_but_has_no_kappa():
