@@ -20,6 +20,7 @@ MUTABLE: dict[str, Any] = {
     kind.__name__: kind
     for kind in (list, dict, set, bytearray, deque, OrderedDict, Counter, defaultdict)
 }
+AS_THEY_ARE = frozenset({type(None), bool, float, str})
 FROZEN = {"tuple": tuple, "frozenset": frozenset}
 SCALARS: dict[Any, Any] = {str: str.__str__, int: int.__int__, float: float.__float__}
 DATE = ("year", "month", "day")
@@ -91,7 +92,7 @@ class Codec:
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
-        if value is None or kind is str or kind is bool or kind is float:
+        if kind in AS_THEY_ARE:
             return value
         if kind is int:
             return value if value.bit_length() < 64 else ["int", hex(value)]
@@ -106,7 +107,7 @@ class Codec:
         return self.peer.encode_special(value, self) or self._encode_by_base(value)
 
     def encode_all(self, values: Any) -> list[Any]:
-        return [self.encode(value) for value in values]
+        return [value if type(value) in AS_THEY_ARE else self.encode(value) for value in values]
 
     def _encode_by_base(self, value: Any) -> Any:
         for (module, name), parts in BUILT.items():
@@ -151,7 +152,7 @@ class Codec:
         return self.peer.decode_special(tag, parts, self)
 
     def decode_all(self, data: list[Any]) -> list[Any]:
-        return [self.decode(item) for item in data]
+        return [self.decode(item) if type(item) is list else item for item in data]
 
     def _build(self, module: str, name: str, parts: list[Any], fold: int) -> Any:
         if (module, name) not in BUILT:

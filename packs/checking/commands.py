@@ -144,8 +144,8 @@ def check_with_command(
         if missing := missing_program(baseline):
             return CheckError(missing)
         if not baseline.cases and (pack.check.junit or "{junit}" in pack.check.command):
-            ending = baseline.log[-1500:].strip()
-            return CheckError(clip(f"The check command writes no report. It ends with:\n{ending}"))
+            why = _crash(baseline, pack, needs_cases=False) or baseline.log[-1500:].strip()
+            return CheckError(clip(f"The check command writes no report.\n{why}"))
         expected, needs_cases = _reported(baseline), bool(baseline.cases)
     tree, touched = restored(pack, tree)
     run = run_check(pack, tree, sandbox, installed)

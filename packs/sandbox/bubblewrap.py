@@ -7,6 +7,8 @@ from pathlib import Path
 from packs.sandbox import runtime
 from packs.sandbox.base import Job, Sandbox, prlimit
 
+# Names the sandbox's own loopback, where a project's tests may start a server.
+HOSTS = Path(__file__).with_name("hosts")
 NAMESPACES = ("--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try")
 
 
@@ -30,6 +32,7 @@ class Bubblewrap(Sandbox):
             line += ["--perms", "1777", "--size", str(job.limits.file_size), "--tmpfs", place]
         line += ["--remount-ro", "/dev"]
         line += _runtime(tuple(runtime.readable(job.network)), tuple(runtime.hidden()))
+        line += [] if job.network else _bind("--ro-bind", HOSTS, Path("/etc/hosts"))
         for path in job.readable:
             line += _bind("--ro-bind", path, path)
         for path in job.own_folders:

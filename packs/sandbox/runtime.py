@@ -54,6 +54,7 @@ def environment(scratch: Path) -> dict[str, str]:
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), *map(str, added), *SYSTEM_PATH]),
         "HOME": str(scratch),
         "TMPDIR": str(scratch),
+        "USER": "sandbox",
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "NO_COLOR": "1",
