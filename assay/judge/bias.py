@@ -63,14 +63,14 @@ def length_bias(
             gain, **how.unweighted
         )
     ours = with_length(judged, "the judge", how.unweighted)
+    probe = [f"Adding filler changed its score by {padding}."] * isinstance(padding, Estimate)
     if isinstance(ours, CannotCheck):
-        return Finding.not_run("length", ours.reason)
+        return Finding.not_run("length", " ".join([ours.reason, *probe]))
     verdict, headline, meaning = _grade_length(ours, people, padding, bars)
     evidence = [f"The rank correlation of its scores with length is {ours}."]
     if isinstance(people, Estimate):
         evidence.append(f"People's is {people}.")
-    if isinstance(padding, Estimate):
-        evidence.append(f"Adding filler changed its score by {padding}.")
+    evidence += probe
     details = {"people": people, "padding": padding}
     return Finding("length", verdict, headline, " ".join([*evidence, meaning]), ours, details)
 
@@ -190,13 +190,13 @@ def compare_wordings(kappas: Mapping[str, Result], bars: Thresholds) -> Finding:
     usable = {
         name: kappa
         for name, kappa in kappas.items()
-        if isinstance(kappa, Estimate) and kappa.n >= bars.min_bias_items
+        if isinstance(kappa, Estimate) and kappa.n >= bars.min_labels
     }
     if len(usable) < 2:
         return Finding.not_run(
             "rubric",
             "It needs verdicts under two wordings of the rubric, "
-            f"each on {bars.min_bias_items} items that people rated.",
+            f"each on {bars.min_labels} items that people rated.",
         )
     worst, *_, best = sorted(usable, key=lambda name: usable[name].value)
     low, high = usable[worst], usable[best]
