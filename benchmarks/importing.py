@@ -26,6 +26,7 @@ PEER_ROWS = 100_000
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     longest_wait: float
     bar_steps: int
@@ -81,7 +82,13 @@ def run(*arguments: str) -> Run:
     if status:
         sys.exit(drawn.decode()[-2000:])
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Run(seconds, megabytes, max(waits), len(set(re.findall(rb"\d+/\d+", drawn))))
+    return Run(
+        seconds,
+        usage.ru_utime + usage.ru_stime,
+        megabytes,
+        max(waits),
+        len(set(re.findall(rb"\d+/\d+", drawn))),
+    )
 
 
 def bulk_create_seconds_per_row(rows: int) -> float:
@@ -132,7 +139,8 @@ def main() -> None:
         )
         for name, result in runs.items():
             print(
-                f"{name:<22}{result.seconds:6.1f} s {result.megabytes:6.0f} MB   another writer "
+                f"{name:<22}{result.seconds:6.1f} s ({result.cpu_seconds:4.1f} s of CPU)"
+                f"{result.megabytes:6.0f} MB   another writer "
                 f"waited at most {result.longest_wait:.1f} s   {result.bar_steps} steps of the bar"
             )
         print(f"Stored in the two studies: {Rating.objects.count():,}.")

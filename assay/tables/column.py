@@ -155,9 +155,16 @@ class Column:
     @cached_property
     def distinct_numbers_among_words(self) -> list[float | None]:
         """None for a word as well as for a blank."""
-        by_point = any(r.comma is None and r.point is not None for r in self._readings)
-        by_comma = any(r.point is None and r.comma is not None for r in self._readings)
-        return [self._number(code, by_point, by_comma) for code in range(len(self.distinct))]
+        decimal: set[str] = set()
+        grouping: set[str] = set()
+        for cell, (point, comma) in zip(self.distinct, self._readings, strict=True):
+            if (point is None) != (comma is None):
+                mark, other = (".", ",") if comma is None else (",", ".")
+                decimal |= {mark} & set(cell)
+                grouping |= {other} & set(cell)
+        if not decimal:
+            decimal = {".", ","} if self.origin.decimal_comma else {"."}
+        return [self._number(code, decimal, grouping) for code in range(len(self.distinct))]
 
     @cached_property
     def _readings(self) -> list[Readings]:
@@ -167,18 +174,15 @@ class Column:
             for cell, label in zip(self.distinct, self.distinct_labels, strict=True)
         ]
 
-    def _number(self, code: int, by_point: bool, by_comma: bool) -> float | None:
-        """A cell's number. Other cells of the column settle one such as 1,234."""
+    def _number(self, code: int, decimal: set[str], grouping: set[str]) -> float | None:
+        """A cell's number. One such as 1,234 goes by how the other cells use its mark."""
         cell = self.distinct[code]
         point, comma = self._readings[code]
         if point is None or comma is None or point == comma:
             return comma if point is None else point
-        if by_point != by_comma:
-            return point if by_point else comma
-        if not by_point and "." in cell:
-            return point
-        if not by_point and self.origin.decimal_comma:
-            return comma
+        mark, fraction, thousands = (".", point, comma) if "." in cell else (",", comma, point)
+        if (mark in decimal) != (mark in grouping):
+            return fraction if mark in decimal else thousands
         raise self.error(
             self.first_with(code),
             f"{quoted(cell)} could be {number_text(point)} or {number_text(comma)}. "

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import chain, islice
 
+import numpy as np
+
 from assay.tables.cells import as_label, name_key, quoted
-from assay.tables.column import Origin
+from assay.tables.column import Column, Origin
 from assay.tables.limits import TableError
 from assay.tables.numbers import readings
 from assay.tables.table import Row, Table, from_rows
@@ -91,9 +93,19 @@ def _drop_totals(table: Table) -> None:
             return
         if not others or not all(readings(column[-1]).is_number for column in others):
             return
+        if "total" not in first[-1].lower() and not any(map(_ends_in_its_sum_or_mean, others)):
+            return  # An item may well be called "sum".
         table.notes.append(
             f"{table.name}: {first.origin.unit} {first.places[-1]} ({quoted(first[-1])}) "
             "sums up the rows above it and was left out."
         )
         above = first.places < first.places[-1]
         table.columns = [column.take(above) for column in table.columns]
+
+
+def _ends_in_its_sum_or_mean(column: Column) -> bool:
+    numbers = np.array(column.distinct_numbers_among_words, dtype=float)[column.codes]
+    above = numbers[:-1][~np.isnan(numbers[:-1])]
+    return bool(
+        above.size and np.isclose([above.sum(), above.mean()], numbers[-1], atol=0.05).any()
+    )

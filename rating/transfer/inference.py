@@ -74,6 +74,12 @@ def infer(evidence: Evidence) -> Scale:
     numeric = sum(count for answer, count in answers.items() if answer.number is not None)
     if 2 * numeric >= answers.total():
         return _numbers(evidence)
+    strays = [answer for answer in evidence.by_people if not _fits(PASS_FAIL, answer)]
+    if strays and all(answer.number is not None for answer in strays):
+        raise Misfit(
+            strays[0],
+            f"{quoted(strays[0].text)} is neither a pass nor a fail, unlike the other values.",
+        )
     return categories(evidence, ladders=True)
 
 
@@ -87,7 +93,14 @@ def categories(evidence: Evidence, *, ladders: bool = False) -> Scale:
             f"{quoted(evidence.criterion)} has {len(classes):,} different values, more than the "
             f"limit of {MAX_CATEGORIES} categories. Check that this column holds the ratings.",
         )
-    short = Counter({a: n for a, n in evidence.by_judges.items() if _could_be_a_class(a)})
+    known = Scale.labelled(Kind.CATEGORIES, classes.values())
+    short = Counter(
+        {
+            a: n
+            for a, n in evidence.by_judges.items()
+            if _could_be_a_class(a) and not _fits(known, a)
+        }
+    )
     all_numbers = all(answer.number is not None for answer in evidence.deciding)
     if not all_numbers and len(wider := _classes(short) | classes) <= MAX_CATEGORIES:
         classes = wider

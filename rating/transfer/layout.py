@@ -75,6 +75,7 @@ class Layout:
             raise InputError(
                 f'{self.table.name} has no column "{role}". {self.table.listing()} '
                 f"Rename one, or give it the role {role}."
+                + (" If each rater has a column, give those the role person." * (role == "rater"))
             )
         return column
 
@@ -137,8 +138,9 @@ def _reconsider(
 
 
 def _reads_like_questions(column: Column) -> bool:
+    """Where it names judges' prompts, it is short, and blank in people's rows."""
     sentences = all(len(cell.split()) > 2 for cell in column.distinct)
-    return sentences or max(map(len, column.distinct)) > _LONGEST_NAME
+    return all(column.distinct) and (sentences or max(map(len, column.distinct)) > _LONGEST_NAME)
 
 
 def _find_values(
@@ -185,7 +187,8 @@ def _holds_ratings(column: Column) -> bool:
     if any(label[0] in "[{" for label in labels):
         return False
     few_words = 0 < len(labels) <= MAX_CATEGORIES and max(map(len, labels)) <= 40
-    return few_words or column.is_mostly_numeric
+    all_unscored = not labels and people.sounds_like_a_judge(column.name)
+    return few_words or all_unscored or column.is_mostly_numeric
 
 
 def _on_one_scale(columns: dict[int, Column]) -> dict[int, Column]:

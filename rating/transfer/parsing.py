@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from assay.errors import InputError
-from assay.tables.cells import quoted
+from assay.tables.cells import name_key, quoted
 from assay.tables.column import Origin
 from assay.tables.table import from_records
 from rating.transfer import description
@@ -13,6 +13,7 @@ from rating.transfer.batch import Batch, Items
 from rating.transfer.layout import Layout, lay_out
 from rating.transfer.parse_items import item_keys, join, read_items
 from rating.transfer.parse_ratings import read_ratings
+from rating.transfer.roles import ITEM_ROLES, RATING_ROLES
 
 
 def parse(
@@ -77,9 +78,18 @@ def _one(
     batch = Batch(read_items(layout, keys, notes), None, study, notes)
     if layout.has_ratings:
         batch.ratings = read_ratings(layout, keys, criterion=criterion, judges=judges)
+    renamed = [
+        f"{quoted(column.name)} as {role}"
+        for column, role in zip(layout.table.columns, layout.roles, strict=True)
+        if role in ITEM_ROLES | RATING_ROLES and not name_key(column.name).endswith(name_key(role))
+    ]
+    if renamed:
+        notes.append(f"{layout.table.name}: read {', '.join(renamed[:20])}.")
     for role, verb in (("extra", "kept with the items, unseen by raters"), ("ignore", "left out")):
         names = [
-            c.name for c in layout.all(role) if role == "ignore" or c.name in batch.items.extras
+            c.name
+            for c in layout.all(role)
+            if role == "ignore" or any(batch.items.extras.get(c.name, ()))
         ]
         if names:
             notes.append(f"{layout.table.name}: {verb}: {', '.join(map(quoted, names[:20]))}.")

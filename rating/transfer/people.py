@@ -4,6 +4,8 @@ import re
 
 from django.utils.crypto import salted_hmac
 
+from rating import pseudonyms
+
 EMAIL = re.compile(r"[^\s@<>]{1,64}@[^\s@<>]+\.\w+")
 PERSONAL_COLUMN = re.compile(r"e-?mail|\bip(_|\b)", re.I)
 _JUDGE = re.compile(
@@ -20,7 +22,8 @@ def sounds_like_a_judge(name: str) -> bool:
 def pseudonym(identity: str) -> str:
     """The same on every import into this site, and not to be traced without the site's secret."""
     digest = salted_hmac("imported rater", identity.casefold(), algorithm="sha256").hexdigest()
-    return f"rater-{digest[:8]}"
+    # A name alone is one of a few thousand, and two people who shared it would become one rater.
+    return f"{pseudonyms.pseudonym(digest)} {digest[:5]}"
 
 
 def without_email(name: str) -> str:

@@ -24,7 +24,7 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
             "index": index,
             "name": _short(column.name),
             "role": role,
-            "examples": [_short(cell) for cell in islice(filter(None, column.distinct), _EXAMPLES)],
+            "examples": _examples(column.distinct),
         }
         for index, (column, role) in enumerate(zip(layout.table.columns, layout.roles, strict=True))
         if index < _COLUMNS and role in ROLES and not layout.is_export
@@ -64,7 +64,7 @@ def of_plan(plan: Plan) -> dict[str, Any]:
         return shown
     raters = {rater.name: rater.kind != Rater.Kind.HUMAN for rater in plan.rater.values}
     shown["raters"] = list(raters.items()) if len(raters) <= _RATERS else []
-    step = max(1, len(plan.rows) // 5)
+    step = len(plan.rows) // 6 + 1
     shown["examples"] = [
         {
             "item": _short(ratings.item[row]),
@@ -74,17 +74,19 @@ def of_plan(plan: Plan) -> dict[str, Any]:
             "written": _short(ratings.answer[row].text),
             "value": _label(plan, row),
         }
-        for row in plan.rows[::step][:6].tolist()
+        for row in plan.rows[::step].tolist()
     ]
     return shown
 
 
 def _label(plan: Plan, row: int) -> str:
     value = float(plan.values[row])
-    if math.isnan(value):
-        return "unscored"
-    labels = {level["value"]: level.get("label") for level in plan.criterion[row].levels}
-    return labels.get(value) or f"{value:g}"
+    return plan.criterion[row].label(None if math.isnan(value) else value)
+
+
+def _examples(cells: list[str]) -> list[str]:
+    first = [_short(cell) for cell in islice(filter(None, cells), _EXAMPLES)]
+    return first[:1] if sum(map(len, first)) > 100 else first
 
 
 def _short(text: str) -> str:

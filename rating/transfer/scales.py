@@ -89,11 +89,21 @@ class Scale:
             return answer.number
         if (value := self._by_label.get(fold(answer.text))) is not None:
             return value
-        if is_coded and answer.number is not None:
-            return self._by_label.get(number_text(answer.number))
+        if is_coded:
+            return self._synonym(answer)
         if answer.label and self.kind == Kind.PAIR:
             return PAIR_WORDS.get(name_key(answer.label))
         return TRUTHS.get(answer.label or "") if self.kind == Kind.BINARY else None
+
+    def _synonym(self, answer: Answer) -> float | None:
+        """A judge's `true` or `1` is the category `pass`, beside `fail` and `unsure`."""
+        label = answer.label if answer.number is None else number_text(answer.number)
+        if label in self._by_label or label not in TRUTHS:
+            return self._by_label.get(label or "")
+        alike = [
+            value for name, value in self._by_label.items() if TRUTHS.get(name) == TRUTHS[label]
+        ]
+        return alike[0] if len(alike) == 1 else None
 
     def holds(self, value: float) -> bool:
         return not self.levels or value in self.values
@@ -113,7 +123,8 @@ class Scale:
         if not self.levels:
             return "number" if self.kind == Kind.SCALE else "categories"
         low, high = min(self.values), max(self.values)
-        if self.kind == Kind.SCALE and not self.words and high - low == len(self.levels) - 1:
+        in_steps = high - low == len(self.levels) - 1 and all(v == int(v) for v in self.values)
+        if self.kind == Kind.SCALE and in_steps and not self.words:
             return f"{low:g} to {high:g}"
         between = " < " if self.kind == Kind.SCALE else ", "
         return between.join(label or f"{value:g}" for value, label in self.levels)

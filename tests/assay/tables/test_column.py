@@ -36,7 +36,7 @@ def test_identifiers_keep_what_tells_them_apart():
     [
         (["1.234", "2"], [1.234, 2]),
         (["1,234", "0,5"], [1.234, 0.5]),
-        (["1,234", "0.5"], [1234, 0.5]),
+        (["1,234", "2,000.5"], [1234, 2000.5]),
         (["1.234,5", "1\u00a0000"], [1234.5, 1000]),
         (["−1", "84%", "４", "4.5E+00", ".5"], [-1, 84, 4, 4.5, 0.5]),
     ],
@@ -48,6 +48,8 @@ def test_numbers_follow_the_convention_that_their_column_shows(cells, numbers):
 def test_a_comma_that_could_be_either_is_refused_unless_semicolons_settle_it():
     with pytest.raises(TableError, match=r'row 3, column "x": "1,234" could be 1234 or 1\.234'):
         column("2", "1,234").numbers()
+    with pytest.raises(TableError, match=r'"1\.234" could be'):
+        column("3,5", "1.234", separator=";").numbers()
     assert column("2", "1,234", separator=";").numbers().tolist() == [2, 1.234]
 
 

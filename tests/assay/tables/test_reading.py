@@ -54,6 +54,7 @@ SAVED_AS = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "short row": CLEAN.replace("Bo,", "Bo"),
     "total": CLEAN + "Total,,7.5\n",
+    "average": CLEAN + "Average,,3.8\n",
     "joined files": CLEAN.replace("2,Bo", "item,rater,value\n2,Bo"),
     "fence": f"```csv\n{CLEAN}```\n",
     "markdown": "| item | rater | value |\n|---|---|---|\n|1|José|4.5|\n|2|José|3|\n|2|Bo|-|\n",
@@ -136,6 +137,10 @@ def test_a_missing_or_doubled_column_is_named():
         table.column("rater")
     with pytest.raises(TableError, match='2 columns called "value"'):
         table.find("value")
+
+
+def test_a_last_item_called_sum_is_no_total():
+    assert read("item,value\nmin,3\nsum,5\n").column("item").keys() == ["min", "sum"]
 
 
 def test_long_and_indented_texts_are_kept_whole():

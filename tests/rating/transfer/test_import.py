@@ -143,6 +143,7 @@ def test_items_gain_details_but_a_rated_output_cannot_be_swapped(bring):
             None,
             'row 3, column "bo": "fore" is not a number',
         ),
+        (long("pass", "fail", 4), None, "row 4.*neither a pass nor a fail"),
         (long(4, kind="robot"), None, 'row 2, column "rater_kind": "robot"'),
         (long(4) + "1,ann,judge,3\n", None, "row 3: .* a judge here, but a human"),
         (long(4, rater="x" * 201), None, "limit of 200 characters"),

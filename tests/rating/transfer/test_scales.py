@@ -44,6 +44,11 @@ def test_a_class_that_only_a_judge_uses_is_not_dropped(bring):
     assert in_order("j") == [1, 2]
 
 
+def test_a_judges_true_is_peoples_pass_even_beside_a_third_class(bring):
+    bring(long("pass", "fail", "unsure") + by_judge("true", 0, "Unsure"))
+    assert in_order("j") == in_order() == [2, 1, 3]
+
+
 def test_a_scale_can_be_corrected_later_if_the_stored_values_keep_their_meaning(bring):
     bring(long(0, 1, 2))
     assert bring(long(0, 1, 2), scales={"": "categories"}).criteria[0].scale == "0, 1, 2"
