@@ -114,7 +114,7 @@ def scatter(points: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
         "yaxis": {"title": {"text": f"The judge's {what if pair else 'score'}"}},
     }
     if same_scale:
-        low, high = min(xs + ys), max(xs + ys)
+        low, high = min(xs), max(xs)
         ends = {"x0": low, "y0": low, "x1": high, "y1": high, "layer": "below"}
         line = {"color": charts.MUTED, "width": 1, "dash": "dash"}
         layout["shapes"] = [{"type": "line", **ends, "line": line}]

@@ -52,7 +52,7 @@ def test_disagreements_show_the_judges_reasoning_as_text(viewer, study):
 
 def test_a_system_can_be_left_out(viewer, study):
     page = viewer.get(overview(study), {"without": "beta"}).text
-    assert "Without beta." in page and "100 of 100 items" in page
+    assert "Without the system beta." in page and "100 of 100 items" in page
     assert viewer.get(overview(study), {"without": "gamma"}).status_code == 404
 
 
