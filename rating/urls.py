@@ -1,12 +1,33 @@
 from django.urls import include, path
 
 from rating.transfer import urls as transfer
-from rating.views import studies
+from rating.views import disagreements, invites, items, rate, raters, setup, studies
 
 app_name = "rating"
+study = [
+    path("", studies.overview, name="study"),
+    path("items/", items.items, name="items"),
+    path("items/<int:item_id>/", items.item, name="item"),
+    path("items/<int:item_id>/gold/", items.gold, name="gold"),
+    path("raters/", raters.raters, name="raters"),
+    path("raters/skips/", raters.skips, name="skips"),
+    path("raters/<int:rater_id>/leave-out/", raters.leave_out, name="leave-out"),
+    path("invites/", raters.new_invite, name="new-invite"),
+    path("invites/<int:invite_id>/close/", raters.close_invite, name="close-invite"),
+    path("disagreements/", disagreements.disagreements, name="disagreements"),
+    path("disagreements/<int:criterion_id>/<int:item_id>/", disagreements.settle, name="settle"),
+    path("setup/", setup.setup, name="setup"),
+    path("setup/sample/", setup.enlarge_sample, name="enlarge-sample"),
+    path("setup/rubric/", setup.edit_rubric, name="edit-rubric"),
+    path("setup/rubric/<int:version>/", setup.rubric_version, name="rubric"),
+]
 urlpatterns = [
+    path("rate/<str:secret>/", rate.screen, name="rate"),
+    path("rate/<str:secret>/me/", rate.own_page, name="rater-page"),
+    path("invite/<slug:secret>/", invites.accept, name="invite"),
+    path("studies/from-pack/<int:pack_id>/", studies.from_pack, name="from-pack"),
     path("studies/", studies.studies, name="studies"),
-    path("studies/<int:study_id>/", studies.overview, name="study"),
+    path("studies/<int:study_id>/", include(study)),
     path("studies/<int:study_id>/judges/", include("rating.judges.urls")),
     *transfer.urlpatterns,
 ]

@@ -1,3 +1,4 @@
+from rating.models.deliveries import Delivery
 from rating.models.items import Item
 from rating.models.judge_runs import JudgeRun
 from rating.models.queues import Desk, Invite, Place, Queue, Turn
@@ -9,6 +10,7 @@ from rating.models.uploads import Upload, UploadPart
 
 __all__ = [
     "Criterion",
+    "Delivery",
     "Desk",
     "EarlierRating",
     "Invite",

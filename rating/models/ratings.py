@@ -48,6 +48,15 @@ class Rating(Opinion):
     def __str__(self) -> str:
         return "unscored" if self.value is None else f"{self.value:g}"
 
+    def revise(self, value: float | None, comment: str) -> None:
+        """Change it, and keep what it was. Call this in a transaction."""
+        if (value, comment) == (self.value, self.comment):
+            return
+        kept = ("value", "raw", "comment", "seconds", "created")
+        self.history.create(**{name: getattr(self, name) for name in kept})
+        self.value, self.raw, self.comment, self.created = value, "", comment, timezone.now()
+        self.save(update_fields=kept)
+
 
 class EarlierRating(Opinion):
     """What a rating was before its rater changed their mind."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from rating import sampling
 from rating.models import Desk, Item, Place, Queue, Rater, Rating, Rubric, Study, Turn
@@ -15,6 +15,11 @@ EVERYONE = 10**9
 #: Gold items stand this far apart on average, from the front, so a short stint meets some too.
 GOLD_SPACING = 8
 BATCH = 5_000
+
+
+def lock(study_id: int) -> None:
+    """Hold the study's row until the transaction ends, as `Study.touch` does too."""
+    Study.objects.filter(pk=study_id).update(revision=F("revision"))
 
 
 def refresh(study: Study) -> None:
@@ -49,6 +54,10 @@ def rebuild(study: Study) -> None:
             for position, pk in enumerate(line[start : start + BATCH], start)
         )
     _recount_desks(study, rubric)
+    outdated = Turn.objects.filter(rubric__study=study, state=Turn.State.HELD).exclude(
+        rubric=rubric
+    )
+    outdated.update(state=Turn.State.LAPSED)
 
 
 def recount(study: Study, item_ids: list[int]) -> None:

@@ -1,24 +1,70 @@
-"""The list of studies, and a study's front page."""
+"""The list of studies, a study's front page, and making one from a pack."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_GET
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_GET, require_POST
 
+from assay import taxonomy
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
+from packs.models import StoredPack
+from rating import attempts, planning, results
 from rating.models import Study
+
+PACKS_OFFERED = 8
 
 
 @requires(Role.VIEWER)
 @require_GET
 def studies(request: HttpRequest) -> HttpResponse:
     page = paged(request, Study.objects.select_related("pack").order_by("-pk"), search=["name"])
-    return render(request, "rating/studies.html", {"page": page})
+    packs = StoredPack.objects.active().filter(current__kind="code").order_by("-current")
+    return render(request, "rating/studies.html", {"page": page, "packs": packs[:PACKS_OFFERED]})
 
 
 @requires(Role.VIEWER)
 @require_GET
 def overview(request: HttpRequest, study_id: int) -> HttpResponse:
-    study = get_object_or_404(Study, pk=study_id)
-    return render(request, "rating/study_base.html", {"study": study})
+    study = get_object_or_404(Study.objects.select_related("pack"), pk=study_id)
+    rubric = study.rubric
+    criteria = list(rubric.criteria.all())
+    result = results.get(study, "rating.quality.progress", rubric=rubric)
+    plans = []
+    if result.value and criteria:
+        plans = planning.plans(criteria[0], study.raters_per_item, result.value["sample"])
+    context = {
+        "study": study,
+        "rubric": rubric,
+        "criteria": criteria,
+        "result": result,
+        "progress": result.value,
+        "plans": plans,
+        "shape": taxonomy.find(study.shape),
+        "is_open": study.invites.exists(),
+        "delivery": study.deliveries.order_by("pk").last(),
+    }
+    return render(request, "rating/overview.html", context)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def from_pack(request: HttpRequest, pack_id: int) -> HttpResponse:
+    pack = get_object_or_404(StoredPack, pk=pack_id)
+    sent = attempts.send(pack)
+    if not sent:
+        messages.warning(
+            request,
+            f"{pack} has no attempts to rate yet. Decide a round of it, or run a repeat: "
+            "attempts stay out of studies while their round is blind.",
+        )
+        return redirect("rating:studies")
+    for one in sent:
+        if one.added:
+            words = f"Sent {one.added} attempt{pluralize(one.added)} to {one.study}."
+            messages.success(request, words + (" More are on their way." if one.goes_on else ""))
+    if not any(one.added for one in sent):
+        messages.success(request, f"Every attempt that can be rated is in {sent[0].study} already.")
+    return redirect(sent[0].study)

@@ -1,0 +1,46 @@
+"""The demo's studies. Every rating in them comes from a seeded mechanism."""
+
+import random
+from collections.abc import Callable
+
+from django.db import transaction
+
+from assay_site.addresses import link_to
+from packs.models import StoredPack
+from rating import attempts, queue
+from rating.demo import people, replies
+from rating.models import Rater, Rating, Study
+from rating.queue import members
+
+PACK = "chore-recurrence"
+LEFT_TO_RATE = 20
+
+
+def populate(show: Callable[[str], None]) -> None:
+    with transaction.atomic():
+        _rate_attempts()
+        if not Study.objects.filter(name=replies.PAIRED).exists():
+            replies.paired()
+        if not Study.objects.filter(name=replies.SCALED).exists():
+            queue.queue_more(replies.scaled(), LEFT_TO_RATE)
+    study = Study.objects.get(name=replies.SCALED)
+    if study.simulated and (invite := next((i for i in study.invites.all() if i.is_open), None)):
+        show(f"Try rating, in a simulated study with items left: {link_to(invite.path)}")
+
+
+def _rate_attempts() -> None:
+    """People mostly come to the hidden check's verdict, but now and then miss a wrong row."""
+    pack = StoredPack.objects.filter(name=PACK).first()
+    if pack is None or pack.studies.filter(simulated=True).exists():
+        return
+    if not (sent := attempts.send_kind(pack, simulated=True)):
+        return
+    chance = random.Random(13)
+    verdicts = Rating.objects.filter(item__study=sent.study, rater__kind=Rater.Kind.CHECK)
+    passed = dict(verdicts.values_list("item", "value"))
+
+    def opinion(item_id: int, slip: float) -> float:
+        slipped = chance.random() < (slip / 3 if passed[item_id] else slip)
+        return float(bool(passed[item_id]) != slipped)
+
+    people.rate(members.invite(sent.study), [0.08, 0.12, 0.2], opinion, chance)

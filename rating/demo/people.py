@@ -1,0 +1,44 @@
+"""Simulated people, who join by an invite and go through the real queue."""
+
+import random
+from collections.abc import Callable
+
+from django.db import transaction
+
+from assay_site import tokens
+from rating.models import Invite, Rater
+from rating.pseudonyms import pseudonym
+from rating.queue import answering, handing, members
+from rating.queue.handing import Pause
+from rating.queue.sitting import sitting
+from rating.screen.sheet import sheet_of
+
+#: Given an item's id and how often this person slips, their rating.
+Opinion = Callable[[int, float], float]
+
+
+@transaction.atomic
+def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Random) -> None:
+    """One person for each rate of slips. They take turns until the queue is empty."""
+    criteria = list(invite.study.rubric.criteria.all())
+    sheet = sheet_of(criteria, "")
+    people = {_join(invite, number): slip for number, slip in enumerate(slips)}
+    while people:
+        for secret, slip in list(people.items()):
+            with sitting(secret, changes_ratings=True) as desk:
+                turn = handing.current(desk)
+                if isinstance(turn, Pause):
+                    del people[secret]
+                    continue
+                seconds = chance.lognormvariate(2.8 - 2.5 * slip, 0.4)
+                values = {criteria[0].pk: opinion(turn.item_id, slip)}
+                answer = answering.Answer(values, order=sheet.order(turn.swapped))
+                answering.rate(desk, turn._replace(handed=turn.handed - seconds), answer)
+
+
+def _join(invite: Invite, number: int) -> str:
+    """A rater's name seeds their order, so here it is seeded too."""
+    secret = members.join(invite)
+    name = f"{pseudonym(f'{invite.study.name} {number}')} (simulated)"
+    Rater.objects.filter(desk__digest=tokens.digest(secret)).update(name=name)
+    return secret

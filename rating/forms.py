@@ -1,0 +1,186 @@
+"""A study's set-up, its rubric and its invites."""
+
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from assay import taxonomy
+from assay.errors import InputError
+from rating import queue, rubrics, sampling
+from rating.models import Criterion, Rater, Rubric, Study, Turn
+
+MOST_CRITERIA = 20
+DRAW = ("sample_size", "stratify_by", "stratify_judge", "seed")
+
+
+class SetupForm(forms.ModelForm):
+    raters_per_item = forms.IntegerField(
+        min_value=1, max_value=100, help_text="With two or more, you learn how far people agree."
+    )
+    sample_size = forms.IntegerField(
+        min_value=1,
+        max_value=10**7,
+        required=False,
+        help_text="How many items to draw at random. Leave it empty to have them all rated.",
+    )
+    repeat_percent = forms.IntegerField(
+        label="Hidden repeats, per 100 items",
+        min_value=0,
+        max_value=50,
+        help_text="Items shown to the same person again, to measure self-consistency.",
+    )
+    shape = forms.ChoiceField(
+        label="Pipeline shape",
+        choices=lambda: [("", "None"), *taxonomy.choices()],
+        required=False,
+        help_text="The study's page then warns how this shape fails while reporting success.",
+    )
+
+    class Meta:
+        model = Study
+        fields = ["name", "raters_per_item", *DRAW, "repeat_percent", "shape", "declared_random"]
+        labels = {
+            "stratify_by": "Stratify the sample by",
+            "stratify_judge": "Whose verdict",
+            "declared_random": "The items that people rated elsewhere were picked at random",
+        }
+        help_texts = {
+            "stratify_by": "Each stratum gets an equal share, so rare failures get rated.",
+            "seed": "The same seed draws the same sample.",
+            "declared_random": "Your word lets imported ratings correct a judge's scores.",
+        }
+
+    def __init__(self, data: Any, study: Study) -> None:
+        super().__init__(data, instance=study)
+        judges = study.raters.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.CHECK], probe_of=None)
+        choice: Any = self.fields["stratify_judge"]
+        choice.queryset, choice.empty_label = judges.order_by("name", "pk"), "The first judge's"
+        self.is_drawn = self._draw_is_in_use()
+        for name in DRAW if self.is_drawn else ():
+            del self.fields[name]
+
+    def _draw_is_in_use(self) -> bool:
+        """Drawing again after anyone has rated would make the recorded probabilities wrong."""
+        study = self.instance
+        if Turn.objects.filter(desk__invite__study=study).exists():
+            return True
+        people = study.raters.filter(kind=Rater.Kind.HUMAN)
+        return people.exists() and study.items.filter(drawn=True).exists()
+
+    @transaction.atomic
+    def apply(self) -> None:
+        """Raises InputError if the sample cannot be drawn this way."""
+        study = self.instance
+        study.touch()
+        if set(DRAW) & set(self.changed_data):
+            if self._draw_is_in_use():
+                raise InputError(
+                    "Someone has just begun to rate, so the sample must stay as it is."
+                )
+            sampling.forget(study)
+        study.save(update_fields=self.changed_data)
+        if {*DRAW, "raters_per_item"} & set(self.changed_data):
+            queue.refresh(study)
+
+
+class LinesField(forms.CharField):
+    """Browsers send a text area's lines with CR LF, which would look like a change."""
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class GuidelinesForm(forms.Form):
+    guidelines = LinesField(
+        widget=forms.Textarea({"rows": 5}),
+        max_length=20_000,
+        required=False,
+        help_text="Raters and judges see this beside every item. Markdown works.",
+    )
+
+
+class CriterionForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    question = forms.CharField(max_length=1000, required=False)
+    kind = forms.ChoiceField(choices=Criterion.Kind.choices, initial=Criterion.Kind.BINARY.value)
+    levels = LinesField(
+        widget=forms.Textarea({"rows": 5}),
+        max_length=50_000,
+        required=False,
+        help_text="One on each line, as “1: Wrong or unsafe” or “Billing: About a charge”. "
+        "Optional for pass or fail, and for A, B or tie.",
+    )
+
+    def clean_levels(self) -> list[rubrics.Level]:
+        kind, text = self.cleaned_data.get("kind", ""), self.cleaned_data["levels"]
+        if self.initial and not {"kind", "levels"} & set(self.changed_data):
+            # An import may bring a scale that cannot be typed here, such as a continuous one.
+            return self.initial["stored"]
+        try:
+            return rubrics.read_levels(kind, text) if kind else []
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+class BaseCriteria(forms.BaseFormSet):
+    study: Study
+
+    def criteria(self) -> list[Criterion]:
+        filled = [form.cleaned_data for form in self.forms if form.cleaned_data]
+        fields = ("name", "question", "kind", "levels")
+        return [Criterion(**{f: row[f] for f in fields}) for row in filled if not row.get("DELETE")]
+
+    def clean(self) -> None:
+        if any(self.errors):
+            return
+        criteria = self.criteria()
+        pairs = {criterion.kind == Criterion.Kind.PAIR for criterion in criteria}
+        if not criteria:
+            raise forms.ValidationError("A rubric needs at least one criterion.")
+        if len({criterion.name.casefold() for criterion in criteria}) < len(criteria):
+            raise forms.ValidationError("Two criteria have the same name. Make each its own.")
+        if len(pairs) > 1:
+            raise forms.ValidationError(
+                "“A, B or tie” compares two outputs and the other kinds rate one, so they cannot "
+                "share a rubric."
+            )
+        if True in pairs and not self.study.items.exclude(text_b="").exists():
+            raise forms.ValidationError(
+                "“A, B or tie” needs items with two outputs. These have one."
+            )
+
+
+def criteria_forms(data: Any, rubric: Rubric) -> BaseCriteria:
+    initial = [
+        {"name": c.name, "question": c.question, "kind": c.kind, "stored": c.levels}
+        | {"levels": rubrics.write_levels(c)}
+        for c in rubric.criteria.all()
+    ]
+    most = max(MOST_CRITERIA, len(initial))
+    kind: Any = forms.formset_factory(
+        CriterionForm,
+        BaseCriteria,
+        extra=3,
+        max_num=most,
+        absolute_max=most,
+        validate_max=True,
+        can_delete=True,
+        can_delete_extra=False,
+    )
+    formset = kind(data, initial=initial, prefix="criteria")
+    formset.study = rubric.study
+    return formset
+
+
+class InviteForm(forms.Form):
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices=[(1, "In a day"), (7, "In a week"), (30, "In 30 days"), (0, "Never")],
+        coerce=int,
+        initial=7,
+    )
+
+
+class MoreForm(forms.Form):
+    count = forms.IntegerField(label="Items to add", min_value=1, max_value=10**7, initial=40)
