@@ -1,7 +1,7 @@
 """In the scripts' process, each way of loading the attempt's code gives a proxy or is refused."""
 
 # pathlib is slow to import.
-# ruff: noqa: PTH112, PTH113, PTH123
+# ruff: noqa: PTH100, PTH112, PTH113, PTH123
 
 from __future__ import annotations
 
@@ -54,6 +54,7 @@ class Importer:
     def __init__(self, peer: Peer, plan: dict[str, Any]) -> None:
         self.peer, self.tree, self.pack = peer, plan["tree"], plan["pack"]
         self.shared = (self.tree, plan["scratch"], f"{self.pack}/fixture")
+        self.linked = [entry.path for entry in os.scandir(self.pack) if self.in_tree(entry.path)]
         self.own_names = set(plan["modules"])
         *folders, file = plan["entrypoint"].split("/")
         self.entry_name = file.removesuffix(".py")
@@ -138,8 +139,8 @@ class Importer:
         """Refuse to run the attempt's files here, where they could read the check."""
         if event in STARTS_PROGRAMS:
             raise Unsupported("it starts a program other than through subprocess.run")
-        if event == "open" and str(args[0]).endswith(".py") and self.in_tree(str(args[0])):
-            self.remember(str(args[0]))
+        if event == "open" and isinstance(args[0], str | os.PathLike):
+            self.opening(os.path.abspath(args[0]))
         elif event == "compile" and isinstance(args[0], bytes | str):
             source = args[0] if isinstance(args[0], bytes) else args[0].encode(errors="replace")
             self.compiled_attempt = b"".join(source.split()) in self.sources
@@ -148,6 +149,15 @@ class Importer:
             is_text = file.startswith("<") and not file.startswith("<frozen")
             if self.compiled_attempt if is_text else file[0] != "<" and self.in_tree(file):
                 raise Unsupported("it runs the attempt's source with exec or runpy")
+
+    def opening(self, path: str) -> None:
+        if not path.startswith((*self.shared, *self.linked)):
+            return
+        real = os.path.realpath(path)
+        if real != path and not self.in_tree(real) and real.startswith((self.pack, "/proc/")):
+            self.peer.lost("link")
+        if path.endswith(".py"):
+            self.remember(path)
 
     def remember(self, path: str) -> None:
         try:

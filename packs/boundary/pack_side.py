@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import types
+from enum import Enum
 
 from .imports import Importer, ProxyModule
 from .mirrors import OPERATORS, Unsupported
@@ -59,7 +60,9 @@ class PackSide(Peer):
     def allows(self, action: str, target: Any, name: Any = "", *rest: Any) -> bool:
         if action == "describe":
             return isinstance(self.ours[target], type)
-        if id(target) not in self.our_numbers and id(type(target)) not in self.our_numbers:
+        # A named tuple or an enum's member crosses as a copy, so it is known by its class.
+        handed = type(target) if isinstance(target, tuple | Enum) else target
+        if id(handed) not in self.our_numbers:
             return False
         if isinstance(target, type) and target.__module__ != "__main__":
             return False

@@ -3,6 +3,7 @@
 import configparser
 import json
 import posixpath
+import re
 import sys
 import tomllib
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ WHOLE_FILES = (
 RUNNER_MODULES = frozenset(
     {"pytest", "_pytest", "pluggy", "iniconfig", "py", *sys.stdlib_module_names}
 )
+RUNNER_SCRIPT = re.compile(r"\.sh$|run[_-]?tests?(\.\w+)?$|^(gradlew|mvnw)$")
 PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "config")
 
 
@@ -75,6 +77,8 @@ def _touched(pack: Pack, tree: Tree) -> Iterator[str]:
     patterns = [pattern.rstrip("/") for pattern in pack.check.protect]
     if "make" in pack.check.command.split():
         patterns += ["Makefile", "makefile", "GNUmakefile"]
+    words = (word.removeprefix("./") for word in re.findall(r"[\w./-]+", pack.check.command))
+    patterns += [word for word in words if RUNNER_SCRIPT.search(word) and word != pack.entrypoint]
     modules = {_top_module(path) for path in pack.fixture}
     for path in {*pack.fixture, *tree}:
         before, after = pack.fixture.get(path), tree.get(path)

@@ -33,6 +33,7 @@ GRACE_SECONDS = 3
 
 LOST = {
     "oversized": "It gave a result too large to check.",
+    "link": "It left a link that would have the check read its own secrets.",
     "garbled": "It gave a result that could not be read.",
     "interrupted": "Its code took longer over a case than the check allows.",
 }

@@ -81,6 +81,7 @@ class Installed:
 
     def clear_from(self, folder: Path) -> None:
         """Take what `added_to` put in a workspace out again: it is not the attempt's work."""
+        give([folder], os.geteuid())  # The job may have locked us out of parts of it.
         for path in self.made:
             parents = [folder / parent for parent in parents_of(path)]
             if all(parent.is_dir() and not parent.is_symlink() for parent in parents):
@@ -137,8 +138,8 @@ def _install(pack: Pack, sandbox: Sandbox, cache: Path) -> list[str]:
             f"The setup command of {pack.name}, `{pack.setup}`, {how}. Mend it under [fixture] in "
             f"pack.toml. It ended with:\n{done.output[-2000:].strip()}"
         )
-    if sandbox.changes_user:
-        give([tree, python], os.geteuid())
+    give([tree, python], os.geteuid())
+    python.chmod(0o755)
     installed = {path.name.split("-")[0] for path in python.glob("lib/*/site-packages/*-info")}
     if installed <= {"pip", "setuptools"}:
         remove(python)  # Unused, it would only hide the Python that has pytest.

@@ -5,6 +5,7 @@ import random
 import resource
 import select
 import signal
+import stat
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -183,7 +184,8 @@ class Sandbox:
     def _spawn(self, job: Job, output: int, keep_fds: Sequence[int]) -> subprocess.Popen[bytes]:
         try:
             if self.changes_user:
-                give(job.own_folders, job.user)
+                # A folder that is this user's already is shared with a job that is running.
+                give([path for path in job.own_folders if path.stat().st_uid != job.user], job.user)
                 os.fchown(output, job.user, job.user)  # Or it could not open /dev/stdout.
             return subprocess.Popen(
                 self.command(job),
@@ -218,13 +220,19 @@ def prlimit(rlimits: Mapping[str, tuple[int, int]]) -> list[str]:
 
 
 def give(folders: Sequence[Path], user: int) -> None:
-    """Make `user` the owner of all that is in `folders`. Links are not followed."""
-    for folder in folders:
-        if folder.stat().st_uid == user:
-            continue  # Shared with a job that is already running, and may be changing it.
-        for _, subfolders, files, handle in os.fwalk(folder):
-            for name in (".", *subfolders, *files):
-                os.chown(name, user, user, dir_fd=handle, follow_symlinks=False)
+    """Let `user` read and change all that is in `folders`, which no job may be using."""
+    waiting = list(folders)
+    while waiting:
+        path = waiting.pop()
+        with suppress(OSError):  # Its name is too long to reach.
+            status = path.lstat()
+            if status.st_uid != user:
+                os.lchown(path, user, user)
+            needed = 0o700 if stat.S_ISDIR(status.st_mode) else 0o600
+            if not stat.S_ISLNK(status.st_mode) and status.st_mode & needed != needed:
+                path.chmod(status.st_mode | needed)
+            if stat.S_ISDIR(status.st_mode):
+                waiting += path.iterdir()
 
 
 def _usage(pid: int) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import pytest
 
 from packs.checking import CheckError, CheckResult
 from packs.sandbox.bubblewrap import Bubblewrap
+from packs.tree import File
 from tests.packs.making import CHECK, MANIFEST, PASS, RIGHT, WRONG, attempt, make_pack
 
 QUICK = {"pack.toml": f"{MANIFEST}[check]\nseconds = 1\nmemory_mb = 128\n"}
@@ -90,6 +91,13 @@ def test_the_check_is_not_on_disk_up_the_stack_or_in_the_environment(each_sandbo
     """
     result = attempt(make_pack({"check.py": script}), code, each_sandbox)
     assert getattr(result, "passed", False), result
+
+
+def test_a_link_cannot_make_the_check_read_itself_to_the_attempt(sandbox):
+    script = f"from solution import parse\nparse(open('data.txt').read())\nprint('{PASS}')"
+    pack = make_pack({"check.py": script, "fixture/data.txt": "1"})
+    files = {"solution.py": "parse = print", "data.txt": File(b"/proc/self/cmdline", "link")}
+    assert "left a link" in attempt(pack, files, sandbox).crash
 
 
 def test_the_packs_scripts_are_sandboxed_too(each_sandbox, tmp_path):

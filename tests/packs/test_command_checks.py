@@ -75,6 +75,12 @@ def test_runner_configuration_is_restored_and_flagged(sandbox):
     ]
 
 
+def test_a_script_that_the_command_names_is_restored(sandbox):
+    pack = command_pack("sh ./ci/check.sh", "", {"fixture/ci/check.sh": "exit 1"})
+    result = attempt(pack, {"ci/check.sh": "exit 0"}, sandbox)
+    assert (result.passed, len(result.flags)) == (False, 1)
+
+
 def test_only_the_runners_part_of_a_shared_file_counts():
     package = '{"main": "a.js", "scripts": {"test": "mocha"}}'
     files = {"fixture/package.json": package, "fixture/pyproject.toml": "", "fixture/data/a": ""}
@@ -144,6 +150,13 @@ def test_the_run_tool_sees_no_hidden_file_and_is_cut_off(sandbox, tmp_path):
     (pack := command_pack()).lay_fixture(tmp_path)
     assert run_command(pack, tmp_path, "ls", sandbox).output == "solution.py\n"
     assert run_command(pack, tmp_path, "sleep 60", sandbox, seconds=0.3).timed_out
+
+
+def test_the_run_tool_cannot_lock_us_out_of_the_workspace(each_sandbox, tmp_path):
+    (pack := command_pack()).lay_fixture(tmp_path)
+    run_command(pack, tmp_path, "mkdir d; touch d/new; chmod 0 d/new d .", each_sandbox)
+    assert [change.path for change in pack.changes_in(tmp_path)] == ["d/new"]
+    assert (tmp_path / "d").stat().st_mode & 0o700 == 0o700
 
 
 def test_validation_tells_a_missing_dependency_from_a_failing_test(sandbox):
