@@ -3,14 +3,29 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
 
+import httpx2
+import psycopg
 import pytest
 
 from tests.environment import eventually, free_port
+
+
+class Visitor(httpx2.Client):
+    """A browser without JavaScript."""
+
+    def __init__(self, url):
+        super().__init__(base_url=url, follow_redirects=True, timeout=120)
+
+    def submit(self, path, data=None, **options):
+        token = {"X-CSRFToken": self.cookies.get("assay_csrf") or ""}
+        return self.post(path, data=data, headers=token, **options)
 
 
 class Site:
@@ -24,26 +39,31 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
 
     def run(self, *arguments):
-        return self._finish([*self.command, *map(str, arguments)])
+        options = {"env": self.environment, "cwd": self.folder, "timeout": 600}
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, **options)
 
     def json(self, *arguments):
         done = self.run(*arguments, "--json")
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    def python(self, code):
-        """Run code against the site's database. What it prints last is read as JSON."""
-        prelude = (
-            "import django, json; django.setup()\n"
-            "from assay_site.database import open_database; open_database()\n"
-        )
-        done = self._finish([sys.executable, "-c", prelude + code])
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout.splitlines()[-1]) if done.stdout else None
+    def query(self, sql):
+        """Rows from the site's database, read past the product."""
+        if url := self.environment.get("DATABASE_URL"):
+            database = psycopg.connect(url)
+        else:
+            database = sqlite3.connect(self.folder / "home/assay.sqlite3", timeout=60)
+        with closing(database):
+            return database.execute(sql).fetchall()
 
-    def _finish(self, command):
-        options = {"env": self.environment, "cwd": self.folder, "timeout": 600}
-        return subprocess.run(command, capture_output=True, text=True, **options)
+    def count(self, rows):
+        return self.query(f"SELECT COUNT(*) FROM {rows}")[0][0]
+
+    def admin(self):
+        visitor = Visitor(self.url)
+        visitor.get(urlsplit(self.json("sign-in")["link"]).path)
+        return visitor
 
     def start(self, *arguments, **environment):
         """A process that stays up. Its output is in the file `process.log`."""
