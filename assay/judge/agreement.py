@@ -83,12 +83,10 @@ def _obstacle(comparison: Comparison, details: dict[str, Any], bars: Thresholds)
     if np.isnan(panel.mean).all():
         return f"There are no human labels. Have people rate at least {bars.min_labels} items."
     if n < bars.min_labels:
-        return " ".join(
-            [
-                f"The audit needs {bars.min_labels} items with both a judge's verdict and a "
-                f"human label, and has {n}. Have people rate {bars.min_labels - n} more.",
-                *_ties(details),
-            ]
+        tied = f", besides {details['ties']} on which people tie" if details["ties"] else ""
+        return (
+            f"The audit needs {bars.min_labels} items with both a verdict and a human label, and "
+            f"has {n}{tied}. Have people rate {bars.min_labels - n} more."
         )
     used = np.unique(panel.consensus[comparison.scored & ~np.isnan(panel.consensus)])
     if len(used) == 1:

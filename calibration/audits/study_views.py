@@ -136,4 +136,4 @@ def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
         messages.success(request, f"{drawn:,} more drawn at random and queued for people to rate.")
     else:
         messages.info(request, "Every such item is already in the queue. Invite people to rate.")
-    return redirect(found)
+    return redirect("rating:raters", found.pk)

@@ -97,6 +97,7 @@ def _row(
     }
     report = checks.audit(judged, agreement, prompts, bars)
     run = controls.for_judge(judged, agreement)
+    is_check = rater.kind == Rater.Kind.CHECK
     details, unrated = agreement.details, len(sheet.items.ids) > sheet.rated
     return plain(
         _names(rater, label)
@@ -109,7 +110,7 @@ def _row(
             "criterion": sheet.criterion.name,
             "criterion_id": sheet.criterion.pk,
             "verdict": str(report.verdict),
-            "sentence": report.sentence(label),
+            "sentence": report.sentence("The hidden check" if is_check else label),
             "why": _why(report),
             "on_scale": not isinstance(judged.comparison.verdicts, CannotCheck),
             "spearman": checks.correlation(judged, stats.spearman),

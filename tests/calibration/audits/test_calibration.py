@@ -6,6 +6,7 @@ from assay_site.models import LogEntry
 from calibration.audits import lapses
 from calibration.audits.sheets import model_name
 from calibration.demo import audits as demo
+from calibration.demo import lenient
 from calibration.models import Headline
 from rating.models import Criterion, Item, Rater, Rubric
 from tests.calibration.audits.conftest import TRUTH, calibration, finding, noisy, row_of
@@ -51,14 +52,19 @@ def test_a_rater_left_out_is_named_and_ties_are_counted(study):
     assert settled["spearman"]["value"] == pytest.approx(np.corrcoef(noisy(0.93, 7), TRUTH)[0, 1])
 
 
-def test_the_demo_calibrates_simulated_studies_only(study):
+def test_the_demo_corrects_its_lenient_judge_and_leaves_real_studies_alone(study):
     shown = []
     demo.populate(shown.append)
-    assert not shown
-    study.simulated = True
-    study.save()
     demo.populate(shown.append)
-    assert shown == [f"answers (simulated): {Headline.objects.get().sentence}"]
+    simulated = Headline.objects.get().study
+    assert simulated.simulated and shown[0] == shown[1] and "(simulated)" in shown[0]
+    for score in row_of(simulated, lenient.JUDGE)["corrected"]:
+        assert (
+            score["corrected"]["low"]
+            < lenient.SYSTEMS[score["system"]]
+            < score["corrected"]["high"]
+        )
+        assert score["judge"]["value"] > score["corrected"]["value"] and score["queue"] > 0
 
 
 def test_another_scale_correlates_but_has_no_kappa():
