@@ -23,7 +23,12 @@ def highlight(code: str, language: str = "") -> SafeString:
 
 
 def markdown(text: str) -> SafeString:
-    return mark_safe(_parser().render(text))
+    parser = _parser()
+    tokens = parser.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):  # The page's own are h1 and h2.
+            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+    return mark_safe(parser.renderer.render(tokens, parser.options, {}))
 
 
 def _spans(code: str, language: str) -> SafeString:

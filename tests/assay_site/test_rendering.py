@@ -45,3 +45,7 @@ def test_text_cannot_steer_the_terminal():
     show(console, "\x1b]0;title\x07")
     assert "\x1b" not in console.file.getvalue()
     assert "[bold]name" in console.file.getvalue()
+
+
+def test_markdown_headings_rank_below_the_pages_own():
+    assert rendering.markdown("# One\n##### Five") == "<h3>One</h3>\n<h6>Five</h6>\n"

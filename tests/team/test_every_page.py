@@ -1,0 +1,111 @@
+"""Promises that hold on every page, checked by following every kind of link."""
+
+import json
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from django.urls import resolve
+
+from assay.tables import write_csv
+from benchmarks.crawling import crawl
+from rounds.providers.scripted import writes
+from tests.browser import accessibility_faults
+from tests.environment import ROOT
+from tests.processes import Site
+
+MARKUP = "<x-markup>"
+
+
+def sections(home):
+    return ["/", *re.findall(r'<a href="(/[^"]+)"', home.partition("</header>")[0])]
+
+
+def html_of(client):
+    def get(path):
+        response = client.get(path)
+        assert response.status_code in (200, 302), path
+        return "" if "Content-Disposition" in response.headers else response.text
+
+    return get
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("demo"))
+    try:
+        site.serve(command="demo")
+        yield site
+    finally:
+        site.stop()
+
+
+@pytest.fixture(scope="module")
+def pages(demo):
+    get = html_of(demo.admin())
+    return {path: page for path, page in crawl(get, sections(get("/"))) if page.main}
+
+
+def test_the_demo_fills_every_section_and_says_that_it_is_simulated(pages):
+    for path in ("/", "/rounds/", "/scoreboard/", "/studies/", "/calibration/", "/monitors/"):
+        assert not pages[path].select(".empty"), path
+        assert "Simulated" in pages[path].main.text, path
+
+
+def test_no_page_has_an_inline_script_or_loads_from_elsewhere(pages):
+    assert len(pages) > 50
+    for path, page in pages.items():
+        assert all(s.get("src", "").startswith("/static/") for s in page.select("script")), path
+        handlers = [a for tag in page() for a in tag.attrs if a.startswith(("on", "hx-on"))]
+        assert not handlers, path
+        assert ("plotly" in str(page.select("script"))) >= bool(page.select(".chart")), path
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+def test_every_page_is_accessible_and_fits_its_screen(demo, pages, browser, scheme, width):
+    tab = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 800})
+    faults = []
+    tab.on("pageerror", lambda error: faults.append((tab.url, error)))
+    tab.goto(demo.json("sign-in")["link"])
+    for path in {resolve(urlsplit(path).path).view_name: path for path in pages}.values():
+        tab.goto(demo.url + path)
+        faults += [(path, fault) for fault in accessibility_faults(tab)]
+        if tab.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            faults.append((path, "wider than the screen"))
+    tab.close()
+    assert faults == []
+
+
+def test_markup_from_a_file_or_a_model_stays_text(assay, admin, endpoint, tmp_path):
+    def row(item, rater, kind):
+        texts = [f"{MARKUP}{text}" for text in (item, item % 2, item // 2, "text", "input", rater)]
+        value = f"{MARKUP}{(item + (item % 7 == rater)) % 3}"
+        return [*texts, kind, MARKUP, MARKUP if kind == "judge" else "", value, MARKUP]
+
+    with (tmp_path / "ratings.csv").open("w", newline="") as file:
+        columns = "item system group text input rater rater_kind criterion prompt value comment"
+        raters = list(enumerate(["human", "human", "judge"]))
+        write_csv(file, columns.split(), [row(n, *rater) for n in range(40) for rater in raters])
+    assert assay("import", MARKUP, tmp_path / "ratings.csv").status == 0
+    code = f"# {MARKUP}\ndef split_bill(*arguments):\n    raise ValueError({MARKUP!r})\n"
+    endpoint.models[MARKUP] = writes({"solution.py": code, MARKUP: MARKUP}, summary=MARKUP)
+    ran = assay("run", "split-the-bill", "--models", f"openai:{MARKUP}", "--json")
+    assert assay("choose", ran.json["round"], "none").status == 0
+
+    shown_as_text = charts = 0
+    get = html_of(admin)
+    for path, page in crawl(get, sections(get("/")), each=2):
+        assert not page.find("x-markup"), path
+        shown_as_text += MARKUP in page.text
+        for chart in page.select(".chart"):
+            figure = json.dumps(json.loads(chart["data-figure"]))
+            assert MARKUP not in figure, path
+            charts += "&lt;x-markup" in figure
+    assert shown_as_text > 15
+    assert charts > 2
+
+
+def test_no_template_turns_escaping_off():
+    for template in (ROOT / "templates").rglob("*.html"):
+        assert not re.search(r"\|\s*safe|autoescape off", template.read_text()), template
