@@ -9,3 +9,5 @@ class RoundsConfig(AppConfig):
     def ready(self) -> None:
         for name in ("careful", "hasty", "sloppy", "flaky"):
             simulated.register(name, f"rounds.demo.scripts:{name}")
+        for name in ("thorough", "loose"):
+            simulated.register(f"{name}-writer", f"rounds.demo.documents:{name}")

@@ -13,6 +13,7 @@ from django.db.models import Max, Sum
 
 from assay.errors import InputError
 from assay_site.jobs import Lease
+from assay_site.models import Job
 from rounds import calls
 from rounds.models.calls import Call, job_name
 from rounds.providers import ContextFull, OutOfCredit, ProviderError, Reply, Request
@@ -35,6 +36,14 @@ class Cap:
     def __post_init__(self) -> None:
         if self.tokens < 1 or (self.cost is not None and not 0 < self.cost < math.inf):
             raise InputError("A budget cap must be more than zero.")
+
+    def beyond(self, job: Job) -> "Cap":
+        """The cap that leaves a job this much on top of what it has spent."""
+        spent = Call.objects.of(job).aggregate(
+            tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),
+            dollars=Sum("cost", default=0.0),
+        )
+        return Cap(self.tokens + spent["tokens"], self.cost and self.cost + spent["dollars"])
 
 
 class CapReached(Exception):

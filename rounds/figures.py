@@ -1,5 +1,7 @@
 """How a receipt's figures are written, on pages and in the terminal alike."""
 
+from rounds.providers import Receipt
+
 UNKNOWN = "unknown"
 
 
@@ -18,3 +20,10 @@ def tokens(count: float | None) -> str:
 
 def duration(seconds: float | None) -> str:
     return UNKNOWN if seconds is None else f"{seconds:,.{2 if seconds < 1 else 1}f} s"
+
+
+def spending(receipt: Receipt) -> str:
+    return (
+        f"Tokens: {tokens(receipt.prompt_tokens)} in, {tokens(receipt.output_tokens)} out. "
+        f"Cost: {dollars(receipt.cost)}."
+    )

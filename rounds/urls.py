@@ -1,5 +1,6 @@
 from django.urls import URLPattern, URLResolver, path
 
+from rounds.documentation import urls as documentation
 from rounds.views import board, rounds, scoreboard, transcript
 
 app_name = "rounds"
@@ -13,4 +14,5 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("rounds/<uuid:round_id>/attempts/<slug:label>/patch/", transcript.patch, name="patch"),
     path("scoreboard/", scoreboard.show, name="scoreboard"),
     path("scoreboard/<int:scoreboard_id>/", scoreboard.show, name="scores"),
+    *documentation.urlpatterns,
 ]

@@ -22,7 +22,7 @@ SKIPPED_SHOWN = 5
 @require_GET
 @requires(Role.VIEWER)
 def corpus(request: HttpRequest, name: str) -> HttpResponse:
-    version = _current_version(name)
+    version = current_version(name)
     built = Corpus.objects.latest_built(version)
     context = {"version": version, "build": version.corpora.order_by("pk").last(), "corpus": built}
     return render(
@@ -36,7 +36,7 @@ def corpus(request: HttpRequest, name: str) -> HttpResponse:
 @requires(Role.MAINTAINER)
 def build(request: HttpRequest, name: str) -> HttpResponse:
     with transaction.atomic():
-        started = start_build(_current_version(name))
+        started = start_build(current_version(name))
         LogEntry.record(request.user, "built", started)
     return redirect(started)
 
@@ -44,7 +44,7 @@ def build(request: HttpRequest, name: str) -> HttpResponse:
 @require_GET
 @requires(Role.VIEWER)
 def skipped(request: HttpRequest, name: str) -> HttpResponse:
-    version = _current_version(name)
+    version = current_version(name)
     if (built := Corpus.objects.latest_built(version)) is None:
         return redirect("packs:corpus", name)
     page = paged(request, built.skipped().select_related("snapshot"), search=["path"])
@@ -72,7 +72,7 @@ def symbol(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "packs/documentation/symbol.html", shown)
 
 
-def _current_version(name: str) -> PackVersion:
+def current_version(name: str) -> PackVersion:
     versions = PackVersion.objects.select_related("pack").filter(kind="documentation")
     return get_object_or_404(versions, pack__name=name, pack__current=F("pk"))
 

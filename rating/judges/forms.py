@@ -6,27 +6,7 @@ from rating.judges.identity import REPLY_TOKENS, Judge
 from rating.judges.prompts import MAX_TEMPLATE
 from rating.judges.runs import MAX_REPEATS, PROBE_ITEMS
 from rating.models import Study
-from rounds.batches import DEFAULT_CAP_TOKENS, Cap
-
-
-class CapForm(forms.Form):
-    max_tokens = forms.IntegerField(
-        label="Budget in tokens",
-        initial=DEFAULT_CAP_TOKENS,
-        min_value=1,
-        max_value=10**12,
-        help_text="Prompts and replies together.",
-    )
-    max_cost = forms.FloatField(
-        label="Budget in dollars",
-        required=False,
-        min_value=0.0001,
-        help_text="Optional. It holds only where the provider reports cost.",
-    )
-
-    @property
-    def cap(self) -> Cap:
-        return Cap(self.cleaned_data["max_tokens"], self.cleaned_data["max_cost"])
+from rounds.caps import CapForm
 
 
 class JudgeForm(CapForm):

@@ -8,8 +8,9 @@ from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
 from rating.judges import repeatability, runs
-from rating.judges.forms import CapForm, JudgeForm
+from rating.judges.forms import JudgeForm
 from rating.models import JudgeRun, Study
+from rounds.caps import CapForm
 from rounds.models import Call
 
 UNSCORED_SHOWN = 10

@@ -12,6 +12,7 @@ from packs.store import named
 from rounds.blinding import blind_board
 from rounds.board import terminal
 from rounds.deciding import NONE, choose
+from rounds.demo import documents
 from rounds.models import Attempt, Round
 from rounds.providers import available_providers
 from rounds.starting import start_repeat, start_round
@@ -25,6 +26,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
     rounds = Round.objects.filter(simulated=True, started_by=STARTED_BY)
     if not rounds.exists():
         _fill()
+    documents.populate(by=STARTED_BY)
     latest = rounds.filter(kind=Round.Kind.BLIND).latest("created")
     if latest.status != Round.Status.RUNNING:
         show(terminal.render(blind_board(latest)))

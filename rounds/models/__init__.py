@@ -1,6 +1,7 @@
 from rounds.models.attempts import Attempt
 from rounds.models.calls import Call
+from rounds.models.documents import Document, Generation
 from rounds.models.rounds import Round
 from rounds.models.scores import Score, Scoreboard
 
-__all__ = ["Attempt", "Call", "Round", "Score", "Scoreboard"]
+__all__ = ["Attempt", "Call", "Document", "Generation", "Round", "Score", "Scoreboard"]

@@ -67,13 +67,16 @@ class Round(Conditions):
     class Kind(models.TextChoices):
         BLIND = "blind", "Round"
         REPEAT = "repeat", "Repeat"
+        #: It has a `Generation` and documents in place of attempts.
+        DOCUMENTATION = "documentation", "Documentation round"
 
     class Status(models.TextChoices):
         RUNNING = "running", "Running"
         READY = "ready", "Waiting for a choice"
         DECIDED = "decided", "Decided"
         ABANDONED = "abandoned", "Abandoned"
-        FINISHED = "finished", "Finished"  # A repeat, which has no choice.
+        FINISHED = "finished", "Finished"  # A repeat or documentation round, which has no choice.
+        STOPPED = "stopped", "Stopped early"  # A documentation round, which can be resumed.
 
     REVEALED = (Status.DECIDED, Status.ABANDONED, Status.FINISHED)
 
@@ -121,6 +124,8 @@ class Round(Conditions):
     @property
     def decision(self) -> str:
         """How the round ended, in a sentence. Empty while it is open."""
+        if self.kind == self.Kind.DOCUMENTATION:
+            return "Its documents are scored, not chosen: use `assay score`."
         if self.status == self.Status.DECIDED:
             return f"Attempt {self.choice} was chosen." if self.choice else "No attempt was chosen."
         if self.status == self.Status.ABANDONED:

@@ -12,6 +12,7 @@ from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
 from rounds.blinding import blind_board, check_errors, heading, progress
+from rounds.documentation.views import round_page
 from rounds.models import Round
 from rounds.scoreboard.summary import summarise_round
 from rounds.views.scoreboard import asked_k, rates_context
@@ -23,6 +24,8 @@ CASES_PER_PAGE = 40
 @require_safe
 def show(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round.objects.select_related("pack", "version"), pk=round_id)
+    if round_.kind == Round.Kind.DOCUMENTATION:
+        return round_page(request, round_)
     if "HX-Request" in request.headers and round_.status != Round.Status.RUNNING:
         return HttpResponseClientRefresh()
     if round_.status == Round.Status.RUNNING:

@@ -1,0 +1,1 @@
+"""A round in which models document a corpus."""

@@ -1,0 +1,71 @@
+"""What a documentation round produced: in a sentence, as JSON and as files."""
+
+import re
+from typing import Any
+
+from packs.documentation.matching import markdown_files
+from rounds.models import Generation
+
+
+def headline(generation: Generation) -> str:
+    size, models = generation.round.size, generation.writers
+    who = models[0] if len(models) == 1 else f"{len(models)} models"
+    if not generation.has_ended:
+        return f"{who} {'is' if len(models) == 1 else 'are'} writing {_documents(size)}."
+
+    def total(name: str) -> int:
+        return sum(row[name] for row in generation.tally)
+
+    written = total("written") + total("cut_off")
+    parts = [f"{who} wrote {'' if written == size else f'{written:,} of '}{_documents(size)}."]
+    for name, words in {
+        "reused": "Taken from earlier rounds at no cost",
+        "cut_off": "Cut off at the pack's token ceiling",
+        "empty": "Empty replies",
+        "too_long": "Sources too long for the model",
+    }.items():
+        if total(name):
+            parts.append(f"{words}: {total(name):,}.")
+    if generation.capped:
+        parts.append("The round stopped at its budget cap.")
+    return " ".join(parts)
+
+
+def as_json(generation: Generation) -> dict[str, Any]:
+    round_ = generation.round
+    return {
+        "round": str(round_.pk),
+        "pack": round_.version.name,
+        "pack_hash": round_.version.hash,
+        "prompt_hash": generation.prompt_hash,
+        "simulated": round_.simulated,
+        "complete": generation.is_complete,
+        "capped": generation.capped,
+        "error": generation.error or None,
+        "wanted": round_.size,
+        "documents": sum(row["documents"] for row in generation.tally),
+        "models": generation.tally,
+        "receipt": generation.receipt.as_json(),
+    }
+
+
+def files(generation: Generation) -> dict[str, str]:
+    """Markdown by path. Each of several models has a folder of its own."""
+    documents = generation.documents.exclude(text="").select_related("symbol__snapshot")
+    several = len(generation.writers) > 1
+    return markdown_files(
+        (
+            f"{_folder(document.model)}/" * several + document.symbol.snapshot.name,
+            document.symbol.symbol(),
+            document.text,
+        )
+        for document in documents.order_by("symbol", "model").iterator()
+    )
+
+
+def _folder(model: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", model)
+
+
+def _documents(count: int) -> str:
+    return f"{count:,} document{'s' * (count != 1)}"
