@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from rating.gate import urls as gate
 from rating.transfer import urls as transfer
 from rating.views import disagreements, invites, items, rate, raters, setup, studies
 
@@ -29,5 +30,6 @@ urlpatterns = [
     path("studies/", studies.studies, name="studies"),
     path("studies/<int:study_id>/", include(study)),
     path("studies/<int:study_id>/judges/", include("rating.judges.urls")),
+    *gate.urlpatterns,
     *transfer.urlpatterns,
 ]

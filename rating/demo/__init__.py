@@ -8,7 +8,7 @@ from django.db import transaction
 from assay_site.addresses import link_to
 from packs.models import StoredPack
 from rating import attempts, queue
-from rating.demo import people, replies
+from rating.demo import documents, people, replies
 from rating.models import Rater, Rating, Study
 from rating.queue import members
 
@@ -23,6 +23,7 @@ def populate(show: Callable[[str], None]) -> None:
             replies.paired()
         if not Study.objects.filter(name=replies.SCALED).exists():
             queue.queue_more(replies.scaled(), LEFT_TO_RATE)
+    documents.populate()
     study = Study.objects.get(name=replies.SCALED)
     if study.simulated and (invite := next((i for i in study.invites.all() if i.is_open), None)):
         show(f"Try rating, in a simulated study with items left: {link_to(invite.path)}")

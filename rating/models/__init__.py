@@ -1,4 +1,5 @@
 from rating.models.deliveries import Delivery
+from rating.models.gates import DocumentScore, GateVersion, GoldenSet, Holdout, Scorecard, Scoring
 from rating.models.items import Item
 from rating.models.judge_runs import JudgeRun
 from rating.models.queues import Desk, Invite, Place, Queue, Turn
@@ -12,7 +13,11 @@ __all__ = [
     "Criterion",
     "Delivery",
     "Desk",
+    "DocumentScore",
     "EarlierRating",
+    "GateVersion",
+    "GoldenSet",
+    "Holdout",
     "Invite",
     "Item",
     "JudgeRun",
@@ -21,6 +26,8 @@ __all__ = [
     "Rater",
     "Rating",
     "Rubric",
+    "Scorecard",
+    "Scoring",
     "StoredResult",
     "Study",
     "Turn",

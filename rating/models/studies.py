@@ -28,6 +28,8 @@ class Study(models.Model):
     #: A shape of the taxonomy, such as "judge.model".
     shape = models.CharField(max_length=40, blank=True)
     simulated = models.BooleanField(default=False)
+    #: False once it holds code whose licence only the owner's word admits. Reports leave it out.
+    publishable = models.BooleanField(default=True)
     raters_per_item = models.PositiveSmallIntegerField(default=2)
     sample_size = models.PositiveIntegerField(null=True, blank=True)
     stratify_by = models.CharField(max_length=10, choices=Strata, blank=True)

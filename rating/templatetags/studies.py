@@ -3,6 +3,7 @@ from typing import Any
 from django import template
 from django.urls import NoReverseMatch, reverse
 
+from rating.gate.documents import holds_documents
 from rating.models import Study
 
 register = template.Library()
@@ -14,16 +15,20 @@ TABS = {
     "rating:disagreements": "Disagreements",
     "rating:judges": "Judges",
     "calibration:study": "Calibration",
-    "calibration:scores": "Scores",
+    "rating:scores": "Scores",
+    "calibration:gate": "Gate",
     "rating:setup": "Set-up",
 }
+FOR_DOCUMENTS = ("rating:scores", "calibration:gate")
 
 
 @register.simple_tag(takes_context=True)
 def study_tabs(context: template.Context, study: Study) -> list[dict[str, Any]]:
     """The current tab is the one with the longest address that this page's starts with."""
-    urls = {}
+    urls, hidden = {}, () if holds_documents(study) else FOR_DOCUMENTS
     for view, text in TABS.items():
+        if view in hidden:
+            continue
         try:
             urls[text] = reverse(view, args=[study.pk])
         except NoReverseMatch:

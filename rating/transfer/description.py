@@ -27,7 +27,7 @@ VERSION = 1
 CARRIED: dict[type[Model], tuple[str, ...]] = {
     Study: (
         *("shape", "simulated", "raters_per_item", "sample_size", "stratify_by", "seed"),
-        *("repeat_percent", "declared_random", "created"),
+        *("repeat_percent", "declared_random", "publishable", "created"),
     ),
     Rubric: ("version", "guidelines", "created"),
     Criterion: ("name", "question", "kind", "levels", "position"),

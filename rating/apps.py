@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+from rounds.providers import simulated
+
+
+class RatingConfig(AppConfig):
+    name = "rating"
+
+    def ready(self) -> None:
+        simulated.register("documentation-judge", "rating.demo.documents:judge")

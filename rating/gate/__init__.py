@@ -1,0 +1,1 @@
+"""Score documents: static checks, a judge, their composite, and the gate."""

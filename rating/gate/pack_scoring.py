@@ -1,0 +1,65 @@
+"""Score a documentation pack: what its models wrote, or what its repositories hold."""
+
+from assay.errors import InputError
+from packs.documentation.building import folder_of
+from packs.models import Corpus, PackVersion, StoredPack
+from packs.pack import builtin_names
+from rating.gate import frozen, setups, studies
+from rating.gate.frozen import Frozen
+from rating.gate.scoring import start_scoring
+from rating.gate.setups import Wish
+from rating.models import Scoring, Study
+from rounds.batches import Cap
+from rounds.models import Generation
+
+
+def names_pack(target: str) -> bool:
+    """Whether a command's argument means a pack. Otherwise it means a study."""
+    stored = StoredPack.objects.filter(name=target, current__kind="documentation")
+    if folder_of(target) or stored.exists():
+        return True
+    if Study.objects.filter(name=target).exists():
+        return False
+    return (
+        "/" in target
+        or target in builtin_names()
+        or StoredPack.objects.filter(name=target).exists()
+    )
+
+
+def generations(pack: StoredPack) -> list[Generation]:
+    """The latest rounds that have documents, newest first."""
+    ended = Generation.objects.filter(round__pack=pack, progress_done__gt=0)
+    return list(ended.select_related("round").defer("symbol_ids").order_by("-pk")[:20])
+
+
+def latest_generation(version: PackVersion) -> Generation | None:
+    """The round that was worked on last. A monitor's samples are not the pack's documents."""
+    written = Generation.objects.filter(round__pack=version.pack_id, progress_done__gt=0)
+    written = written.exclude(round__started_by__startswith="the monitor ")
+    return written.order_by("started").last()
+
+
+def start_pack_scoring(
+    pack: StoredPack,
+    wish: Wish,
+    *,
+    generation: Generation | None = None,
+    corpus: Corpus | None = None,
+    gate: Frozen | None = None,
+    cap: Cap | None = None,
+) -> Scoring:
+    """Score a round's documents, a corpus's own, or both. `gate` is put in force first."""
+    if generation and not generation.has_ended:
+        raise InputError(f"{str(generation).capitalize()} is still running. Wait for it to end.")
+    if not generation and not (corpus and corpus.symbols().documented().exists()):
+        raise InputError(
+            f"The corpus of {pack} has no documentation of its own. Have a model write some with "
+            "`assay generate`."
+        )
+    simulated = setups.is_simulated(wish.judge) or bool(generation and generation.round.simulated)
+    if gate and gate.simulated == simulated:
+        frozen.thaw_gate(gate, pack)
+    study = studies.study_of(pack, simulated=simulated)
+    setup = setups.setup_for(study, wish)
+    return start_scoring(study, setup, generation=generation, corpus=corpus, cap=cap)

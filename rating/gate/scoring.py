@@ -1,0 +1,155 @@
+"""The job that scores documents: static checks first, then the judge, then the gate."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from django.db import transaction
+from django.db.models import Count
+
+from assay.errors import InputError
+from assay_site import jobs
+from assay_site.jobs import Lease
+from assay_site.jobs.dispatch import INTERRUPTED, mark_interrupted
+from packs.models import Corpus
+from rating.gate import opinions, scorecards, studies
+from rating.gate.composite import Decision, Gate, Signals
+from rating.gate.opinions import RUNS
+from rating.gate.setups import Setup
+from rating.gate.summary import summarise
+from rating.judges.identity import Judge
+from rating.judges.runs import resume_run, start_run
+from rating.models import DocumentScore, JudgeRun, Rater, Scoring, Study
+from rounds.batches import Cap
+from rounds.models import Call, Generation
+
+
+def start_scoring(
+    study: Study,
+    setup: Setup,
+    *,
+    generation: Generation | None = None,
+    corpus: Corpus | None = None,
+    items: Sequence[int] | None = None,
+    run: str = "",
+    judges_rejected: bool = True,
+    cap: Cap | None = None,
+) -> Scoring:
+    """Score a round's documents and a corpus's own, or these items, or else the whole study.
+
+    The judge is asked only for ratings that it has not given. A new `run` name asks afresh.
+    """
+    cap = cap or Cap()
+    mark_interrupted()
+    return jobs.submit(
+        Scoring(
+            study=study,
+            generation=generation,
+            corpus=corpus,
+            item_ids=None if items is None else list(items),
+            rubric=setup.rubric,
+            rater=setup.rater,
+            judge=setup.judge and asdict(setup.judge),
+            gate=setup.gate.as_json(),
+            standing=setup.standing.as_json(),
+            run=run,
+            judges_rejected=judges_rejected,
+            max_tokens=cap.tokens,
+            max_cost=cap.cost,
+        )
+    )
+
+
+@transaction.atomic
+def resume_scoring(scoring: Scoring, cap: Cap) -> bool:
+    """Go on from where it stopped, with `cap` to spend from here."""
+    ended = Scoring.objects.filter(pk=scoring.pk).exclude(state__in=Scoring.UNFINISHED)
+    fresh = {"judge_run": None, "capped": False, "judge_error": "", "summary": None}
+    changed = ended.update(max_tokens=cap.tokens, max_cost=cap.cost, **fresh)
+    return bool(changed) and jobs.resume(scoring)
+
+
+def perform(scoring: Scoring, lease: Lease) -> None:
+    gate = Gate(**scoring.gate)
+    signals = scorecards.ensure(_item_ids(scoring, lease), lease)
+    if not signals:
+        raise InputError("There is no document to score.")
+    ending = {}
+    if rater := scoring.rater:
+        due = [
+            pk
+            for pk, each in sorted(signals.items())
+            if not (each.empty if scoring.judges_rejected else gate.critical_failure(each))
+        ]
+        if scoring.judge and (scoring.judge_run or not _has_rated(scoring, rater, due)):
+            ending = _judge(scoring, rater, due, lease)
+        scales = opinions.scales_of(scoring.rubric, gate.criteria)
+        runs = opinions.judge_runs(rater, scales, list(signals), scoring.run)
+        for pk, each in signals.items():
+            judged = {name: opinions.consensus(said, rater) for name, said in runs[pk].items()}
+            signals[pk] = replace(each, criteria=judged)
+    scores = [_score(scoring, gate, pk, each) for pk, each in signals.items()]
+    summary = summarise(scoring.study, scores)
+    with lease.write():
+        scoring.scores.all().delete()
+        DocumentScore.objects.bulk_create(scores, batch_size=1000)
+        lease.finish(summary=summary, **ending)
+
+
+def _item_ids(scoring: Scoring, lease: Lease) -> list[int]:
+    if scoring.generation or scoring.corpus:
+        return studies.gather(scoring.study, scoring.generation, scoring.corpus, lease)
+    if scoring.item_ids is not None:
+        return scoring.item_ids
+    return list(scoring.study.items.order_by("pk").values_list("pk", flat=True))
+
+
+def _has_rated(scoring: Scoring, rater: Rater, item_ids: list[int]) -> bool:
+    """If so, no key is needed."""
+    given = rater.ratings.filter(run=scoring.run, repeat__lt=RUNS).values("item")
+    counted = given.annotate(runs=Count("repeat", distinct=True)).filter(runs=RUNS)
+    return set(item_ids) <= set(counted.values_list("item", flat=True))
+
+
+def _judge(scoring: Scoring, rater: Rater, item_ids: list[int], lease: Lease) -> dict[str, object]:
+    """Wait for the judge's runs. Returns the fields that say how they ended and what they cost."""
+    if (run := scoring.judge_run) is None:
+        with lease.write():
+            run = _started_or_resumed(scoring, rater, item_ids)
+            lease.update(judge_run=run)
+    row = JudgeRun.objects.filter(pk=run.pk)
+    jobs.wait(row)
+    # It may have been the run of a killed command, whose lease had yet to run out.
+    if row.get().error == INTERRUPTED and resume_run(run):
+        jobs.wait(row)
+    run = row.get()
+    calls = Call.objects.of(run).filter(sent__gte=scoring.created)
+    ending = {"capped": run.capped, "judge_error": run.error, "calls": calls.billed().count()}
+    return ending | calls.receipt().as_json()
+
+
+def _started_or_resumed(scoring: Scoring, rater: Rater, item_ids: list[int]) -> JudgeRun:
+    """A run that was cut short may hold answers that were paid for and never became ratings."""
+    assert scoring.judge
+    if scoring.rubric != scoring.study.rubric:
+        raise InputError("The rubric has changed since this scoring began. Start another.")
+    cap = Cap(scoring.max_tokens, scoring.max_cost)
+    last = rater.runs.filter(run=scoring.run).order_by("pk").last()
+    if last and last.can_resume and last.plan == (RUNS, False, item_ids, False):
+        resume_run(last, cap.beyond(last))
+        return last
+    judge = Judge(**scoring.judge)
+    return start_run(scoring.study, judge, repeats=RUNS, cap=cap, items=item_ids, run=scoring.run)
+
+
+def _score(scoring: Scoring, gate: Gate, item_id: int, signals: Signals) -> DocumentScore:
+    ruling = gate.rule(signals)
+    return DocumentScore(
+        scoring=scoring,
+        item_id=item_id,
+        composite=ruling.composite,
+        decision=ruling.decision,
+        rank=list(Decision).index(ruling.decision),
+        reason=ruling.reason,
+        checks=signals.checks,
+        criteria={name: signals.criteria.get(name) for name in gate.criteria},
+    )

@@ -1,0 +1,205 @@
+"""Decide which judge, criteria and gate a study is scored with."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from django.db import transaction
+
+from assay import stats
+from assay.errors import InputError
+from assay.results import Estimate
+from assay.splits import Split
+from rating import arrays
+from rating.gate import holdout, rubric
+from rating.gate.composite import STARTING_CRITERIA, UNTESTED, Gate, Standing
+from rating.gate.opinions import ORDERED, scales_of
+from rating.judges.identity import Judge
+from rating.models import GateVersion, Rater, Rubric, Study
+from rounds.providers import default_models, parse_model
+from rounds.providers.keys import setting
+
+SIMULATED_JUDGE = "simulated:documentation-judge"
+#: A gate is about content first, so a criterion with such a name is the default.
+ABOUT_CONTENT = ("accura", "adequa", "correct", "faithful", "factual", "complete", "overall")
+#: A judge that scored less than this share of what the fullest did is no default.
+LEAST_COVERAGE = 0.8
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What a user named. `judge` is a judge of the study, or a model as provider:name."""
+
+    judge: str = ""
+    prompt: str = ""
+    criterion: str = ""
+    static_only: bool = False
+    reply_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`judge` is None for a rater whose ratings were imported. With no `rater`, nothing judges."""
+
+    gate: Gate
+    standing: Standing
+    rubric: Rubric
+    rater: Rater | None = None
+    judge: Judge | None = None
+
+
+def version_in_force(study: Study) -> GateVersion | None:
+    versions = study.gate_versions.select_related("rater", "rubric")
+    return versions.order_by("chosen", "number").last()
+
+
+def setup_for(study: Study, wish: Wish) -> Setup:
+    """The gate in force with its judge, but for what the wish names."""
+    current = _rubric_of(study)
+    version = version_in_force(study)
+    gate = Gate(**version.gate) if version else None
+    if not gate or wish.criterion or not set(gate.criteria) <= set(scales_of(current)):
+        predicts = chosen_criteria(current, wish.criterion)
+        if not gate or predicts != gate.predicts or (version and version.rubric != current):
+            version, gate = None, Gate.starting(predicts)
+    standing = Standing(**version.standing) if version else UNTESTED
+    if wish.static_only:
+        return Setup(gate, standing, current)
+    rater, judge = _judge(study, wish, version, gate)
+    if judge and wish.reply_tokens is not None:
+        if wish.reply_tokens < 1:
+            raise InputError("A reply needs at least 1 token.")
+        judge = replace(judge, sampling=judge.sampling | {"max_tokens": wish.reply_tokens})
+    if judge:
+        rater = judge.rater(current)
+    return Setup(
+        gate, standing_with(version, rater) if version else standing, current, rater, judge
+    )
+
+
+def standing_with(version: GateVersion, rater: Rater | None) -> Standing:
+    """A validation holds only for the judge that was tested, and while its audit stands."""
+    standing = Standing(**version.standing)
+    if standing.validation == UNTESTED.validation or rater is None:
+        return standing
+    if rater != version.rater:
+        why = f"it was tested with another judge, prompt or rubric ({version.rater})."
+    elif lapse := rater.lapses.filter(reinstated=None).first():
+        why = f"the audit of its judge has lapsed. {lapse.reason}"
+    else:
+        return standing
+    return Standing.unvalidated(why, standing.version)
+
+
+def chosen_criteria(current: Rubric, named: str = "") -> list[str]:
+    """Those named, with commas between; else the written rubric's; else the one about content."""
+    known = list(current.criteria.filter(kind__in=ORDERED).values_list("name", flat=True))
+    if not known:
+        raise InputError("A composite needs a criterion with an ordered scale, or pass or fail.")
+    folded = {name.casefold(): name for name in known}
+    if named.strip():
+        wanted = [named] if named.strip().casefold() in folded else named.split(",")
+        keys = [name.strip().casefold() for name in wanted]
+        if unknown := [key for key in keys if key not in folded]:
+            raise InputError(
+                f"No ordered criterion is named {unknown[0]!r}. There are: {', '.join(known)}."
+            )
+        return [name for key, name in folded.items() if key in keys]
+    if set(STARTING_CRITERIA) <= set(folded):
+        return [name for key, name in folded.items() if key in STARTING_CRITERIA]
+    about_content = (name for stem in ABOUT_CONTENT for key, name in folded.items() if stem in key)
+    return [next(about_content, known[0])]
+
+
+def judges_named(study: Study, wish: Wish) -> list[Rater]:
+    """The study's judges that fit the wish. Empty only if it names a model, or nothing."""
+    found = list(study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None, left_out=False))
+    for what, wanted in (("judge", wish.judge.strip()), ("prompt", wish.prompt.strip())):
+        spellings = {r: [r.name, r.model, str(r)] if what == "judge" else [r.prompt] for r in found}
+        if wanted:
+            found = [r for r in found if wanted.casefold() in map(str.casefold, spellings[r])]
+        if wanted and not found and (what == "prompt" or ":" not in wanted):
+            known = ", ".join(sorted({names[0] for names in spellings.values()} - {""})[:20])
+            advice = f"There are: {known}." if known else "A model is named as provider:name."
+            raise InputError(f"No {what} of {study} is named {wanted!r}. {advice}")
+    return found
+
+
+def best_judge(data: arrays.StudyData, raters: list[Rater], predicts: list[str]) -> Rater | None:
+    """The one that agrees most with people on the development split. The test split is not read."""
+    raters = [rater for rater in data.judges if rater in raters]
+    if len(raters) < 2:
+        return next(iter(raters), None)
+    scales = scales_of(data.rubric, predicts)
+    said = {
+        rater: np.mean([data.scores(s.criterion, rater).values for s in scales.values()], axis=0)
+        for rater in raters
+    }
+    human = holdout.target(data, scales, predicts)
+    split = holdout.split_of(data, human)
+    if not isinstance(split, Split):
+        return max(raters, key=lambda rater: np.isfinite(said[rater]).sum())
+    seen = split.masks(holdout.group_names(data))[0] & ~np.isnan(human)
+    scored = {rater: np.isfinite(said[rater][seen]).sum() for rater in raters}
+
+    def merit(rater: Rater) -> tuple[bool, float]:
+        rho = stats.spearman(said[rater][seen], human[seen], resamples=0)
+        is_full = scored[rater] >= LEAST_COVERAGE * max(scored.values())
+        return bool(is_full), rho.value if isinstance(rho, Estimate) else -1
+
+    return max(raters, key=merit)
+
+
+def judge_behind(rater: Rater) -> Judge | None:
+    """How to ask this rater again. None if its ratings came from elsewhere."""
+    if run := rater.runs.order_by("pk").last():
+        return Judge(**run.judge)
+    if rater.identity and rater.rubric:
+        judge = Judge(
+            rater.model, rater.name * (rater.name != rater.model), sampling=rater.sampling
+        )
+        if judge.identity(rater.rubric)["identity"] == rater.identity:
+            return judge
+    return None
+
+
+def default_model(*, simulated: bool) -> str:
+    """Empty where there is no key."""
+    if simulated:
+        return SIMULATED_JUDGE
+    with suppress(InputError):
+        return setting("ASSAY_JUDGE") or str(default_models()[0])
+    return ""
+
+
+def is_simulated(judge: str) -> bool:
+    return ":" in judge and parse_model(judge).is_simulated
+
+
+def _rubric_of(study: Study) -> Rubric:
+    """A study of items alone is given the written rubric."""
+    with transaction.atomic():
+        Study.objects.select_for_update().get(pk=study.pk)
+        current = study.rubrics.order_by("version").last()
+        if current and current.criteria.exists():
+            return current
+        return rubric.install(
+            study, rubric.written() | {"version": current.version if current else 1}
+        )
+
+
+def _judge(
+    study: Study, wish: Wish, version: GateVersion | None, gate: Gate
+) -> tuple[Rater | None, Judge | None]:
+    fitting = judges_named(study, wish)
+    if version and version.rater in fitting:
+        return version.rater, Judge(**version.judge) if version.judge else None
+    last = study.scorings.filter(rater__in=fitting, judge__isnull=False).order_by("pk").last()
+    if last and last.judge:
+        return last.rater, Judge(**last.judge)
+    if fitting and (best := best_judge(arrays.load(study), fitting, gate.predicts)):
+        return best, judge_behind(best)
+    model = wish.judge.strip() or default_model(simulated=study.simulated)
+    if is_simulated(model) and not study.simulated:
+        raise InputError(f"{study} is real, so a simulated judge may not rate it.")
+    return None, Judge(str(parse_model(model))) if model else None

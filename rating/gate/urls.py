@@ -1,0 +1,12 @@
+from django.urls import path
+
+from rating.gate import views
+
+SCORES = "studies/<int:study_id>/scores/"
+
+urlpatterns = [
+    path("packs/<str:name>/score/", views.score_pack, name="score-pack"),
+    path(SCORES, views.scores, name="scores"),
+    path(SCORES + "items/<int:item_id>/", views.document, name="document"),
+    path(SCORES + "<int:scoring_id>/resume/", views.resume, name="resume-scoring"),
+]

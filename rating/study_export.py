@@ -1,0 +1,90 @@
+"""What an export of a study carries for its gate: checks, split, versions, golden set, scores."""
+
+from typing import Any
+
+from rating.gate import scorecards
+from rating.gate.composite import Gate, Standing
+from rating.models import (
+    DocumentScore,
+    GateVersion,
+    GoldenSet,
+    Holdout,
+    Rater,
+    Scorecard,
+    Scoring,
+    Study,
+)
+from rounds.models.calls import RECEIPT_FIELDS
+
+NAME = "gate"
+VERSION = 1
+SETUP = ("judge", "gate", "standing", "created")
+GATE = (*SETUP, "number", "digest", "fit", "test", "looked_at", "looked_by", "chosen")
+SCORING = (
+    *(*SETUP, *RECEIPT_FIELDS, "state", "finished", "max_tokens", "max_cost"),
+    *("capped", "judge_error", "calls", "summary"),
+)
+SCORE = ("composite", "decision", "rank", "reason", "checks", "criteria")
+GOLDEN = ("hash", "documents", "created")
+
+
+def _key(rater: Rater | None) -> list[str] | None:
+    return None if rater is None else [rater.name, rater.prompt, rater.identity]
+
+
+def dump(study: Study) -> dict[str, Any] | None:
+    def row(of: GateVersion | Scoring, fields: tuple[str, ...]) -> dict[str, Any]:
+        own = {name: getattr(of, name) for name in fields}
+        return own | {"rater": _key(of.rater), "rubric": of.rubric.version}
+
+    cards = Scorecard.objects.filter(item__study=study).order_by("item__key")
+    if not (cards.exists() or study.gate_versions.exists()):
+        return None
+    scoring = study.scorings.filter(run="", summary__isnull=False).order_by("pk").last()
+    scores = scoring.scores.order_by("item__key").values("item__key", *SCORE) if scoring else []
+    return {
+        "version": VERSION,
+        "scorecards": _by_item(cards.values("item__key", *scorecards.FIELDS)),
+        "split": Holdout.objects.filter(study=study).values_list("split", flat=True).first(),
+        "versions": [row(version, GATE) for version in study.gate_versions.order_by("number")],
+        "golden": list(study.golden_sets.order_by("pk").values(*GOLDEN)),
+        "scoring": row(scoring, SCORING) if scoring else None,
+        "scores": _by_item(scores),
+    }
+
+
+def _by_item(rows: Any) -> dict[str, Any]:
+    return {row.pop("item__key"): row for row in rows}
+
+
+def load(study: Study, data: dict[str, Any]) -> None:
+    raters = {str(_key(rater)): rater for rater in study.raters.all()}
+    items = dict(study.items.values_list("key", "pk"))
+
+    def fields(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+        Gate(**row["gate"]), Standing(**row["standing"])  # Refuses a damaged file.
+        return {name: row[name] for name in names} | {
+            "study": study,
+            "rater": row["rater"] and raters[str(row["rater"])],
+            "rubric": study.rubrics.get(version=row["rubric"]),
+        }
+
+    def of_items(part: str, names: Any) -> list[dict[str, Any]]:
+        """An item whose rows were deleted from the file is left out."""
+        kept = ((items[key], row) for key, row in data[part].items() if key in items)
+        return [{"item_id": pk} | {name: row[name] for name in names} for pk, row in kept]
+
+    cards = (Scorecard(**row) for row in of_items("scorecards", scorecards.FIELDS))
+    Scorecard.objects.bulk_create(cards, batch_size=500)
+    if data["split"]:
+        Holdout.objects.create(study=study, split=data["split"])
+    GateVersion.objects.bulk_create(GateVersion(**fields(row, GATE)) for row in data["versions"])
+    for row in data["golden"]:
+        GoldenSet.objects.create(study=study, **{name: row[name] for name in GOLDEN})
+    if data["scoring"]:
+        rows = of_items("scores", SCORE)
+        scoring = Scoring.objects.create(
+            item_ids=[row["item_id"] for row in rows], **fields(data["scoring"], SCORING)
+        )
+        scores = (DocumentScore(scoring=scoring, **row) for row in rows)
+        DocumentScore.objects.bulk_create(scores, batch_size=500)
