@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from rich.console import RenderableType
 
-from calibration.demo import audits, monitors
+from calibration.demo import audits, gates, monitors
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
     audits.populate(show)
+    gates.populate(show)
     monitors.populate(show)

@@ -9,6 +9,7 @@ from calibration.models.monitors import (
     Series,
     Standing,
 )
+from calibration.models.validations import GateTrial
 
 __all__ = [
     "Alert",
@@ -17,6 +18,7 @@ __all__ = [
     "ChartPoint",
     "Delivery",
     "Destination",
+    "GateTrial",
     "Headline",
     "Lapse",
     "LedgerEntry",

@@ -109,6 +109,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("shape", models.CharField(blank=True, max_length=40)),
                 ("simulated", models.BooleanField(default=False)),
+                ("publishable", models.BooleanField(default=True)),
                 ("raters_per_item", models.PositiveSmallIntegerField(default=2)),
                 ("sample_size", models.PositiveIntegerField(blank=True, null=True)),
                 (
@@ -317,6 +318,48 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Holdout",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("split", models.JSONField()),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="holdout",
+                        to="rating.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="GoldenSet",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("hash", models.CharField(max_length=64)),
+                ("documents", models.JSONField()),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="golden_sets",
+                        to="rating.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Delivery",
             fields=[
                 (
@@ -472,6 +515,56 @@ class Migration(migrations.Migration):
                 to="rating.rubric",
             ),
         ),
+        migrations.CreateModel(
+            name="GateVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("digest", models.CharField(max_length=64)),
+                ("judge", models.JSONField(null=True)),
+                ("gate", models.JSONField()),
+                ("standing", models.JSONField()),
+                ("fit", models.JSONField(null=True)),
+                ("test", models.JSONField(null=True)),
+                ("looked_at", models.DateTimeField(null=True)),
+                ("looked_by", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("chosen", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rating.rater",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="gate_versions",
+                        to="rating.study",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rating.rubric",
+                    ),
+                ),
+            ],
+            options={
+                "get_latest_by": ["chosen", "number"],
+            },
+        ),
         migrations.AddField(
             model_name="criterion",
             name="rubric",
@@ -480,6 +573,150 @@ class Migration(migrations.Migration):
                 related_name="criteria",
                 to="rating.rubric",
             ),
+        ),
+        migrations.CreateModel(
+            name="Scoring",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("local", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_expires", models.DateTimeField(editable=False, null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress_done", models.PositiveIntegerField(default=0)),
+                ("progress_total", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("prompt_tokens", models.BigIntegerField(null=True)),
+                ("cached_tokens", models.BigIntegerField(null=True)),
+                ("completion_tokens", models.BigIntegerField(null=True)),
+                ("reasoning_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                ("cost", models.FloatField(null=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("item_ids", models.JSONField(null=True)),
+                ("judge", models.JSONField(null=True)),
+                ("gate", models.JSONField()),
+                ("standing", models.JSONField()),
+                ("run", models.CharField(blank=True, max_length=100)),
+                ("judges_rejected", models.BooleanField(default=True)),
+                ("max_tokens", models.PositiveBigIntegerField()),
+                ("max_cost", models.FloatField(null=True)),
+                ("capped", models.BooleanField(default=False)),
+                ("judge_error", models.TextField(blank=True)),
+                ("calls", models.PositiveIntegerField(default=0)),
+                ("summary", models.JSONField(null=True)),
+                (
+                    "corpus",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="packs.corpus",
+                    ),
+                ),
+                (
+                    "generation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="scorings",
+                        to="rounds.generation",
+                    ),
+                ),
+                (
+                    "judge_run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="rating.judgerun",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rating.rater",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rating.rubric",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scorings",
+                        to="rating.study",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="DocumentScore",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("composite", models.FloatField(null=True)),
+                ("decision", models.CharField(max_length=10)),
+                ("rank", models.PositiveSmallIntegerField()),
+                ("reason", models.TextField()),
+                ("checks", models.JSONField()),
+                ("criteria", models.JSONField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="rating.item",
+                    ),
+                ),
+                (
+                    "scoring",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="rating.scoring",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="StoredResult",
@@ -701,6 +938,37 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Scorecard",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="scorecard",
+                        serialize=False,
+                        to="rating.item",
+                    ),
+                ),
+                ("in_project", models.BooleanField(default=False)),
+                ("content_hash", models.CharField(max_length=64)),
+                ("checks_hash", models.CharField(max_length=64)),
+                ("empty", models.BooleanField()),
+                ("values", models.JSONField()),
+                ("results", models.JSONField()),
+                ("source", models.TextField(blank=True)),
+                (
+                    "symbol",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="packs.corpussymbol",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Queue",
             fields=[
                 (
@@ -792,9 +1060,31 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="gateversion",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("number"), name="one_gate_per_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="gateversion",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("digest"), name="one_gate_per_digest"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="criterion",
             constraint=models.UniqueConstraint(
                 models.F("rubric"), models.F("name"), name="one_criterion_per_name"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="documentscore",
+            index=models.Index(fields=["scoring", "rank", "composite", "id"], name="worst_first"),
+        ),
+        migrations.AddConstraint(
+            model_name="documentscore",
+            constraint=models.UniqueConstraint(
+                models.F("scoring"), models.F("item"), name="one_score_per_item"
             ),
         ),
         migrations.AddConstraint(

@@ -72,7 +72,11 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("blind", "Round"), ("repeat", "Repeat")],
+                        choices=[
+                            ("blind", "Round"),
+                            ("repeat", "Repeat"),
+                            ("documentation", "Documentation round"),
+                        ],
                         default="blind",
                         max_length=20,
                     ),
@@ -86,6 +90,7 @@ class Migration(migrations.Migration):
                             ("decided", "Decided"),
                             ("abandoned", "Abandoned"),
                             ("finished", "Finished"),
+                            ("stopped", "Stopped early"),
                         ],
                         default="running",
                         max_length=12,
@@ -117,6 +122,76 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Generation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("local", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_expires", models.DateTimeField(editable=False, null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress_done", models.PositiveIntegerField(default=0)),
+                ("progress_total", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("prompt_tokens", models.BigIntegerField(null=True)),
+                ("cached_tokens", models.BigIntegerField(null=True)),
+                ("completion_tokens", models.BigIntegerField(null=True)),
+                ("reasoning_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                ("cost", models.FloatField(null=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("writers", models.JSONField()),
+                ("symbol_ids", models.JSONField(null=True)),
+                ("prompt_hash", models.CharField(max_length=64)),
+                ("plan", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("max_tokens", models.PositiveBigIntegerField()),
+                ("max_cost", models.FloatField(null=True)),
+                ("capped", models.BooleanField(default=False)),
+                ("tally", models.JSONField(default=list)),
+                (
+                    "corpus",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="generations",
+                        to="packs.corpus",
+                    ),
+                ),
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="generation",
+                        to="rounds.round",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Attempt",
@@ -250,6 +325,67 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Document",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("written", "Written"),
+                            ("cut_off", "Cut off"),
+                            ("empty", "Empty"),
+                            ("too_long", "Source too long"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("text", models.TextField(blank=True)),
+                ("reused", models.BooleanField(default=False)),
+                (
+                    "call",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="rounds.call",
+                    ),
+                ),
+                (
+                    "symbol",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="documents",
+                        to="packs.corpussymbol",
+                    ),
+                ),
+                (
+                    "generation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="documents",
+                        to="rounds.generation",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("generation"),
+                        models.F("symbol"),
+                        models.F("model"),
+                        name="one_document_a_model",
+                    )
+                ],
+            },
         ),
         migrations.AddIndex(
             model_name="round",

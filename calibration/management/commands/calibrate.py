@@ -4,16 +4,25 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db import transaction
 
+from assay.results import CannotCheck
 from assay_site.commands import AssayCommand, Output
 from assay_site.models import LogEntry
 from calibration.audits import terminal
 from calibration.audits.ledger import Books
 from calibration.audits.standing import conclusion
+from calibration.models import GateTrial
+from calibration.validation import terminal as gate_terminal
+from calibration.validation.records import validation_of
+from packs.store import resolve
+from rating.gate.documents import holds_documents
+from rating.gate.pack_scoring import names_pack
+from rating.gate.setups import Wish
+from rating.gate.studies import find_study
 from rating.models import Study
 
 
 class Command(AssayCommand):
-    help = "Measure a study's judges against its people."
+    help = "Measure a study's judges against its people, and validate its documentation gate."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", metavar="STUDY")
@@ -28,13 +37,31 @@ class Command(AssayCommand):
             help="record your word that the items people rated were picked at random",
         )
         terminal.add_flags(parser)
+        gate_terminal.add_flags(parser)
 
     def run(self, options: Namespace) -> Output:
-        study = Study.objects.named(options.study)
+        study = _study_named(options.study)
         if options.declare_random and not study.declared_random:
             _declare_random(study)
         calibration = self.calibrate(study, options)
-        return Output(calibration, terminal.display(calibration))
+        display = terminal.display(calibration)
+        is_narrowed = options.without or options.rubric is not None
+        if options.no_gate or is_narrowed or not holds_documents(study):
+            return Output(calibration, display)
+        gate = self.validate(study, options)
+        return Output(calibration | {"gate": gate}, f"{display}\n\n{gate_terminal.display(gate)}")
+
+    def validate(self, study: Study, options: Namespace) -> dict[str, Any]:
+        from calibration.validation.trials import start_trial  # It loads SciPy's optimisers.
+
+        wish = Wish(options.judge or "", options.prompt or "", options.criterion or "")
+        trial = start_trial(
+            study, wish, looks=not options.development_only, renews_golden=options.new_golden
+        )
+        self.wait(GateTrial.objects.filter(pk=trial.pk), "Validating the gate")
+        trial.refresh_from_db()
+        validation = trial.version and validation_of(study, trial.version)
+        return validation or CannotCheck(trial.error).as_json()
 
     def calibrate(self, study: Study, options: Namespace) -> dict[str, Any]:
         question = terminal.question(study, options)
@@ -56,6 +83,12 @@ class Command(AssayCommand):
             "judges": rows,
             "humans": humans,
         }
+
+
+def _study_named(name: str) -> Study:
+    """A documentation pack stands for its study."""
+    is_pack = not Study.objects.filter(name=name).exists() and names_pack(name)
+    return (is_pack and find_study(resolve(name).pack)) or Study.objects.named(name)
 
 
 @transaction.atomic
