@@ -182,6 +182,7 @@ class Migration(migrations.Migration):
                 ("simulated", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 ("subjects", models.JSONField(default=list)),
+                ("judge_model", models.CharField(blank=True, max_length=200)),
                 (
                     "sample",
                     models.PositiveIntegerField(

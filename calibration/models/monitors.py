@@ -40,6 +40,8 @@ class Monitor(models.Model):
     pack = models.ForeignKey(StoredPack, models.PROTECT, null=True, related_name="monitors")
     #: The models under watch, each as `provider:name`.
     subjects = models.JSONField(default=list)
+    #: The model that judges documents. Blank is the one that the pack's gate names.
+    judge_model = models.CharField(max_length=LONGEST_NAME, blank=True)
     #: Attempts per model, or documents, in each run.
     sample = models.PositiveIntegerField(default=10, validators=between(1, 400))
     max_tokens = models.PositiveIntegerField(default=1_000_000, validators=between(1, 10**9))

@@ -19,6 +19,10 @@ from calibration.monitors.state import monitor_state
 Wait = Callable[[QuerySet[Any], str], None]
 
 
+def has_monitor(name: str | None) -> bool:
+    return Monitor.objects.filter(**({"name": name} if name else {"simulated": False})).exists()
+
+
 def monitors_named(name: str | None) -> QuerySet[Monitor]:
     everyone = Monitor.objects.order_by("name")
     chosen = everyone.filter(name=name) if name else everyone

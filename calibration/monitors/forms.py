@@ -159,8 +159,28 @@ class PackForm(MonitorForm):
                 self.add_error(None, str(error))
 
 
+class DocumentationForm(PackForm):
+    subjects = Names(
+        label="Model", max_length=LONGEST_NAME, help_text="The one that writes, as provider:name."
+    )
+
+    class Meta(PackForm.Meta):
+        fields = [*PackForm.Meta.fields[:3], "judge_model", *PackForm.Meta.fields[3:]]
+        labels = MonitorForm.Meta.labels | {
+            "judge_model": "Judge",
+            "sample": "Documents in a run",
+            "max_tokens": "Most tokens in a run, prompts and the judge's included",
+        }
+        help_texts = MonitorForm.Meta.help_texts | {
+            "judge_model": "As provider:name. Leave it empty for the judge of the pack's gate.",
+            "sample": "Each run takes the next symbols of the corpus, and also has the golden set "
+            "judged again.",
+        }
+
+
 FORMS: dict[str, type[MonitorForm]] = {
     Monitor.Kind.CODE: PackForm,
+    Monitor.Kind.DOCUMENTATION: DocumentationForm,
     Monitor.Kind.SENT: SentForm,
 }
 

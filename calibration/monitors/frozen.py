@@ -1,7 +1,9 @@
 """A monitor as a file to commit, from which an empty site carries on where this one stands."""
 
 import json
+import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,8 +16,10 @@ from assay.errors import InputError
 from assay_site.models import Job
 from calibration.models import Alert, BaselineReset, ChartPoint, Monitor, MonitorRun, Series
 from calibration.monitors.charting import Charts, tested_points
+from packs.documentation.building import built_corpus
 from packs.models import StoredPack
-from packs.store import named
+from packs.store import named, resolve
+from rating.gate.frozen import thaw as thaw_gate
 
 M = TypeVar("M", bound=Model)
 
@@ -27,7 +31,8 @@ RUNS_WITH_SCORES = 30
 
 # The format's fields, by name: a new column does not enter the file by accident.
 FIELDS: dict[type[Model], str] = {
-    Monitor: "name kind simulated created subjects sample max_tokens max_cost baseline_runs "
+    Monitor: "name kind simulated created subjects judge_model "
+    "sample max_tokens max_cost baseline_runs "
     "min_effect false_alarms lower_is_better unjudged "
     "every_hours paused stamps last_run_at standing",
     MonitorRun: "number label trigger state created digest stamps changes failure note "
@@ -59,11 +64,11 @@ def write_one(folder: Path, monitor: Monitor) -> Path:
 
 
 def read(folder: Path) -> list[Monitor]:
-    """Restore the folder's monitors. One that the site already has is left as it is."""
+    """Restore the folder's monitors, with their packs and gates, where the site lacks them."""
     monitors = []
     for path in sorted((folder / FOLDER).glob("*.json")):
         try:
-            monitors.append(restore(json.loads(path.read_bytes())))
+            monitors.append(_thaw(json.loads(path.read_bytes()), folder))
         except (OSError, ValueError, RecursionError) as error:
             raise InputError(f"{path}: {error}") from error
     return monitors
@@ -111,6 +116,29 @@ def restore(frozen: Mapping[str, Any]) -> Monitor:
         DataError,
     ) as error:
         raise InputError(f"The frozen monitor is damaged ({error!r}). Freeze it again.") from error
+
+
+def _thaw(frozen: Any, folder: Path) -> Monitor:
+    own = frozen.get("monitor") if isinstance(frozen, dict) else None
+    home = _pack_folder(own.get("pack"), folder.resolve().parent) if isinstance(own, dict) else None
+    if home:
+        resolve(home)
+    known = Monitor.objects.count()
+    monitor = restore(frozen)
+    if monitor.kind == Monitor.Kind.DOCUMENTATION and Monitor.objects.count() > known:
+        thaw_gate(folder, monitor.version.pack)
+        built_corpus(monitor.version, home)
+    return monitor
+
+
+def _pack_folder(name: object, root: Path) -> Path | None:
+    """Where the checkout keeps this pack: beside the frozen folder, or up to three levels down."""
+    for depth in range(4 if name else 0):
+        for manifest in sorted(root.glob("*/" * depth + "pack.toml")):
+            with suppress(OSError, ValueError):
+                if tomllib.loads(manifest.read_text("utf-8-sig")).get("name") == name:
+                    return manifest.parent
+    return None
 
 
 def _restore(frozen: Mapping[str, Any]) -> Monitor:

@@ -14,6 +14,8 @@ from calibration.monitors.readings import Reading
 
 GOLDEN_SET = "golden set"
 MODELS = "models"
+WEIGHTS = "gate weights"
+COMPOSITE = "composite"
 
 # Runs per transaction: few enough that other writers to SQLite never wait long.
 BATCH = 40
@@ -77,10 +79,12 @@ def chart_run(charts: Charts, run: MonitorRun, reading: Reading) -> None:
     run.stamps, run.links, run.failure = dict(reading.stamps), dict(reading.links), reading.missing
     run.save(update_fields=["changes", "stamps", "links", "failure"])
     monitor.stamps, monitor.last_run_at = monitor.stamps | run.stamps, timezone.now()
-    if set(changed) - {MODELS, GOLDEN_SET}:
+    if set(changed) - {MODELS, GOLDEN_SET, WEIGHTS}:
         charts.freeze()  # A baseline that went on gathering would take the change for normal.
     if GOLDEN_SET in changed:
         charts.restart([key for key in charts.series if key.golden])
+    if WEIGHTS in changed:  # The composite is now on another scale.
+        charts.restart([key for key in charts.series if key.metric == COMPOSITE])
     charts.add(run, reading)
     raising.after_run(charts, run)
 

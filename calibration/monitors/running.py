@@ -1,8 +1,9 @@
 """A run that the monitor measures itself, as a job."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from django.db import transaction
 from django.utils import timezone
@@ -22,6 +23,8 @@ class Measured:
     output_tokens: int | None
     cost: float | None
     note: str = ""
+    #: Fields of the monitor that only a run finds out, such as which judge scored it.
+    learnt: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Source(Protocol):
@@ -47,6 +50,8 @@ def perform(run: MonitorRun, lease: jobs.Lease) -> None:
     measured = source_of(run.monitor).measure(run, lease)
     with lease.write():
         run.monitor.lock()
+        for name, value in measured.learnt.items():
+            setattr(run.monitor, name, value)
         charts = Charts(run.monitor)
         chart_run(charts, run, measured.reading)
         charts.save()

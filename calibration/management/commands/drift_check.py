@@ -33,9 +33,12 @@ class Command(AssayCommand):
         )
         site.add_argument("--no-run", action="store_true", help="only report: call no model")
         site.add_argument(
-            "--frozen", metavar="FOLDER", type=Path, help="take the monitors that were frozen here"
+            "--frozen",
+            metavar="FOLDER",
+            type=Path,
+            help="take the monitors frozen here (default, on a site with none: ./assay-frozen)",
         )
-        site.add_argument("--save", action="store_true", help="write them back to --frozen")
+        site.add_argument("--save", action="store_true", help="write the longer history back")
         file = parser.add_argument_group("checking a file on its own")
         file.add_argument(
             "--baseline",
@@ -72,15 +75,16 @@ class Command(AssayCommand):
     def check_monitors(self, options: Namespace) -> Output:
         from calibration.monitors import checking, frozen, recording
         from calibration.monitors.readings import readings_in
+        from rating.gate.frozen import FOLDER
 
         started = timezone.now()
-        if options.save and not options.frozen:
-            raise InputError("--save needs --frozen FOLDER, to know where to write.")
         if options.golden and not options.data:
             raise InputError("--golden needs --data FILE, with the same runs' other scores.")
-        restored = frozen.read(options.frozen) if options.frozen else []
+        folder = options.frozen or FOLDER
+        is_empty = not checking.has_monitor(options.monitor)
+        restored = frozen.read(folder) if options.frozen or is_empty else []
         if options.frozen and not (restored or options.save):
-            raise InputError(f"{options.frozen} holds no monitor. Write some with `assay freeze`.")
+            raise InputError(f"{folder} holds no monitor. Write some with `assay freeze`.")
         monitors = checking.monitors_named(options.monitor)
         if restored and not options.monitor:
             monitors = monitors.filter(pk__in=[monitor.pk for monitor in restored])
@@ -91,7 +95,7 @@ class Command(AssayCommand):
             checking.run(monitors, self.wait, now=bool(options.monitor))
         checking.deliver(self.wait)
         for monitor in monitors if options.save else ():
-            self.note(f"Wrote {frozen.write_one(options.frozen, monitor)}.")
+            self.note(f"Wrote {frozen.write_one(folder, monitor)}.")
         return checking.report(monitors, started)
 
     def check_file(self, options: Namespace) -> Output:

@@ -1,0 +1,198 @@
+"""A documentation pack: a rolling sample is written and scored, and the golden set judged again."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from typing import Any, TypeVar
+
+from assay.drift import Key, Run
+from assay.errors import InputError
+from assay_site import jobs
+from calibration.alerts.evidence import PACK_VERSION
+from calibration.models import Monitor, MonitorRun
+from calibration.monitors.readings import Reading
+from calibration.monitors.recording import COMPOSITE, GOLDEN_SET, WEIGHTS
+from calibration.monitors.running import Measured
+from packs.documentation.building import built_corpus
+from packs.models import Corpus
+from rating.gate.composite import Decision
+from rating.gate.golden import golden_items, golden_set
+from rating.gate.scoring import start_scoring
+from rating.gate.setups import Setup, Wish, setup_for, version_in_force
+from rating.gate.studies import find_study, study_of
+from rating.models import DocumentScore, Scoring, Study
+from rounds.batches import Cap
+from rounds.documentation.prompts import digest, prompt_hash
+from rounds.documentation.starting import checked_writers, start_generation
+from rounds.models import Generation
+from rounds.providers import Receipt, parse_model
+
+Step = TypeVar("Step", Generation, Scoring)
+Scores = dict[str, DocumentScore]
+
+REJECTED = "rejection rate"
+
+
+def setup(monitor: Monitor) -> dict[str, str]:
+    study = find_study(monitor.version.pack, simulated=monitor.simulated)
+    gate = study and version_in_force(study)
+    rubric = study and study.rubrics.order_by("version").last()
+    return _subject(monitor) | {
+        "judge": monitor.judge_model,
+        "gate": gate.digest if gate else "",
+        "rubric version": str(rubric.version if rubric else 1),
+    }
+
+
+def validate(monitor: Monitor) -> None:
+    if len(checked_writers(monitor.version, monitor.subjects)) != 1:
+        raise InputError("A documentation monitor watches one model. Make a monitor for each.")
+    scorers = _scorers(monitor)[1]
+    if not scorers.judge:
+        raise InputError("The pack's gate has no judge that Assay can ask. Name one.")
+    parse_model(scorers.judge.model).endpoint()
+
+
+def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
+    monitor, steps = run.monitor, _Steps(run, lease)
+    validate(monitor)
+    corpus, (study, scorers) = built_corpus(monitor.version), _scorers(monitor)
+    stamps = run.work.setdefault("stamps", _subject(monitor) | {"corpus": _hash(corpus)})
+    write = partial(start_generation, corpus, monitor.subjects, symbols=_sample(corpus, run))
+    written = steps.take(
+        "writing", Generation, partial(write, fresh=True, by=f"the monitor {monitor}")
+    )
+    if not written.documents.exists():
+        return steps.measured(Reading(run.label, stamps=stamps))
+
+    score = partial(start_scoring, study, scorers)
+    occasion = f"monitor {monitor.pk} run {run.number} {run.created:%Y%m%d%H%M%S}"
+    fresh = steps.take("scoring", Scoring, partial(score, generation=written, run=occasion))
+    stamps, scores = stamps | _scored_by(fresh), _named(fresh, _input_name)
+    runs, people = _fresh_runs(run.label, scores), {}
+    unjudged = sorted({REJECTED, *(name for own in scores.values() for name in own.checks)})
+    if scores and (golden := golden_set(study)):
+        judge_again = partial(score, items=golden_items(golden), run=f"{occasion} golden")
+        again = _named(steps.take("golden", Scoring, judge_again), lambda own: own.item.key)
+        runs |= _golden_runs(run.label, again, unjudged)
+        stamps, people = stamps | {GOLDEN_SET: golden.hash[:8]}, _people(golden.people)
+        scores |= again
+    links = {name: own.get_absolute_url() for name, own in scores.items()}
+    learnt = {"judge": fresh.rater, "lower_is_better": [REJECTED], "unjudged": unjudged}
+    return steps.measured(Reading(run.label, runs, stamps, links, people), learnt)
+
+
+class _Steps:
+    """A run's three jobs. Each gets an even share of what is left of the budget."""
+
+    COUNT = 3
+
+    def __init__(self, run: MonitorRun, lease: jobs.Lease) -> None:
+        self.run, self.lease = run, lease
+        self.taken: list[Any] = []
+
+    def take(self, name: str, model: type[Step], start: Callable[..., Step]) -> Step:
+        """Start the job, unless this run already has, and wait for it."""
+        work = self.run.work
+        if name not in work:
+            with self.lease.write():
+                work[name] = str(start(cap=self._cap()).pk)
+                self.lease.update(work=work)
+        self.lease.progress(len(self.taken), self.COUNT)
+        row = model.objects.filter(pk=work[name])
+        jobs.wait(row)
+        self.taken.append(row.get())
+        return self.taken[-1]
+
+    def measured(self, reading: Reading, learnt: dict[str, Any] | None = None) -> Measured:
+        """What held a job up explains an empty series, or else is a note."""
+        problems = [step.error or getattr(step, "judge_error", "") for step in self.taken]
+        problems += ["The budget cap cut the run short." for step in self.taken if step.capped]
+        trouble = " ".join(dict.fromkeys(filter(None, problems)))[:1000]
+        if reading.missing:
+            reading, trouble = (
+                replace(reading, failure=f"{reading.missing[:900]} {trouble}".strip()),
+                "",
+            )
+        receipt = Receipt.total(step.receipt for step in self.taken)
+        return Measured(reading, receipt.output_tokens, receipt.cost, trouble, learnt or {})
+
+    def _cap(self) -> Cap:
+        monitor, left = self.run.monitor, self.COUNT - len(self.taken)
+        calls = [step.receipt for step in self.taken]
+        tokens = monitor.max_tokens - sum(
+            (r.prompt_tokens or 0) + (r.output_tokens or 0) for r in calls
+        )
+        cost = monitor.max_cost and monitor.max_cost - sum(r.cost or 0 for r in calls)
+        if tokens < left or (cost is not None and cost <= 0):
+            raise InputError("The budget cap was spent before the run was scored. Raise it.")
+        return Cap(tokens // left, cost and cost / left)
+
+
+def _scorers(monitor: Monitor) -> tuple[Study, Setup]:
+    study = study_of(monitor.version.pack, simulated=monitor.simulated)
+    return study, setup_for(study, Wish(judge=monitor.judge_model))
+
+
+def _subject(monitor: Monitor) -> dict[str, str]:
+    return {
+        "model": monitor.subjects[0],
+        "prompt hash": prompt_hash(monitor.version.load().brief)[:8],
+        PACK_VERSION: monitor.version.short_hash,
+    }
+
+
+def _scored_by(scoring: Scoring) -> dict[str, str]:
+    stamps = {"rubric version": str(scoring.rubric.version), WEIGHTS: digest(scoring.gate)[:8]}
+    if rater := scoring.rater:
+        stamps |= {"judge": rater.model, "judge's prompt hash": rater.prompt_hash[:8]}
+    return stamps
+
+
+def _hash(corpus: Corpus) -> str:
+    return digest(sorted(corpus.snapshots.values_list("content_hash", flat=True)))[:8]
+
+
+def _sample(corpus: Corpus, run: MonitorRun) -> list[int]:
+    """The next stretch of one fixed shuffle, so that every symbol comes round in its turn."""
+    order = sorted((digest(key), pk) for key, pk in corpus.symbols().values_list("key", "pk"))
+    size = min(run.monitor.sample, len(order))
+    return [order[((run.number - 1) * size + at) % len(order)][1] for at in range(size)]
+
+
+def _input_name(score: DocumentScore) -> str:
+    """A symbol whose code has changed is a new input."""
+    return f"{score.subject[:500]} ({digest(score.item.code)[:6]})"
+
+
+def _named(scoring: Scoring, name: Callable[[DocumentScore], str]) -> Scores:
+    return {name(score): score for score in scoring.scores.select_related("item").order_by("pk")}
+
+
+def _values(scores: Scores) -> dict[str, Any]:
+    names = dict.fromkeys(name for score in scores.values() for name in score.metrics)
+    metrics = {name: [score.metrics.get(name) for score in scores.values()] for name in names}
+    return {COMPOSITE: [score.composite for score in scores.values()], **metrics}
+
+
+def _fresh_runs(label: str, scores: Scores) -> dict[Key, Run]:
+    rejected = [score.decision == Decision.REJECT for score in scores.values()]
+    sizes = [len(score.item.code) for score in scores.values()]
+    values = _values(scores) | {REJECTED: rejected}
+    return {Key(name): Run.of_scores(label, own, [*scores], sizes) for name, own in values.items()}
+
+
+def _golden_runs(label: str, scores: Scores, unjudged: list[str]) -> dict[Key, Run]:
+    """Static checks of a frozen document cannot move, so only what the judge scores is charted."""
+    values = {name: own for name, own in _values(scores).items() if name not in unjudged}
+    return {Key(name, True): Run.of_scores(label, own, [*scores]) for name, own in values.items()}
+
+
+def _people(ratings: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+    """People's scores by metric and item. Beside the composite stands their mean."""
+    people: dict[str, dict[str, float]] = {}
+    for item, own in ratings.items():
+        for metric, value in (own | {COMPOSITE: fmean(own.values())} if own else {}).items():
+            people.setdefault(metric, {})[item] = value
+    return people
