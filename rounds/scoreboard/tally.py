@@ -1,11 +1,11 @@
 """One model's totals. A tally grows with the pack's cases, never with the attempts."""
 
-import statistics
-from bisect import insort
+from bisect import bisect, insort
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
 
 from rounds.models import Attempt
 from rounds.outcomes import Outcome
@@ -49,8 +49,8 @@ class Tally:
             if attempt.output_tokens is not None:
                 tokens = str(attempt.output_tokens)
                 token_counts[tokens] = token_counts.get(tokens, 0) + 1
-        if used := [int(tokens) for tokens in Counter(token_counts).elements()]:
-            self.tokens = [min(used), statistics.median(used), max(used)]
+        if token_counts:
+            self.tokens = _least_median_most(token_counts)
         if judged:
             passed = sum(attempt.outcome == Outcome.PASS for attempt in judged)
             self._add_point([at.isoformat(timespec="seconds"), passed, len(judged)])
@@ -70,3 +70,10 @@ class Tally:
             at = min(range(len(history) - 1), key=lambda i: history[i][2] + history[i + 1][2])
             (_, passed, judged), later = history.pop(at), history[at]
             later[1:] = [later[1] + passed, later[2] + judged]
+
+
+def _least_median_most(counts: dict[str, int]) -> list[float]:
+    used = sorted(map(int, counts))
+    ends = list(accumulate(counts[str(tokens)] for tokens in used))
+    low, high = (used[bisect(ends, rank)] for rank in ((ends[-1] - 1) // 2, ends[-1] // 2))
+    return [used[0], low if low == high else (low + high) / 2, used[-1]]
