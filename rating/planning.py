@@ -1,11 +1,17 @@
 """How many ratings a question needs, before anyone is asked for one."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from assay import stats
 from rating.models import Criterion
 
+QUESTIONS = {
+    Criterion.Kind.BINARY.value: "How often does a system pass?",
+    Criterion.Kind.SCALE.value: "What is a system's mean score?",
+    Criterion.Kind.CATEGORIES.value: "How common is each category?",
+    Criterion.Kind.PAIR.value: "How often does one side win?",
+}
 RATE_WIDTHS = (0.15, 0.10, 0.05)
 #: As shares of a scale's range.
 MEAN_WIDTHS = (0.10, 0.05, 0.025)
@@ -30,34 +36,41 @@ class Plan:
     needs: list[Need]
 
 
-def plans(criterion: Criterion, raters_per_item: int, planned: int) -> list[Plan]:
-    def needs(rows: list[tuple[str, int]]) -> list[Need]:
-        return [Need(width, n, n * raters_per_item, n <= planned) for width, n in rows]
+def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int) -> list[Plan]:
+    def plan(question: str, assumption: str, sizes: dict[str, int], times: int = 1) -> Plan:
+        rows = ((width, size * times) for width, size in sizes.items())
+        needs = [Need(width, n, n * raters_per_item, n <= planned) for width, n in rows]
+        return Plan(question, assumption, needs)
 
     is_scale, scale = criterion.kind == Criterion.Kind.SCALE, criterion.scale
-    found = []
+    times = 1 if criterion.kind == Criterion.Kind.PAIR else max(systems, 1)
+    shared = f" The items are for all {times} systems together." if times > 1 else ""
     if is_scale:
         span = max(scale) - min(scale) if scale else 0
-        widths = [
-            f"±{w * span:.2g}" if span else f"±{w * 100:g}% of the range" for w in MEAN_WIDTHS
-        ]
-        sizes = [stats.ratings_for_mean(width, SPREAD) for width in MEAN_WIDTHS]
-        assumption = "For each system, if ratings use the whole scale."
-        rows = needs(list(zip(widths, sizes, strict=True)))
-        found.append(Plan("What is a system's mean score?", assumption, rows))
-    else:
-        questions = {
-            "binary": "How often does a system pass?",
-            "pair": "How often does one side win?",
+        sizes = {
+            f"±{w * span:.2g}" if span else f"±{w * 100:g}% of the range": _for_mean(w)
+            for w in MEAN_WIDTHS
         }
-        question = questions.get(criterion.kind, "How common is each category?")
-        rows = needs([(f"±{w * 100:.0f} points", stats.ratings_for_rate(w)) for w in RATE_WIDTHS])
-        found.append(Plan(question, "For each system, at the worst rate, which is a half.", rows))
+        assumption = "If ratings use the whole scale."
+    else:
+        sizes = {f"±{w * 100:.0f} points": _for_rate(w) for w in RATE_WIDTHS}
+        assumption = "At the rate that needs the most, which is a half."
+    found = [plan(QUESTIONS[criterion.kind], assumption + shared, sizes, times)]
     if len(scale) > 1:
-        rows = needs([(f"±{w:.2f}", _for_kappa(w, len(scale), is_scale)) for w in KAPPA_WIDTHS])
+        sizes = {f"±{w:.2f}": _for_kappa(w, len(scale), is_scale) for w in KAPPA_WIDTHS}
         assumption = "For a kappa near 0.6, if the levels are equally common."
-        found.append(Plan("Does a judge agree with people?", assumption, rows))
+        found.append(plan("Does a judge agree with people?", assumption, sizes))
     return found
+
+
+@cache
+def _for_mean(width: float) -> int:
+    return stats.ratings_for_mean(width, SPREAD)
+
+
+@cache
+def _for_rate(width: float) -> int:
+    return stats.ratings_for_rate(width)
 
 
 @lru_cache(maxsize=128)

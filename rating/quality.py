@@ -57,7 +57,7 @@ def raters(data: StudyData) -> dict[str, Any]:
     consistency = _ByRater.of([_consistency(rows) for _, rows in comparable])
     gold = _ByRater.of([_gold(data, c, rows.firsts()) for c, rows in comparable])
     people = {}
-    for index in np.flatnonzero(is_person):
+    for index in np.flatnonzero(is_person).tolist():
         own = max((rows.of(index) for _, rows in given), key=len)
         timed = own.seconds[~np.isnan(own.seconds)]
         people[data.raters[index].pk] = {

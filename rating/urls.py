@@ -18,6 +18,7 @@ study = [
     path("disagreements/", disagreements.disagreements, name="disagreements"),
     path("disagreements/<int:criterion_id>/<int:item_id>/", disagreements.settle, name="settle"),
     path("setup/", setup.setup, name="setup"),
+    path("setup/delete/", setup.delete, name="delete"),
     path("setup/sample/", setup.enlarge_sample, name="enlarge-sample"),
     path("setup/rubric/", setup.edit_rubric, name="edit-rubric"),
     path("setup/rubric/<int:version>/", setup.rubric_version, name="rubric"),

@@ -30,8 +30,8 @@ def rate(desk: Sitting, turn: Handed, answer: Answer) -> Handed:
     seconds = None if turn.state == Turn.State.SKIPPED else round(time.time() - turn.handed, 2)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     for criterion_id, value in answer.values.items():
-        occasion = [turn.item_id, criterion_id, desk.rater_id, answer.order, turn.repeat]
-        desk.sql.execute(statements.ADD_RATING, [*occasion, value, answer.comment, seconds, now])
+        occasion = (turn.item_id, criterion_id, desk.rater_id, answer.order, turn.repeat)
+        desk.sql.execute(statements.ADD_RATING, (*occasion, value, answer.comment, seconds, now))
     return desk.move(turn, Turn.State.RATED)
 
 

@@ -4,11 +4,12 @@ import random
 from collections import Counter, defaultdict
 from uuid import uuid4
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F, Q, QuerySet
 
 from rating import sampling
 from rating.models import Desk, Item, Place, Queue, Rater, Rating, Rubric, Study, Turn
+from rating.queue import statements
 
 #: A gold item's quota: every rater gets it.
 EVERYONE = 10**9
@@ -48,11 +49,9 @@ def rebuild(study: Study) -> None:
     queue, _ = Queue.objects.update_or_create(study=study, defaults=fields)
     queue.places.all().delete()
     line = _line(free, random.Random(study.seed))
-    for start in range(0, len(line), BATCH):
-        Place.objects.bulk_create(
-            Place(item_id=pk, queue_id=queue.pk, position=position, free=free[pk])
-            for position, pk in enumerate(line[start : start + BATCH], start)
-        )
+    with connection.cursor() as sql:
+        places = [(pk, queue.pk, position, free[pk]) for position, pk in enumerate(line)]
+        sql.executemany(statements.ADD_PLACE, sorted(places))
     _recount_desks(study, rubric)
     outdated = Turn.objects.filter(rubric__study=study, state=Turn.State.HELD).exclude(
         rubric=rubric

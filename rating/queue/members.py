@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site import tokens
-from rating.models import Desk, Invite, Queue, Rater, Study, Turn
+from rating.models import Desk, Invite, Queue, Rater, StoredResult, Study, Turn
 from rating.pseudonyms import pseudonym
 from rating.queue import building, handing
 
@@ -65,6 +65,8 @@ def withdraw(rater: Rater) -> None:
     rated = _rated_by(rater)
     rater.delete()
     building.recount(study, rated)
+    # A stale result would go on showing their ratings.
+    StoredResult.objects.filter(rubric__study=study).update(value="", revision=None, fingerprint="")
 
 
 @transaction.atomic

@@ -59,8 +59,8 @@ class Sitting:
 
     def move(self, turn: Handed, state: str, reason: str = "", comment: str = "") -> Handed:
         """Change a turn's state, and with it whether the turn uses up some of its item's quota."""
-        change = [state, turn.handed, reason, comment]
-        self.sql.execute(statements.SAVE_TURN, [*change, self.rater_id, turn.number])
+        change = (state, turn.handed, reason, comment)
+        self.sql.execute(statements.SAVE_TURN, (*change, self.rater_id, turn.number))
         uses = (Turn.State.HELD, Turn.State.RATED)
         counts = state == Turn.State.HELD or (state == Turn.State.RATED and not self.left_out)
         self._use_quota(turn, counts - (turn.state in uses))

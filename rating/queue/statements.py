@@ -1,4 +1,4 @@
-"""The statements that every rating runs, in SQL that SQLite and PostgreSQL share.
+"""The queue's most frequent statements, in SQL that SQLite and PostgreSQL share.
 
 Building them through the ORM costs several times as much as running them.
 """
@@ -49,6 +49,8 @@ WHERE place.queue_id = %s AND place.free > 0 AND place.position >= %s AND (
         AND turn.repeat = 0
 ) IS NULL
 ORDER BY place.position LIMIT %s"""
+
+ADD_PLACE = "INSERT INTO rating_place (item_id, queue_id, position, free) VALUES (%s, %s, %s, %s)"
 
 SHIFT_PLACE = "UPDATE rating_place SET free = free + %s WHERE item_id = %s"
 

@@ -87,6 +87,8 @@ def _passages(text: str) -> list[str]:
 def _listed(text: str) -> list[Any]:
     """A file may hold a chat or retrieved passages as a JSON list."""
     try:
-        return json.loads(text) if text.startswith("[") else []
+        listed = json.loads(text) if text.startswith("[") else []
+        # JSON can spell half of a surrogate pair, which no page can be encoded with.
+        return json.loads(json.dumps(listed, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return []

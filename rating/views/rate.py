@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, cast
+from typing import Any
 
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -62,7 +62,7 @@ def _show(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _answer(request: HttpRequest, secret: str) -> HttpResponse:
-    form = cast(dict[str, str], request.POST.dict())
+    form = request.POST.dict()
     with sitting(secret, changes_ratings=True) as desk:
         turn = desk.turn(_number(form.get("turn", "")))
         if desk.revoked:

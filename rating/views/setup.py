@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import ProtectedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -12,7 +13,9 @@ from assay_site.models import LogEntry, Role
 from assay_site.paging import paged
 from rating import queue, rubrics
 from rating.forms import GuidelinesForm, MoreForm, SetupForm, criteria_forms
-from rating.models import Rubric, Study
+from rating.models import Item, Rubric, Study
+
+DELETED_AT_ONCE = 2_000
 
 
 @requires(Role.VIEWER)
@@ -81,3 +84,26 @@ def rubric_version(request: HttpRequest, study_id: int, version: int) -> HttpRes
     rubric = get_object_or_404(Rubric, study=study_id, version=version)
     context = {"study": rubric.study, "rubric": rubric, "criteria": rubric.criteria.all()}
     return render(request, "rating/rubric.html", context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def delete(request: HttpRequest, study_id: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=study_id)
+    if request.POST.get("name", "").strip() != study.name:
+        messages.error(request, "That is not the study's name, so nothing was deleted.")
+        return redirect("rating:setup", study.pk)
+    try:
+        with transaction.atomic():
+            study.touch()
+            LogEntry.record(request.user, "deleted the study", study.name)
+            # Django holds in memory all that one call deletes.
+            while batch := list(study.items.values_list("pk", flat=True)[:DELETED_AT_ONCE]):
+                Item.objects.filter(pk__in=batch).only("pk").delete()
+            study.delete()
+    except ProtectedError as error:
+        needs_it = next(iter(error.protected_objects))
+        messages.error(request, f"Nothing was deleted, because {needs_it} rests on this study.")
+        return redirect("rating:setup", study_id)
+    messages.success(request, f"Deleted {study}.")
+    return redirect("rating:studies")

@@ -34,7 +34,8 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
     result = results.get(study, "rating.quality.progress", rubric=rubric)
     plans = []
     if result.value and criteria:
-        plans = planning.plans(criteria[0], study.raters_per_item, result.value["sample"])
+        sample, systems = result.value["sample"], result.value["systems"]
+        plans = planning.plans(criteria[0], study.raters_per_item, sample, systems)
     context = {
         "study": study,
         "rubric": rubric,
