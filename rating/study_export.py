@@ -38,14 +38,15 @@ def dump(study: Study) -> dict[str, Any] | None:
         return own | {"rater": _key(of.rater), "rubric": of.rubric.version}
 
     cards = Scorecard.objects.filter(item__study=study).order_by("item__key")
-    if not (cards.exists() or study.gate_versions.exists()):
+    split = Holdout.objects.filter(study=study).values_list("split", flat=True).first()
+    if not (split or cards.exists() or study.gate_versions.exists()):
         return None
     scoring = study.scorings.filter(run="", summary__isnull=False).order_by("pk").last()
     scores = scoring.scores.order_by("item__key").values("item__key", *SCORE) if scoring else []
     return {
         "version": VERSION,
         "scorecards": _by_item(cards.values("item__key", *scorecards.FIELDS)),
-        "split": Holdout.objects.filter(study=study).values_list("split", flat=True).first(),
+        "split": split,
         "versions": [row(version, GATE) for version in study.gate_versions.order_by("number")],
         "golden": list(study.golden_sets.order_by("pk").values(*GOLDEN)),
         "scoring": row(scoring, SCORING) if scoring else None,

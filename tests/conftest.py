@@ -10,7 +10,13 @@ from assay_site import cli, jobs
 from assay_site.jobs import dispatch, running
 from assay_site.models import Role, User
 
-pytest_plugins = ["tests.browser", "tests.endpoint", "tests.processes", "tests.servers"]
+pytest_plugins = [
+    "tests.browser",
+    "tests.documentation",
+    "tests.endpoint",
+    "tests.processes",
+    "tests.servers",
+]
 
 hypothesis_settings.register_profile("assay", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("assay")

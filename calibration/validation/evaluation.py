@@ -90,8 +90,8 @@ class _Trial:
     def row(self, name: str, title: str, scores: Floats) -> Json:
         """`change` is its Spearman minus the composite's, paired. None if they rank alike."""
         scores, change = scores.round(9), None
-        ranks = [np.unique(each, return_inverse=True)[1] for each in (scores, self.scores)]
-        if not np.array_equal(*ranks):
+        ours, theirs = (np.unique(each, return_inverse=True)[1] for each in (scores, self.scores))
+        if not np.array_equal(ours, theirs):
             human = self.rows.human.round(9)
             change = stats.difference(scores, self.scores, human, **self.rows.sampling).as_json()
         spearman = self.spearman(scores).as_json()
@@ -107,11 +107,13 @@ class _Trial:
             if len(levels):
                 judged = self.rows.values[:, len(self.sample.checks) + column]
                 judged = np.where(self.rows.empty, np.nan, judged)
-                said = (
-                    _level(v, scale.shares(levels)) for v in (judged, self.rows.medians[:, column])
-                )
+                medians, steps = self.rows.medians[:, column], scale.shares(levels)
                 kappa = stats.kappa(
-                    *said, "quadratic", scale=range(len(levels)), **self.rows.sampling
+                    _level(judged, steps),
+                    _level(medians, steps),
+                    "quadratic",
+                    scale=range(len(levels)),
+                    **self.rows.sampling,
                 )
             title = f"Judge against people on {name}, weighted kappa"
             yield _target("kappa", title, kappa, KAPPA) | {"criterion": name}

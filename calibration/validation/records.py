@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from assay.results import estimate_from_json
+from assay.results import Estimate, estimate_from_json
 from rating.gate.composite import Gate, Standing
 from rating.gate.setups import standing_with, version_in_force
 from rating.gate.terminal import gate_json
@@ -72,9 +72,10 @@ def _sentence(version: GateVersion, gate: Gate, standing: Standing) -> str:
             f"The composite cannot be checked against people. {target['estimate']['cannot_check']}"
         )
     people = "simulated people" if version.study.simulated else "people"
-    verdict = {"undecided": "neither met nor missed for certain"}.get(target["status"])
+    alone = estimate_from_json(version.test["comparisons"][0]["spearman"])
+    beside = f"; the judge alone reaches {alone.value:.2f}" if isinstance(alone, Estimate) else ""
     return (
         f"On held-out documents, the composite agrees with {people} on {', '.join(gate.predicts)} "
-        f"at Spearman {estimate_from_json(target['estimate'])}. The target of "
-        f"{target['target']:.2f} is {verdict or target['status']}."
+        f"at Spearman {estimate_from_json(target['estimate'])}{beside}. The target of "
+        f"{target['target']:.2f} is {target['status']}."
     )

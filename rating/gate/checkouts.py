@@ -8,11 +8,11 @@ from django.db import transaction
 
 from packs.documentation.checks import MetricResult
 from packs.documentation.matching import Match
-from rating.gate import frozen, opinions, rubric, scorecards, studies
+from rating.gate import frozen, rubric, scorecards, studies
 from rating.gate.composite import Decision, Gate, Ruling
 from rating.gate.frozen import Frozen
 from rating.gate.scorecards import Results
-from rating.models import Scoring, Study
+from rating.models import DocumentScore, Rater, Scoring, Study
 from rounds.documentation.prompts import digest
 
 SYSTEM = "checkout"
@@ -113,11 +113,14 @@ def take_scores(scoring: Scoring, documents: Sequence[Checked]) -> None:
         each.ruling = Ruling(Decision(score.decision), score.composite, score.reason)
         each.criteria = score.criteria
         if scoring.rater and score.decision not in (Decision.PUBLISH, Decision.REJECT):
-            weak = [name for name, v in score.criteria.items() if v is None or v < WEAK]
-            ratings = opinions.ratings_by(scoring.rater).filter(item=score.item_id)
-            said = {}
-            for rating in ratings.filter(criterion__name__in=weak).select_related("criterion"):
-                worth = "unscored" if rating.value is None else f"{rating.value:g}"
-                words = (rating.comment or rating.raw)[:LONGEST_REASONING]
-                said.setdefault(rating.criterion, f"Judge, {rating.criterion} {worth}: {words}")
-            each.objections = list(said.values())
+            each.objections = _objections(scoring.rater, score)
+
+
+def _objections(rater: Rater, score: DocumentScore) -> list[str]:
+    """What the judge's first run said of each weak criterion."""
+    weak = [name for name, value in score.criteria.items() if value is None or value < WEAK]
+    ratings = rater.ratings.filter(item=score.item_id, run="", repeat=0, criterion__name__in=weak)
+    return [
+        f"Judge, {rating.criterion} {rating}: {(rating.comment or rating.raw)[:LONGEST_REASONING]}"
+        for rating in ratings.select_related("criterion").order_by("criterion__position")
+    ]

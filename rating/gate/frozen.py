@@ -65,7 +65,7 @@ def files(name: str, study: Study | None) -> dict[str, str]:
     version = study and version_in_force(study)
     gold = golden.golden_set(study) if study else None
     tested = version.test if version and sealed["standing"]["version"] else None
-    content = {
+    content: dict[str, Any] = {
         f"gates/{file_name(name)}": {"format": FORMAT, "name": name, **sealed}
         | {
             "seal": digest(sealed),
@@ -140,7 +140,7 @@ def thaw_gate(frozen: Frozen, pack: StoredPack) -> Study:
 def install(frozen: Frozen, study: Study) -> None:
     """Put the gate in force in a study that has its rubric. Call it in a transaction."""
     study.touch()  # Also a lock.
-    rater, judge, now = None, frozen.judge, timezone.now()
+    rater, judge = None, frozen.judge
     with damage_refused(frozen.path):
         if judge:
             rater, _ = study.raters.get_or_create(
@@ -148,20 +148,20 @@ def install(frozen: Frozen, study: Study) -> None:
                 defaults={name: judge[name] for name in STAMPS[3:]}
                 | {"kind": Rater.Kind.JUDGE, "rubric": study.rubric},
             )
-        same = {
-            "gate": frozen.gate.as_json(),
-            "standing": frozen.standing.as_json(),
-            "rater": rater,
-        }
-        if study.gate_versions.filter(**same).update(chosen=now):
+        gate, standing = frozen.gate.as_json(), frozen.standing.as_json()
+        known = study.gate_versions.filter(rater=rater).values_list("pk", "gate", "standing")
+        if same := [pk for pk, *parts in known if parts == [gate, standing]]:
+            study.gate_versions.filter(pk=same[0]).update(chosen=timezone.now())
             return
         GateVersion.objects.create(
             study=study,
             number=next_number(study),
             digest=digest(frozen.as_json()),
             rubric=study.rubric,
+            rater=rater,
             judge=judge and judge["settings"],
-            **same,
+            gate=gate,
+            standing=standing,
         )
 
 

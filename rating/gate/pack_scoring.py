@@ -2,7 +2,7 @@
 
 from assay.errors import InputError
 from packs.documentation.building import folder_of
-from packs.models import Corpus, PackVersion, StoredPack
+from packs.models import Corpus, StoredPack
 from packs.pack import builtin_names
 from rating.gate import frozen, setups, studies
 from rating.gate.frozen import Frozen
@@ -11,6 +11,8 @@ from rating.gate.setups import Wish
 from rating.models import Scoring, Study
 from rounds.batches import Cap
 from rounds.models import Generation
+
+ROUNDS_OFFERED = 20
 
 
 def names_pack(target: str) -> bool:
@@ -28,16 +30,10 @@ def names_pack(target: str) -> bool:
 
 
 def generations(pack: StoredPack) -> list[Generation]:
-    """The latest rounds that have documents, newest first."""
-    ended = Generation.objects.filter(round__pack=pack, progress_done__gt=0)
-    return list(ended.select_related("round").defer("symbol_ids").order_by("-pk")[:20])
-
-
-def latest_generation(version: PackVersion) -> Generation | None:
-    """The round that was worked on last. A monitor's samples are not the pack's documents."""
-    written = Generation.objects.filter(round__pack=version.pack_id, progress_done__gt=0)
+    """The rounds that wrote documents last, newest first, without monitors' samples."""
+    written = Generation.objects.filter(round__pack=pack, progress_done__gt=0)
     written = written.exclude(round__started_by__startswith="the monitor ")
-    return written.order_by("started").last()
+    return list(written.select_related("round").order_by("-started")[:ROUNDS_OFFERED])
 
 
 def start_pack_scoring(

@@ -56,12 +56,10 @@ def version_in_force(study: Study) -> GateVersion | None:
 def setup_for(study: Study, wish: Wish) -> Setup:
     """The gate in force with its judge, but for what the wish names."""
     current = _rubric_of(study)
-    version = version_in_force(study)
-    gate = Gate(**version.gate) if version else None
-    if not gate or wish.criterion or not set(gate.criteria) <= set(scales_of(current)):
-        predicts = chosen_criteria(current, wish.criterion)
-        if not gate or predicts != gate.predicts or (version and version.rubric != current):
-            version, gate = None, Gate.starting(predicts)
+    version = _version_for(study, wish, current)
+    gate = (
+        Gate(**version.gate) if version else Gate.starting(chosen_criteria(current, wish.criterion))
+    )
     standing = Standing(**version.standing) if version else UNTESTED
     if wish.static_only:
         return Setup(gate, standing, current)
@@ -82,7 +80,7 @@ def standing_with(version: GateVersion, rater: Rater | None) -> Standing:
     standing = Standing(**version.standing)
     if standing.validation == UNTESTED.validation or rater is None:
         return standing
-    if rater != version.rater:
+    if rater != version.rater or version.rubric != version.study.rubric:
         why = f"it was tested with another judge, prompt or rubric ({version.rater})."
     elif lapse := rater.lapses.filter(reinstated=None).first():
         why = f"the audit of its judge has lapsed. {lapse.reason}"
@@ -186,6 +184,20 @@ def _rubric_of(study: Study) -> Rubric:
         return rubric.install(
             study, rubric.written() | {"version": current.version if current else 1}
         )
+
+
+def _version_for(study: Study, wish: Wish, current: Rubric) -> GateVersion | None:
+    """The latest for the criteria named, and for the judge named if it has one."""
+    known = set(scales_of(current))
+    predicts = chosen_criteria(current, wish.criterion) if wish.criterion else None
+    versions = [
+        version
+        for version in study.gate_versions.defer("fit", "test").order_by("-chosen", "-number")
+        if set(version.gate["criteria"]) <= known and predicts in (None, version.gate["predicts"])
+    ]
+    named = {rater.pk for rater in judges_named(study, wish)} if wish.judge or wish.prompt else ()
+    own = [version for version in versions if version.rater_id in named]
+    return next(iter(own or versions), None)
 
 
 def _judge(

@@ -84,7 +84,8 @@ def gather(
     """Add a round's documents and those that exist in a corpus. Returns their items' ids."""
     home = generation.corpus if generation else corpus
     assert home
-    level, ids, grew = _group_level(study, home), [], False
+    level, grew = _group_level(study, home), False
+    ids: list[int] = []
     for batch in _batches(generation, corpus):
         items = [_item(study, written, level) for written in batch]
         keys = [item.key for item in items]

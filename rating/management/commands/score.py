@@ -67,13 +67,10 @@ class Command(AssayCommand):
 
     def finished(self, scoring: Scoring) -> Scoring:
         row = Scoring.objects.filter(pk=scoring.pk)
+        checking = row.filter(state__in=Scoring.UNFINISHED, judge_run=None)
         with self.progress("Checking") as advance:
-            while (
-                now := row.filter(state__in=Scoring.UNFINISHED, judge_run=None)
-                .values("progress_done", "progress_total")
-                .first()
-            ):
-                advance(*now.values())
+            while now := checking.values_list("progress_done", "progress_total").first():
+                advance(*now)
                 sleep(0.05)
         self.wait(JudgeRun.objects.filter(pk__in=row.values("judge_run")), "Judging")
         jobs.wait(row)
@@ -85,10 +82,9 @@ class Command(AssayCommand):
         pack = _pack_on_disk(options.target)
         with self.progress("Reading the code"):
             found = matching.find_documents(working_checkouts(pack, options.docs), options.docs)
-        matches, nothing = found.matches, f"Nothing under {options.docs} matched a symbol."
+        matches = found.matches
         if options.changed_since and matches:
             matches = matching.changed_since(matches, options.changed_since, options.docs)
-            nothing = f"Nothing matched: no document has changed since {options.changed_since}."
         gate = frozen.find(pack.name, options.frozen, pack.folder) or self.site_gate(pack, options)
         documents, scoring = [], None
         with self.progress("Checking") as advance:
@@ -107,13 +103,18 @@ class Command(AssayCommand):
             scoring,
             static_only=options.static_only,
         )
-        output.data["frozen"] = gate.path and str(gate.path)
-        lines = [
-            output.display,
-            gate.path and f"The gate is from {gate.path}.",
-            nothing * (not matches),
-        ]
-        return replace(output, display="\n".join(map(str, filter(None, lines))))
+        lines = [str(output.display), *([f"The gate is from {gate.path}."] if gate.path else [])]
+        if not found.matches:
+            lines.append(f"Nothing under {options.docs} matched a symbol of {pack.name}.")
+        elif not matches:
+            lines.append(f"No document, nor its code, has changed since {options.changed_since}.")
+        passed = output.passed if matches else bool(found.matches)
+        data = {
+            "passed": passed,
+            "matched": len(found.matches),
+            "frozen": gate.path and str(gate.path),
+        }
+        return Output(output.data | data, "\n".join(lines), passed)
 
     def site_gate(self, pack: Pack, options: Namespace) -> Frozen:
         stored = self.uses_database(options) and StoredPack.objects.filter(name=pack.name).first()
@@ -188,7 +189,8 @@ def _score_study(options: Namespace) -> Scoring:
 def _score_pack(options: Namespace) -> Scoring:
     version, folder = resolve(options.target), folder_of(options.target)
     sources_of(version.load())
-    generation = None if options.existing else pack_scoring.latest_generation(version)
+    latest = [] if options.existing else pack_scoring.generations(version.pack)
+    generation = latest[0] if latest else None
     if options.round:
         round_ = Round.objects.named(options.round)
         generation = Generation.objects.filter(round=round_, round__pack=version.pack).first()
