@@ -51,7 +51,7 @@ class Baseline(ABC):
             self.within, self.freedom = self.rate * (1 - self.rate) * scale**2, 1e6
         means = np.array([run.mean for run in runs])
         self.sd = math.sqrt(self.within) or (float(means.std(ddof=1)) if np.ptp(means) else 0.0)
-        self.usual = None if scale else _usual_score(self)
+        self.usual = _usual_score(self)
         self.notes: list[str] = []
 
     @property
@@ -86,15 +86,18 @@ class Baseline(ABC):
     def reach(self, blend: Blend, chance: float) -> tuple[float, float]:
         """How far below and above zero such a blend of quiet runs lies, each with this chance."""
 
+    def extra_variance(self, runs: Sequence[Run]) -> float:
+        """What these runs add to the variance of their mean by scattering more than usual."""
+        return 0.0
+
     def exact_test(self, runs: Sequence[Run], direction: int) -> ExactTest | None:
         """Test counts exactly, where the scores are counts in effect; otherwise None."""
         n = sum(run.n for run in runs)
-        scores = pooled_scores(runs)
-        if self.usual is not None and self.scores is not None and scores is not None:
-            odd, odd_now = (((s - self.usual) * direction > 0).sum() for s in (self.scores, scores))
-            return ExactTest(FISHER, rates.exact_p(odd, self.n, odd_now, n))
         if not self.scale or any(rates.passes(run, self.scale) is None for run in runs):
-            return None
+            if self.usual is None or self.scores is None or (now := pooled_scores(runs)) is None:
+                return None
+            odd, odd_now = (((s - self.usual) * direction > 0).sum() for s in (self.scores, now))
+            return ExactTest(FISHER, rates.exact_p(odd, self.n, odd_now, n))
         passed, passed_now = (
             sum(rates.passes(run, self.scale) or 0 for run in part) for part in (self.runs, runs)
         )
@@ -146,10 +149,10 @@ class ManyRuns(Baseline):
             return None
         runs, unseen = zip(*map(self.items.net_of_items, self.runs), strict=True)
         within, freedom = _within(runs)
-        if not freedom or within >= 0.95 * self.within:
+        if not freedom or within >= 0.95 * _within(self.runs)[0]:
             return None
         self.paired, self.unseen = True, float(np.mean(unseen))
-        self.item_variance = self.within - within
+        self.item_variance = max(0.0, self.within - within)
         self.within, self.freedom = within, freedom
         return list(runs)
 
@@ -158,6 +161,17 @@ class ManyRuns(Baseline):
             return self.within * (1 - 2 * self.rate) * self.scale
         cubes = sum(((run.scores - run.mean) ** 3).sum() for run in runs if run.scores is not None)
         return float(cubes / self.n)
+
+    def extra_variance(self, runs: Sequence[Run]) -> float:
+        n, own = sum(run.n for run in runs), _within(runs)[0]
+        if self.paired and self.items:
+            _, before, now = self.items.changes(runs)
+            if len(now) >= FEWEST_PAIRS:
+                return max(0.0, float((now - before).var(ddof=1)) / len(now) - self.within / n)
+        if self.scale and not own and all(run.scores is None for run in runs):
+            rate = sum(run.mean * run.n for run in runs) / n
+            own = rate * (self.scale - rate)
+        return max(0.0, own - self.within) / n if self.within or not self.sd else 0.0
 
     def _level_reach(self) -> float:
         return self.variation.quantile(self.variation.centre_error, 0.025)

@@ -119,9 +119,9 @@ def changed_items(chart: Chart, runs: int, direction: int, most: int = 10) -> li
 
 def _change(chart: Chart, runs: int, chance: float) -> tuple[float, float]:
     """A change, and the standard error that gives a normal test the chart's own tail."""
-    change = chart.change(runs, chance)
-    error = (change.high - change.value) / -scipy.special.ndtri(chance)
-    return change.value, max(float(error), 1e-9 * chart.baseline.unit)
+    change, reach = chart.distance(runs, chance)
+    error = reach / -scipy.special.ndtri(chance)
+    return change, max(float(error), 1e-9 * chart.baseline.unit)
 
 
 def _inputs_explain(chart: Chart, runs: int, *, judge: float) -> bool:

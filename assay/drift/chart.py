@@ -135,13 +135,18 @@ class Chart:
             run.label, run.mean, run.n, status, centre + level, centre - below, centre + above
         )
 
-    def change(self, runs: int, chance: float = 0.025) -> Estimate:
-        """How far the last `runs` runs lie from the baseline, in the metric's own units."""
+    def distance(self, runs: int, chance: float) -> tuple[float, float]:
+        """How far the last `runs` runs lie from the baseline, and how far quiet ones might."""
         shifts = [shift for _, shift in self.recent][-runs:]
         blend = average(shifts, [self._precision(shift) for shift in shifts])
-        reach = max(self.baseline.reach(blend, chance))
-        n = sum(shift.n for shift in shifts)
-        return Estimate(blend.value, blend.value - reach, blend.value + reach, n)
+        return blend.value, max(self.baseline.reach(blend, chance))
+
+    def change(self, runs: int) -> Estimate:
+        """That distance with its interval. Runs that have gone wrong often scatter more."""
+        latest, shifts = zip(*list(self.recent)[-runs:], strict=True)
+        value, reach = self.distance(runs, 0.025)
+        reach = math.hypot(reach, 2 * math.sqrt(self.baseline.extra_variance(latest)))
+        return Estimate(value, value - reach, value + reach, sum(shift.n for shift in shifts))
 
     def state(self) -> dict[str, Any]:
         """What `resume` needs besides the baseline and the last runs, as plain JSON."""

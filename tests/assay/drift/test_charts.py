@@ -77,6 +77,23 @@ def test_too_little_data_cannot_be_checked(runs):
     assert "Add runs" in check_series(runs).cannot_check.reason
 
 
+def test_a_perfect_baseline_forgives_one_partial_score():
+    items = list("abcdefghijkl")
+    perfect = [Run.of_scores(str(at), [1] * 12, items) for at in range(20)]
+    odd = Run.of_scores("odd", [1] * 11 + [0.2], items)
+    assert not check_series([*perfect, odd], baseline=20).alerts
+
+
+@pytest.mark.parametrize("items", [None, list("abcdefghijkl")])
+def test_a_changes_interval_allows_for_the_scatter_of_the_new_scores(items):
+    perfect = [Run.of_scores(str(at), [1] * 12, items) for at in range(20)]
+    scores = np.linspace(0, 0.9, 12)
+    (alert,) = check_series([*perfect, Run.of_scores("x", scores, items)], baseline=20).alerts
+    assert (alert.change.high - alert.change.low) / 2 == pytest.approx(
+        2 * stats.sem(scores), rel=0.1
+    )
+
+
 def test_a_run_without_scores_is_a_gap_and_never_a_drop():
     runs = series([5] * 40)
     runs[30:32] = [Run.of_scores(label, [None, float("nan")]) for label in ("31", "32")]
