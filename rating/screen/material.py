@@ -44,6 +44,7 @@ def read(item_id: int, order: str) -> Material:
         sql.execute(statements.READ_ITEM, [item_id])
         *parts, language, system, system_b = sql.fetchone()
     question, context, code, text, text_b = (masked(part, system, system_b) for part in parts)
+    text, text_b = _fenced(text), _fenced(text_b)
     outputs = [("Output", text)]
     if order or text_b:
         outputs = list(zip("AB", [text_b, text] if order == "ba" else [text, text_b], strict=True))
@@ -68,6 +69,13 @@ def _names(*systems: str) -> re.Pattern[str] | None:
     ]
     either = "|".join(map(re.escape, telling))
     return re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.I) if telling else None
+
+
+def _fenced(text: str) -> str:
+    """A docstring's examples as code. Markdown would take `>>>` for three quotations."""
+    if ">>> " not in text or "```" in text:
+        return text
+    return re.sub(r"^ {0,3}>>> .*(?:\n[ \t]*\S.*)*", r"```pycon\n\g<0>\n```", text, flags=re.M)
 
 
 def _messages(text: str) -> list[tuple[str, str]]:

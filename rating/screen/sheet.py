@@ -38,6 +38,10 @@ class Question:
     #: Empty on a continuous scale, which takes a typed number.
     options: list[Option]
 
+    @property
+    def is_bare(self) -> bool:
+        return all(option.label == option.key and not option.description for option in self.options)
+
     def read(self, sent: str, order: str) -> float:
         if self.options and sent not in [option.code for option in self.options]:
             raise InputError(f"Choose an answer for “{self.name}”.")
@@ -99,11 +103,12 @@ def kept(rubric_id: int, stamp: object) -> Sheet:
 
 
 def sheet_of(criteria: list[Criterion], guidelines: str) -> Sheet:
-    questions = [
-        Question(c.pk, f"c{n}", c.name, c.question, c.kind == Criterion.Kind.PAIR, _options(c))
-        for n, c in enumerate(criteria, 1)
-    ]
-    return Sheet(questions, guidelines)
+    return Sheet([_question(c, f"c{n}") for n, c in enumerate(criteria, 1)], guidelines)
+
+
+def _question(criterion: Criterion, field: str) -> Question:
+    name, is_pair = criterion.name.replace("_", " "), criterion.kind == Criterion.Kind.PAIR
+    return Question(criterion.pk, field, name, criterion.question, is_pair, _options(criterion))
 
 
 def _options(criterion: Criterion) -> list[Option]:

@@ -54,6 +54,9 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_POST
 def from_pack(request: HttpRequest, pack_id: int) -> HttpResponse:
     pack = get_object_or_404(StoredPack, pk=pack_id)
+    if pack.current and pack.current.kind != "code":
+        messages.warning(request, f"The documents of {pack} join its study when they are scored.")
+        return redirect(pack)
     sent = attempts.send(pack)
     if not sent:
         messages.warning(

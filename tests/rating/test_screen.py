@@ -105,3 +105,10 @@ def test_it_works_without_javascript(client):
         'name="turn" value="2"' in client.post(person.path, {"turn": 1, "c1": 3}, follow=True).text
     )
     assert Rating.objects.get().seconds >= 0
+
+
+def test_a_docstrings_example_is_shown_as_code():
+    study = make_study(items=1)
+    study.items.update(text="Adds.\n>>> add(1, 2)\n3\n\nThat is all.")
+    page = Person(study).look().page
+    assert "<blockquote" not in page and "&gt;&gt;&gt;" in page and "<p>That is all.</p>" in page
