@@ -109,7 +109,7 @@ class Gate:
             return "The document is empty."
         integrity = signals.checks.get("integrity")
         if integrity is not None and round(integrity, 9) < self.min_integrity:
-            shown = math.floor(round(integrity * 100, 6)) / 100
+            shown = min(integrity, self.min_integrity - 0.01)  # Never rounded up to the bar.
             return f"Its integrity is {shown:.2f}, below {self.min_integrity:g}."
         return ""
 

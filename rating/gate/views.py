@@ -144,7 +144,7 @@ def _breakdown(score: DocumentScore, results: scorecards.Results) -> list[dict[s
     return [
         part(name, score.checks[name], gate.checks.get(name, 0)) | {"result": results.get(name)}
         for name in dict.fromkeys([*results, *score.checks])
-        if name in score.checks and (name == "integrity" or gate.checks.get(name))
+        if name in score.checks and (name == "integrity" or name in gate.checks)
     ] + [
         part(name, score.criteria[name], weight)
         | {"is_judged": True, "ratings": [r for r in ratings if r.criterion.name == name]}

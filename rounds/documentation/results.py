@@ -20,7 +20,7 @@ def headline(generation: Generation) -> str:
     parts = [f"{who} wrote {'' if written == size else f'{written:,} of '}{_documents(size)}."]
     for name, words in {
         "reused": "Taken from earlier rounds at no cost",
-        "cut_off": "Cut off at the pack's token ceiling",
+        "cut_off": "Cut off at the token ceiling",
         "empty": "Empty replies",
         "too_long": "Sources too long for the model",
     }.items():
