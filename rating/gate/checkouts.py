@@ -77,9 +77,9 @@ def check(match: Match, gate: Gate) -> Checked:
 @transaction.atomic
 def study_for(pack_name: str, gate: Frozen, *, simulated: bool) -> Study:
     """Where a checkout's documents are judged: apart from those that people rate, and only once."""
-    name = f"{pack_name} in CI" + ", simulated" * simulated
+    name = f"{pack_name} in CI" + " (simulated)" * simulated
     if gate.rubric != rubric.written():
-        name += f", rubric {digest(gate.rubric)[:6]}"
+        name += f" (rubric {digest(gate.rubric)[:6]})"
     defaults = {"simulated": simulated, "shape": studies.SHAPE, "publishable": False}
     study, is_new = Study.objects.get_or_create(name=name, defaults=defaults)
     if is_new:

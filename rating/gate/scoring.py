@@ -88,11 +88,19 @@ def perform(scoring: Scoring, lease: Lease) -> None:
             judged = {name: opinions.consensus(said, rater) for name, said in runs[pk].items()}
             signals[pk] = replace(each, criteria=judged)
     scores = [_score(scoring, gate, pk, each) for pk, each in signals.items()]
-    summary = summarise(scoring.study, scores)
+    summary = summarise(scoring.study, scores) | {"written": _writers_stamps(scoring.generation)}
     with lease.write():
         scoring.scores.all().delete()
         DocumentScore.objects.bulk_create(scores, batch_size=1000)
         lease.finish(summary=summary, **ending)
+
+
+def _writers_stamps(generation: Generation | None) -> dict[str, object] | None:
+    """Kept in the summary, since an export of the study holds no round."""
+    if generation is None:
+        return None
+    stamps = {"models": generation.writers, "prompt_hash": generation.prompt_hash}
+    return stamps | {"pack_hash": generation.round.version.hash}
 
 
 def _item_ids(scoring: Scoring, lease: Lease) -> list[int]:

@@ -9,8 +9,8 @@ from rating.judges import repeatability
 from rating.judges.identity import REPLY_TOKENS, Judge
 from rating.judges.runs import start_run
 from rating.models import JudgeRun, Study
-from rounds.batches import DEFAULT_CAP_TOKENS, Cap
-from rounds.figures import dollars, tokens
+from rounds import caps
+from rounds.figures import spending
 from rounds.models import Call
 
 
@@ -30,8 +30,7 @@ class Command(AssayCommand):
         add("--criterion", default="", metavar="NAME", help="default: all")
         add("--temperature", type=float)
         add("--reply-tokens", type=int, default=REPLY_TOKENS, metavar="N")
-        add("--max-tokens", type=int, default=DEFAULT_CAP_TOKENS, metavar="N", help="budget cap")
-        add("--max-cost", type=float, metavar="DOLLARS", help="holds where cost is reported")
+        caps.add_flags(parser)
 
     def run(self, options: Namespace) -> Output:
         run = start_run(
@@ -40,7 +39,7 @@ class Command(AssayCommand):
             repeats=options.repeats,
             probes=not options.no_probes,
             only_rated=options.only_rated,
-            cap=Cap(options.max_tokens, options.max_cost),
+            cap=caps.from_flags(options),
         )
         self.wait(JudgeRun.objects.filter(pk=run.pk), "Judging")
         run.refresh_from_db()
@@ -64,10 +63,7 @@ def report(run: JudgeRun) -> Output:
     criteria = repeatability.of(run, wait=True).value
     lines = [f"{run.rater} gave {run.ratings:,} new ratings; {run.unscored:,} are unscored."]
     if run.ratings:
-        lines.append(
-            f"Tokens: {tokens(receipt.prompt_tokens)} in, {tokens(receipt.output_tokens)} out. "
-            f"Cost: {dollars(receipt.cost)}."
-        )
+        lines.append(spending(receipt))
     for row in criteria:
         share = estimate_from_json(row["repeatability"]).text(percent=True)
         lines.append(f"Repeatability on {row['criterion']}: {share}")

@@ -25,6 +25,7 @@ def test_documents_are_judged_three_times_and_never_again(assay, written, endpoi
     assert (first.json["calls"], second.json["calls"], len(endpoint.requests)) == (9, 0, 9)
     assert second.json["documents"] == first.json["documents"]
     assert first.json["gate"]["validation"] == "unvalidated"
+    assert first.json["written"]["models"] == ["openai:writer"]
     assert "writer" not in endpoint.requests[0].text
     assert [c.name for c in Study.objects.get().rubric.criteria.all()] == [
         *("accuracy", "clarity", "consistency")
