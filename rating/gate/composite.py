@@ -33,6 +33,8 @@ class Signals:
     checks: Values
     criteria: Values = field(default_factory=dict)
     empty: bool = False
+    #: Its writer was stopped at the token ceiling, which no check can see in the text.
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,9 @@ class Gate:
             missing = ", ".join(self.unscored(signals))
             return Ruling(Decision.UNSCORED, None, f"It has no score for {missing}.")
         decision = self.band(composite)
+        if decision == Decision.PUBLISH and signals.cut_off:
+            why = f"It scores {composite:g}, but was cut off at the token ceiling."
+            return Ruling(Decision.REVISE, composite, why)
         bar = {
             Decision.PUBLISH: f"which reaches the {self.publish:g} needed to publish",
             Decision.REVISE: f"short of the {self.publish:g} needed to publish",

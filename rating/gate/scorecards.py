@@ -20,6 +20,8 @@ T = TypeVar("T")
 Results = dict[str, MetricResult | CannotCheck]
 
 CHUNK = 200
+#: In the `extra` of an item whose writer did not finish.
+CUT_OFF = "cut off at the token ceiling"
 FIELDS = ["in_project", "content_hash", "checks_hash", "empty", "values", "results", "source"]
 
 
@@ -71,10 +73,11 @@ def ensure(item_ids: Sequence[int], lease: Lease) -> dict[int, Signals]:
     found: dict[int, Signals] = {}
     for chunk in chunks(item_ids):
         stored = Scorecard.objects.defer("results", "source").in_bulk(chunk)
-        items = Item.objects.filter(pk__in=chunk).only("text", "code", "language")
+        items = Item.objects.filter(pk__in=chunk).only("text", "code", "language", "extra")
         new = [_checked(i, stored.get(i.pk)) for i in items if _is_stale(i, stored.get(i.pk))]
+        cut_off = {item.pk for item in items if CUT_OFF in item.extra}
         for card in chain(stored.values(), new):
-            found[card.pk] = Signals(card.values, empty=card.empty)
+            found[card.pk] = Signals(card.values, empty=card.empty, cut_off=card.pk in cut_off)
         with lease.write(progress_done=len(found), progress_total=len(item_ids)):
             save(new)
     return found

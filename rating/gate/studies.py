@@ -76,6 +76,7 @@ class _Written:
     row: CorpusSymbol
     system: str
     text: str
+    cut_off: bool = False
 
 
 def gather(
@@ -119,7 +120,10 @@ def _batches(generation: Generation | None, corpus: Corpus | None) -> Iterator[l
         documents = documents.order_by("symbol", "model")
         whole = documents.select_related("symbol__snapshot", "symbol__file")
         for chunk in scorecards.chunks(list(documents.values_list("pk", flat=True))):
-            yield [_Written(d.symbol, d.model, d.text) for d in whole.filter(pk__in=chunk)]
+            yield [
+                _Written(d.symbol, d.model, d.text, d.outcome == Document.Outcome.CUT_OFF)
+                for d in whole.filter(pk__in=chunk)
+            ]
     if corpus:
         symbols = corpus.symbols().documented()
         for chunk in scorecards.chunks(list(symbols.values_list("pk", flat=True))):
@@ -137,6 +141,8 @@ def _item(study: Study, written: _Written, level: str) -> Item:
     }
     item.group = groups[level][:500]
     item.extra |= {"grouped_by": level, "licence": snapshot.licence, "commit": snapshot.commit}
+    if written.cut_off:
+        item.extra[scorecards.CUT_OFF] = "yes"
     return item
 
 

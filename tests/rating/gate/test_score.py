@@ -67,6 +67,14 @@ def test_an_empty_document_is_rejected_without_a_call(assay, docs_pack, endpoint
     assert (ran.json["decisions"]["reject"], ran.json["calls"]) == (3, 0)
 
 
+def test_a_document_that_was_cut_off_is_sent_back_however_it_scores(assay, docs_pack, endpoint):
+    endpoint.models["writer"] = lambda asked: Say(SOUND["add"], finish_reason="length")
+    assay("generate", docs_pack, "--models", "openai:writer", "--symbol", "add")
+    (document,) = score(assay, docs_pack).json["documents"]
+    assert document["composite"] >= 80
+    assert document["decision"] == "revise" and "cut off" in document["reason"]
+
+
 def test_judging_stops_at_its_cap_and_resumes(assay, written, endpoint):
     endpoint.models["kind"] = lambda asked: Say(judging(lambda shown: 5)(asked), cost=0.01)
     capped = score(assay, written, "--max-cost", "0.03")
