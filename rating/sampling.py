@@ -90,11 +90,10 @@ def _start_from_earlier_ratings(study: Study) -> None:
     """Items rated elsewhere are the first draw if the owner vouches for them, and else none is."""
     study.items.update(probability=0)
     if study.declared_random:
-        by_people = Rating.objects.filter(
-            criterion__rubric=study.rubric, rater__kind=Rater.Kind.HUMAN, value__isnull=False
-        )
-        rated = study.items.filter(pk__in=by_people.values("item")).update(drawn=True)
-        study.items.update(probability=rated / max(study.items.count(), 1))
+        data = arrays.load(study)
+        rated = {pk for c in data.criteria for pk in data.items.ids[data.opinions(c).scored().item].tolist()}
+        _update(rated, drawn=True)
+        study.items.update(probability=len(rated) / max(len(data.items), 1))
 
 
 def _pick(members: list[tuple[int, str]], count: int, seed: str) -> list[int]:

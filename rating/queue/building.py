@@ -44,7 +44,8 @@ def rebuild(study: Study) -> None:
     study.refresh_from_db()
     sampling.draw(study)
     rubric = study.rubric
-    free = _free(study, rubric, study.items.filter(Q(drawn=True) | Q(gold__isnull=False)))
+    queued = study.items.filter(Q(drawn=True) | Q(gold__isnull=False))
+    free = _free(study, rubric, queued, Rating.objects.all())
     fields = {"rubric": rubric, "size": len(free), "stamp": uuid4()}
     queue, _ = Queue.objects.update_or_create(study=study, defaults=fields)
     queue.places.all().delete()
@@ -64,20 +65,23 @@ def recount(study: Study, item_ids: list[int]) -> None:
     if not (queue := Queue.objects.filter(study=study).first()):
         return
     for start in range(0, len(item_ids), BATCH):
-        items = Item.objects.filter(pk__in=item_ids[start : start + BATCH])
+        batch = item_ids[start : start + BATCH]
+        items, ratings = Item.objects.filter(pk__in=batch), Rating.objects.filter(item__in=batch)
         alike = defaultdict(list)
-        for pk, free in _free(study, queue.rubric, items).items():
+        for pk, free in _free(study, queue.rubric, items, ratings).items():
             alike[free].append(pk)
         for free, pks in alike.items():
             Place.objects.filter(pk__in=pks).update(free=free)
     Desk.objects.filter(invite__study=study).update(cursor=0)
 
 
-def _free(study: Study, rubric: Rubric, items: QuerySet[Item]) -> dict[int, int]:
+def _free(
+    study: Study, rubric: Rubric, items: QuerySet[Item], ratings: QuerySet[Rating]
+) -> dict[int, int]:
     """An item is as far along as its least rated criterion. Imported ratings count too."""
-    counted = Rating.objects.filter(
-        item__in=items, rater__kind=Rater.Kind.HUMAN, rater__left_out=False, value__isnull=False
-    )
+    # No joins: straight after an import PostgreSQL takes the tables for small, and loops over them.
+    others = study.raters.exclude(kind=Rater.Kind.HUMAN, left_out=False).values_list("pk", flat=True)
+    counted = ratings.filter(value__isnull=False).exclude(rater__in=list(others))
     raters = Count("rater", distinct=True)
     rated = [
         dict(counted.filter(criterion=criterion).values_list("item").annotate(n=raters))
@@ -105,7 +109,7 @@ def _line(free: dict[int, int], chance: random.Random) -> list[int]:
 
 def _recount_desks(study: Study, rubric: Rubric) -> None:
     desks = list(Desk.objects.filter(invite__study=study))
-    turns = Turn.objects.filter(desk__invite__study=study, rubric=rubric)
+    turns = Turn.objects.filter(desk__in=desks, rubric=rubric)
     had = {(d, r): n for d, r, n in turns.values_list("desk", "repeat").annotate(n=Count("pk"))}
     for desk in desks:
         desk.cursor, desk.firsts, desk.repeats = (
