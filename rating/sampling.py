@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 
 from assay.errors import InputError
 from rating import arrays
-from rating.models import Criterion, Item, Rater, Rating, Study
+from rating.models import Criterion, Item, Study
 
 BATCH = 10_000
 #: A judge that scores on no declared scale has its numbers cut into this many strata.
@@ -91,7 +91,9 @@ def _start_from_earlier_ratings(study: Study) -> None:
     study.items.update(probability=0)
     if study.declared_random:
         data = arrays.load(study)
-        rated = {pk for c in data.criteria for pk in data.items.ids[data.opinions(c).scored().item].tolist()}
+        rated: set[int] = set()
+        for criterion in data.criteria:
+            rated.update(data.items.ids[data.opinions(criterion).scored().item].tolist())
         _update(rated, drawn=True)
         study.items.update(probability=len(rated) / max(len(data.items), 1))
 

@@ -80,7 +80,9 @@ def _free(
 ) -> dict[int, int]:
     """An item is as far along as its least rated criterion. Imported ratings count too."""
     # No joins: straight after an import PostgreSQL takes the tables for small, and loops over them.
-    others = study.raters.exclude(kind=Rater.Kind.HUMAN, left_out=False).values_list("pk", flat=True)
+    others = study.raters.exclude(kind=Rater.Kind.HUMAN, left_out=False).values_list(
+        "pk", flat=True
+    )
     counted = ratings.filter(value__isnull=False).exclude(rater__in=list(others))
     raters = Count("rater", distinct=True)
     rated = [
