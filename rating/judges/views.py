@@ -40,7 +40,7 @@ def judges(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_GET
 def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
-    context = {"study": run.study, "run": run}
+    context: dict[str, object] = {"study": run.study, "run": run}
     if run.has_ended:
         unscored = run.rater.ratings.filter(run=run.run, value=None).select_related("item")
         context |= {
