@@ -9,4 +9,5 @@ urlpatterns = [
     path("", include("calibration.validation.urls")),
     path("", include("calibration.monitors.urls")),
     path("", include("calibration.alerts.urls")),
+    path("", include("calibration.report.urls")),
 ]

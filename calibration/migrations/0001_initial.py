@@ -14,6 +14,52 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="SiteReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("local", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_expires", models.DateTimeField(editable=False, null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress_done", models.PositiveIntegerField(default=0)),
+                ("progress_total", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("source", models.CharField(blank=True, max_length=64)),
+                ("withheld", models.JSONField(default=list)),
+                ("written", models.DateTimeField(null=True)),
+                ("seconds", models.FloatField(default=0)),
+                ("page", models.TextField(blank=True)),
+                ("html", models.TextField(blank=True)),
+                ("json", models.TextField(blank=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="AuditSettings",
             fields=[
                 (

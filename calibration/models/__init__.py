@@ -9,6 +9,7 @@ from calibration.models.monitors import (
     Series,
     Standing,
 )
+from calibration.models.reports import SiteReport
 from calibration.models.validations import GateTrial
 
 __all__ = [
@@ -26,5 +27,6 @@ __all__ = [
     "MonitorRun",
     "SensitivityTest",
     "Series",
+    "SiteReport",
     "Standing",
 ]

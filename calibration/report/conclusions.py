@@ -1,0 +1,138 @@
+"""A report's opening: its answers, its targets, its unwelcome results and what it leaves out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from assay.results import Verdict
+from calibration.report import findings, targets
+from calibration.validation.evaluation import WORST_FIRST
+from rating.transfer.summary import count
+
+Json = dict[str, Any]
+
+NOTHING = "There is nothing to report yet. Decide a round, import ratings or make a monitor."
+FINDERS = {
+    "scoreboards": findings.of_scoreboard,
+    "studies": findings.of_study,
+    "monitors": findings.of_monitor,
+}
+
+
+def draw(parts: Json, withheld: dict[str, int]) -> Json:
+    """Where there is real data, simulated data enters no answer and no total."""
+    kinds = {each["simulated"] for part in parts.values() for each in part}
+    simulated = kinds == {True}
+    counted = {
+        name: [each for each in part if each["simulated"] == simulated]
+        for name, part in parts.items()
+    }
+    every_target = [target for study in parts["studies"] for target in targets.of_study(study)]
+    tally = Counter(each["status"] for each in every_target if each["simulated"] == simulated)
+    answers = list(_answers(counted))
+    return {
+        "sentence": " ".join([*_tallied(tally), *(each["answer"] for each in answers)]) or NOTHING,
+        "simulated": simulated,
+        "answers": answers,
+        "notes": list(_notes(parts, kinds, withheld)),
+        "tally": {status: tally[status] for status in reversed(WORST_FIRST)},
+        "targets": sorted(
+            every_target, key=lambda each: (each["simulated"], WORST_FIRST.index(each["status"]))
+        ),
+        "findings": sorted(
+            _findings(parts),
+            key=lambda each: (each["simulated"], findings.KINDS.index(each["kind"])),
+        ),
+    }
+
+
+def _findings(parts: Json) -> Iterator[Json]:
+    for name, find in FINDERS.items():
+        for each in parts[name]:
+            about = {"part": name, "subject": each["name"], "simulated": each["simulated"]}
+            yield from (about | {"kind": kind, "text": text} for kind, text in find(each))
+
+
+def _tallied(tally: Counter[str]) -> Iterator[str]:
+    if total := tally.total():
+        states = ", ".join(f"{tally[status]:,} {status}" for status in reversed(WORST_FIRST))
+        yield f"Of {count(total, 'target')}: {states}."
+
+
+def _answers(parts: Json) -> Iterator[Json]:
+    for name, question, summarise in (
+        ("scoreboards", "Which model can do the task?", _of_scoreboards),
+        ("studies", "Can the scores be believed?", _of_studies),
+        ("monitors", "Has quality held?", _of_monitors),
+    ):
+        if part := parts[name]:
+            alone = f"In {part[0]['name']}: {part[0]['sentence']}"
+            answer = alone if len(part) == 1 else summarise(part)
+            yield {"part": name, "question": question, "answer": answer}
+
+
+def _of_scoreboards(boards: list[Json]) -> str:
+    contests = [board["comparisons"] for board in boards if board["comparisons"]]
+    if not contests:
+        return f"{count(len(boards), 'scoreboard')} each hold one model, so none is compared."
+    clear = sum(all(each.get("exceeds_noise") for each in contest) for contest in contests)
+    return (
+        f"One model leads by more than noise on {clear or 'none'} of the "
+        f"{count(len(contests), 'scoreboard')} with models to compare."
+    )
+
+
+def _of_studies(studies: list[Json]) -> str:
+    verdicts = Counter(study["verdict"] for study in studies)
+    passed, total = verdicts[Verdict.PASS], len(studies)
+    rest = _rest(
+        verdicts,
+        {
+            Verdict.PROVISIONAL: "not proven yet",
+            Verdict.FAIL: "failed",
+            Verdict.CANNOT_CHECK: "not checked",
+        },
+    )
+    return (
+        f"{passed or 'None'} of {total:,} studies {'have' if passed > 1 else 'has'} a judge that "
+        f"can be believed on every criterion{rest}."
+    )
+
+
+def _of_monitors(monitors: list[Json]) -> str:
+    verdicts = Counter(monitor["verdict"] for monitor in monitors)
+    rest = _rest(
+        verdicts,
+        {
+            Verdict.FAIL: "with an open drift alert",
+            Verdict.PROVISIONAL: "still off the baseline",
+            Verdict.CANNOT_CHECK: "not checked",
+        },
+    )
+    held = verdicts[Verdict.PASS] or "none"
+    return f"Quality is shown to have held in {held} of {len(monitors):,} monitors{rest}."
+
+
+def _rest(verdicts: Counter[str], words: dict[Verdict, str]) -> str:
+    said = ", ".join(f"{verdicts[v]:,} {text}" for v, text in words.items() if verdicts[v])
+    return said and f" ({said})"
+
+
+def _notes(parts: Json, kinds: set[bool], withheld: dict[str, int]) -> Iterator[str]:
+    if kinds == {True}:
+        yield "All of this data is simulated. It says nothing about any real model or person."
+    elif True in kinds:
+        yield "Some of this data is simulated. It is marked, and enters no answer or total."
+    nouns = (("studies", "study,studies"), ("monitors", "monitor"))
+    if closed := [count(withheld[name], noun) for name, noun in nouns if withheld[name]]:
+        yield (
+            f"Left out of this report: {' and '.join(closed)}, for holding code whose licence "
+            "does not allow publishing."
+        )
+    for study in parts["studies"]:
+        if names := study["left_out"]:
+            more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
+            yield (
+                f"In {study['name']}, the owner left out {count(len(names), 'rater')}, whose "
+                f"ratings are in no audit: {', '.join(names[:10])}{more}."
+            )

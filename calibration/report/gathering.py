@@ -1,0 +1,114 @@
+"""Choose what a report covers, and gather it as plain JSON. No model is called."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
+
+from django.db.models import Q
+
+import assay
+from assay.errors import InputError
+from assay_site.commands import Encoder
+from calibration.models import Monitor
+from calibration.report import conclusions, monitors, scoreboards, studies
+from packs.models import StoredPack
+from rating.models import Study
+from rounds.models import Scoreboard
+
+Json = dict[str, Any]
+
+FORMAT = 1
+TITLE = "Evaluation report"
+PACKAGES = ("django", "numpy", "scipy", "tree-sitter")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a report covers, and what it was asked for but must leave out."""
+
+    scoreboards: list[Scoreboard]
+    studies: list[Study]
+    monitors: list[Monitor]
+    withheld_studies: list[Study]
+    withheld_monitors: list[Monitor]
+
+
+def select(names: Sequence[str] = (), *, simulated: bool = True) -> Contents:
+    """Everything, or the studies, monitors and packs named. A pack brings all that is its own."""
+    _check_names(names)
+    wanted = Q(name__in=names) | Q(pack__name__in=names) if names else Q()
+    real = Q() if simulated else Q(simulated=False)
+    boards = Scoreboard.objects.filter(real, Q(version__pack__name__in=names) if names else Q())
+    # Sorted in Python, because databases differ on how to sort text.
+    every_study = sorted(Study.objects.filter(real, wanted), key=lambda s: (s.simulated, s.name))
+    every_monitor = sorted(
+        Monitor.objects.filter(real, wanted).select_related("pack"),
+        key=lambda monitor: (monitor.simulated, monitor.name),
+    )
+    closed = set(Study.objects.filter(publishable=False, pack__isnull=False).values_list("pack"))
+    return Contents(
+        sorted(boards.select_related("version__pack"), key=_newest_version_first),
+        [study for study in every_study if study.publishable],
+        [monitor for monitor in every_monitor if (monitor.pack_id,) not in closed],
+        [study for study in every_study if not study.publishable],
+        [monitor for monitor in every_monitor if (monitor.pack_id,) in closed],
+    )
+
+
+def gather(
+    contents: Contents,
+    *,
+    title: str = TITLE,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Json:
+    steps: list[tuple[str, Callable[[Any], Json], Any]] = [
+        *(("scoreboards", scoreboards.section, each) for each in contents.scoreboards),
+        *(("studies", studies.section, each) for each in contents.studies),
+        *(("monitors", monitors.section, each) for each in contents.monitors),
+    ]
+    parts: Json = {"scoreboards": [], "studies": [], "monitors": []}
+    for done, (part, section, subject) in enumerate(steps):
+        progress(done, len(steps))
+        parts[part].append(json.loads(_canonical(section(subject))))
+    withheld = {
+        "studies": len(contents.withheld_studies),
+        "monitors": len(contents.withheld_monitors),
+    }
+    packages = {"assay": assay.__version__} | {name: version(name) for name in PACKAGES}
+    return {
+        "format": FORMAT,
+        "title": title,
+        **conclusions.draw(parts, withheld),
+        **parts,
+        "withheld": withheld,
+        "stamps": {
+            "digest": hashlib.sha256(_canonical(parts).encode()).hexdigest(),
+            "packages": packages,
+        },
+    }
+
+
+def as_text(report: Json) -> str:
+    return json.dumps(report, indent=1, allow_nan=False) + "\n"
+
+
+def _canonical(value: Any) -> str:
+    """With sorted keys, since PostgreSQL gives stored JSON back in an order of its own."""
+    return json.dumps(value, cls=Encoder, sort_keys=True, allow_nan=False)
+
+
+def _newest_version_first(board: Scoreboard) -> tuple[Any, ...]:
+    age = -board.version.created.timestamp()
+    return board.simulated, board.version.name, age, *asdict(board.policy).values()
+
+
+def _check_names(names: Sequence[str]) -> None:
+    models: tuple[Any, ...] = (Study, Monitor, StoredPack)
+    known = {name for model in models for name in model.objects.values_list("name", flat=True)}
+    if unknown := [name for name in names if name not in known]:
+        listed = ", ".join(sorted(known)[:20])
+        advice = f"There are: {listed}." if known else "This site is empty."
+        raise InputError(f"No study, pack or monitor is named {unknown[0]!r}. {advice}")

@@ -1,0 +1,66 @@
+"""A study's part of the report: its audits, its gate and its latest scores."""
+
+from typing import Any
+
+from assay.results import Verdict
+from calibration.audits.ledger import Books
+from calibration.audits.standing import Question, ranked
+from calibration.validation.records import validation_of
+from rating.gate.summary import headline
+from rating.models import Study
+
+Json = dict[str, Any]
+
+#: Row ids differ from site to site, and the rest steers buttons and charts of the site's pages.
+SITE_ONLY = {"judge_id", "criterion_id", "scatter", "queue", "waiting"}
+NO_RUBRIC = "It has items, but no rubric and no ratings yet."
+
+
+def section(study: Study) -> Json:
+    """It reads the gate's stored test, and never takes a look at the test split."""
+    about = {"name": study.name, "simulated": study.simulated}
+    if not study.rubrics.exists():
+        empty: Json = {"judges": [], "humans": [], "alt_tests": [], "left_out": []}
+        unknown = {"stamps": None, "gate": None, "scores": None, "items": study.items.count()}
+        return about | empty | unknown | {"verdict": Verdict.CANNOT_CHECK, "sentence": NO_RUBRIC}
+    calibration = Question(study, wait=True).calibration().value
+    books = Books(study, calibration)
+    criteria = {row["criterion"]: at for at, row in enumerate(calibration["humans"])}
+    rows = sorted(ranked(calibration["judges"]), key=lambda row: criteria[row["criterion"]])
+    audited = calibration | {"judges": [books.completed(row) for row in rows]}
+    kept = {name: v for name, v in audited.items() if name not in ("study", "version", "without")}
+    gate = _gate(study, calibration["stamps"]["data_hash"])
+    return about | portable(kept) | {"gate": gate, "scores": _scores(study)}
+
+
+def portable(calibration: Json) -> Json:
+    """A calibration without what means nothing away from this site."""
+
+    def clean(row: Json) -> Json:
+        kept = {name: value for name, value in row.items() if name not in SITE_ONLY}
+        if "corrected" in kept and isinstance(kept["corrected"], list):
+            kept["corrected"] = list(map(clean, kept["corrected"]))
+        return kept
+
+    parts = ("judges", "humans", "alt_tests")
+    return calibration | {part: list(map(clean, calibration[part])) for part in parts}
+
+
+def _gate(study: Study, data_hash: str) -> Json | None:
+    if (validation := validation_of(study)) is None:
+        return None
+    return validation | {"data_changed": validation["fit"]["stamps"]["data_hash"] != data_hash}
+
+
+def _scores(study: Study) -> Json | None:
+    scorings = study.scorings.filter(run="", summary__isnull=False).select_related("rater")
+    scoring = scorings.defer("item_ids").order_by("pk").last()
+    if scoring is None or scoring.summary is None:
+        return None
+    return scoring.summary | {
+        "sentence": headline(scoring.summary["decisions"], judged=scoring.rater is not None),
+        "judge": scoring.rater and str(scoring.rater),
+        "gate": scoring.gate,
+        "standing": scoring.standing["sentence"],
+        "problem": scoring.problem,
+    }

@@ -1,0 +1,54 @@
+"""Every target that a study is held to, as met, missed or undecided."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from assay.results import Verdict, estimate_from_json
+from calibration.validation.evaluation import status
+from rating.gate.composite import UNTESTED
+
+Json = dict[str, Any]
+
+
+def of_study(study: Json) -> Iterator[Json]:
+    about = {"subject": study["name"], "simulated": study["simulated"]}
+    for target in (*_of_gate(study["gate"]), *_of_judges(study)):
+        yield about | target
+
+
+def _of_gate(validation: Json | None) -> Iterator[Json]:
+    if not (validation and validation["test"]):
+        return
+    gate = validation["gate"]
+    void = gate["sentence"] if gate["validation"] == UNTESTED.validation else ""
+    for each in validation["test"]["targets"]:
+        title = f"Gate: {each['title'][0].lower()}{each['title'][1:]}"
+        yield _target(each["name"], title, each["estimate"], each["target"], void=void)
+
+
+def _of_judges(study: Json) -> Iterator[Json]:
+    for row in study["judges"]:
+        if row["replaced"]:
+            continue
+        who, bars = f"{row['label']} on {row['criterion']}", study["thresholds"]
+        void = row["lapsed"] and f"The audit has lapsed. {row['lapsed']}"
+        agreement, kappa = row["findings"][0], row["kappa"]
+        if agreement["verdict"] == Verdict.CANNOT_CHECK:  # Too few labels to rest a verdict on.
+            kappa = {"cannot_check": agreement["explanation"]}
+        yield _target("kappa", f"{who}: kappa with people", kappa, bars["min_kappa"], void=void)
+        if steady := row["repeatability"]:
+            title, bar = f"{who}: repeatability", bars["min_repeatability"]
+            yield _target("repeatability", title, steady["estimate"], bar, void=void)
+
+
+def _target(name: str, title: str, estimate: Json, bar: float, *, void: str) -> Json:
+    """`void` says why the measurement no longer holds. That undoes a success, never a miss."""
+    found = status(estimate_from_json(estimate), bar)
+    return {
+        "name": name,
+        "title": title,
+        "target": bar,
+        "estimate": estimate,
+        "status": "undecided" if void and found == "met" else found,
+        "note": void,
+    }

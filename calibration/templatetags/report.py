@@ -1,0 +1,100 @@
+"""Tags that draw a report's JSON."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import template
+
+from assay.drift import wording
+from assay.results import estimate_from_json
+from assay_site.templatetags import page
+from calibration.report import drawing
+from calibration.validation.records import weights
+from rounds.figures import dollars
+
+Json = Mapping[str, Any]
+
+register = template.Library()
+register.filter("weights", weights)
+register.filter("dollars", dollars)
+
+MOST_CHARTS = 8
+TONES = {
+    **dict.fromkeys(("met", "no_drift", "improved", "discharged"), "good"),
+    **dict.fromkeys(("missed", "negative", "drift", "failed"), "bad"),
+    **dict.fromkeys(("waived", "open", "acknowledged"), "warn"),
+    **dict.fromkeys(("undecided", "unchecked", "cannot_check", "outstanding"), "unknown"),
+}
+
+
+@register.inclusion_tag("calibration/report/state.html")
+def state(name: str) -> dict[str, str]:
+    return {"tone": TONES.get(name, ""), "words": words(name).replace("Unchecked", "Not checked")}
+
+
+@register.filter
+def words(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+@register.inclusion_tag("calibration/report/interval.html")
+def interval(
+    estimate: Json | None, low: float = 0, high: float = 1, mark: float | None = None
+) -> Json:
+    if not estimate or "value" not in estimate:
+        return {}
+    return {"at": drawing.interval(estimate, drawing.Axis(low, high), mark)}
+
+
+@register.inclusion_tag("calibration/report/chart.html")
+def control_chart(series: Json, changes: Sequence[Json]) -> Json:
+    if not series["points"]:
+        return {}
+    return {"series": series, "chart": drawing.control_chart(series, changes)}
+
+
+@register.inclusion_tag("site/estimate.html")
+def in_units(series: Json, estimate: Json, change: bool = False) -> Json:
+    """A level or a change, to as many places as the series' spread calls for."""
+    sd, rate = series["baseline"]["sd"], series["baseline"]["rate"]
+    low, high = (wording.figure(estimate[end], sd, rate, change=True) for end in ("low", "high"))
+    value = wording.figure(estimate["value"], sd, rate, change=change)
+    unit = " points" if rate and change else ""
+    return {"estimate": estimate_from_json(estimate), "figures": (value + unit, low, high)}
+
+
+@register.filter
+def judges_of(study: Json, criterion: str) -> list[Json]:
+    return [row for row in study["judges"] if row["criterion"] == criterion]
+
+
+@register.filter
+def identities(study: Json) -> list[Json]:
+    """One row for each judge, whatever it rated."""
+    return list({row["label"]: row for row in study["judges"]}.values())
+
+
+@register.filter
+def charted(series: Sequence[Json]) -> list[Json]:
+    """Those in drift come first. The table beneath has them all."""
+    return sorted(series, key=lambda each: each["status"] != "drift")[:MOST_CHARTS]
+
+
+@register.filter
+def stamp(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name.replace('_', ' ')} {stamp(each)}" for name, each in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(stamp, value)) or "none"
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+@register.inclusion_tag("calibration/report/figure.html")
+def figure(value: Json | None, percent: bool = False, digits: int | None = None) -> Json:
+    """An estimate in a table's cell."""
+    return page.estimate(value, percent, digits) if value else {}
+
+
+@register.inclusion_tag("calibration/report/stamps.html")
+def stamp_rows(stamps: Json) -> Json:
+    return {"rows": [(words(name), stamp(value)) for name, value in stamps.items() if value != ""]}
