@@ -9,6 +9,8 @@ import os
 import sys
 
 from .peer import Peer
+from .subclasses import make_subclass
+from .surroundings import Follower
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +31,15 @@ class AttemptSide(Peer):
         self.path = list(sys.path)
         self.imported: set[str] = set()
         self.output = sys.stdout = Printed()
+        self.actions: dict[str, Any] = {
+            "import": self.load,
+            "exec": self.execute,
+            "start": _start,
+            "reset": self.reset,
+            "follow": Follower().follow,
+            "subclass": make_subclass,
+            "inherited": lambda kind, instance, name: getattr(super(kind, instance), name),
+        }
 
     def lost(self, reason: str) -> NoReturn:
         os._exit(0)
@@ -40,13 +51,26 @@ class AttemptSide(Peer):
         return text
 
     def perform(self, action: str, args: list[Any]) -> Any:
-        if action == "import":
-            return self.load(*args)
-        if action == "run":
-            import subprocess
+        if action in self.actions:
+            return self.actions[action](*args)
+        return super().perform(action, args)
 
-            return subprocess.run(*args[0], **args[1])
-        return self.reset() if action == "reset" else super().perform(action, args)
+    def decode_special(self, tag: str, parts: list[Any], codec: Any) -> Any:
+        if tag == "pattern":
+            return __import__("re").compile(*parts)
+        return super().decode_special(tag, parts, codec)
+
+    def execute(self, path: str, name: str, given: Any, modules: dict[str, str]) -> dict[str, Any]:
+        from importlib import import_module
+
+        sys.path[:0] = {os.path.dirname(path), self.tree} - set(sys.path)  # noqa: PTH120
+        module = type(sys)(name)
+        scope = vars(module)
+        scope.update(given, __file__=path, **{n: import_module(m) for n, m in modules.items()})
+        sys.modules.setdefault(name, module)  # A dataclass looks its module up.
+        with open(path, "rb") as file:  # noqa: PTH123
+            exec(compile(file.read(), path, "exec", dont_inherit=True), scope)
+        return {name: value for name, value in scope.items() if not name.startswith("__")}
 
     def load(self, name: str, roots: list[str]) -> Any:
         sys.path[:0] = [root for root in roots if root not in sys.path]
@@ -71,6 +95,10 @@ class AttemptSide(Peer):
             decimal.setcontext(decimal.Context())
 
 
+def _start(module: str, name: str, args: Any, kwargs: Any) -> Any:
+    return getattr(__import__(module), name)(*args, **kwargs)
+
+
 def main() -> None:
     plan = json.loads(sys.argv[1])
     sys.argv[:] = [plan["entrypoint"]]
@@ -82,6 +110,6 @@ def main() -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
-    side.send(["ready"])
+    side.send('["ready"]')
     while True:
         side.answer(side.receive())

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from .peer import Peer
 
 STARTS_PROGRAMS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
+# A shorter file could be part of the script's own text by chance.
+SHORTEST_SOURCE = 16
+own_variables = vars(ModuleType)["__dict__"].__get__
 
 
 class ProxyModule(ModuleType):
@@ -35,9 +38,14 @@ class ProxyModule(ModuleType):
         public = getattr(self._original, "__all__", None) or dir(self._original)
         return [name for name in public if name not in taken and not name.startswith("_")]
 
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        theirs = {name: v for name, v in vars(self._original).items() if not name.startswith("__")}
+        return theirs | {name: v for name, v in own_variables(self).items() if name != "_original"}
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("__") or isinstance(value, ProxyModule):
-            vars(self)[name] = value
+            own_variables(self)[name] = value
         else:
             setattr(self._original, name, value)
 
@@ -51,7 +59,8 @@ class ProxyModule(ModuleType):
 class Importer:
     """Finds and loads the attempt's modules, as proxies."""
 
-    def __init__(self, peer: Peer, plan: dict[str, Any]) -> None:
+    def __init__(self, peer: Peer, plan: dict[str, Any], handed: dict[str, str]) -> None:
+        self.handed = handed
         self.peer, self.tree, self.pack = peer, plan["tree"], plan["pack"]
         self.shared = (self.tree, plan["scratch"], f"{self.pack}/fixture")
         self.linked = [entry.path for entry in os.scandir(self.pack) if self.in_tree(entry.path)]
@@ -59,7 +68,9 @@ class Importer:
         *folders, file = plan["entrypoint"].split("/")
         self.entry_name = file.removesuffix(".py")
         self.roots = ["/".join([self.tree, *folders[:n]]) for n in range(len(folders), -1, -1)]
-        self.sources: set[bytes] = set()
+        self.sources: dict[str, bytes] = {}
+        self.executed: set[str] = set()
+        self.was_read = False
         self.compiled_attempt = False
 
     def install(self) -> None:
@@ -124,6 +135,12 @@ class Importer:
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
+    def get_code(self, name: str) -> Any:
+        """For `runpy.run_module`."""
+        spec: Any = self.find_spec(name)
+        with open(spec.origin, "rb") as file:
+            return compile(file.read(), spec.origin, "exec", dont_inherit=True)
+
     def exec_module(self, module: Any) -> None:
         self.connect(module, module.__spec__.name, module.__spec__.loader_state)
 
@@ -132,27 +149,33 @@ class Importer:
         while root.startswith(f"{self.tree}/") and os.path.isfile(f"{root}/__init__.py"):
             root, package = os.path.split(root)
             name = f"{package}.{name}"
-        vars(module)["_original"] = self.peer.ask("import", name, [root, self.tree])
+        original = self.peer.ask("import", name, [root, self.tree])
+        own_variables(module).update(_original=original, __doc__=original.__doc__)
         module.__class__ = ProxyModule
 
     def audit(self, event: str, args: tuple[Any, ...]) -> None:
         """Refuse to run the attempt's files here, where they could read the check."""
         if event in STARTS_PROGRAMS:
-            raise Unsupported("it starts a program other than through subprocess.run")
+            raise Unsupported("it starts a program other than through subprocess or os.system")
         if event == "open" and isinstance(args[0], str | os.PathLike):
             self.opening(os.path.abspath(args[0]))
         elif event == "compile" and isinstance(args[0], bytes | str):
             source = args[0] if isinstance(args[0], bytes) else args[0].encode(errors="replace")
-            self.compiled_attempt = b"".join(source.split()) in self.sources
+            self.compiled_attempt = bool(self.sources) and self.holds_attempts(source)
         elif event == "exec" and self.sources and hasattr(args[0], "co_filename"):
             file = args[0].co_filename
             is_text = file.startswith("<") and not file.startswith("<frozen")
             if self.compiled_attempt if is_text else file[0] != "<" and self.in_tree(file):
-                raise Unsupported("it runs the attempt's source with exec or runpy")
+                raise Unsupported("it alters the attempt's source, or adds to it, and runs that")
+
+    def holds_attempts(self, source: bytes) -> bool:
+        whole, *parts = (b"".join(text.split()) for text in (source, *self.sources.values()))
+        return any(p == whole or (len(p) >= SHORTEST_SOURCE and p in whole) for p in parts)
 
     def opening(self, path: str) -> None:
-        if not path.startswith((*self.shared, *self.linked)):
+        if not path.startswith((*self.shared, *self.linked, *self.handed)):
             return
+        self.was_read = True
         real = os.path.realpath(path)
         if real != path and not self.in_tree(real) and real.startswith((self.pack, "/proc/")):
             self.peer.lost("link")
@@ -162,7 +185,7 @@ class Importer:
     def remember(self, path: str) -> None:
         try:
             with open(os.open(os.fsencode(path), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-                self.sources.add(b"".join(file.read().split()))
+                self.sources[path] = file.read()
         except OSError:
             pass  # The script's own attempt to open it is about to say why.
 

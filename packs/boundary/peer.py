@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import builtins
 import json
+import sys
 from _thread import RLock
 from collections import UserList
 from collections.abc import Mapping, Set
 from enum import Enum
 from types import CoroutineType, GeneratorType
 
+from . import errors
 from .mirrors import Mirror, Remote, Unsupported, describe, mirror
+from .sharing import Shared
 from .values import Codec
 
 TYPE_CHECKING = False
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 MAX_MESSAGE = 32 * 2**20
+# Each level of a nested value takes a few frames.
+FRAMES_FOR_CODING = 10_000
 
 
 def _plain(value: Any) -> Any:
@@ -34,17 +39,17 @@ def _copy(value: Any, deep: bool) -> Any:
     return copy.deepcopy(value) if deep else copy.copy(value)
 
 
-def _complete(coroutine: Any) -> Any:
-    import asyncio
-
-    return asyncio.run(coroutine)
-
-
-def _parameters(function: Any) -> list[tuple[str, int, list[Any]]]:
+def _parameters(function: Any) -> tuple[list[tuple[str, int, dict[str, Any]]], dict[str, Any]]:
     import inspect
 
-    found = inspect.signature(function).parameters.values()
-    return [(p.name, int(p.kind), [] if p.default is p.empty else [p.default]) for p in found]
+    def given(source: Any, *names: str) -> dict[str, Any]:
+        return {n: getattr(source, n) for n in names if getattr(source, n) is not source.empty}
+
+    found = inspect.signature(function)
+    parameters = [
+        (p.name, int(p.kind), given(p, "default", "annotation")) for p in found.parameters.values()
+    ]
+    return parameters, given(found, "return_annotation")
 
 
 def _operate(target: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -55,12 +60,11 @@ BUILTIN_ACTIONS = ("getattr", "setattr", "delattr", "hash", "repr", "str", "dir"
 ACTIONS: dict[str, Callable[..., Any]] = {
     "call": lambda target, args, kwargs: target(*args, **kwargs),
     "equal": lambda one, other: bool(one == other),
-    "vars": lambda target: dict(vars(target)),
+    "vars": lambda target: {n: v for n, v in vars(target).items() if n != "__builtins__"},
     "operate": _operate,
     "plain": _plain,
     "parameters": _parameters,
     "copy": _copy,
-    "complete": _complete,
     **{name: getattr(builtins, name) for name in BUILTIN_ACTIONS},
 }
 
@@ -71,6 +75,8 @@ class Peer:
     Plain values cross as copies. Anything else stays where it is, and crosses as its number.
     """
 
+    is_trusted = False
+
     def __init__(self, read_fd: int, write_fd: int) -> None:
         self.reader = open(read_fd, "rb")  # noqa: SIM115
         self.writer = open(write_fd, "wb")  # noqa: SIM115
@@ -79,13 +85,34 @@ class Peer:
         self.our_numbers: dict[int, int] = {}
         self.theirs: dict[int, Any] = {}
         self.their_numbers: dict[int, int] = {}
+        self.shared = Shared()
+        self.depth = 0
+        # Coding a message can itself ask something, such as a key's hash. That is an aside, and
+        # leaves the half-updated containers alone.
+        self.is_coding = False
+        self.loop: Any = None
 
     def lost(self, reason: str) -> NoReturn:
         """End this process: the other side has gone, or has stopped making sense."""
         raise NotImplementedError
 
     def perform(self, action: str, args: list[Any]) -> Any:
-        return describe(self.ours[args[0]]) if action == "describe" else ACTIONS[action](*args)
+        if action == "describe":
+            return describe(self.ours[args[0]], self.is_trusted)
+        return self.complete(*args) if action == "complete" else ACTIONS[action](*args)
+
+    def complete(self, awaitable: Any) -> Any:
+        """Await it on one lasting loop, since locks and queues belong to the loop they met."""
+        import asyncio
+
+        self.loop = self.loop or asyncio.new_event_loop()
+        loop = asyncio.new_event_loop() if self.loop.is_running() else self.loop
+        waiting = asyncio._get_running_loop()
+        asyncio._set_running_loop(None)
+        try:
+            return loop.run_until_complete(awaitable)
+        finally:
+            asyncio._set_running_loop(waiting)
 
     def printed(self) -> str:
         """What this side has printed since it last answered."""
@@ -94,14 +121,21 @@ class Peer:
     def answered(self, action: str, value: Any, raised: bool, printed: str) -> None:
         """Called with each answer from the other side."""
 
-    def send(self, message: Any) -> None:
+    def outgoing(self, line: str) -> str:
+        return line
+
+    def incoming(self, line: bytes) -> bytes:
+        return line
+
+    def send(self, line: str) -> None:
         try:
-            self.writer.write(json.dumps(message).encode() + b"\n")
+            self.writer.write(self.outgoing(line).encode() + b"\n")
             self.writer.flush()
         except OSError:
             self.lost("ended")
 
     def receive(self) -> list[Any]:
+        """The next message: its kind, a note (the action, or what was printed), aside, value."""
         try:
             line = self.reader.readline(MAX_MESSAGE)
         except BaseException:  # noqa: BLE001
@@ -109,51 +143,71 @@ class Peer:
         if not line.endswith(b"\n"):
             self.lost("oversized" if len(line) == MAX_MESSAGE else "ended")
         try:
-            kind, *parts = json.loads(line)
-        except (ValueError, TypeError, RecursionError):
+            return self._coding(self._read, self.incoming(line))
+        except Exception:  # noqa: BLE001
             self.lost("garbled")
-        return [kind, *parts]
+
+    def _coding(self, work: Callable[..., Any], *args: Any) -> Any:
+        was_coding, self.is_coding, limit = self.is_coding, True, sys.getrecursionlimit()
+        sys.setrecursionlimit(max(limit, FRAMES_FOR_CODING))
+        try:
+            return work(*args)
+        finally:
+            self.is_coding = was_coding
+            sys.setrecursionlimit(limit)
+
+    def _read(self, line: bytes) -> list[Any]:
+        kind, note, is_aside, *parts = json.loads(line)
+        value = Codec(self, Shared() if is_aside else self.shared).unpack(*parts)
+        if kind != "value" and not isinstance(value, tuple if kind == "ask" else Exception):
+            raise TypeError("only an exception can be raised")
+        return [kind, str(note), bool(is_aside), value]
+
+    def _write(self, kind: str, note: str, is_aside: bool, value: Any) -> str:
+        shared, is_outermost = Shared() if is_aside else self.shared, self.depth == 1
+        try:
+            parts = Codec(self, shared).pack(value, is_outermost, is_outermost and kind != "ask")
+            return json.dumps([kind, note, is_aside, *parts])
+        except BaseException:
+            for number in list(shared.containers):  # The two sides no longer agree on them.
+                shared.release(number)
+            raise
 
     def ask(self, action: str, *args: Any) -> Any:
         with self.lock:
-            codec = Codec(self)
-            self.send(["ask", action, codec.encode_all(args)])
-            while (message := self.receive())[0] == "ask":
-                self.answer(message)
+            self.depth += 1
             try:
-                kind, data, changes, printed = message
-                value = codec.decode(data)
-                codec.apply_changes(changes)
-                if kind != "value" and not isinstance(value, Exception):
-                    raise TypeError("only an exception can be raised")
-            except Exception:  # noqa: BLE001
-                self.lost("garbled")
-        self.answered(action, value, kind != "value", str(printed))
+                self.send(self._coding(self._write, "ask", action, self.is_coding, args))
+                while (message := self.receive())[0] == "ask":
+                    self.answer(message)
+            finally:
+                self.depth -= 1
+        kind, printed, _, value = message
+        self.answered(action, value, kind != "value", printed)
         if kind != "value":
             raise value
         return value
 
     def answer(self, message: list[Any]) -> None:
-        codec = Codec(self)
+        _, action, is_aside = message[:3]
+        was_coding, self.is_coding = self.is_coding, self.is_coding or is_aside
+        self.depth += 1
         try:
-            _, action, data = message
-            args = codec.decode_all(data)
-        except Exception:  # noqa: BLE001
-            self.lost("garbled")
-        snapshot = codec.snapshot()
-        try:
-            kind, value = "value", self.perform(action, args)
+            # Popped, so that the arguments are held only if the callee kept them.
+            kind, value = "value", self.perform(action, message.pop())
         except Unsupported:
             raise
         except BaseException as error:  # noqa: BLE001
             # Without its frames, what a memory bomb allocated is freed.
             kind, value = "raised", error.with_traceback(None)
         try:
-            reply = [kind, codec.encode(value), codec.encode_changes(snapshot)]
+            reply = self._coding(self._write, kind, self.printed(), is_aside, value)
         except Exception as error:  # noqa: BLE001
             problem = RuntimeError(f"the result cannot be passed on ({type(error).__name__})")
-            reply = ["raised", Codec(self).encode(problem), []]
-        self.send([*reply, self.printed()])
+            reply = self._coding(self._write, "raised", "", is_aside, problem)
+        self.is_coding = was_coding
+        self.depth -= 1
+        self.send(reply)
 
     def encode_special(self, value: Any, codec: Codec) -> list[Any] | None:
         """Classes, and the values that cross as copies although their class is not plain."""
@@ -168,18 +222,14 @@ class Peer:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return ["row", codec.encode(type(value)), codec.encode_all(value)]
         if isinstance(value, BaseException):
-            return ["error", *codec.encode_all([type(value), value.args, *self.details(value)])]
+            parts = codec.encode_all([type(value), value.args, *errors.details(value)])
+            # One that is raised back to where it came from is the same object again.
+            return ["error", self._number(value), vars(value).get("_origin"), parts]
         return None
-
-    def details(self, error: BaseException) -> tuple[str, dict[str, Any]]:
-        """An exception's message and public attributes."""
-        slots = ("errno", "strerror", "filename", "code", "value", "msg", "lineno")
-        found = {name: getattr(error, name, None) for name in slots}
-        fields = {name: value for name, value in found.items() if value is not None} | vars(error)
-        return str(error), {name: value for name, value in fields.items() if name[0] != "_"}
 
     def encode_handle(self, value: Any) -> list[Any]:
         tag = {GeneratorType: "generator", CoroutineType: "coroutine"}.get(type(value), "object")
+        tag = "coroutine" if type(value).__name__.startswith("async_generator_a") else tag
         return [tag, self._number(value), self._number(type(value))]
 
     def decode_special(self, tag: str, parts: list[Any], codec: Codec) -> Any:
@@ -195,8 +245,15 @@ class Peer:
         if tag == "row":
             return tuple.__new__(codec.decode(parts[0]), codec.decode_all(parts[1]))
         if tag == "error":
-            return _error(*codec.decode_all(parts))
+            return self._error(parts[0], parts[1], *codec.decode_all(parts[2]))
         return self._handle(tag, *parts)
+
+    def _error(self, number: int, origin: int | None, kind: Any, args: Any, *rest: Any) -> Any:
+        if origin is not None:
+            return errors.fill(self.ours[origin], args, *rest)
+        error = errors.fill(errors.blank(kind, args), args, *rest)
+        vars(error)["_origin"] = number
+        return error
 
     def _number(self, value: Any) -> int:
         if id(value) not in self.our_numbers:
@@ -215,7 +272,7 @@ class Peer:
         if number not in self.theirs:
             kind: Any = self._class(class_number)
             if not issubclass(kind, Remote):
-                kind = Mirror("object", (Remote,), {"_peer": self, "_field_names": None})
+                kind = Mirror("object", (Remote,), {"_peer": self, "_fields_given": None})
             handle = self.theirs[number] = object.__new__(kind)
             self.their_numbers[id(handle)] = number
         if tag == "generator":
@@ -228,28 +285,17 @@ class Peer:
 
 def _generate(handle: Any) -> Any:
     """A real generator, for scripts that ask whether the result is one."""
-    sent = None
+    resume, sent = "send", None
     while True:
         try:
-            item = handle.send(sent)
+            item = getattr(handle, resume)(sent)
         except StopIteration as stop:
             return stop.value
-        sent = yield item
-
-
-def _error(kind: Any, args: Any, message: str, fields: dict[str, Any]) -> BaseException:
-    if not issubclass(kind, BaseException):
-        raise TypeError(f"{kind} is not an exception")
-    try:
-        error = type.__call__(kind, *args)
-    except Exception:  # noqa: BLE001
-        error = kind.__new__(kind, *args)  # Its constructor takes other things than it keeps.
-    error.args = args
-    for name, value in fields.items():
-        if name[0] != "_" and not hasattr(BaseException, name):
-            try:  # noqa: SIM105
-                setattr(error, name, value)
-            except (AttributeError, TypeError):
-                pass
-    vars(error)["_message"] = str(message)
-    return error
+        try:
+            resume, sent = "send", (yield item)
+        except GeneratorExit:
+            if not handle._peer.depth:  # The garbage collector may close it in mid-message.
+                handle.close()
+            raise
+        except Exception as error:  # noqa: BLE001
+            resume, sent = "throw", error

@@ -9,6 +9,8 @@ from __future__ import annotations
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 
+from .sharing import Shared, contents, is_array
+
 TYPE_CHECKING = False  # Importing `typing` would add a quarter to the start-up time.
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -24,11 +26,24 @@ AS_THEY_ARE = frozenset({type(None), bool, float, str})
 FROZEN = {"tuple": tuple, "frozenset": frozenset}
 SCALARS: dict[Any, Any] = {str: str.__str__, int: int.__int__, float: float.__float__}
 DATE = ("year", "month", "day")
-TIME = ("hour", "minute", "second", "microsecond", "tzinfo")
+TIME = ("hour", "minute", "second", "microsecond")
+ADDRESSES = [f"IPv{n}{kind}" for n in (4, 6) for kind in ("Interface", "Address", "Network")]
 
 
 def _fields(*names: str) -> Callable[[Any], list[Any]]:
     return lambda value: [getattr(value, name) for name in names]
+
+
+def _with_zone(*names: str) -> Callable[[Any], list[Any]]:
+    """A zone of someone's own making crosses as the offset that it gives at that moment."""
+
+    def parts(value: Any) -> list[Any]:
+        if (zone := value.tzinfo) is not None and not is_plain_type(type(zone)):
+            offset = value.utcoffset()
+            zone = None if offset is None else sys.modules["datetime"].timezone(offset)
+        return [*_fields(*names)(value), zone]
+
+    return parts
 
 
 def _zone(zone: Any) -> list[Any]:
@@ -39,9 +54,9 @@ def _zone(zone: Any) -> list[Any]:
 # Each type is rebuilt by calling it with these parts. A subclass comes before its base.
 BUILT: dict[tuple[str, str], Callable[[Any], list[Any]]] = {
     ("decimal", "Decimal"): lambda value: [sys.modules["decimal"].Decimal.__str__(value)],
-    ("datetime", "datetime"): _fields(*DATE, *TIME),
+    ("datetime", "datetime"): _with_zone(*DATE, *TIME),
     ("datetime", "date"): _fields(*DATE),
-    ("datetime", "time"): _fields(*TIME),
+    ("datetime", "time"): _with_zone(*TIME),
     ("datetime", "timedelta"): _fields("days", "seconds", "microseconds"),
     ("datetime", "timezone"): _zone,
     ("zoneinfo", "ZoneInfo"): _fields("key"),
@@ -49,6 +64,7 @@ BUILT: dict[tuple[str, str], Callable[[Any], list[Any]]] = {
     ("uuid", "UUID"): _fields("hex"),
     ("pathlib", "Path"): lambda value: [str(value)],
     ("pathlib", "PurePosixPath"): lambda value: [str(value)],
+    **{("ipaddress", name): lambda value: [str(value)] for name in ADDRESSES},
     ("builtins", "complex"): _fields("real", "imag"),
     ("builtins", "range"): _fields("start", "stop", "step"),
     ("builtins", "slice"): _fields("start", "stop", "step"),
@@ -61,34 +77,43 @@ def is_plain_type(kind: type) -> bool:
     return any(kind is known for known in (*simple, *MUTABLE.values(), *built))
 
 
-def contents(container: Any) -> list[Any]:
-    if isinstance(container, dict):
-        return [part for pair in container.items() for part in pair]
-    return list(container)
-
-
-def refill(container: Any, parts: list[Any]) -> None:
-    container.clear()
-    if isinstance(container, dict):
-        for key, value in zip(parts[::2], parts[1::2], strict=True):
-            container[key] = value
-    elif isinstance(container, set):
-        container.update(parts)
-    else:
-        container.extend(parts)
-
-
 class Codec:
-    """Encodes and decodes the values of one call and its answer.
+    """Encodes or decodes one message.
 
-    Both ends number the call's mutable containers in the same order. So aliases and cycles
-    survive, and a change to an argument is made to the caller's own object.
+    Both ends know a mutable container by its number in `shared`, and a message starts with the
+    changes to those. So aliases and cycles survive, and a change reaches the other copy.
     """
 
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: Peer, shared: Shared) -> None:
         self.peer = peer
-        self.containers: list[Any] = []
-        self.numbers: dict[int, int] = {}
+        self.shared = shared
+        self.in_step: set[int] = set()
+
+    def pack(self, value: Any, everything: bool, trim: bool) -> list[Any]:
+        """A callback's message looks for changes within bounds, and a call's in `everything`."""
+        shared, changes = self.shared, []
+        numbers = list(shared.containers) if everything else shared.newest()
+        self.in_step = set(numbers) if everything else shared.affordable()
+        for number in numbers:
+            is_unused = shared.is_unused(number)
+            if (is_unused or number in self.in_step) and shared.changed(number):
+                changes.append([number, self.encode_all(shared.agreed[number])])
+            if is_unused:
+                shared.release(number)
+        surplus = shared.containers.keys() - shared.affordable() if trim else ()
+        data = self.encode(value)
+        for number in surplus:
+            shared.release(number)
+        released, shared.released = shared.released, []
+        return [changes, data, released]
+
+    def unpack(self, changes: list[Any], data: Any, released: list[int]) -> Any:
+        for number, parts in changes:
+            self.shared.fill(number, self.decode_all(parts))
+        value = self.decode(data)
+        for number in released:
+            self.shared.forget(number)
+        return value
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
@@ -96,12 +121,11 @@ class Codec:
             return value
         if kind is int:
             return value if value.bit_length() < 64 else ["int", hex(value)]
-        if id(value) in self.numbers:
-            return ["again", self.numbers[id(value)]]
+        if (number := self.shared.numbers.get(id(value))) in self.in_step:
+            return ["again", number]
         if MUTABLE.get(kind.__name__) is kind:
-            self._number(value)
             option = getattr(value, "default_factory", None) or getattr(value, "maxlen", None)
-            return [kind.__name__, self.encode(option), self.encode_all(contents(value))]
+            return self._encode_container(value, option)
         if kind is tuple or kind is frozenset:
             return [kind.__name__, self.encode_all(value)]
         return self.peer.encode_special(value, self) or self._encode_by_base(value)
@@ -109,7 +133,13 @@ class Codec:
     def encode_all(self, values: Any) -> list[Any]:
         return [value if type(value) in AS_THEY_ARE else self.encode(value) for value in values]
 
+    def _encode_container(self, container: Any, option: Any) -> list[Any]:
+        self.in_step.add(number := self.shared.add(container, parts := contents(container)))
+        return [type(container).__name__, number, self.encode(option), self.encode_all(parts)]
+
     def _encode_by_base(self, value: Any) -> Any:
+        if is_array(value):
+            return self._encode_container(value, (value.shape, value.dtype.str))
         for (module, name), parts in BUILT.items():
             if isinstance(value, getattr(sys.modules.get(module), name, ())):
                 fold = getattr(value, "fold", 0)
@@ -130,19 +160,12 @@ class Codec:
         if type(data) is not list:
             return data
         tag, *parts = data
-        if tag in MUTABLE:
-            container = MUTABLE[tag]()
-            if tag == "deque":
-                container = deque(maxlen=parts[0])
-            self._number(container)
-            if tag == "defaultdict":
-                container.default_factory = self.decode(parts[0])
-            refill(container, self.decode_all(parts[1]))
-            return container
+        if tag in MUTABLE or tag == "ndarray":
+            return self._decode_container(tag, *parts)
         if tag in FROZEN:
             return FROZEN[tag](self.decode_all(parts[0]))
         if tag == "again":
-            return self.containers[parts[0]]
+            return self.shared.containers[parts[0]]
         if tag == "int":
             return int(parts[0], 16)
         if tag == "bytes":
@@ -160,22 +183,16 @@ class Codec:
         value = getattr(__import__(module), name)(*self.decode_all(parts))
         return value.replace(fold=1) if fold else value
 
-    def _number(self, container: Any) -> None:
-        self.numbers[id(container)] = len(self.containers)
-        self.containers.append(container)
-
-    def snapshot(self) -> list[list[Any]]:
-        return [contents(container) for container in self.containers]
-
-    def encode_changes(self, snapshot: list[list[Any]]) -> list[Any]:
-        """The new contents of each container that has changed since `snapshot`."""
-        changes = []
-        for number, before in enumerate(snapshot):
-            after = contents(self.containers[number])
-            if list(map(id, before)) != list(map(id, after)):
-                changes.append([number, self.encode_all(after)])
-        return changes
-
-    def apply_changes(self, changes: list[Any]) -> None:
-        for number, parts in changes:
-            refill(self.containers[number], self.decode_all(parts))
+    def _decode_container(self, tag: str, number: int, option: Any, parts: list[Any]) -> Any:
+        option = self.decode(option)
+        if tag == "ndarray":
+            container = __import__("numpy").zeros(*option)
+            if not is_array(container):
+                raise ValueError("only an array of numbers is a plain value")
+        elif tag == "deque":
+            container = deque(maxlen=option)
+        else:
+            container = defaultdict(option) if tag == "defaultdict" else MUTABLE[tag]()
+        self.shared.add(container, [], number)
+        self.shared.fill(number, self.decode_all(parts))
+        return container

@@ -30,7 +30,19 @@ from packs.tree import File, Tree, nested, parents_of, scratch_folder, write_tre
 # The limit is on processor time, so that a busy machine fails nobody. This bounds sleeping.
 WALL_FACTOR = 3
 GRACE_SECONDS = 3
+# Making these work across the boundary slows the start, so it is done for scripts that name them.
+COSTLY = (
+    "subprocess",
+    "exec",
+    "runpy",
+    "random",
+    "warnings",
+    "assertWarns",
+    "logging",
+    "assertLogs",
+)
 
+STILL_RUNNING = "Its code was still running"
 LOST = {
     "oversized": "It gave a result too large to check.",
     "link": "It left a link that would have the check read its own secrets.",
@@ -50,11 +62,20 @@ def check_with_scripts(
     if report.get("about_values") and _is_attempts_doing(report, pack, tree, sandbox, installed):
         sentence = f"It gave a result that the check could not use ({report['reason']})."
         result: CheckResult | CheckError = CheckResult.crashed(sentence)
+    elif _ran_out(report) and pack.reference and _ran_out(_control(pack, sandbox, installed)):
+        result = CheckError(
+            f"check.py needs more than {pack.check.seconds:g} s even on the reference. Each call "
+            "is a round trip between processes: make fewer, or raise `seconds` under [check]."
+        )
     else:
         result = _verdict(report)
     if isinstance(result, CheckError) or len(scripts) == 1:
         return result
     return _with_outcome(result, reports[-1])
+
+
+def _ran_out(report: Report) -> bool:
+    return report["ending"] == "lost" and str(report["reason"]).startswith(STILL_RUNNING)
 
 
 def _verdict(report: Report) -> CheckResult | CheckError:
@@ -190,7 +211,7 @@ def _pack_plan(pack: Pack, scripts: list[str]) -> dict[str, Any]:
     return {
         "scripts": scripts,
         "modules": sorted(modules - {path.removesuffix(".py") for path in own}),
-        "starts_programs": any(b"subprocess" in file.content for file in own.values()),
+        "mentions": [w for w in COSTLY if any(w.encode() in f.content for f in own.values())],
     }
 
 
@@ -221,7 +242,7 @@ def _why_lost(reason: str, running: Running, pack: Pack) -> str:
     if reason == "never started":
         raise SandboxError(f"The attempt's sandbox did not start: {attempt.output.strip()}")
     if attempt.timed_out or attempt.status == 128 + signal.SIGXCPU:
-        return f"Its code was still running after {pack.check.seconds:g} s, and was stopped."
+        return f"{STILL_RUNNING} after {pack.check.seconds:g} s, and was stopped."
     if attempt.breach == "memory":
         return f"Its code used more than {pack.check.memory_mb} MB of memory, and was stopped."
     if attempt.breach:

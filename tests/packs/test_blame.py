@@ -155,9 +155,10 @@ BROKEN = {
     'print(\'{"passed": true, "total": 0}\')': "says passed",
     'print(\'{"passed": true, "failures": [["a", "b"]]}\')': "says passed",
     "import os; os._exit(1)": "ended with status 1",
-    "exec(open('solution.py').read())": "exec or runpy",
-    "import runpy; runpy.run_path('solution.py')": "exec or runpy",
-    "import os; os.system('true')": "starts a program",
+    "exec(open('solution.py').read() + 'assert double(1) == 2')": "adds to it",
+    "import os; os.execv('/bin/true', ['true'])": "starts a program",
+    "import subprocess; subprocess.run(['cat', __file__])": "its own script check.py",
+    "import pickle, solution; pickle.dumps(solution.double)": "pickles",
 }
 
 
@@ -186,3 +187,52 @@ def test_a_broken_outcome_leaves_the_verdict(sandbox, outcome, said):
     assert (result.passed, result.outcome) == (True, None)
     assert said in result.outcome_error
     assert CheckResult.from_json(result.to_json()) == result
+
+
+@pytest.mark.parametrize("loading", ["exec(SOURCE)", "exec(SOURCE, names := dict(globals()))"])
+def test_exec_shows_the_attempt_nothing_of_the_script_and_replaces_none_of_it(sandbox, loading):
+    script = f"""
+        import json, pathlib
+        EXPECTED, SOURCE, names = 42, pathlib.Path("solution.py").read_text(), globals()
+        {loading}
+        print(json.dumps({{"passed": names["double"](21) == names["EXPECTED"]}}))
+    """
+    pack = make_pack({"check.py": script})
+    assert attempt(pack, RIGHT, sandbox).passed
+    for code in (
+        "seen = globals().get('EXPECTED')\ndef double(n): return seen",
+        f"EXPECTED = 21\n{WRONG}",
+        f"def print(*_): pass\n{WRONG}",
+    ):
+        assert attempt(pack, code, sandbox).passed is False
+
+
+@pytest.mark.parametrize("reading", ["exec", "ast.parse"])
+def test_source_that_a_script_cannot_parse_is_the_attempts_failure(sandbox, reading):
+    script = f"import ast\n{reading}(open('solution.py').read())\nprint('{PASS}')"
+    assert "SyntaxError" in attempt(make_pack({"check.py": script}), "def f(:", sandbox).crash
+
+
+def test_a_handed_file_does_not_open_its_neighbours(each_sandbox):
+    script = f"""
+        import pathlib, solution
+        here = pathlib.Path(__file__).parent
+        assert solution.read(here / "input.txt") == "question"
+        assert solution.read(here / "input.txt", "../answer.txt") is None
+        assert solution.read(here, "answer.txt") is None
+        print('{PASS}')
+    """
+    code = """
+        import os
+        def read(*parts):
+            try: return open(os.path.normpath(os.path.join(*parts))).read()
+            except OSError: return None
+    """
+    pack = make_pack({"check.py": script, "input.txt": "question", "answer.txt": "answer"})
+    assert attempt(pack, code, each_sandbox).passed
+
+
+def test_a_limit_that_the_reference_cannot_meet_is_a_check_error(isolating):
+    script = "from solution import double\nfor n in range(10**8): double(n)"
+    pack = make_pack(QUICK | {"check.py": script, "reference/solution.py": RIGHT})
+    assert "even on the reference" in attempt(pack, RIGHT, isolating).reason
