@@ -1,6 +1,5 @@
 """Chromium, pointed at a live site."""
 
-import os
 import shutil
 
 import pytest
@@ -22,9 +21,9 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)
-    # Playwright's event loop makes Django take the test's thread for asynchronous code.
-    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
-    with sync_playwright() as playwright:
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright's event loop makes Django take the test's thread for asynchronous code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 

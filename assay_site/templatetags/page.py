@@ -6,6 +6,7 @@ from typing import Any
 
 from django import template
 from django.core.serializers.json import DjangoJSONEncoder
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -60,12 +61,6 @@ def percent(share: float, digits: int = 0) -> str:
 @register.inclusion_tag("site/nav_link.html", takes_context=True)
 def nav_link(context: template.Context, view: str, text: str, *beneath: str) -> dict[str, Any]:
     """A link that is marked as current on its own page, the pages below it and `beneath`."""
-    from django.urls import NoReverseMatch, reverse
-
-    try:
-        url = reverse(view)
-    except NoReverseMatch:
-        return {}
-    path = context["request"].path
+    url, path = reverse(view), context["request"].path
     current = path == url if url == "/" else path.startswith((url, *beneath))
     return {"url": url, "text": text, "current": current}

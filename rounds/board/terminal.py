@@ -39,7 +39,7 @@ def _verdicts(board: Board) -> Table:
             attempt.outcome, ("–", "yellow")
         )
         table.add_row(
-            Text(f"Attempt {attempt.label}".replace(" ", "\u00a0"), "bold"),
+            Text(f"Attempt {attempt.label}", "bold"),
             Text(f"{sign} {attempt.status}", style),
             Text(" ".join([attempt.sentence, *attempt.flags])),
         )

@@ -86,3 +86,9 @@ def test_a_bad_setting_is_bad_input_and_no_crash(new_site, name, value):
     done = new_site(**{name: value}).run("sign-in")
     assert done.returncode == 2
     assert "Traceback" not in done.stderr
+
+
+def test_every_command_in_the_help_answers_with_its_own(assay):
+    for name in cli.COMMANDS:
+        ran = assay(name, "--help")
+        assert (ran.status, ran.out.split()[:3]) == (0, ["usage:", "assay", name])

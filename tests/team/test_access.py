@@ -22,25 +22,27 @@ RULES = {
     (Role.VIEWER, Role.VIEWER): {"site": "account"},
     (Role.VIEWER, Role.MAINTAINER): {
         "packs": "list detail versions version files corpus skipped-files symbol",
-        "rounds": "list round transcript patch scoreboard scores",
+        "rounds": "list round transcript patch scoreboard scores document documents",
         "rating": """studies study items item raters skips disagreements setup rubric judges
-            judge-run export""",
+            judge-run export score-pack scores document""",
         "calibration": """home index study judge cell ledger monitors monitor monitor-runs
-            monitor-run scoreboard-charts alerts alert""",
+            monitor-run scoreboard-charts alerts alert gate report report-html report-json""",
     },
     (Role.VIEWER, Role.ADMIN): {"calibration": "destinations"},
     (Role.MAINTAINER, Role.MAINTAINER): {
         "packs": "build-corpus",
-        "rounds": "new choose abandon",
+        "rounds": "new choose abandon generate resume stop",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
-            edit-rubric judge-resume judge-stop import upload discard-upload""",
+            edit-rubric judge-resume judge-stop import upload discard-upload resume-scoring""",
         "calibration": """thresholds more-ratings reinstate monitor-new monitor-settings
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
-            monitor-delete alert-acknowledge alert-resolve alert-resend destination-test""",
+            monitor-delete alert-acknowledge alert-resolve alert-resend destination-test
+            freeze""",
     },
     (Role.ADMIN, Role.ADMIN): {
         "site": "people person person-link tokens token-revoke log",
         "packs": "upload add-builtins edit retire restore compare download validate use",
+        "rating": "delete",
         "calibration": "destination-delete",
     },
 }
