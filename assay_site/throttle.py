@@ -24,28 +24,34 @@ class Limit:
 
     def spend(self, request: HttpRequest) -> HttpResponse | None:
         """Count one use. Past the limit, return the page that refuses it."""
-        key, ends = self._window(request)
-        window = ThrottleWindow(key=key, expires=datetime.fromtimestamp(ends, UTC))
-        ThrottleWindow.objects.bulk_create([window], ignore_conflicts=True)
-        if ThrottleWindow.objects.filter(key=key, count__lt=self.times).update(
-            count=F("count") + 1
-        ):
+        if not (seconds := self.take(address(request))):
             return None
-        seconds = math.ceil(ends - time.time())
         context = {"minutes": math.ceil(seconds / 60)}
         response = render(request, "429.html", context, status=429)
         response["Retry-After"] = str(seconds)
         return response
 
+    def take(self, client: str) -> int:
+        """Count one use. Past the limit, return the seconds to wait; otherwise 0."""
+        key, ends = self._window(client)
+        window = ThrottleWindow(key=key, expires=datetime.fromtimestamp(ends, UTC))
+        ThrottleWindow.objects.bulk_create([window], ignore_conflicts=True)
+        unspent = ThrottleWindow.objects.filter(key=key, count__lt=self.times)
+        return 0 if unspent.update(count=F("count") + 1) else max(1, math.ceil(ends - time.time()))
+
     def refund(self, request: HttpRequest) -> None:
         """Take back a use that turned out to be honest, as colleagues may share an address."""
-        key, _ = self._window(request)
+        key, _ = self._window(address(request))
         ThrottleWindow.objects.filter(key=key, count__gt=0).update(count=F("count") - 1)
 
-    def _window(self, request: HttpRequest) -> tuple[str, int]:
+    def _window(self, client: str) -> tuple[str, int]:
         ends = (int(time.time()) // self.seconds + 1) * self.seconds
-        client = f"{request.META.get('REMOTE_ADDR')} {ends}"
-        return salted_hmac(f"throttle {self.name}", client, algorithm="sha256").hexdigest(), ends
+        key = salted_hmac(f"throttle {self.name}", f"{client} {ends}", algorithm="sha256")
+        return key.hexdigest(), ends
+
+
+def address(request: HttpRequest) -> str:
+    return str(request.META.get("REMOTE_ADDR"))
 
 
 def forget_old_windows() -> None:

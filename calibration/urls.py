@@ -10,4 +10,5 @@ urlpatterns = [
     path("", include("calibration.monitors.urls")),
     path("", include("calibration.alerts.urls")),
     path("", include("calibration.report.urls")),
+    path("api/v1/", include("calibration.api.urls")),
 ]

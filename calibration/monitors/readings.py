@@ -113,7 +113,7 @@ def _object(label: str, sent: Mapping[str, Any], name: str) -> Mapping[str, Any]
 
 
 def _people(label: str, golden: Mapping[str, Any]) -> dict[str, float]:
-    if not golden.get("items"):
+    if not isinstance(golden.get("items"), list | tuple):
         raise InputError(f'Run {label}: "human" scores need "items" beside them.')
     rated = Run.of_scores(label, golden["human"], golden["items"])
     return (

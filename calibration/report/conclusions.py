@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from django.utils.text import get_text_list
+
 from assay.results import Verdict
 from calibration.report import findings, targets
 from calibration.validation.evaluation import WORST_FIRST
@@ -12,6 +14,8 @@ from rating.transfer.summary import count
 Json = dict[str, Any]
 
 NOTHING = "There is nothing to report yet. Decide a round, import ratings or make a monitor."
+#: Up to this many subjects, the opening has a line for each.
+MOST_DETAILS = 6
 FINDERS = {
     "scoreboards": findings.of_scoreboard,
     "studies": findings.of_study,
@@ -66,37 +70,46 @@ def _answers(parts: Json) -> Iterator[Json]:
         ("monitors", "Has quality held?", _of_monitors),
     ):
         if part := parts[name]:
-            alone = f"In {part[0]['name']}: {part[0]['sentence']}"
-            answer = alone if len(part) == 1 else summarise(part)
-            yield {"part": name, "question": question, "answer": answer}
+            lines = [{"subject": each["name"], "text": each["sentence"]} for each in part]
+            alone = "{subject}: {text}".format(**lines[0])
+            yield {
+                "part": name,
+                "question": question,
+                "answer": alone if len(part) == 1 else summarise(part),
+                "details": lines if 1 < len(part) <= MOST_DETAILS else [],
+            }
 
 
 def _of_scoreboards(boards: list[Json]) -> str:
-    contests = [board["comparisons"] for board in boards if board["comparisons"]]
+    contests = [board for board in boards if board["comparisons"]]
+    leaders = Counter(
+        board["models"][0]["model"]
+        for board in contests
+        if all(each.get("exceeds_noise") for each in board["comparisons"])
+    )
     if not contests:
-        return f"{count(len(boards), 'scoreboard')} each hold one model, so none is compared."
-    clear = sum(all(each.get("exceeds_noise") for each in contest) for contest in contests)
+        return f"Each of the {len(boards):,} scoreboards holds one model, so none is compared."
+    if not leaders:
+        return "No model yet leads all of its rivals by more than noise."
+    named = [f"{model} on {times:,}" for model, times in leaders.most_common(MOST_DETAILS)]
     return (
-        f"One model leads by more than noise on {clear or 'none'} of the "
-        f"{count(len(contests), 'scoreboard')} with models to compare."
+        f"On {leaders.total():,} of {count(len(contests), 'scoreboard')} with rivals, one model "
+        f"leads by more than noise: {', '.join(named)}."
     )
 
 
 def _of_studies(studies: list[Json]) -> str:
     verdicts = Counter(study["verdict"] for study in studies)
-    passed, total = verdicts[Verdict.PASS], len(studies)
     rest = _rest(
         verdicts,
         {
-            Verdict.PROVISIONAL: "not proven yet",
-            Verdict.FAIL: "failed",
-            Verdict.CANNOT_CHECK: "not checked",
+            Verdict.FAIL: "failed,failed",
+            Verdict.PROVISIONAL: "is not proven yet,are not proven yet",
+            Verdict.CANNOT_CHECK: "cannot be checked,cannot be checked",
         },
     )
-    return (
-        f"{passed or 'None'} of {total:,} studies {'have' if passed > 1 else 'has'} a judge that "
-        f"can be believed on every criterion{rest}."
-    )
+    passed = f"{verdicts[Verdict.PASS]:,}" if verdicts[Verdict.PASS] else "none"
+    return f"In {passed} of {len(studies):,} studies, every criterion has a judge to believe.{rest}"
 
 
 def _of_monitors(monitors: list[Json]) -> str:
@@ -104,18 +117,19 @@ def _of_monitors(monitors: list[Json]) -> str:
     rest = _rest(
         verdicts,
         {
-            Verdict.FAIL: "with an open drift alert",
-            Verdict.PROVISIONAL: "still off the baseline",
-            Verdict.CANNOT_CHECK: "not checked",
+            Verdict.FAIL: "has an open drift alert,have an open drift alert",
+            Verdict.PROVISIONAL: "is still off its baseline,are still off their baselines",
+            Verdict.CANNOT_CHECK: "cannot be checked,cannot be checked",
         },
     )
-    held = verdicts[Verdict.PASS] or "none"
-    return f"Quality is shown to have held in {held} of {len(monitors):,} monitors{rest}."
+    if not (held := verdicts[Verdict.PASS]):
+        return f"Of {len(monitors):,} monitors,{rest}"
+    return f"Nothing is worse in {held:,} of {len(monitors):,} monitors.{rest}"
 
 
 def _rest(verdicts: Counter[str], words: dict[Verdict, str]) -> str:
-    said = ", ".join(f"{verdicts[v]:,} {text}" for v, text in words.items() if verdicts[v])
-    return said and f" ({said})"
+    said: list[Any] = [count(verdicts[v], text) for v, text in words.items() if verdicts[v]]
+    return f" {get_text_list(said, 'and')}." if said else ""
 
 
 def _notes(parts: Json, kinds: set[bool], withheld: dict[str, int]) -> Iterator[str]:

@@ -40,6 +40,8 @@ def of_study(study: Json) -> Iterator[Finding]:
         yield kind, f"On {_listed(names)}: {text}" if len(study["humans"]) > 1 else text
     if unfit := [test["label"] for test in study["alt_tests"] if test.get("passed") is False]:
         yield NULL, f"Not shown fit to stand in for a person: {_listed(unfit)}."
+    if once := list(dict.fromkeys(row["label"] for row in study["judges"] if _ran_once(row))):
+        yield UNCHECKED, f"Repeatability is unmeasured, for want of a second run: {_listed(once)}."
     if study["gate"]:
         yield from _of_gate(study["gate"])
     elif study["scores"]:
@@ -69,13 +71,18 @@ def _of_judge(row: Json) -> Iterator[Finding]:
             yield NEGATIVE, f"{row['label']} fails on {owed['title'].lower()}. {owed['note']}"
 
 
+def _ran_once(row: Json) -> bool:
+    steady = row["repeatability"]
+    return bool(steady) and steady["verdict"] == Verdict.CANNOT_CHECK and not row["replaced"]
+
+
 def _of_gate(validation: Json) -> Iterator[Finding]:
     if not (test := validation["test"]):
         yield UNCHECKED, validation["sentence"]
         return
     for row in test["comparisons"]:
         if row["name"] != "rejected_last" and (kind := _against_composite(row)):
-            verb = "did worse than" if kind == NEGATIVE else "did no better than"
+            verb = "did worse than" if kind == NEGATIVE else "was not shown to beat"
             rival = row["title"][0].lower() + row["title"][1:]
             yield kind, f"The composite {verb} {rival}. {_change(row)}"
     idle = []

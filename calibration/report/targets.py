@@ -22,23 +22,23 @@ def _of_gate(validation: Json | None) -> Iterator[Json]:
     gate = validation["gate"]
     void = gate["sentence"] if gate["validation"] == UNTESTED.validation else ""
     for each in validation["test"]["targets"]:
-        title = f"Gate: {each['title'][0].lower()}{each['title'][1:]}"
-        yield _target(each["name"], title, each["estimate"], each["target"], void=void)
+        target = _target(each["name"], each["title"], each["estimate"], each["target"], void=void)
+        yield target | {"of": f"gate version {validation['version']}"}
 
 
 def _of_judges(study: Json) -> Iterator[Json]:
     for row in study["judges"]:
         if row["replaced"]:
             continue
-        who, bars = f"{row['label']} on {row['criterion']}", study["thresholds"]
+        who, on, bars = {"of": row["label"]}, f"on “{row['criterion']}”", study["thresholds"]
         void = row["lapsed"] and f"The audit has lapsed. {row['lapsed']}"
         agreement, kappa = row["findings"][0], row["kappa"]
         if agreement["verdict"] == Verdict.CANNOT_CHECK:  # Too few labels to rest a verdict on.
             kappa = {"cannot_check": agreement["explanation"]}
-        yield _target("kappa", f"{who}: kappa with people", kappa, bars["min_kappa"], void=void)
-        if steady := row["repeatability"]:
-            title, bar = f"{who}: repeatability", bars["min_repeatability"]
-            yield _target("repeatability", title, steady["estimate"], bar, void=void)
+        yield who | _target("kappa", f"Kappa with people {on}", kappa, bars["min_kappa"], void=void)
+        if (steady := row["repeatability"]) and steady["verdict"] != Verdict.CANNOT_CHECK:
+            title, bar = f"Repeatability {on}", bars["min_repeatability"]
+            yield who | _target("repeatability", title, steady["estimate"], bar, void=void)
 
 
 def _target(name: str, title: str, estimate: Json, bar: float, *, void: str) -> Json:

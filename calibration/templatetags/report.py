@@ -43,7 +43,8 @@ def interval(
 ) -> Json:
     if not estimate or "value" not in estimate:
         return {}
-    return {"at": drawing.interval(estimate, drawing.Axis(low, high), mark)}
+    axis = drawing.Axis(min(low, estimate["low"]), max(high, estimate["high"]))
+    return {"at": drawing.interval(estimate, axis, mark)}
 
 
 @register.inclusion_tag("calibration/report/chart.html")
