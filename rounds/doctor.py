@@ -1,6 +1,8 @@
 """Examine the providers' keys, without sending one anywhere or showing it."""
 
 from collections.abc import Iterator
+from shlex import quote
+from stat import S_IROTH, S_IXOTH
 
 from django.conf import settings
 
@@ -8,37 +10,70 @@ from assay.errors import InputError
 from assay_site.diagnosis import Finding, Health
 from rounds.providers import Model, available_providers, default_models
 from rounds.providers.catalogue import PROVIDERS
-from rounds.providers.keys import KEYS_FILE, source
+from rounds.providers.keys import KEYS_FILE, key_files, source
+
+# Other tools' names for the same keys.
+ALSO_CALLED = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "CLAUDE_API_KEY": "ANTHROPIC_API_KEY"}
 
 
 def examine() -> Iterator[Finding]:
     try:
         providers = available_providers()
-        yield from map(_key, providers)
-        yield _defaults() if providers or source("ASSAY_MODELS") else _no_key()
+        local = [n for n, p in PROVIDERS.items() if source(p.variable("BASE_URL"))]
+        yield from map(_provider, dict.fromkeys([*providers, *local]))
+        yield _defaults() if providers or source("ASSAY_MODELS") else _no_defaults(local)
+        yield from _open_files()
     except InputError as error:
         yield Finding("keys", Health.BROKEN, "The providers' settings cannot be read.", str(error))
 
 
-def _key(provider: str) -> Finding:
-    variable = PROVIDERS[provider].variable("API_KEY")
-    found = f"{variable} is set in {source(variable)}"
+def _provider(name: str) -> Finding:
+    variables = map(PROVIDERS[name].variable, ("API_KEY", "BASE_URL"))
+    found = ", and ".join(f"{v} is set in {source(v)}" for v in variables if source(v))
     try:
-        Model(provider, "any").endpoint()
+        Model(name, "any").endpoint()
     except InputError as error:
-        return Finding("keys", Health.BROKEN, f"{found}, but cannot be used.", str(error))
+        return Finding("keys", Health.BROKEN, f"{found}, but {name} cannot be used.", str(error))
     return Finding("keys", Health.OK, f"{found}. It has not been tried.")
 
 
 def _defaults() -> Finding:
-    return Finding("default models", Health.OK, ", ".join(map(str, default_models())))
+    models = default_models()
+    names = ", ".join(map(str, models))
+    for model in dict.fromkeys(models):
+        try:
+            model.endpoint()
+        except InputError as error:
+            return Finding("default models", Health.BROKEN, f"{names}.", str(error))
+        provider = PROVIDERS.get(model.provider)
+        if provider and source(provider.variable("BASE_URL")) and model.name in provider.defaults:
+            found = f"{names}. The server at {provider.variable('BASE_URL')} may have other names."
+            remedy = f"If so, list its models in {provider.variable('MODELS')}."
+            return Finding("default models", Health.WARNING, found, remedy)
+    return Finding("default models", Health.OK, names)
 
 
-def _no_key() -> Finding:
+def _no_defaults(local: list[str]) -> Finding:
+    for other, ours in ALSO_CALLED.items():
+        if source(other):
+            found = f"{other} is set, but Assay does not read it."
+            return Finding("keys", Health.WARNING, found, f"Set {ours} to the same key.")
+    if local:
+        remedy = f"Pass --models {local[0]}:NAME, or set ASSAY_MODELS={local[0]}:NAME."
+        return Finding("default models", Health.WARNING, "There are none.", remedy)
     variables = ", ".join(p.variable("API_KEY") for p in PROVIDERS.values() if p.needs_key)
     return Finding(
         "keys",
         Health.WARNING,
         "No provider's key is set, so only simulated and local models can run.",
-        f"Set one of {variables} in the environment or in {settings.ASSAY_HOME / KEYS_FILE}.",
+        f"Export one of {variables}, or write it as NAME=key in {settings.ASSAY_HOME / KEYS_FILE}. "
+        "For a local model, set ASSAY_MODELS, as in ASSAY_MODELS=ollama:qwen3.",
     )
+
+
+def _open_files() -> Iterator[Finding]:
+    for path in dict.fromkeys(path.resolve() for path in key_files()):
+        is_reachable = all(place.stat().st_mode & S_IXOTH for place in path.parents)
+        if is_reachable and path.stat().st_mode & S_IROTH:
+            found = f"Every user of this machine can read {path}."
+            yield Finding("keys", Health.WARNING, found, f"Run chmod 600 {quote(str(path))}")

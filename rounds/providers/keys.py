@@ -25,7 +25,7 @@ def source(name: str) -> str:
 def _find(name: str) -> tuple[str, str]:
     if value := os.environ.get(name, "").strip(PASTED_WITH):
         return value, "the environment"
-    for path in _key_files():
+    for path in key_files():
         if value := _read(path).get(name, "").strip(PASTED_WITH):
             return value, str(path)
     return "", ""
@@ -46,7 +46,7 @@ def without_key(text: str, key: str) -> str:
     return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
 
 
-def _key_files() -> list[Path]:
+def key_files() -> list[Path]:
     home = Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser()
     return [path for path in (Path(KEYS_FILE), home / KEYS_FILE) if path.is_file()]
 

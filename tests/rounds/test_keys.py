@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from assay.errors import InputError
@@ -94,6 +97,37 @@ def test_the_doctor_says_which_keys_are_usable_and_shows_none(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-top secret")
     monkeypatch.setenv("GEMINI_API_KEY", "also-secret")
     findings = list(doctor.examine())
-    assert [finding.health for finding in findings] == ["broken", "ok", "ok"]
+    assert [finding.health for finding in findings] == ["broken", "ok", "broken"]
     assert "GEMINI_API_KEY is set in the environment" in findings[1].found
     assert "secret" not in str(findings)
+
+
+@pytest.mark.parametrize(
+    ("variables", "health", "remedy"),
+    [
+        ({"ASSAY_MODELS": "anthropic:a"}, "broken", "Set ANTHROPIC_API_KEY"),
+        ({"GOOGLE_API_KEY": "key"}, "warning", "Set GEMINI_API_KEY"),
+        ({"OLLAMA_BASE_URL": "http://localhost:1/v1"}, "warning", "--models ollama:NAME"),
+        (
+            {"OPENAI_BASE_URL": "http://localhost:1", "OPENAI_API_KEY": "k"},
+            "warning",
+            "OPENAI_MODELS",
+        ),
+    ],
+)
+def test_the_doctors_advice_fits_what_is_set(monkeypatch, variables, health, remedy):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    *_, finding = doctor.examine()
+    assert finding.health == health
+    assert remedy in finding.remedy
+
+
+def test_the_doctor_warns_of_a_key_file_that_anyone_can_read(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        monkeypatch.setenv("ASSAY_HOME", folder)
+        (file := Path(folder, keys.KEYS_FILE)).write_text("GEMINI_API_KEY=secret")
+        file.chmod(0o644)
+        assert "chmod" not in str(list(doctor.examine()))
+        file.parent.chmod(0o755)
+        assert "chmod 600" in list(doctor.examine())[-1].remedy
