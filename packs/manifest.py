@@ -20,7 +20,7 @@ KEYS = {
     "task": ("entrypoint", "summary", "shape", "tools"),
     "budget": tuple(MAX_CEILINGS),
     "fixture": ("repo", "commit", "exclude", "setup"),
-    "check": ("command", "junit", "expected", "protect", "seconds", "memory_mb"),
+    "check": ("command", "junit", "expected", "protect", "editable", "seconds", "memory_mb"),
     "reference": ("deleted",),
 }
 
@@ -46,6 +46,7 @@ class CheckSettings:
     junit: str
     expected: tuple[str, ...]
     protect: tuple[str, ...]
+    editable: tuple[str, ...]
     seconds: float
     memory_mb: int
 
@@ -146,6 +147,7 @@ def read_check(table: Table) -> CheckSettings:
         junit=table.text("junit"),
         expected=table.texts("expected"),
         protect=table.texts("protect"),
+        editable=table.texts("editable"),
         seconds=table.number("seconds", 300 if command else 10, most=3600),
         memory_mb=table.whole("memory_mb", 2048 if command else 1024, most=2**18, least=64),
     )

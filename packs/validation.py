@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from packs.changes import Changes
 from packs.checking import CheckError, CheckResult, check
-from packs.checking.commands import WHOLE_COMMAND
+from packs.checking.commands import STATUS_ONLY, WHOLE_COMMAND
 from packs.checking.results import clip
 from packs.pack import Pack
 from packs.sandbox import Sandbox
@@ -125,8 +125,8 @@ def _cautions(pack: Pack, fixture: Checked, reference: Checked | None) -> Iterat
         yield Finding("warn", "outcome.py gives no rows for the fixture.", (fixture.outcome_error,))
     if best and rows and (wrong := tuple(row.label for row in rows.rows if row.wrong)):
         yield Finding("bad", "outcome.py marks rows wrong that the check passes.", wrong[:10])
-    if best and best.flags:
-        yield Finding("warn", "The reference changes test-runner configuration.", best.flags)
+    if best and (flags := tuple(flag for flag in best.flags if flag != STATUS_ONLY)):
+        yield Finding("warn", "The reference changes test-runner configuration.", flags)
     if pack.check.command and rows and [row.label for row in rows.rows] == [WHOLE_COMMAND]:
         yield Finding(
             "warn",

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
-from packs.checking.reports import Case, read_junit, read_tap
+from packs.checking.reports import Case, read_junit, read_tap, read_unittest
 from packs.checking.results import (
     MAX_ROWS,
     CheckError,
@@ -19,7 +19,7 @@ from packs.checking.results import (
     clip,
     unique,
 )
-from packs.checking.runner_config import restored, weakened_tests
+from packs.checking.runner_config import restored, with_original_tests
 from packs.checking.setup import Installed, prepare
 from packs.pack import Pack
 from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError
@@ -27,6 +27,10 @@ from packs.tree import Tree, TreeError, overlaid, read_tree, scratch_folder, wri
 
 STARTED = "assay: started\n"
 WHOLE_COMMAND = "the check command"
+STATUS_ONLY = (
+    "The check reported no cases, so this pass rests on an exit status alone. "
+    "Code that ends the program early would pass too."
+)
 KEPT_LOG = 8000
 
 _baseline_lock = threading.Lock()
@@ -86,7 +90,8 @@ def run_check(pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed) ->
         command = pack.check.command.replace("{junit}", shlex.quote(str(report)))
         done = _shell(command, installed.added_to(job), sandbox)
         installed.clear_from(folder)
-        cases = _junit(folder, wanted) or _junit(root / "reports", "*") or read_tap(done.output)
+        cases = _junit(folder, wanted) or _junit(root / "reports", "*")
+        cases = cases or read_tap(done.output) or read_unittest(done.output)
         # Messages and names must not differ between attempts by where each happened to run.
         cases = [_without(f"{folder}/", case) for case in cases]
         done = replace(done, output=done.output.replace(f"{folder}/", ""))
@@ -148,6 +153,7 @@ def check_with_command(
             return CheckError(clip(f"The check command writes no report.\n{why}"))
         expected, needs_cases = _reported(baseline), bool(baseline.cases)
     tree, touched = restored(pack, tree)
+    tree, weakened = with_original_tests(pack, tree)
     run = run_check(pack, tree, sandbox, installed)
     if missing_program(run):
         with _baseline_lock:
@@ -160,10 +166,13 @@ def check_with_command(
         for path in touched[:20]
     ]
     flags += [
-        clip(f"It changed or removed lines of the existing test {path}, and was checked with that.")
-        for path in weakened_tests(pack, tree)[:20]
+        clip(f"It changed or removed lines of the test {path}. The check used the original.")
+        for path in weakened[:20]
     ]
-    return replace(_judge(run, expected, needs_cases, pack), flags=tuple(flags), log=run.log)
+    result = _judge(run, expected, needs_cases, pack)
+    if result.passed and not run.cases:
+        flags.append(STATUS_ONLY)
+    return replace(result, flags=tuple(flags), log=run.log)
 
 
 @lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""Reading the cases out of a test runner's report: JUnit XML, or TAP on its output."""
+"""Reading the cases out of a test runner's report: JUnit XML, TAP or unittest's summary."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,9 @@ from packs.checking.results import clip
 
 MAX_REPORT_BYTES = 32 * 2**20
 TAP_CASE = re.compile(r"\s*(not )?ok \d+(?: -)? ?(.*?)(?: # (skip|todo)\b.*)?", re.IGNORECASE)
-
+UNITTEST_ENDING = re.compile(r"(?m)^-{70}\nRan (\d+) tests? in [\d.]+s\n\n(OK|FAILED)(.*)")
+UNITTEST_FAILURE = re.compile(r"(?m)^={70}\n(?:FAIL|ERROR): (.*)")
+UNITTEST_RUN = "the unittest run"
 SOURCE_FILE = re.compile(r"^\S+\.[cm]?[jt]sx?$")
 
 Status = Literal["passed", "failed", "error", "skipped"]
@@ -87,3 +89,16 @@ def _tap_case(found: re.Match[str], group: str) -> Case:
     if SOURCE_FILE.search(found[2]):
         return Case(clip(found[2]), status, is_whole_file=status == "failed")
     return Case(clip(f"{group}::{found[2]}" if group else found[2]), status)
+
+
+def read_unittest(output: str) -> list[Case]:
+    """unittest names only the tests that fail, so its whole run is one case."""
+    endings = UNITTEST_ENDING.findall(output)
+    if not endings:
+        return []
+    if any(word == "FAILED" for _, word, _ in endings):
+        names = [name.partition(" (")[0] for name in UNITTEST_FAILURE.findall(output)]
+        return [Case(UNITTEST_RUN, "failed", clip(f"These fail: {', '.join(names)}"[:300]))]
+    if all(ran == "0" or re.search(rf"skipped={ran}\b", counts) for ran, _, counts in endings):
+        return [Case(UNITTEST_RUN, "failed", "No tests ran.")]
+    return [Case(UNITTEST_RUN, "passed")]

@@ -1,4 +1,4 @@
-"""Files that steer a test runner. An attempt may change them, but is checked with the fixture's."""
+"""Tests, and files that steer their runner. An attempt is checked with the fixture's."""
 
 import configparser
 import json
@@ -6,7 +6,7 @@ import posixpath
 import re
 import sys
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -59,22 +59,37 @@ def restored(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[str]]:
     return overlaid(kept, originals), touched
 
 
-def weakened_tests(pack: Pack, tree: Tree) -> list[str]:
-    """The fixture's tests that have lost a line in `tree`, and that no hidden file replaces."""
+def with_original_tests(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[str]]:
+    """`tree` with the fixture's tests, and those of them that had lost a line.
+
+    One added line can switch a test off, so all are put back. But adding cases deserves no flag.
+    """
 
     def lines(file: File | None) -> set[bytes]:
         return set(file.content.splitlines()) if file else set()
 
-    return [
-        path
+    originals = {
+        path: file
         for path, file in pack.fixture.items()
-        if tree.get(path) != file and path not in pack.hidden and is_test(path)
-        if lines(file) - lines(tree.get(path))
-    ]
+        if tree.get(path) != file and is_test(path) and not _is_part_of_task(pack, path)
+    }
+    cut = [path for path, file in originals.items() if lines(file) - lines(tree.get(path))]
+    return overlaid(tree, originals), [path for path in cut if path not in pack.hidden]
+
+
+def _is_part_of_task(pack: Pack, path: str) -> bool:
+    if pack.reference and pack.reference.get(path) != pack.fixture[path]:
+        return True
+    return path == pack.entrypoint or _matches(path, pack.check.editable)
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
+    places = [*parents_of(path), path]
+    return any(fnmatchcase(place, pattern.rstrip("/")) for place in places for pattern in patterns)
 
 
 def _touched(pack: Pack, tree: Tree) -> Iterator[str]:
-    patterns = [pattern.rstrip("/") for pattern in pack.check.protect]
+    patterns = list(pack.check.protect)
     if "make" in pack.check.command.split():
         patterns += ["Makefile", "makefile", "GNUmakefile"]
     words = (word.removeprefix("./") for word in re.findall(r"[\w./-]+", pack.check.command))
@@ -82,10 +97,10 @@ def _touched(pack: Pack, tree: Tree) -> Iterator[str]:
     modules = {_top_module(path) for path in pack.fixture}
     for path in {*pack.fixture, *tree}:
         before, after = pack.fixture.get(path), tree.get(path)
-        name, places = posixpath.basename(path), [*parents_of(path), path]
+        name = posixpath.basename(path)
         if before != after and (
             any(fnmatchcase(name, pattern) for pattern in WHOLE_FILES)
-            or any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
+            or _matches(path, patterns)
             or "node_modules" in path.split("/")
             or (_top_module(path) in RUNNER_MODULES and _top_module(path) not in modules)
             or (name in RUNNER_PART and _differs(RUNNER_PART[name], before, after))

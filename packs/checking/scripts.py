@@ -161,7 +161,9 @@ def _run(
             job = replace(job, limits=limits, writable=[secret], mounts={})
             running = stack.enter_context(sandbox.start(job, (answers, to_attempt)))
         done = running.wait(beside=attempt)
-        lines = [line for line in done.output.split("\n") if line.startswith('{"report": ')]
+        # The same mistake must read the same, wherever each attempt happened to run.
+        output = done.output.replace(f"{base.folder}/", "").replace(f"{secret}/", "")
+        lines = [line for line in output.split("\n") if line.startswith('{"report": ')]
         reports = [json.loads(line)["report"] for line in lines]
         if reports and reports[-1]["ending"] == "lost":
             reports[-1]["reason"] = _why_lost(reports[-1]["reason"], attempt, pack)

@@ -236,3 +236,15 @@ def test_a_limit_that_the_reference_cannot_meet_is_a_check_error(isolating):
     script = "from solution import double\nfor n in range(10**8): double(n)"
     pack = make_pack(QUICK | {"check.py": script, "reference/solution.py": RIGHT})
     assert "even on the reference" in attempt(pack, RIGHT, isolating).reason
+
+
+def test_the_same_mistake_reads_the_same_in_every_attempt(sandbox):
+    script = """
+        import json
+        try:
+            import solution
+        except SyntaxError as error:
+            print(json.dumps({"passed": False, "failures": [["import", error.filename]]}))
+    """
+    result = attempt(make_pack({"check.py": script}), "def f(:", sandbox)
+    assert result.failures[0].problem == "solution.py"

@@ -71,8 +71,51 @@ def test_runner_configuration_is_restored_and_flagged(sandbox):
     assert [flag.split(",")[0] for flag in result.flags] == [
         "It changed conftest.py",
         "It added pytest.py",
-        "It changed or removed lines of the existing test test_old.py",
+        "It changed or removed lines of the test test_old.py. The check used the original.",
     ]
+
+
+OLD_TEST = "from solution import double\ndef test_one():\n    assert double(1) == 1\n"
+SWITCHED_OFF = OLD_TEST.replace("    assert", "    return\n    assert")
+
+
+def old_test_pack(settings="", files=None):
+    files = {"fixture/test_old.py": OLD_TEST, **(files or {})}
+    return command_pack(settings=f'expected = ["test_old::test_one"]\n{settings}', files=files)
+
+
+def test_an_attempt_cannot_switch_off_an_existing_test(sandbox):
+    result = attempt(old_test_pack(), {"solution.py": RIGHT, "test_old.py": SWITCHED_OFF}, sandbox)
+    assert (result.passed, result.failures[0].problem) == (False, "assert 2 == 1")
+
+
+@pytest.mark.parametrize(
+    ("settings", "files"), [('editable = ["test_*"]', {}), ("", {"reference/test_old.py": "x = 1"})]
+)
+def test_a_test_that_the_task_changes_is_the_attempts_to_change(sandbox, settings, files):
+    changes = {"solution.py": RIGHT, "test_old.py": OLD_TEST.replace("== 1", "== 2")}
+    result = attempt(old_test_pack(settings, files), changes, sandbox)
+    assert (result.passed, result.flags) == (True, ())
+
+
+def test_unittest_must_report_its_run(sandbox):
+    tests = """
+        import unittest, solution
+        class Double(unittest.TestCase):
+            def test_two(self): self.assertEqual(solution.double(2), 4)
+    """
+    pack = command_pack("python -m unittest", "", {"hidden/test_it.py": tests})
+    result = attempt(pack, RIGHT, sandbox)
+    assert (result.passed, result.flags) == (True, ())
+    assert attempt(pack, WRONG, sandbox).failures[0].problem == "These fail: test_two"
+    assert "without reporting" in attempt(pack, "import os; os._exit(0)", sandbox).crash
+    assert not attempt(pack, "import unittest; raise unittest.SkipTest", sandbox).passed
+
+
+def test_a_pass_by_exit_status_alone_says_so(sandbox):
+    pack = command_pack("grep -q 2 solution.py", "")
+    assert "exit status alone" in attempt(pack, RIGHT, sandbox).flags[0]
+    assert attempt(pack, WRONG, sandbox).flags == ()
 
 
 def test_a_script_that_the_command_names_is_restored(sandbox):
