@@ -1,5 +1,6 @@
 """Run scores in; a monitor's verdict out."""
 
+from django import forms
 from django.db import IntegrityError, transaction
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
@@ -103,7 +104,7 @@ def _validated(name: str, sent: Json) -> Monitor:
 
 
 class _AnyPeriodForm(SentForm):
-    every_hours = Monitor._meta.get_field("every_hours").formfield()  # type: ignore[assignment]
+    every_hours = forms.IntegerField()  # type: ignore[assignment]
 
     def validate_unique(self) -> None:
         """The database decides, which is right when two scripts start at once."""
