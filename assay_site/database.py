@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
 
 from assay.errors import InputError
 from assay_site import home
@@ -23,12 +25,23 @@ def open_database() -> None:
             ) from error
         if settings.ASSAY_MIGRATES and pending_migrations():
             with _other_machines_wait():
-                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                if connection.introspection.table_names():
+                    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                else:
+                    _create_tables()
+
+
+def _create_tables() -> None:
+    """An empty database gets today's schema at once, as replaying migrations takes seconds."""
+    executor = MigrationExecutor(connection)
+    with connection.schema_editor() as editor:
+        for model in (*apps.get_models(), executor.recorder.Migration):
+            editor.create_model(model)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
 
 
 def pending_migrations() -> int:
-    from django.db.migrations.executor import MigrationExecutor
-
     executor = MigrationExecutor(connection)
     return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
