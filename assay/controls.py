@@ -4,6 +4,7 @@
 'FAIL'
 
 A score is a number where higher is better, an `Estimate`, or a list of outcomes to be averaged.
+The default margin is 0.05 or, for scores above 1, a twentieth of the highest.
 """
 
 import math
@@ -83,9 +84,19 @@ def _not_run(kind: str, **scores: float | None) -> Control:
     return Control(kind, Verdict.CANNOT_CHECK, f"There is no {missing} score.")
 
 
-def _lower(kind: str, subject: str, low: float, real: float, margin: float, why: str) -> Control:
-    if not margin >= 0:
-        raise InputError(f"margin is {margin}, but must be 0 or more.")
+def _margin(given: float | None, *scores: float | None) -> float:
+    """The default grows with the scores: 85 against 86 is no wider a gap than 0.85 against 0.86."""
+    if given is None:
+        return round(MARGIN * max(1, *(abs(score or 0) for score in scores)), 9)
+    if not given >= 0:
+        raise InputError(f"margin is {given}, but must be 0 or more.")
+    return given
+
+
+def _lower(
+    kind: str, subject: str, low: float, real: float, margin: float | None, why: str
+) -> Control:
+    margin = _margin(margin, low, real)
     figures = f"{subject} scored {low:z.2f}, and the real one {real:z.2f}"
     if low < real and round(real - low, 9) >= margin:
         explanation = f"{figures}: the harness tells them apart."
@@ -94,7 +105,7 @@ def _lower(kind: str, subject: str, low: float, real: float, margin: float, why:
     return Control(kind, Verdict.FAIL, explanation, low, real, margin)
 
 
-def null_control(null: Any, real: Any, *, margin: float = MARGIN) -> Control:
+def null_control(null: Any, real: Any, *, margin: float | None = None) -> Control:
     """A system that does nothing, or always gives one answer, must trail the real one."""
     low, high = _score(null, "null"), _score(real, "real")
     if low is None or high is None:
@@ -103,7 +114,7 @@ def null_control(null: Any, real: Any, *, margin: float = MARGIN) -> Control:
     return _lower("null", "A system that ignores its input", low, high, margin, why)
 
 
-def negative_control(broken: Any, real: Any, *, margin: float = MARGIN) -> Control:
+def negative_control(broken: Any, real: Any, *, margin: float | None = None) -> Control:
     """A system broken on purpose must trail the real one by `margin`."""
     low, high = _score(broken, "broken"), _score(real, "real")
     if low is None or high is None:
@@ -112,11 +123,17 @@ def negative_control(broken: Any, real: Any, *, margin: float = MARGIN) -> Contr
     return _lower("negative", "A system broken on purpose", low, high, margin, why)
 
 
-def positive_control(known_good: Any, expected: float = FLOOR) -> Control:
-    """A system known to be right must score at least `expected`."""
+def positive_control(known_good: Any, expected: float | None = None) -> Control:
+    """A system known to be right must score at least `expected`: 0.9, on a scale of 0 to 1."""
     good = _score(known_good, "known_good")
     if good is None:
         return _not_run("positive", known_good=good)
+    if expected is None and good > 1:
+        raise InputError(
+            f"The known-good score is {good:g}, so it is not on a scale of 0 to 1. "
+            "Say what it must reach with expected= (--expected)."
+        )
+    expected = FLOOR if expected is None else expected
     figures = f"A system known to be right scored {good:z.2f}, and must reach {expected:g}."
     if round(good, 9) >= expected:
         return Control("positive", Verdict.PASS, figures, good, expected)
@@ -126,7 +143,7 @@ def positive_control(known_good: Any, expected: float = FLOOR) -> Control:
 
 
 def shuffle_control(
-    shuffled: Any, real: Any = None, *, chance: Any = None, margin: float = MARGIN
+    shuffled: Any, real: Any = None, *, chance: Any = None, margin: float | None = None
 ) -> Control:
     """With outputs matched to the wrong items, the score must fall.
 
@@ -135,6 +152,7 @@ def shuffle_control(
     if real is None and chance is None:
         raise InputError("A shuffle control needs real= or chance= to be held against.")
     mixed, high, luck = _score(shuffled, "shuffled"), _score(real, "real"), _score(chance, "chance")
+    margin = _margin(margin, mixed, high, luck)
     why = "The score does not depend on which output belongs to which item."
     if mixed is not None and luck is not None:
         figures = f"A shuffled run scored {mixed:z.2f}, where chance gives {luck:z.2f}."

@@ -7,6 +7,7 @@
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -15,10 +16,12 @@ from numbers import Real
 from typing import Any, Self
 
 from assay.errors import InputError
-from assay.results import CannotCheck, Estimate, Verdict
+from assay.results import CannotCheck, Estimate, Verdict, estimate_from_json
 from assay.rulings import Ruling
 
 VERSION = 1
+
+Score = float | Estimate | CannotCheck
 
 
 class Severity(StrEnum):
@@ -79,14 +82,24 @@ class Entry:
     note: str
 
 
+def _score(given: Any) -> Score | None:
+    if given is None or isinstance(given, Estimate | CannotCheck):
+        return given
+    if not isinstance(given, Real):
+        raise InputError(f"score is {given!r}, but must be a number or an Estimate.")
+    return float(given) if math.isfinite(given) else CannotCheck(f"The score is {given}.")
+
+
 class Ledger:
     """Entries are only ever added. `thresholds` are the bars that the score was held to."""
 
     def __init__(
-        self, name: str = "", *, score: float | Estimate | None = None, thresholds: Any = None
+        self, name: str = "", *, score: Score | None = None, thresholds: Any = None
     ) -> None:
         bars = thresholds.as_json() if hasattr(thresholds, "as_json") else thresholds or {}
-        self.name, self.score = name, score
+        if not isinstance(name, str):
+            raise InputError(f"A ledger's name is {name!r}, but must be text. Use score= for that.")
+        self.name, self.score = name, _score(score)
         self.thresholds = {k: float(v) if isinstance(v, Real) else v for k, v in bars.items()}
         self._entries: list[Entry] = []
 
@@ -171,14 +184,16 @@ class Ledger:
         standard = json.dumps(self.standard(), sort_keys=True, default=str)
         return hashlib.sha256(standard.encode()).hexdigest()
 
-    def compare(self, other: "Ledger") -> "Comparison | CannotCheck":
+    def compare(self, other: "Ledger") -> "Comparison | Refusal":
         return compare(self, other)
 
     def text(self) -> str:
         return f"{self.verdict().text()}\nStandard: {self.digest()[:12]}"
 
     def as_json(self) -> dict[str, Any]:
-        score = self.score.as_json() if isinstance(self.score, Estimate) else self.score
+        score = (
+            self.score.as_json() if isinstance(self.score, Estimate | CannotCheck) else self.score
+        )
         obligations = [
             asdict(each)
             | {"title": each.title, "state": self.state(each), "note": self.entry(each).note}
@@ -201,7 +216,7 @@ class Ledger:
                 f"This is not a ledger of version {VERSION}, which this release reads."
             )
         score = stored["score"]
-        score = Estimate(**score) if isinstance(score, Mapping) else score
+        score = estimate_from_json(score) if isinstance(score, Mapping) else score
         ledger = cls(stored["name"], score=score, thresholds=stored["thresholds"])
         for entry in stored["entries"]:
             ledger.record(**entry)
@@ -225,9 +240,21 @@ class Comparison:
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
+    def __str__(self) -> str:
+        return self.sentence
 
-def compare(first: Ledger, second: Ledger) -> Comparison | CannotCheck:
+
+class Refusal(CannotCheck):
+    """Two numbers that may not be compared. It is false, so `assert compare(a, b)` stops on it."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def compare(first: Ledger, second: Ledger) -> Comparison | Refusal:
     """The gap between two ledgers' scores, refused unless both were held to one standard."""
+    if not (isinstance(first, Ledger) and isinstance(second, Ledger)):
+        raise InputError("A bare number has no standard. Compare two of Ledger(score=...).")
     if first.digest() != second.digest():
         ours, theirs = (_terms(ledger) for ledger in (first, second))
         differences = "; ".join(
@@ -236,16 +263,20 @@ def compare(first: Ledger, second: Ledger) -> Comparison | CannotCheck:
             for name in ours | theirs
             if ours.get(name) != theirs.get(name)
         )
-        return CannotCheck(f"These numbers were held to different standards: {differences}.")
-    if first.score is None or second.score is None:
-        return CannotCheck("The standards match, but a ledger has no score. Give it score=.")
-    a, b = (s.value if isinstance(s, Estimate) else s for s in (first.score, second.score))
+        return Refusal(f"These numbers were held to different standards: {differences}.")
+    values = []
+    for score in (first.score, second.score):
+        if score is None or isinstance(score, CannotCheck):
+            advice = score.reason if score else "Give it score=."
+            return Refusal(f"The standards match, but a ledger has no score. {advice}")
+        values.append(score.value if isinstance(score, Estimate) else score)
+    difference = float(values[0] - values[1])
     sentence = (
         f"Held to the same standard, {first.name or 'the first'} scores {first.score} "
         f"({first.verdict()}) and {second.name or 'the second'} {second.score} "
-        f"({second.verdict()}): a difference of {a - b:+.3g}."
+        f"({second.verdict()}): a difference of {difference:+.3g}."
     )
-    return Comparison(float(a - b), first.digest(), sentence)
+    return Comparison(difference, first.digest(), sentence)
 
 
 def _terms(ledger: Ledger) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def ask_all(
     while batch.in_flight:
         yield from batch.collect()
     if batch.error:
-        raise InputError(f"The provider did not answer: {batch.error}")
+        raise InputError(f"The provider did not answer: {str(batch.error).rstrip('. ')}.")
     if batch.is_capped:
         raise CapReached
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from assay import stats
 from assay.judge.comparison import Comparison, counting
 from assay.judge.findings import Agreement, Result
-from assay.judge.labels import Weights
+from assay.judge.labels import Floats, Scale, Weights
 from assay.judge.thresholds import Bars, Thresholds
 from assay.results import CannotCheck, Estimate, Verdict
+from assay.tables.cells import quoted
 
 MANY_TIES = 0.1
+MOST_NAMED = 5
 
 
 def check(
@@ -45,10 +48,12 @@ def assess(comparison: Comparison, bars: Thresholds) -> Agreement:
         )
     verdict, headline, meaning = _grade(kappa, details, bars)
     figures = (
-        f"Kappa is {kappa}, where 0 is guessing and 1 is perfect. The judge gave people's exact "
-        f"label {details['raw'].value:.0%} of the time; guessing would {details['chance']:.0%}."
+        f"Kappa is {replace(kappa, rough='')}, where 0 is guessing and 1 is perfect. The judge "
+        f"gave people's exact label {details['raw'].value:.0%} of the time; "
+        f"guessing would {details['chance']:.0%}."
     )
-    explanation = " ".join([figures, meaning, *_caveats(comparison, details)])
+    rough = [f"The interval is rough. {kappa.rough}"] * bool(kappa.rough)
+    explanation = " ".join([figures, meaning, *rough, *_caveats(comparison, details)])
     return Agreement("agreement", verdict, headline, explanation, kappa, details)
 
 
@@ -97,8 +102,36 @@ def _obstacle(comparison: Comparison, details: dict[str, Any], bars: Thresholds)
         )
     given = np.unique(comparison.judge[~np.isnan(comparison.judge)])
     if not panel.scale.has_order and len(given) > 1 and not np.isin(given, panel.ratings).any():
-        return "The judge and people have no label in common. Give both the same set of labels."
+        return (
+            f"The judge and people have no label in common: it gives {_named(comparison, given)}, "
+            f"and they give {_named(comparison, used)}. Give both the same set of labels."
+        )
     return ""
+
+
+def _named(comparison: Comparison, values: Floats) -> str:
+    scale = comparison.panel.scale
+    names = dict(zip(scale.levels, scale.names, strict=True))
+    shown = [quoted(names.get(value, f"{value:g}")) for value in values[:MOST_NAMED].tolist()]
+    return ", ".join(shown) + ("…" if len(values) > MOST_NAMED else "")
+
+
+def _one_sided(comparison: Comparison) -> list[str]:
+    """A word that only one side uses is often a typing slip, or a reply that was no verdict."""
+    scale, judge, people = comparison.panel.scale, comparison.judge, comparison.panel.ratings
+    if scale.has_order or scale == Scale.of_numbers(scale.levels):
+        return []
+    notes = []
+    for own, other, who, advice in (
+        (judge, people, "the judge uses", "Leave an unreadable reply empty."),
+        (people, judge, "people use", "Correct it if it is a slip."),
+    ):
+        if (alone := own[~np.isnan(own) & ~np.isin(own, other)]).size:
+            notes.append(
+                f"Only {who} {_named(comparison, np.unique(alone))} ({alone.size:,} of the "
+                f"labels), which can never match. {advice}"
+            )
+    return notes
 
 
 def _grade(kappa: Estimate, details: dict[str, Any], bars: Thresholds) -> tuple[Verdict, str, str]:
@@ -150,6 +183,7 @@ def _caveats(comparison: Comparison, details: dict[str, Any]) -> list[str]:
     elif len(scale.levels) > 2:
         names = ", ".join(scale.names[:12]) + ("…" if len(scale.names) > 12 else "")
         notes.append(f"The labels ({names}) are categories, with no credit for a near miss.")
+        notes += _one_sided(comparison)
     if details["unscored"]:
         notes.append(f"The judge gave no verdict on {details['unscored']:,} of the rated items.")
     if details["strays"]:

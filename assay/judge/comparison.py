@@ -179,6 +179,12 @@ class Comparison:
         zero_to_one = off and given.max() <= 1 and scale.levels[-1] >= 3
         looks_foreign = zero_to_one or off > STRAY_SHARE * len(given)
         if len(given) and (looks_foreign if self.foreign is None else self.foreign):
+            if len(scale.levels) == 2 and given.min() >= 0 and given.max() <= 1 and self.between:
+                return CannotCheck(
+                    "Kappa does not apply: the judge gives fractions, and people one of two "
+                    "labels. Cut them into verdicts at your pass mark, and give the fractions "
+                    "as its scores."
+                )
             return CannotCheck(
                 f"Kappa does not apply: the judge's numbers run from {given.min():g} to "
                 f"{given.max():g}, which is not people's scale ({scale.names[0]} to "

@@ -10,6 +10,9 @@ from assay.results import CannotCheck, Estimate, Verdict
 
 Result = Estimate | CannotCheck
 
+#: Past this share of items without a verdict, a pass says so in its first sentence.
+MANY_UNSCORED = 0.1
+
 TITLES = {
     "agreement": "Agreement with people",
     "length": "Length bias",
@@ -137,7 +140,11 @@ class Report:
         if verdict == Verdict.PASS:
             ran = len(self.not_checked) < len(self.biases)
             bias = " and shows no bias in the checks that ran" if ran else ""
-            return f"{who} can be believed: it {self.agreement.headline}{bias}."
+            words = f"{who} can be believed: it {self.agreement.headline}{bias}."
+            gaps = self.agreement.details.get("unscored", 0)
+            if gaps > MANY_UNSCORED * (gaps + self.agreement.n):
+                words += f" That leaves out {gaps:,} rated items on which it gave no verdict."
+            return words
         reasons = "; it ".join(f.headline for f in self.findings if f.verdict == verdict)
         opening = "cannot be believed" if verdict == Verdict.FAIL else "is not proven yet"
         return f"{who} {opening}: it {reasons}."

@@ -83,7 +83,9 @@ def percentile(measure: Measure, sample: Sample, value: float, resampled: Floats
         doubt = "The ratings did not vary in some resamples."
     elif resampled.size < FEW_RESAMPLES:
         doubt = f"It rests on only {resampled.size} resamples."
-    low, high = np.quantile(defined, [TAIL, 1 - TAIL]).tolist()
+    # As np.quantile, whose set-up alone takes a tenth of a kappa's time.
+    places = np.array([TAIL, 1 - TAIL]) * (defined.size - 1)
+    low, high = np.interp(places, np.arange(defined.size), np.sort(defined)).tolist()
     return _finish(measure, sample, value, max(value - low, 0), max(high - value, 0), doubt)
 
 
@@ -105,7 +107,9 @@ def _resampled(
     loads, kinds = loadings(measure.patterns, cells, sample)
     batches = draws(kinds, sample, len(weights), loads.dtype)
     if sample.effective_size < FEWEST_FOR_COINS or len(weights) <= MOST_EXACT_PATTERNS:
-        return np.concatenate([measure.values(loads @ drawn) for drawn in batches])
+        if not (isinstance(loads, np.ndarray) and np.array_equal(loads, np.eye(len(weights)))):
+            batches = (loads @ drawn for drawn in batches)  # A plain table's draws are its weights.
+        return np.concatenate([measure.values(drawn) for drawn in batches])
     # A half-sample doubles the groups that it keeps. Each moves the value by its influence.
     influence = (measure.gradient(weights) @ loads).astype(loads.dtype)
     return value + np.concatenate([2 * influence @ drawn for drawn in batches]).astype(float)

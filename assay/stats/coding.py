@@ -9,6 +9,8 @@ from assay.stats.columns import Codes, Floats, sorted_levels
 
 # Means that are equal on paper differ in their last bits when summed in another order.
 TIE = 1e-13
+# Up to this many entries, building a sparse matrix takes longer than multiplying by a dense one.
+MOST_DENSE = 128
 
 
 def renumber(keys: Codes) -> Codes:
@@ -90,4 +92,6 @@ class Bins:
     @cached_property
     def _matrix(self) -> Any:
         rows = len(self.codes)
+        if self.size * rows <= MOST_DENSE:
+            return (self.codes == np.arange(self.size)[:, None]).astype(np.float32)
         return sparse(np.ones(rows, np.float32), self.codes, np.arange(rows), (self.size, rows))

@@ -1,5 +1,6 @@
 """Draw groups at random, and turn the draws into weights of patterns."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -71,9 +72,13 @@ def _coins(generator: np.random.Generator, kinds: Codes, columns: int) -> NDArra
         bits = np.frombuffer(generator.bytes(len(kinds) * columns // 8 + 1), np.uint8)
         return np.unpackbits(bits, count=len(kinds) * columns).reshape(-1, columns)
     # One random word tosses up to 64 coins. The heads among more than that are as good as normal.
-    kept, few = np.empty((len(kinds), columns)), kinds <= 64
+    few = kinds <= 64
+    kept = np.empty((len(kinds), columns))
     words = generator.bit_generator.random_raw((int(few.sum()), columns))
-    kept[few] = np.bitwise_count(words >> (64 - kinds[few, None]).astype(np.uint64))
-    many = kinds[~few, None]
-    kept[~few] = generator.standard_normal((len(many), columns)) * (np.sqrt(many) / 2) + many / 2
+    words >>= (64 - kinds[few, None]).astype(np.uint64)
+    kept[few] = np.bitwise_count(words)
+    for kind in np.flatnonzero(~few).tolist():  # In place: fresh memory costs as much as the draws.
+        row = generator.standard_normal(out=kept[kind])
+        row *= math.sqrt(kinds[kind]) / 2
+        row += kinds[kind] / 2
     return kept

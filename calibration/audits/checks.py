@@ -1,19 +1,35 @@
 """The audit of a stored judge: the library's checks, fed from its ratings and probes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from assay import judge as library
 from assay import stats
+from assay.judge.agreement import assess
 from assay.judge.bias import compare_wordings
 from assay.judge.comparison import Comparison, counting
 from assay.judge.findings import Agreement, Finding, Report, Result
 from assay.judge.thresholds import Thresholds
-from assay.results import CannotCheck
+from assay.results import CannotCheck, Verdict
 from calibration.audits.sheets import NO_ORDER, Judged
 from rating.models import Rater
+
+SIBLINGS = "This judge's other imported prompts are taken as rewordings."
+OTHER_QUESTION = (
+    "If one asks something else, or is retired, leave it out: on the study's Judges tab, or with "
+    "`assay calibrate --leave-out`."
+)
+
+
+def agreement_of(judged: Judged, bars: Thresholds) -> Agreement:
+    found = assess(judged.comparison, bars)
+    if judged.unscored and not judged.comparison.scored.any():
+        reason = f"All {judged.unscored:,} of its replies are unscored. Read some to see why."
+        return replace(found, explanation=reason)
+    return found
 
 
 def audit(
@@ -29,7 +45,11 @@ def audit(
         if not prompts and probe.asked.sum() < judged.asked.sum():
             # A probe of some items is held against the judge on those same items.
             wordings[own] = judged.comparison.take(probe.asked).kappa()
-    biases = [_length(judged, bars), compare_wordings(wordings, bars), _favour(judged, bars)]
+    rubric = compare_wordings(wordings, bars)
+    if prompts and rubric.verdict != Verdict.CANNOT_CHECK:
+        advice = f" {OTHER_QUESTION}" * (rubric.verdict == Verdict.FAIL)
+        rubric = replace(rubric, explanation=f"{rubric.explanation} {SIBLINGS}{advice}")
+    biases = [_length(judged, bars), rubric, _favour(judged, bars)]
     if judged.sheet.is_pair:
         biases.insert(1, _position(judged, bars))
     return Report(agreement, tuple(biases), bars, _repeatability(judged, bars))

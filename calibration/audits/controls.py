@@ -86,7 +86,9 @@ def _known_outputs(judged: Judged) -> tuple[Control, Control]:
         return float(np.average(values[chosen], weights=sampling.weights(chosen)))
 
     if good.sum() < FEWEST:
-        reason = f"It needs {FEWEST} outputs that people rated well, and has {good.sum()}."
+        reason = (
+            f"It needs verdicts on {FEWEST} outputs that people rated well, and has {good.sum()}."
+        )
         return _skipped("negative", reason), _skipped("positive", reason)
     positive = controls.positive_control(mean((said >= 0.5).astype(float), good), POSITIVE_FLOOR)
     words = (
@@ -95,7 +97,9 @@ def _known_outputs(judged: Judged) -> tuple[Control, Control]:
     )
     positive = replace(positive, explanation=words)
     if bad.sum() < FEWEST:
-        reason = f"It needs {FEWEST} outputs that people rated badly, and has {bad.sum()}."
+        reason = (
+            f"It needs verdicts on {FEWEST} outputs that people rated badly, and has {bad.sum()}."
+        )
         return _skipped("negative", reason), positive
     negative = controls.negative_control(mean(said, bad), mean(said, good))
     words = (

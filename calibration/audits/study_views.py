@@ -131,7 +131,14 @@ def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
         messages.error(request, "Say how many more items to queue, from 1 to 1,000,000.")
         return redirect("calibration:study", found.pk)
     count, system = form.cleaned_data["count"], form.cleaned_data["system"]
-    drawn = queue.queue_more(found, count, system or None)
+    with transaction.atomic():
+        found.touch()  # Also a lock: of two clicks, the second sees what the first drew.
+        sample = found.items.filter(drawn=True, **({"system": system} if system else {}))
+        if (seen := form.cleaned_data["drawn"]) is not None and sample.count() > seen:
+            words = "More have been queued since that button was shown, so it added none."
+            messages.info(request, words)
+            return redirect("rating:raters", found.pk)
+        drawn = queue.queue_more(found, count, system or None)
     if drawn:
         messages.success(request, f"{drawn:,} more drawn at random and queued for people to rate.")
     else:

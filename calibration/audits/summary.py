@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 import assay
 from assay import stats
-from assay.judge.agreement import assess
 from assay.judge.findings import TITLES, Agreement, Report, plain
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Verdict
@@ -23,15 +24,15 @@ MOST_LISTED_SYSTEMS = 100
 
 def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict[str, Any]:
     part, bars = Scope(data, **scope), Thresholds.of(thresholds)
-    labels, humans, rows = _labels(data), [], []
+    labels, drawn, humans, rows = _labels(data), _drawn(data), [], []
     by_judge: dict[int, list[Judged]] = defaultdict(list)
     for criterion in data.criteria:
         sheet = part.sheet(criterion)
         humans.append(people.among_people(sheet) | {"sample": _sample(data, sheet)})
         judges = part.judges(sheet)
-        agreements = {judged.rater: assess(judged.comparison, bars) for judged in judges}
+        agreements = {judged.rater: checks.agreement_of(judged, bars) for judged in judges}
         for judged in judges:
-            rows.append(_row(judged, labels[judged.rater.pk], agreements, bars))
+            rows.append(_row(judged, labels[judged.rater.pk], agreements, bars, drawn))
             by_judge[judged.rater.pk].append(judged)
     return {
         "version": VERSION,
@@ -69,6 +70,13 @@ def _labels(data: StudyData) -> dict[int, str]:
     return {r.pk: f"{r} #{r.identity[:6]}" if uses[str(r)] > 1 else str(r) for r in raters}
 
 
+def _drawn(data: StudyData) -> dict[str, int]:
+    """How many items have been drawn for people: of each system, and under "" of any."""
+    items = data.items
+    counts = np.bincount(items.systems[items.drawn], minlength=len(items.system_names)).tolist()
+    return dict(zip(items.system_names, counts, strict=False)) | {"": sum(counts)}
+
+
 def _sample(data: StudyData, sheet: Sheet) -> dict[str, Any]:
     sample, weighted = data.sample(sheet.criterion), sheet.items.sampling.probabilities is not None
     return {"random": sample.is_random, "reason": sample.reason, "weighted": weighted}
@@ -87,7 +95,11 @@ def _why(report: Report) -> str:
 
 
 def _row(
-    judged: Judged, label: str, agreements: dict[Rater, Agreement], bars: Thresholds
+    judged: Judged,
+    label: str,
+    agreements: dict[Rater, Agreement],
+    bars: Thresholds,
+    drawn: dict[str, int],
 ) -> dict[str, Any]:
     rater, sheet, agreement = judged.rater, judged.sheet, agreements[judged.rater]
     prompts = {
@@ -99,6 +111,7 @@ def _row(
     run = controls.for_judge(judged, agreement)
     is_check = rater.kind == Rater.Kind.CHECK
     details, unrated = agreement.details, len(sheet.items.ids) > sheet.rated
+    corrected = corrected_scores(judged) if unrated else []
     return plain(
         _names(rater, label)
         | {
@@ -128,7 +141,7 @@ def _row(
             "repeatability": report.repeatability,
             "controls": run.as_json(),
             "evidence": evidence.gather(judged, report, run, bars),
-            "corrected": corrected_scores(judged) if unrated else [],
+            "corrected": [each | {"drawn": drawn[each["system"]]} for each in corrected],
             "confusion": plots.confusion(judged),
             "scatter": plots.scatter(judged),
         }

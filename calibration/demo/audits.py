@@ -6,11 +6,14 @@ from rich.console import RenderableType
 
 from calibration.audits.standing import Question, ranked
 from calibration.demo import lenient
+from packs.models import PackVersion, Validation
 from rating.models import Rater, Study
+from rounds.demo import STARTED_BY
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
     lenient.make()
+    _queue_validations()
     judged = Rater.objects.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.CHECK]).values("study")
     for study in Study.objects.filter(simulated=True, pk__in=judged).order_by("pk"):
         question = Question(study, wait=True)
@@ -18,3 +21,10 @@ def populate(show: Callable[[RenderableType], None]) -> None:
         for row in ranked(calibration["judges"])[:1]:
             question.detail(row)
         show(f"{study} (simulated): {calibration['sentence']}")
+
+
+def _queue_validations() -> None:
+    """A pack's validation is its controls. These are left for the server, so it opens no later."""
+    unvalidated = PackVersion.objects.filter(kind="code", validations=None)
+    for version in unvalidated.filter(rounds__started_by=STARTED_BY).distinct():
+        Validation.objects.create(version=version)

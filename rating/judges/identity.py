@@ -40,6 +40,8 @@ class Judge:
             if len(criteria) > 1:
                 raise InputError(f"A template rates one criterion. Name one of: {names}.")
             check_template(self.template, self.verdict_field, is_pair=prompt.is_pair)
+        elif self.verdict_field:
+            raise InputError("A verdict field goes with your own template. Give both, or neither.")
         return prompt
 
     def identity(self, rubric: Rubric, wording: int = 0, probe: str = "") -> dict[str, Any]:

@@ -7,4 +7,5 @@ urlpatterns = [
     path("<int:run_id>/", views.judge_run, name="judge-run"),
     path("<int:run_id>/resume/", views.resume, name="judge-resume"),
     path("<int:run_id>/stop/", views.stop, name="judge-stop"),
+    path("leave-out/<int:judge_id>/", views.leave_out, name="judge-leave-out"),
 ]

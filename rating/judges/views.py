@@ -7,13 +7,14 @@ from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
-from rating.judges import repeatability, runs
+from rating.judges import repeatability, roster, runs
 from rating.judges.forms import JudgeForm
 from rating.models import JudgeRun, Study
 from rounds.caps import CapForm
 from rounds.models import Call
 
 UNSCORED_SHOWN = 10
+JUDGES_SHOWN = 200
 
 
 @requires(Role.VIEWER)
@@ -31,7 +32,8 @@ def judges(request: HttpRequest, study_id: int) -> HttpResponse:
         "study": study,
         "form": form,
         "page": paged(request, made, search=["rater__name", "run"]),
-        "judges": study.raters.filter(kind="judge", probe_of=None).count(),
+        "judges": roster.judges_of(study).count(),
+        "roster": roster.judges_of(study)[:JUDGES_SHOWN],
     }
     return render(request, "rating/judges/list.html", context)
 
@@ -72,3 +74,14 @@ def stop(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
     runs.stop_run(run)
     return redirect(run)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def leave_out(request: HttpRequest, study_id: int, judge_id: int) -> HttpResponse:
+    judge = get_object_or_404(roster.judges_of(get_object_or_404(Study, pk=study_id)), pk=judge_id)
+    left_out = "restore" not in request.POST
+    roster.leave_out(judge, left_out, request.user)
+    words = "is left out. Its ratings are kept." if left_out else "counts again."
+    messages.success(request, f"{judge} {words}")
+    return redirect("rating:judges", study_id)

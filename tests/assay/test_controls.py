@@ -66,3 +66,14 @@ def test_misuse_names_its_cause():
         controls.shuffle_control(0.5)
     with pytest.raises(InputError, match="not a control"):
         controls.Controls().add(0.5)
+
+
+def test_percentages_are_held_to_the_same_bars_as_shares():
+    assert not controls.negative_control(broken=85, real=86)
+    assert not controls.shuffle_control(85, real=86)
+    assert controls.shuffle_control(52, chance=50)
+    assert controls.null_control(null=60, real=86)
+    assert controls.negative_control(broken=85, real=86, margin=1)
+    with pytest.raises(InputError, match="expected="):
+        controls.positive_control(50)
+    assert not controls.positive_control(50, expected=90)

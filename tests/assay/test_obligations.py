@@ -6,7 +6,7 @@ from assay import obligations
 from assay.errors import InputError
 from assay.judge import Thresholds
 from assay.obligations import Ledger
-from assay.results import Estimate
+from assay.results import CannotCheck, Estimate
 
 BLOCKING = ["holdout", "negative_control", "sample_size", "provenance"]
 
@@ -72,3 +72,17 @@ def test_a_ledger_survives_json():
     ledger = paid(score=Estimate(0.8, 0.7, 0.9, 50)).fail("slices", "Go is at chance.")
     stored = json.loads(json.dumps(ledger.as_json()))
     assert Ledger.from_json(stored).as_json() == ledger.as_json()
+
+
+def test_a_refusal_stops_a_script_that_asserts_the_comparison():
+    assert obligations.compare(paid(score=0.7), paid(score=0.7))
+    refusal = obligations.compare(paid(score=0.9), Ledger(score=0.7))
+    assert isinstance(refusal, CannotCheck) and not refusal
+    with pytest.raises(InputError, match="no standard"):
+        obligations.compare(0.9, 0.7)
+
+
+@pytest.mark.parametrize("score", [None, float("nan"), CannotCheck("No labels.")])
+def test_a_missing_score_is_stored_and_never_compared(score):
+    ledger = Ledger.from_json(json.loads(json.dumps(paid(score=score).as_json(), allow_nan=False)))
+    assert "has no score" in ledger.compare(paid(score=0.7)).reason

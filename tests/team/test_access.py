@@ -33,7 +33,8 @@ RULES = {
         "packs": "build-corpus",
         "rounds": "new choose abandon generate resume stop",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
-            edit-rubric judge-resume judge-stop import upload discard-upload resume-scoring""",
+            edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
+            resume-scoring""",
         "calibration": """thresholds more-ratings reinstate monitor-new monitor-settings
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
             monitor-delete alert-acknowledge alert-resolve alert-resend destination-test

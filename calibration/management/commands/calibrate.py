@@ -18,6 +18,7 @@ from rating.gate.documents import holds_documents
 from rating.gate.pack_scoring import names_pack
 from rating.gate.setups import Wish
 from rating.gate.studies import find_study
+from rating.judges import roster
 from rating.models import Study
 
 
@@ -36,6 +37,11 @@ class Command(AssayCommand):
             action="store_true",
             help="record your word that the items people rated were picked at random",
         )
+        for flag, meaning in (
+            ("--leave-out", 'stop counting a judge, such as "gpt-4o (old prompt)"; it is kept'),
+            ("--put-back", "count it again"),
+        ):
+            parser.add_argument(flag, metavar="JUDGE", action="append", default=[], help=meaning)
         terminal.add_flags(parser)
         gate_terminal.add_flags(parser)
 
@@ -43,6 +49,7 @@ class Command(AssayCommand):
         study = _study_named(options.study)
         if options.declare_random and not study.declared_random:
             _declare_random(study)
+        _change_roster(study, options)
         calibration = self.calibrate(study, options)
         display = terminal.display(calibration)
         is_narrowed = options.without or options.rubric is not None
@@ -96,4 +103,12 @@ def _declare_random(study: Study) -> None:
     Study.objects.filter(pk=study.pk).update(declared_random=True)
     study.touch()
     LogEntry.record(None, "declared that people rated a random sample of", study)
+    study.refresh_from_db()
+
+
+@transaction.atomic
+def _change_roster(study: Study, options: Namespace) -> None:
+    for labels, left_out in ((options.leave_out, True), (options.put_back, False)):
+        for label in labels:
+            roster.leave_out(roster.named(study, label), left_out)
     study.refresh_from_db()

@@ -36,8 +36,8 @@ class Command(AssayCommand):
             ("margin", controls.MARGIN, "the lead that the real score needs"),
             ("expected", controls.FLOOR, "what the known-good system must reach"),
         ):
-            words = f"{meaning} (default {default})"
-            group.add_argument(f"--{name}", type=float, default=default, metavar="X", help=words)
+            words = f"{meaning} (default {default}, for scores from 0 to 1)"
+            group.add_argument(f"--{name}", type=float, metavar="X", help=words)
         terminal.add_flags(parser)
 
     def uses_database(self, options: Namespace) -> bool:

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from textwrap import shorten
 
 from assay.errors import InputError
 from assay.results import estimate_from_json
@@ -62,6 +63,8 @@ def report(run: JudgeRun) -> Output:
     receipt = Call.objects.of(run).receipt()
     criteria = repeatability.of(run, wait=True).value
     lines = [f"{run.rater} gave {run.ratings:,} new ratings; {run.unscored:,} are unscored."]
+    if run.unscored and (example := run.rater.ratings.filter(run=run.run, value=None).last()):
+        lines.append(f"For example: {shorten(example.raw, 200, placeholder='…')}")
     if run.ratings:
         lines.append(spending(receipt))
     for row in criteria:

@@ -2,13 +2,19 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from assay_site import jobs
 from assay_site.models import LogEntry
 from calibration.audits import lapses
+from calibration.audits.packs import controls_of
 from calibration.audits.sheets import model_name
 from calibration.demo import audits as demo
 from calibration.demo import lenient
 from calibration.models import Headline
+from packs.models import Validation
+from packs.store import named
 from rating.models import Criterion, Item, Rater, Rubric
+from rounds.demo import STARTED_BY
+from rounds.models import Round
 from tests.calibration.audits.conftest import TRUTH, calibration, finding, noisy, row_of
 from tests.rating.studies import make_study, rate
 
@@ -141,6 +147,22 @@ def test_rubric_versions_are_never_pooled(study):
     assert row_of(study, "sharp")["kappa"]["n"] == 50
     old = next(r for r in calibration(study, rubric=first)["judges"] if r["label"] == "sharp")
     assert (old["kappa"]["n"], old["lapsed"]) == (200, "The rubric is now at version 2.")
+
+
+def test_a_judge_whose_replies_were_all_unreadable_is_not_told_to_run(study):
+    rate(study, "garbled", [None] * 200, kind="judge")
+    assert "All 200 of its replies are unscored" in row_of(study, "garbled")["sentence"]
+
+
+def test_the_demo_leaves_its_packs_for_the_server_to_validate(background_jobs):
+    version = named("split-the-bill")
+    Round.objects.create(pack=version.pack, version=version, started_by=STARTED_BY)
+    demo.populate(print)
+    demo.populate(print)
+    jobs.sweep()
+    jobs.wait(Validation.objects.all())
+    assert Validation.objects.count() == 1
+    assert controls_of(version).verdict() == "PASS"
 
 
 def test_an_audit_lapses_when_the_judge_changes(study):

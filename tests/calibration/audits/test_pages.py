@@ -106,8 +106,10 @@ def test_the_button_queues_the_ratings_that_it_promises(maintainer):
     page = maintainer.get(overview(study)).text
     more = int(re.search(r"(\d+) more ratings would narrow it", page)[1])
     assert f'name="system" value="alpha"><input type="hidden" name="count" value="{more}"' in page
-    maintainer.post(overview(study) + "more-ratings/", {"system": "alpha", "count": more})
-    assert study.items.filter(drawn=True, system="alpha").count() == 40 + more
+    button = {"system": "alpha", "count": more, "drawn": re.search(r'drawn" value="(\d+)', page)[1]}
+    for _ in range(2):  # A double click.
+        maintainer.post(overview(study) + "more-ratings/", button)
+        assert study.items.filter(drawn=True, system="alpha").count() == 40 + more
     page = maintainer.get(overview(study)).text
     assert f"{more} drawn items are waiting" in page and 'name="system" value="alpha"' not in page
 

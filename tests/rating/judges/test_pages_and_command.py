@@ -49,3 +49,17 @@ def test_the_command_exits_1_at_its_cap_and_goes_on_when_run_again(new_study, en
     rest = assay(*command)
     assert (rest.status, rest.json["ratings"], len(endpoint.requests)) == (0, 14, 18)
     assert rest.json["criteria"][0]["repeatability"]["value"] == 1
+
+
+def test_the_command_shows_why_replies_are_unscored(new_study, endpoint, assay):
+    endpoint.models["judge"] = lambda asked: "I quite like it"
+    new_study()
+    ran = assay("run-judge", "answers", "--model", "openai:judge", "--no-probes")
+    assert "For example: The reply holds no readable verdict: I quite like it" in ran.out
+
+
+def test_a_verdict_field_without_a_template_is_refused(new_study, endpoint, assay):
+    new_study()
+    ran = assay("run-judge", "answers", "--model", "openai:judge", "--verdict-field", "score")
+    assert (ran.status, endpoint.requests) == (2, [])
+    assert "goes with your own template" in ran.err

@@ -1,0 +1,35 @@
+"""Which of a study's judges count. One that is left out keeps its ratings."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from assay.errors import InputError
+from assay_site.models import LogEntry
+from rating.models import Rater, Study
+
+MOST_NAMED = 20
+
+
+def judges_of(study: Study) -> QuerySet[Rater]:
+    judges = study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None)
+    return judges.order_by("name", "prompt", "pk")
+
+
+def named(study: Study, label: str) -> Rater:
+    """A judge as calibration prints it: "name", "name (prompt)" or "name #identity"."""
+    labels = {j: f"{j} #{j.identity[:6]}" if j.identity else str(j) for j in judges_of(study)}
+    key = label.strip().casefold()
+    found = [j for j, full in labels.items() if key in (str(j).casefold(), full.casefold())]
+    if len(found) == 1:
+        return found[0]
+    known = ", ".join(labels[judge] for judge in (found or list(labels))[:MOST_NAMED]) or "none"
+    count = "More than one" if found else "No"
+    raise InputError(f"{count} judge of {study} is called {label!r}. There are: {known}.")
+
+
+@transaction.atomic
+def leave_out(judge: Rater, left_out: bool, by: object = None) -> None:
+    if Rater.objects.filter(pk=judge.pk, left_out=not left_out).update(left_out=left_out):
+        judge.study.touch()
+        action = f"left {judge} out of" if left_out else f"put {judge} back into"
+        LogEntry.record(by, action, judge.study)
