@@ -4,7 +4,7 @@ import io
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,7 +22,9 @@ def is_url(repo: str) -> bool:
     return re.match(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:", repo) is not None
 
 
-def git(repo: Path, *arguments: str, feed: bytes = b"") -> bytes:
+def git(
+    repo: Path, *arguments: str, feed: bytes = b"", variables: Mapping[str, str] | None = None
+) -> bytes:
     # Inside a git hook, these would point every command at the hook's repository.
     outer = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {name: value for name, value in os.environ.items() if name not in outer}
@@ -32,7 +34,7 @@ def git(repo: Path, *arguments: str, feed: bytes = b"") -> bytes:
             input=feed,
             capture_output=True,
             timeout=SECONDS,
-            env=env | {"GIT_TERMINAL_PROMPT": "0"},
+            env=env | {"GIT_TERMINAL_PROMPT": "0", **(variables or {})},
         )
     except FileNotFoundError:
         raise GitError("git is not installed. Install it to use a repository.") from None
@@ -59,6 +61,15 @@ def top_folder(path: Path) -> Path:
         return Path(os.fsdecode(git(path, "rev-parse", "--show-toplevel").rstrip(b"\n")))
     except GitError as error:
         raise GitError(f"{path} is not a git working copy ({error}).") from None
+
+
+def holder_of(folder: Path, commit: str) -> Path | None:
+    """The working copy that `folder` lies in, if that has this commit."""
+    try:
+        full_sha(top := top_folder(folder), commit)
+    except GitError:
+        return None
+    return top
 
 
 def full_sha(repo: Path, revision: str) -> str:

@@ -219,21 +219,36 @@ def _with_repository(pack: Pack, origin: Origin, folder: Path) -> Pack:
         repo = str((folder / Path(repo).expanduser()).resolve())
     if pack.fixture:  # A downloaded pack carries its export, and needs no repository.
         return replace(pack, origin=Origin(repo, origin.commit))
+    # A pack kept in its fixture's repository works in any clone, wherever that lies.
+    holder = git.holder_of(folder, origin.commit)
+    if holder and not git.is_url(repo) and not Path(repo, ".git").exists():
+        repo = str(holder)
     try:
-        with git.opened(repo) as local:
+        with git.opened(str(holder or repo)) as local:
             commit = git.full_sha(local, origin.commit)
             tree = git.export(local, commit)
     except git.GitError as error:
         raise PackError(f"{folder}/pack.toml: the fixture cannot be exported: {error}") from None
-    fixture = without_secrets(tree, pack.hidden, pack.settings["fixture"].get("exclude", ()))
+    own = folder.resolve().relative_to(holder.resolve()).as_posix() if holder else None
+    exclude = pack.settings["fixture"].get("exclude", ())
+    fixture = without_secrets(tree, pack.hidden, exclude, own_folder=own)
+    scripts = {pack.files[name].content for name in SCRIPTS if name in pack.files}
+    fixture = {path: file for path, file in fixture.items() if file.content not in scripts}
     files = MappingProxyType({**pack.files, **nested(fixture, "fixture")})
     return replace(pack, files=files, origin=Origin(repo, commit))
 
 
-def without_secrets(tree: Tree, hidden: Tree, exclude: tuple[str, ...] = ()) -> dict[str, File]:
-    """A repository's files, less every pack kept in it, the hidden files and what is excluded."""
+def without_secrets(
+    tree: Tree, hidden: Tree, exclude: tuple[str, ...] = (), own_folder: str | None = None
+) -> dict[str, File]:
+    """A repository's files, less every pack kept in it, the hidden files and what is excluded.
+
+    `own_folder` is the pack's now. The commit may hold its check there before its pack.toml.
+    """
     packs = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "pack.toml"}
     packs = {folder for folder in packs if posixpath.join(folder, "brief.md") in tree}
+    if own_folder:
+        packs.add("" if own_folder == "." else own_folder)
     patterns = [pattern.rstrip("/") for pattern in exclude]
     if "" in packs:
         patterns += ["pack.toml", *SCRIPTS, "hidden", "reference"]

@@ -21,7 +21,7 @@ def store(pack: Pack, by: object = None) -> PackVersion:
     known = PackVersion.objects.select_related("pack").filter(hash=pack.hash)
     if (version := known.first()) and version.pack.current_id == version.pk:
         return version
-    content = b"" if version else pack.to_bytes()
+    content = b"" if version and version.has_files else pack.to_bytes()
     with transaction.atomic():
         stored, _ = StoredPack.objects.select_for_update().get_or_create(name=pack.name)
         version, is_new = stored.versions.get_or_create(
@@ -33,7 +33,8 @@ def store(pack: Pack, by: object = None) -> PackVersion:
                 "author": str(by or ""),
             },
         )
-        if is_new:
+        if is_new or stored.versions.filter(pk=version.pk, has_files=False).update(has_files=True):
+            version.has_files = is_new = True
             PackArchive.objects.create(version=version, content=content)
         if stored.current_id != version.pk:
             stored.current = version
@@ -51,7 +52,7 @@ def resolve(name_or_folder: str | Path) -> PackVersion:
         folder, is_name = folder.parent, False
     if not is_name or (folder / "pack.toml").exists():
         pack = load_pack(folder)
-        _refuse_retired(pack.name)
+        refuse_retired(pack.name)
         return store(pack)
     if folder.is_dir() and not is_known(wanted):
         load_pack(folder)  # Raises, saying what the folder lacks.
@@ -59,12 +60,12 @@ def resolve(name_or_folder: str | Path) -> PackVersion:
 
 
 def is_known(name: str) -> bool:
-    return name in builtin_names() or StoredPack.objects.filter(name=name).exists()
+    return name in builtin_names() or StoredPack.objects.usable().filter(name=name).exists()
 
 
 def named(name: str) -> PackVersion:
     """A stored or built-in pack's current version. Unlike `resolve`, this never reads a folder."""
-    _refuse_retired(name)
+    refuse_retired(name)
     stored = StoredPack.objects.select_related("current__pack").filter(name=name).first()
     if stored and stored.current:
         return stored.current
@@ -76,7 +77,7 @@ def named(name: str) -> PackVersion:
     raise PackError(f"There is no folder or stored pack named {name}. {advice}")
 
 
-def _refuse_retired(name: str) -> None:
+def refuse_retired(name: str) -> None:
     if StoredPack.objects.filter(name=name).exclude(retired_at=None).exists():
         raise PackError(f"{name} is retired. An admin can bring it back on the pack's page.")
 

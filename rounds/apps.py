@@ -7,6 +7,10 @@ class RoundsConfig(AppConfig):
     name = "rounds"
 
     def ready(self) -> None:
+        from rounds.models import IssueEvent, Round
+        from rounds.models.rounds import round_revealed
+
+        round_revealed.connect(IssueEvent.after_reveal, sender=Round)
         for name in ("careful", "hasty", "sloppy", "flaky"):
             simulated.register(name, f"rounds.demo.scripts:{name}")
         for name in ("thorough", "loose"):

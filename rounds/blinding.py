@@ -8,8 +8,19 @@ from django.db.models import Count, Q, Sum
 
 from assay.errors import InputError
 from rounds.board import Board, Entry, Mask, build_board
-from rounds.models import Attempt, Round
+from rounds.models import Attempt, Exposure, IssueRound, Round
 from rounds.outcomes import Outcome, Stop
+
+
+@dataclass(frozen=True)
+class Issue:
+    """The GitHub issue that a round happens in. `trouble` is why the site could not update it."""
+
+    name: str
+    url: str
+    pull_url: str
+    is_imported: bool
+    trouble: str
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,9 @@ class Heading:
     policy: str
     simulated: bool
     created: datetime
+    has_pack: bool
+    spent: Exposure | None
+    issue: Issue | None
 
 
 @dataclass(frozen=True)
@@ -48,7 +62,18 @@ def heading(round_: Round) -> Heading:
         policy=str(round_.policy),
         simulated=round_.simulated,
         created=round_.created,
+        has_pack=round_.version.has_files,
+        spent=Exposure.before(round_),
+        issue=_issue(round_),
     )
+
+
+def _issue(round_: Round) -> Issue | None:
+    if not (link := IssueRound.objects.filter(round=round_).first()):
+        return None
+    link.round = round_
+    is_imported = link.ran == IssueRound.Ran.ELSEWHERE
+    return Issue(str(link), link.url, link.pull_url, is_imported, link.trouble())
 
 
 def blind_board(round_: Round) -> Board:
@@ -60,8 +85,7 @@ def blind_board(round_: Round) -> Board:
         for a in attempts
     ]
     names = Mask(attempt.model for attempt in attempts)
-    pack = round_.version.load()
-    return build_board(pack, round_.policy, entries, names, simulated=round_.simulated)
+    return build_board(round_.version, round_.policy, entries, names, simulated=round_.simulated)
 
 
 def check_errors(round_: Round) -> list[str]:

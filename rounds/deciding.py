@@ -1,20 +1,17 @@
 """The choice, which is final, and the reveal that follows it."""
 
 from django.db import transaction
-from django.dispatch import Signal
 from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site.jobs.running import give_up
 from assay_site.models import LogEntry
 from rounds.models import Attempt, Round
+from rounds.models.rounds import round_revealed
 from rounds.outcomes import Outcome
 from rounds.scoreboard.counting import count
 
 NONE = "none"
-
-#: Sent with `round` inside the transaction that records a choice or an abandonment.
-round_revealed = Signal()
 
 
 class AlreadyDecided(InputError):

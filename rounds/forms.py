@@ -5,7 +5,7 @@ from django import forms
 
 from assay.errors import InputError
 from packs.models import StoredPack
-from rounds.models import Round
+from rounds.models import Exposure, Round
 from rounds.models.rounds import RoundQuerySet
 from rounds.starting import DEFAULT_REPEATS, MOST_TOKENS, start_repeat, start_round
 
@@ -46,6 +46,13 @@ class StartForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.packs = StoredPack.objects.active().filter(current__kind="code").order_by("name")
         self.fields["pack"].queryset = self.packs  # type: ignore[attr-defined]
+
+    def spent(self) -> list[tuple[str, Exposure]]:
+        """The packs on offer whose current version has been on a public board."""
+        exposures = Exposure.objects.filter(pack_hash__in=self.packs.values("current__hash"))
+        exposed = exposures.in_bulk()
+        packs = self.packs.filter(current__hash__in=exposed).values_list("name", "current__hash")
+        return [(name, exposed[pack_hash]) for name, pack_hash in packs]
 
     def start(self, by: object) -> Round | None:
         """The new round, or None with the cause among the form's errors."""

@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, path
 
 from rounds.documentation import urls as documentation
+from rounds.github import webhook
 from rounds.views import board, rounds, scoreboard, transcript
 
 app_name = "rounds"
@@ -14,5 +15,6 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("rounds/<uuid:round_id>/attempts/<slug:label>/patch/", transcript.patch, name="patch"),
     path("scoreboard/", scoreboard.show, name="scoreboard"),
     path("scoreboard/<int:scoreboard_id>/", scoreboard.show, name="scores"),
+    path("github/webhook", webhook.receive, name="github-webhook"),
     *documentation.urlpatterns,
 ]

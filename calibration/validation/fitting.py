@@ -69,7 +69,9 @@ def shrunk_slopes(x: Floats, y: Floats, prior: Floats, strength: float) -> Float
     # The starting weights, in the units of people's ratings.
     unit = max(starting @ y / (starting @ starting), 0.1) if starting.any() else 1
     penalty = np.sqrt(strength) * np.diag(np.maximum(x.std(axis=0), LEAST_SPREAD))
-    return scipy.optimize.nnls(np.vstack([x, penalty]), np.concatenate([y, penalty @ (unit * prior)]))[0]
+    return scipy.optimize.nnls(
+        np.vstack([x, penalty]), np.concatenate([y, penalty @ (unit * prior)])
+    )[0]
 
 
 def thresholds(scores: Floats, human: Floats, start: Gate) -> tuple[float, float]:

@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(default="code", max_length=20)),
                 ("summary", models.TextField(blank=True)),
                 ("author", models.TextField(blank=True)),
+                ("has_files", models.BooleanField(default=True)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),

@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 
 
 class StoredPackQuerySet(models.QuerySet["StoredPack"]):
+    def usable(self) -> "StoredPackQuerySet":
+        """Without those that are only a name in an imported scoreboard."""
+        return self.filter(current__isnull=False)
+
     def active(self) -> "StoredPackQuerySet":
-        return self.filter(retired_at=None)
+        return self.usable().filter(retired_at=None)
 
 
 class StoredPack(models.Model):
@@ -42,6 +46,8 @@ class PackVersion(models.Model):
     kind = models.CharField(max_length=20, default="code")
     summary = models.TextField(blank=True)
     author = models.TextField(blank=True)
+    #: False for one known only from an imported scoreboard, until its files are stored.
+    has_files = models.BooleanField(default=True)
     created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

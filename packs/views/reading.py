@@ -26,7 +26,7 @@ def find_version(name: str, content_hash: str = "") -> PackVersion:
     """That version of the named pack, or its current one."""
     if not NAME.fullmatch(name) or (content_hash and not content_hash.isalnum()):
         raise Http404
-    versions = PackVersion.objects.select_related("pack")
+    versions = PackVersion.objects.select_related("pack").filter(has_files=True)
     if content_hash:
         return get_object_or_404(versions, pack__name=name, hash=content_hash)
     return get_object_or_404(
@@ -48,8 +48,10 @@ def _last_verdict(version_field: str) -> Subquery:
 @requires(Role.VIEWER)
 def pack_list(request: HttpRequest) -> HttpResponse:
     retired = "retired" in request.GET
-    packs = StoredPack.objects.filter(retired_at__isnull=not retired).select_related("current")
-    packs = packs.annotate(valid=_last_verdict("current")).order_by("name")
+    packs = StoredPack.objects.usable().filter(retired_at__isnull=not retired)
+    packs = (
+        packs.select_related("current").annotate(valid=_last_verdict("current")).order_by("name")
+    )
     context = {
         "page": paged(request, packs, search=["name", "current__summary"]),
         "retired": retired,
@@ -79,7 +81,8 @@ def detail(request: HttpRequest, name: str, content_hash: str = "") -> HttpRespo
 @requires(Role.VIEWER)
 def versions(request: HttpRequest, name: str) -> HttpResponse:
     version = find_version(name)
-    rows = version.pack.versions.annotate(valid=_last_verdict("pk")).order_by("-pk")
+    rows = version.pack.versions.filter(has_files=True)
+    rows = rows.annotate(valid=_last_verdict("pk")).order_by("-pk")
     page = paged(request, rows, search=["hash", "version", "author"])
     return render(request, "packs/versions.html", about(version) | {"page": page})
 
@@ -110,7 +113,8 @@ def files(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
 @requires(Role.ADMIN)
 def compare(request: HttpRequest, name: str) -> HttpResponse:
     new = find_version(name, request.GET.get("to", ""))
-    earlier = new.pack.versions.filter(pk__lt=new.pk).order_by("pk").last() or new
+    stored = new.pack.versions.filter(has_files=True)
+    earlier = stored.filter(pk__lt=new.pk).order_by("pk").last() or new
     old = find_version(name, request.GET["from"]) if request.GET.get("from") else earlier
     changes = Changes.between(old.load().files, new.load().files)
     page = paged(request, changes.items)
@@ -119,7 +123,7 @@ def compare(request: HttpRequest, name: str) -> HttpResponse:
         "count": len(changes),
         "page": page,
         "diffs": [(c, (diff := c.diff())[:MAX_SHOWN], len(diff) > MAX_SHOWN) for c in page],
-        "choices": dict.fromkeys([*new.pack.versions.order_by("-pk")[:50], new, old]),
+        "choices": dict.fromkeys([*stored.order_by("-pk")[:50], new, old]),
     }
     return render(request, "packs/compare.html", about(new) | context)
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Protocol
 
 from packs.changes import Change, Changes
 from packs.checking import CheckResult, Row
-from packs.pack import Pack
 from rounds.board.masking import Mask
 from rounds.board.sentences import sentence
 from rounds.board.values import Answer, Board, Case, Cell, Column, FileChange
@@ -22,6 +22,17 @@ PASSES = "passes"
 Show = Callable[[str], str]
 
 
+class Task(Protocol):
+    """A pack, or its stored version: a board needs none of its files."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def version(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Entry:
     """A finished attempt, without its model. `error` is the provider's, if it gave one."""
@@ -35,7 +46,7 @@ class Entry:
 
 
 def build_board(
-    pack: Pack, policy: Policy, entries: Iterable[Entry], mask: Mask, *, simulated: bool = False
+    pack: Task, policy: Policy, entries: Iterable[Entry], mask: Mask, *, simulated: bool = False
 ) -> Board:
     entries = sorted(entries, key=lambda entry: (len(entry.label), entry.label))
     results = [None if entry.outcome.is_error else entry.result for entry in entries]

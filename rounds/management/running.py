@@ -13,7 +13,7 @@ from packs.checking import prepare
 from packs.models import PackVersion
 from packs.sandbox import choose_sandbox
 from packs.store import resolve
-from rounds.models import Round
+from rounds.models import Exposure, Round
 
 
 class StartingCommand(AssayCommand):
@@ -33,6 +33,8 @@ class StartingCommand(AssayCommand):
     def prepared(self, name: str) -> PackVersion:
         """A pack whose set-up fails is refused here, before any model is paid."""
         version = resolve(name)
+        if exposure := Exposure.objects.filter(pack_hash=version.hash).first():
+            self.note(f"Warning: {exposure} The board: {exposure.url}")
         if (pack := version.load()).setup:
             with self.progress("Installing the pack's dependencies"):
                 prepare(pack, choose_sandbox())
@@ -56,6 +58,7 @@ def described(round_: Round) -> dict[str, Any]:
         "pack_hash": round_.version.hash,
         "policy": str(round_.policy),
         "simulated": round_.simulated,
+        "spent": Exposure.before(round_) is not None,
         "url": _link(round_),
     }
 

@@ -14,49 +14,12 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Call",
+            name="Exposure",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("prompt_tokens", models.BigIntegerField(null=True)),
-                ("cached_tokens", models.BigIntegerField(null=True)),
-                ("completion_tokens", models.BigIntegerField(null=True)),
-                ("reasoning_tokens", models.BigIntegerField(null=True)),
-                ("output_tokens", models.BigIntegerField(null=True)),
-                ("cost", models.FloatField(null=True)),
-                ("seconds", models.FloatField(null=True)),
-                ("job", models.CharField(max_length=100)),
-                ("key", models.CharField(max_length=200)),
-                ("model", models.CharField(max_length=200)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("sent", "Sent"),
-                            ("answered", "Answered"),
-                            ("refused", "Refused"),
-                            ("failed", "Failed"),
-                            ("late", "Late"),
-                        ],
-                        default="sent",
-                        max_length=10,
-                    ),
-                ),
-                ("sent", models.DateTimeField(default=django.utils.timezone.now)),
-                ("message", models.JSONField(null=True)),
-                ("finish_reason", models.TextField(blank=True)),
-                ("served_by", models.TextField(blank=True)),
-                ("dropped", models.JSONField(default=list)),
-                ("error", models.TextField(blank=True)),
-                ("results", models.JSONField(default=list)),
+                ("pack_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("url", models.TextField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
-            options={
-                "indexes": [models.Index(fields=["job", "key"], name="rounds_call_job_db6219_idx")],
-            },
         ),
         migrations.CreateModel(
             name="Round",
@@ -122,6 +85,51 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Call",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("prompt_tokens", models.BigIntegerField(null=True)),
+                ("cached_tokens", models.BigIntegerField(null=True)),
+                ("completion_tokens", models.BigIntegerField(null=True)),
+                ("reasoning_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                ("cost", models.FloatField(null=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("job", models.CharField(max_length=100)),
+                ("key", models.CharField(max_length=200)),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("sent", "Sent"),
+                            ("answered", "Answered"),
+                            ("refused", "Refused"),
+                            ("failed", "Failed"),
+                            ("late", "Late"),
+                        ],
+                        default="sent",
+                        max_length=10,
+                    ),
+                ),
+                ("sent", models.DateTimeField(default=django.utils.timezone.now)),
+                ("message", models.JSONField(null=True)),
+                ("finish_reason", models.TextField(blank=True)),
+                ("served_by", models.TextField(blank=True)),
+                ("dropped", models.JSONField(default=list)),
+                ("error", models.TextField(blank=True)),
+                ("results", models.JSONField(default=list)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["job", "key"], name="rounds_call_job_db6219_idx")],
+            },
         ),
         migrations.CreateModel(
             name="Generation",
@@ -191,6 +199,53 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="IssueEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("local", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(editable=False, null=True)),
+                ("lease_expires", models.DateTimeField(editable=False, null=True)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("progress_done", models.PositiveIntegerField(default=0)),
+                ("progress_total", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started", models.DateTimeField(null=True)),
+                ("finished", models.DateTimeField(null=True)),
+                ("delivery", models.CharField(max_length=100, unique=True)),
+                ("repository", models.CharField(max_length=201)),
+                ("issue", models.PositiveIntegerField()),
+                ("event", models.JSONField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        fields=["repository", "issue"], name="rounds_issu_reposit_32cee3_idx"
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -383,6 +438,50 @@ class Migration(migrations.Migration):
                         models.F("symbol"),
                         models.F("model"),
                         name="one_document_a_model",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="IssueRound",
+            fields=[
+                (
+                    "round",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="github",
+                        serialize=False,
+                        to="rounds.round",
+                    ),
+                ),
+                ("repository", models.CharField(max_length=201)),
+                ("issue", models.PositiveIntegerField()),
+                ("url", models.TextField()),
+                ("is_public", models.BooleanField(default=True)),
+                (
+                    "ran",
+                    models.CharField(
+                        choices=[
+                            ("webhook", "Webhook"),
+                            ("workflow", "Workflow"),
+                            ("elsewhere", "Elsewhere"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("labelled", models.TextField(blank=True)),
+                ("is_posted", models.BooleanField(default=False)),
+                ("base_branch", models.TextField()),
+                ("base_commit", models.CharField(max_length=64)),
+                ("folder", models.TextField(blank=True)),
+                ("holds_fixture", models.BooleanField(default=True)),
+                ("pull_url", models.TextField(blank=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        fields=["repository", "issue"], name="rounds_issu_reposit_85476d_idx"
                     )
                 ],
             },

@@ -1,7 +1,19 @@
 from rounds.models.attempts import Attempt
 from rounds.models.calls import Call
 from rounds.models.documents import Document, Generation
+from rounds.models.github import Exposure, IssueEvent, IssueRound
 from rounds.models.rounds import Round
 from rounds.models.scores import Score, Scoreboard
 
-__all__ = ["Attempt", "Call", "Document", "Generation", "Round", "Score", "Scoreboard"]
+__all__ = [
+    "Attempt",
+    "Call",
+    "Document",
+    "Exposure",
+    "Generation",
+    "IssueEvent",
+    "IssueRound",
+    "Round",
+    "Score",
+    "Scoreboard",
+]

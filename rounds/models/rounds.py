@@ -3,6 +3,7 @@ from typing import Self
 from uuid import UUID, uuid4
 
 from django.db import models
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,6 +12,9 @@ from packs.models import PackVersion, StoredPack
 from rounds.policy import Policy
 
 SHORTEST_ID = 4
+
+#: Sent with `round` inside the transaction that records a choice or an abandonment.
+round_revealed = Signal()
 
 
 class Conditions(models.Model):

@@ -5,6 +5,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from rounds import figures
+from rounds.models import Exposure
 from rounds.outcomes import Outcome, Stop
 
 register = template.Library()
@@ -28,6 +29,11 @@ def stopped(stop: str) -> str:
 @register.filter
 def paired(first: Iterable[object], second: Iterable[object]) -> list[tuple[object, object]]:
     return list(zip(first, second, strict=True))
+
+
+@register.simple_tag
+def exposure_of(pack_hash: str) -> Exposure | None:
+    return Exposure.objects.filter(pack_hash=pack_hash).first()
 
 
 @register.simple_tag

@@ -27,6 +27,7 @@ MOST_COUNTED = 99
 def index(request: HttpRequest) -> HttpResponse:
     form = FilterForm(request.GET)
     rounds = form.narrow(Round.objects.all()).select_related("pack").order_by("-created")
+    rounds = rounds.prefetch_related("github")
     waiting = Round.objects.awaiting_choice()[: MOST_COUNTED + 1].count()
     context = {
         "form": form,

@@ -35,12 +35,12 @@ class Step:
 @require_safe
 def show(request: HttpRequest, round_id: UUID, label: str) -> HttpResponse:
     attempt = _revealed(round_id, label)
-    page = paged(request, Call.objects.of(attempt))
+    page, version = paged(request, Call.objects.of(attempt)), attempt.round.version
     context = {
         "round": heading(attempt.round),
         "attempt": attempt,
         "instructions": INSTRUCTIONS,
-        "brief": attempt.round.version.load().brief,
+        "brief": version.load().brief if version.has_files else "",
         "page": page,
         "calls": [(call, _steps(call)) for call in page],
     }

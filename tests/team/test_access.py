@@ -12,12 +12,16 @@ from tests.rating.raters import Person
 from tests.rating.studies import make_study
 
 ANYONE = 0
+API = """api-studies api-items api-ratings api-study-verdict api-monitors api-monitor api-runs
+    api-monitor-verdict api-unknown"""
 #: The least role that may read, the least that may change, and the routes that this holds for.
 RULES = {
     # Each of these checks a secret of its own, or needs none.
     (ANYONE, ANYONE): {
         "site": "healthz sign-in sign-in-link sign-out",
+        "rounds": "github-webhook",
         "rating": "rate rater-page invite",
+        "calibration": f"api-description {API}",
     },
     (Role.VIEWER, Role.VIEWER): {"site": "account"},
     (Role.VIEWER, Role.MAINTAINER): {
@@ -93,3 +97,10 @@ def test_each_role_reaches_what_it_may_and_nothing_else(signed_in, who):
                 wrong.append((method, name, response.status_code))
             assert "script-src 'self';" in response["Content-Security-Policy"], name
     assert wrong == []
+
+
+def test_no_role_stands_in_for_a_token_or_a_signature(signed_in, monkeypatch):
+    monkeypatch.setenv("ASSAY_WEBHOOK_SECRET", "a secret")
+    client, paths = signed_in(Role.ADMIN), addresses()
+    assert {client.post(paths[f"calibration:{name}"]).status_code for name in API.split()} == {401}
+    assert client.post(paths["rounds:github-webhook"]).status_code == 403

@@ -25,6 +25,7 @@ class Command(AssayCommand):
         add("name", nargs="?", metavar="NAME", help="the folder to write; it names the pack")
         add("--docs", action="store_true", help="write a documentation pack")
         add("--github", action="store_true", help="write the workflow that runs rounds in issues")
+        add("--source", metavar="URL", help="with --github: the git address to install Assay from")
         add("--from-commit", metavar="SHA", help="a past fix: its tests become the check")
         add("--repo", type=Path, metavar="PATH", help="the git repository (default: this one)")
         add("--test", type=Path, metavar="FILE", action="append", help="a test to hide; repeatable")
@@ -40,8 +41,10 @@ class Command(AssayCommand):
         if options.github:
             if options.name or options.docs or from_repository:
                 raise InputError("--github writes a workflow, not a pack. Give it alone.")
-            call_command("init_github", json=options.json)
+            call_command("init_github", json=options.json, source=options.source)
             return None
+        if options.source:
+            raise InputError("--source goes with --github. For a pack's repository, use --repo.")
         folder = _new_folder(options.name)
         if options.docs and from_repository:
             raise InputError("--docs takes no other option. List repositories in its pack.toml.")

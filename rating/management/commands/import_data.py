@@ -1,5 +1,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
 
 from django.core.management.base import CommandParser
 
@@ -12,6 +14,7 @@ from rating.transfer.scales import FORMS, parse_scale
 from rating.transfer.sources import read_files
 from rating.transfer.storing import Watcher, store
 from rating.transfer.summary import Summary, count
+from rounds.github import scoreboard_file
 
 NAMES_SHOWN = 12
 
@@ -19,7 +22,8 @@ NAMES_SHOWN = 12
 class Command(AssayCommand):
     help = (
         "Add ratings and items to a study, making it if need be. Reads CSV, TSV, JSON, JSON Lines "
-        "and xlsx, long or wide, and the results of promptfoo, Inspect and Label Studio."
+        "and xlsx, long or wide, and the results of promptfoo, Inspect and Label Studio. "
+        "Given a repository's scoreboard file alone, adds its rounds."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -46,6 +50,10 @@ class Command(AssayCommand):
         parser.add_argument("--dry-run", action="store_true", help="check, but store nothing")
 
     def run(self, options: Namespace) -> Output:
+        if scoreboard_file.is_scoreboard(path := options.ratings or options.study):
+            if options.items:
+                raise InputError("A scoreboard file takes no --items. Import it alone.")
+            return _import_scoreboard(Path(path).expanduser(), options.dry_run)
         scales = {name: parse_scale(text) for name, text in _pairs(options.scale)}
         with self.progress("Importing") as advance:
             batch = _read(options)
@@ -58,13 +66,27 @@ class Command(AssayCommand):
         return Output(summary.as_json(), "\n".join([headline, *_details(summary)]))
 
 
+def _import_scoreboard(path: Path, dry_run: bool) -> Output:
+    found = scoreboard_file.import_file(path, dry_run=dry_run)
+    lines = [
+        f"{'Would add' if dry_run else 'Added'} {count(found.rounds, 'round')}; "
+        f"{found.already_here:,} had been counted here already."
+    ]
+    if found.spent:
+        lines.append(f"Newly spent: {count(found.spent, 'pack version')}.")
+    return Output(asdict(found), "\n".join([*lines, "To see pass rates: assay scoreboard"]))
+
+
 def _pairs(arguments: list[str]) -> list[tuple[str, str]]:
     return [(name.strip(), value) for name, _, value in (a.rpartition("=") for a in arguments)]
 
 
 def _read(options: Namespace) -> Batch:
     if not options.ratings and not options.items:
-        raise InputError("Name a ratings file, or an items file with --items, or both.")
+        raise InputError(
+            "Name a ratings file, or an items file with --items, or both. A scoreboard file "
+            f"needs no study, but {quoted(options.study)} is not one."
+        )
     roles = dict(_pairs(options.column))
     if "" in roles:
         raise InputError(f"--column {quoted(roles[''])} must be written as NAME=ROLE.")

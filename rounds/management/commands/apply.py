@@ -21,6 +21,11 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output:
         round_ = Round.objects.named(options.round)
         attempt = round_.attempts.counted().filter(label=round_.choice).first()
+        if attempt and attempt.artefact is None:
+            raise InputError(
+                f"{str(round_).capitalize()} was imported without its code. "
+                "That is in the pull request that its issue links to."
+            )
         if attempt is None or not (changes := attempt.changes):
             advice = round_.decision or "Choose one with `assay choose`."
             raise InputError(f"{str(round_).capitalize()} has no chosen attempt. {advice}")

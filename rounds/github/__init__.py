@@ -1,0 +1,1 @@
+"""A round in a GitHub issue. `loop.handle` serves both the workflow and the site's webhook."""
