@@ -35,8 +35,9 @@ def _create_tables() -> None:
     """An empty database gets today's schema at once, as replaying migrations takes seconds."""
     executor = MigrationExecutor(connection)
     with connection.schema_editor() as editor:
-        for model in (*apps.get_models(), executor.recorder.Migration):
+        for model in apps.get_models():
             editor.create_model(model)
+        editor.create_model(executor.recorder.Migration)
         for app, name in executor.loader.graph.nodes:
             executor.recorder.record_applied(app, name)
 

@@ -35,7 +35,8 @@ class HandedPaths:
     def incoming(self, line: bytes) -> bytes:
         for ours, theirs in self.moved.items():
             for end in '"/':
-                line = line.replace(*(f'"{_quoted(p)}{end}'.encode() for p in (theirs, ours)))
+                old, new = (f'"{_quoted(path)}{end}'.encode() for path in (theirs, ours))
+                line = line.replace(old, new)
         return line
 
     def _theirs(self, path: str) -> str:

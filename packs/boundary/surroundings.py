@@ -146,6 +146,7 @@ class Follower:
         logging.basicConfig(level=logging.DEBUG, handlers=[handler])
 
     def replace(self, change: Any) -> None:
-        module, name, value = __import__(change[0]), *change[1:]
-        original = self.originals.setdefault((change[0], name), getattr(module, name))
+        owner, name, value = change
+        module = __import__(owner)
+        original = self.originals.setdefault((owner, name), getattr(module, name))
         setattr(module, name, original if value is None else value)

@@ -1,7 +1,7 @@
 """The two events that Assay acts on, read from a workflow's event file or a webhook's body."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from assay.errors import InputError
@@ -65,7 +65,7 @@ class Event:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"comment": data["comment"] and Comment(**data["comment"])})
+        return replace(cls(**data), comment=data["comment"] and Comment(**data["comment"]))
 
 
 def read_event(name: str, payload: Any, *, repository: str = "", server: str = "") -> Event:

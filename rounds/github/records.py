@@ -119,7 +119,9 @@ def _attempt(data: dict[str, Any], round_: Round, position: int) -> Attempt:
 
 
 def _verdict(result: CheckResult | None) -> dict[str, Any] | None:
-    return result and {
+    if result is None:
+        return None
+    return {
         "total": result.total,
         "passed_count": result.passed_count,
         "failures": [
