@@ -121,7 +121,7 @@ def test_an_ordered_scale_gets_quadratic_weights_against_the_median():
 def test_kappa_says_when_the_judge_uses_another_scale_but_strays_are_kept():
     human = np.tile([1, 2, 3, 4, 5], 20)
     assert "not people's scale" in judge.check(human * 20, human).kappa.reason
-    assert "not people's scale" in judge.check(human / 5, human > 2).kappa.reason
+    assert "the judge gives fractions" in judge.check(human / 5, human > 2).kappa.reason
     stray = judge.check([0, *human[1:]], human)
     assert (stray.n, stray.details["strays"]) == (100, 1)
 

@@ -11,7 +11,9 @@ SQLITE = [
     "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL",
 ]
 POSTGRESQL = [
-    "SELECT table_name, column_name, data_type, is_nullable FROM information_schema.columns",
+    # Django's migration and its model disagree on the width of this unused table's key.
+    "SELECT table_name, column_name, data_type, is_nullable FROM information_schema.columns "
+    "WHERE table_name != 'auth_group_permissions'",
     "SELECT indexdef FROM pg_indexes",
 ]
 

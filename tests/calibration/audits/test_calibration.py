@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from assay_site import jobs
 from assay_site.models import LogEntry
 from calibration.audits import lapses
 from calibration.audits.packs import controls_of
@@ -154,13 +153,12 @@ def test_a_judge_whose_replies_were_all_unreadable_is_not_told_to_run(study):
     assert "All 200 of its replies are unscored" in row_of(study, "garbled")["sentence"]
 
 
-def test_the_demo_leaves_its_packs_for_the_server_to_validate(background_jobs):
+def test_the_demo_leaves_its_packs_for_the_server_to_validate(run_jobs):
     version = named("split-the-bill")
     Round.objects.create(pack=version.pack, version=version, started_by=STARTED_BY)
     demo.populate(print)
     demo.populate(print)
-    jobs.sweep()
-    jobs.wait(Validation.objects.all())
+    run_jobs()
     assert Validation.objects.count() == 1
     assert controls_of(version).verdict() == "PASS"
 

@@ -61,5 +61,5 @@ def test_the_command_shows_why_replies_are_unscored(new_study, endpoint, assay):
 def test_a_verdict_field_without_a_template_is_refused(new_study, endpoint, assay):
     new_study()
     ran = assay("run-judge", "answers", "--model", "openai:judge", "--verdict-field", "score")
-    assert (ran.status, endpoint.requests) == (2, [])
+    assert (ran.status, len(endpoint.requests)) == (2, 0)
     assert "goes with your own template" in ran.err

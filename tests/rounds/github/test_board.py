@@ -27,7 +27,7 @@ def rendered(markdown):
 
 
 def board_of(text, attempts=2, cases=1, files=1, code=None):
-    file = FileChange(f"a{text}", "added", code or f"a{text}", False, 1, 0)
+    file = FileChange(f"a {text}", "added", code or f"a{text}", False, 1, 0)
     columns = tuple(
         Column(label, Outcome.FAIL, text, 3, 1, (text,), ((f"a{text}", text),), (file,) * files)
         for label in "ABCDEFGHIJKL"[:attempts]
