@@ -52,7 +52,7 @@ def test_no_text_leaves_its_cell_or_fence_or_mentions_anyone(text):
         assert shown.replace(JOINER, "") == " ".join(text.split())
     for inert in page.select("code"):
         inert.decompose()
-    assert not re.search(r"@\w|#\d|GH-\d|://", page.get_text())
+    assert not re.search(r"@\w|#\d|\bGH-\d|://", page.get_text())
 
 
 @given(hostile)
