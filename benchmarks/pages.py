@@ -6,7 +6,6 @@ python -m benchmarks.pages [--databases postgresql://.../EMPTY postgresql://.../
 import argparse
 import multiprocessing
 import os
-import statistics
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -42,9 +41,9 @@ def compare(small: Callable[..., Any], large: Callable[..., Any]) -> None:
     rows = []
     for kind, path in small("pages"):
         queries = [side("settle", path) for side in (small, large)]
-        # By turns, so that both sites meet the same noise.
+        # By turns, so that both sites meet the same noise, and the best of each.
         trials = [[side("seconds", path) for side in (small, large)] for _ in range(TRIALS)]
-        before, after = map(statistics.median, zip(*trials, strict=True))
+        before, after = map(min, zip(*trials, strict=True))
         rows.append((after / before, kind, before, after, *queries))
     missed = 0
     for ratio, kind, before, after, few, many in sorted(rows):

@@ -15,6 +15,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from assay_site import cli, jobs
+from assay_site.jobs import running
 from assay_site.jobs.dispatch import job_models
 from assay_site.models import LogEntry, Role, User
 from benchmarks.calibrate import write_study
@@ -37,7 +38,9 @@ def grow(ratings: int, rounds: int) -> None:
     folder = settings.ASSAY_HOME
     write_study(folder, ratings)
     command("import", STUDY, folder / "ratings.csv", "--items", folder / "items.csv")
-    members.invite(Study.objects.get(name=STUDY))
+    study = Study.objects.get(name=STUDY)
+    members.invite(study)
+    study.invites.update(secret="the-same-on-both-sites")
     _copy_rounds(rounds)
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -77,6 +80,8 @@ def _html(path: str) -> str:
     with jobs.run_here():
         _admin().get(path)
         for model in job_models():
+            for waiting in model._base_manager.filter(running.claimable()):  # Left for a server.
+                running.claim_and_perform(model, waiting.pk)
             jobs.wait(model._base_manager.filter(state__in=model.UNFINISHED))
     response = _admin().get(path)
     if response.status_code not in (200, 302):
@@ -89,7 +94,12 @@ def pages() -> list[tuple[str, str]]:
     study = Study.objects.get(name=STUDY)
     sections = ["packs", "rounds", "scoreboard", "studies", "calibration", "monitors", "report"]
     starts = [study.get_absolute_url(), *(f"/{s}/" for s in sections), "/", "/team/people/"]
-    return [(kind_of(path), path) for path, page in crawl(_html, starts) if page.main]
+    found: dict[str, str] = {}
+    # Several of a kind, as only some rounds and studies lead to the rest.
+    for path, page in crawl(_html, starts, each=8):
+        if page.main:
+            found.setdefault(kind_of(path), path)
+    return list(found.items())
 
 
 def settle(path: str) -> int:
