@@ -145,8 +145,9 @@ def select(judged: Judged, cell: Mapping[str, Any]) -> tuple[Mask, str]:
         columns, rows, column_names, row_names = classes
         chosen = np.any(columns == cell["judge"], axis=0) & (rows == cell["people"])
         ours, theirs = dict(enumerate(column_names)), dict(enumerate(row_names))
-        words = f"Judge: {ours.get(cell['judge'], '?')} · People: {theirs.get(cell['people'], '?')}"
-        return chosen, words.replace("People: People", "People")
+        people = f"people said {theirs.get(cell['people'], '?')}"
+        words = f"The judge said {ours.get(cell['judge'], '?')}, and {people}"
+        return chosen, words.replace("said People tie", "tie")
     if "point" in cell:
         return _points(judged) == cell["point"], "One point of the scatter plot"
     if "length" in cell:

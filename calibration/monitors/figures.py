@@ -86,7 +86,9 @@ def control_chart(
     layout["shapes"] += _baseline_shading(dots)
     if rate:
         lowest = min(shown(x) for dot in dots for x in (dot.mean, dot.low) if x is not None)
-        layout["yaxis"] = {"ticksuffix": "%", "range": [max(0, lowest - 10) - 3, 103]}
+        bottom = max(0, lowest - 10)
+        margin = (100 - bottom) * 0.03  # Room for a dot, but not for a tick above 100%.
+        layout["yaxis"] = {"ticksuffix": "%", "range": [bottom - margin, 100 + margin]}
     description = f"Control chart of {name} over {len(dots)} runs, {worse} of them in drift."
     return Chart(description, traces, layout, height=380)
 
