@@ -42,12 +42,16 @@ def grow(ratings: int, rounds: int) -> None:
     members.invite(study)
     study.invites.update(secret="the-same-on-both-sites")
     _copy_rounds(rounds)
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute("VACUUM ANALYZE")  # As autovacuum would, within a minute.
+    _vacuum()
 
 
-@transaction.atomic
+def _vacuum() -> None:
+    """As autovacuum would, on a site that grew over a year."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")
+
+
 def _copy_rounds(rounds: int) -> None:
     """Copies of a decided round, spread over the year before it."""
     decided = Round.objects.filter(status=Round.Status.DECIDED).latest("created")
@@ -55,10 +59,13 @@ def _copy_rounds(rounds: int) -> None:
     for number in range(rounds):
         created = decided.created - timedelta(days=365) * (rounds - number) / rounds
         round_ = _copy(decided, created=created)
-        round_.save(force_insert=True)
-        Attempt.objects.bulk_create(_copy(attempt, round_id=round_.pk) for attempt in attempts)
-        count(round_)
-        LogEntry.record("the benchmark", "chose in", round_)
+        with transaction.atomic():
+            round_.save(force_insert=True)
+            Attempt.objects.bulk_create(_copy(attempt, round_id=round_.pk) for attempt in attempts)
+            count(round_)
+            LogEntry.record("the benchmark", "chose in", round_)
+        if number == 1000:
+            _vacuum()
 
 
 def _copy(row: Any, **changes: Any) -> Any:
