@@ -1,6 +1,7 @@
 """The `assay` command. It knows the commands by name only, so that help needs no Django."""
 
 import difflib
+import io
 import os
 import sys
 import traceback
@@ -93,6 +94,8 @@ def run(name: str, arguments: list[str]) -> int:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import get_commands, load_command_class
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # As Python does for standard error.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # The caller's shell may name the settings of the project that is being evaluated.
     os.environ["DJANGO_SETTINGS_MODULE"] = "assay_site.settings"
     try:

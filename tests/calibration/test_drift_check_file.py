@@ -6,6 +6,7 @@ import pytest
 from assay.drift import check_file, read_drift_file
 from assay.errors import InputError
 from tests.environment import shared_data
+from tests.processes import Site
 
 
 def write(path, header, rows):
@@ -26,6 +27,13 @@ def scores(**levels):
         for run, level in enumerate(own, 1)
         for score in random.normal(level, 1, 40)
     ]
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped_and_the_verdict_stands(tmp_path):
+    path = write(tmp_path / "d.csv", "run,metric,value", scores(qualité=[0] * 12))
+    ran = Site(tmp_path, PYTHONIOENCODING="ascii").run("drift-check", "--data", path)
+    assert ran.returncode == 0
+    assert r"qualit\xe9: no drift" in ran.stdout
 
 
 def test_gpt_4s_fall_alerts_and_gpt_35s_rise_is_a_notice(assay, tmp_path):
