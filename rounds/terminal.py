@@ -15,23 +15,26 @@ from rounds.scoreboard.summary import Standing, Summary
 
 
 def reveal(round_: Round, attempts: Iterable[Attempt]) -> RenderableType:
-    table = _table("", "Model", "Outcome", "Stop", "Completion", "Reasoning", "Cost", "Time")
-    errors = []
+    """Lines, as a table of eight columns would cut models' names in an ordinary terminal."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold")
+    grid.add_column(overflow="fold")
     for attempt in attempts:
-        cells = (
-            attempt.label + (" (chosen)" if attempt.label == round_.choice else ""),
-            attempt.model,
-            attempt.outcome.replace("_", " "),
-            Stop(attempt.stop).label,
-            tokens(attempt.completion_tokens),
-            tokens(attempt.reasoning_tokens),
-            dollars(attempt.cost),
-            duration(attempt.seconds),
-        )
-        table.add_row(*map(Text, cells))
+        chosen = " (chosen)" if attempt.label == round_.choice else ""
+        outcome, stop = attempt.outcome.replace("_", " "), Stop(attempt.stop).label
+        lines = [
+            Text(attempt.model + chosen, "bold"),
+            Text(f"Outcome: {outcome}. Stop: {stop}. Time: {duration(attempt.seconds)}."),
+            Text(
+                f"Completion tokens: {tokens(attempt.completion_tokens)}. "
+                f"Reasoning tokens: {tokens(attempt.reasoning_tokens)}. "
+                f"Cost: {dollars(attempt.cost)}."
+            ),
+        ]
         if attempt.problem:
-            errors.append(Text(f"{attempt.label}: {attempt.problem}", "yellow"))
-    return Group(table, *errors)
+            lines.append(Text(attempt.problem, "yellow"))
+        grid.add_row(Text(attempt.label), Group(*lines))
+    return grid
 
 
 def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:

@@ -74,6 +74,8 @@ class Ratings:
     raw: Coded[str]
     history: Coded[list[dict[str, Any]]]
     source: str
+    #: Whether the file names its items. Otherwise they are known by their texts.
+    keyed: bool
     #: An error that points at where a rating came from, and that place alone, as "row 7".
     error: Callable[[int, str], InputError]
     place: Callable[[int], str]

@@ -62,6 +62,7 @@ def read_ratings(
         who=who.take(kept),
         answer=answers.take(kept),
         source=layout.table.name,
+        keyed=bool(layout.one("item")),
         error=lambda index, cause: columns[kept[index] // size].error(rows[index], cause),
         place=lambda index: f"{columns[0].origin.unit} {columns[0].places[rows[index]]}",
         **{name: Coded(c.values, c.codes[rows]) for name, c in _circumstances(layout).items()},

@@ -195,12 +195,14 @@ def _without_repeats(plan: Plan, ratings: Ratings) -> Indices:
     clashes = scored[plan.values[scored] != plan.values[rows[groups[scored]]]]
     if clashes.size:
         row, earlier = clashes[0], rows[groups[clashes[0]]]
+        item = f"item {quoted(ratings.item[row])}" if ratings.keyed else "the same text"
+        columns = f"{'' if ratings.keyed else 'item, '}criterion, prompt, order, run or repeat"
         raise ratings.error(
             row,
-            f"{quoted(str(plan.rater[row]))} gives item {quoted(ratings.item[row])} the value "
+            f"{quoted(str(plan.rater[row]))} gives {item} the value "
             f"{quoted(ratings.answer[row].text)} here, but {quoted(ratings.answer[earlier].text)} "
             f"in {ratings.place(earlier)}. Delete one, or tell them apart with a column called "
-            "criterion, prompt, order, run or repeat.",
+            f"{columns}.",
         )
     plan.summary.notes.append(
         f"Rows that repeat another, stored once: {len(ratings) - len(rows):,}."

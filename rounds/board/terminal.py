@@ -27,8 +27,8 @@ def render(board: Board, *, all_cases: bool = False) -> RenderableType:
     if cases:
         parts += [Text(), Text(board.title, "bold"), *_cases(board, cases)]
     if cases and len(cases) < len(board.cases):
-        shown = f"{len(cases)} of {len(board.cases)} cases are shown"
-        parts.append(Text(f"{shown}; somebody got {len(board.wrong_cases)} wrong.", "dim"))
+        wrong = f"Somebody got {len(board.wrong_cases)} of the {len(board.cases)} cases wrong"
+        parts.append(Text(f"{wrong}. Cases shown: {len(cases)}.", "dim"))
     return Group(*parts, Text(), Text(board.policy, "dim"))
 
 

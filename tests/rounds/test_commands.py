@@ -31,7 +31,8 @@ def test_the_terminal_shows_the_board_then_the_receipts(assay, folder, models):
     board = assay("run", folder, "--models", "openai:aardvark,", "openai:bumblebee").out
     assert "Twice 3" in board and "✗ 9" in board and "Twice 2" not in board
     receipts = assay("abandon", Round.objects.get().short_id).out
-    assert "openai:aardvark" in receipts and "$0.025" in receipts and "unknown" in receipts
+    assert "openai:aardvark" in receipts and "Cost: $0.025." in receipts
+    assert "openai:bumblebee" in receipts and "Cost: unknown." in receipts
 
 
 def test_attempts_run_in_parallel(assay, folder, models):

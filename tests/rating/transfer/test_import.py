@@ -137,6 +137,7 @@ def test_items_gain_details_but_a_rated_output_cannot_be_swapped(bring):
         ("item,rater,value\n1,a,4\n,a,4\n", None, 'row 3, column "item": it is empty'),
         ("item,rater,value\n1,a,4\n2,,4\n", None, 'row 3, column "rater": it is empty'),
         ("item,rater,value\n1,a,4\n2,a,1\n1,a,5\n", None, 'row 4.*"5" here, but "4" in row 2'),
+        ("text,rater,value\nHi,a,4\nHi,a,5\n", None, "the same text .* a column called item,"),
         ("item,rater,criterion,value\n1,a,x,4\n2,a,,4\n", None, 'row 3, column "criterion"'),
         (
             "item,ann,bo\n1,4,5\n2,3,fore\n3,2,2\n",
