@@ -1,6 +1,6 @@
 """Every page on a small site and on one a hundred times its size: time and queries.
 
-python -m benchmarks.pages [--databases postgresql://.../EMPTY postgresql://.../EMPTY_TOO]
+taskset -c 1 python -m benchmarks.pages [--databases postgresql://.../EMPTY postgresql://.../TOO]
 """
 
 import argparse
