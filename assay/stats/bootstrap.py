@@ -107,12 +107,19 @@ def _resampled(
     loads, kinds = loadings(measure.patterns, cells, sample)
     batches = draws(kinds, sample, len(weights), loads.dtype)
     if sample.effective_size < FEWEST_FOR_COINS or len(weights) <= MOST_EXACT_PATTERNS:
-        if not (isinstance(loads, np.ndarray) and np.array_equal(loads, np.eye(len(weights)))):
+        if not _is_identity(loads):
             batches = (loads @ drawn for drawn in batches)  # A plain table's draws are its weights.
         return np.concatenate([measure.values(drawn) for drawn in batches])
     # A half-sample doubles the groups that it keeps. Each moves the value by its influence.
     influence = (measure.gradient(weights) @ loads).astype(loads.dtype)
     return value + np.concatenate([2 * influence @ drawn for drawn in batches]).astype(float)
+
+
+def _is_identity(loads: object) -> bool:
+    """The shape comes first: with few groups and many patterns, the square would be huge."""
+    if not isinstance(loads, np.ndarray) or loads.shape[0] != loads.shape[1]:
+        return False
+    return np.array_equal(loads, np.eye(len(loads)))
 
 
 def _finish(

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -159,3 +160,13 @@ def test_pass_rates_load_neither_scipy_nor_django():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "assay.stats" in loaded
     assert not {"scipy", "django"} & set(loaded)
+
+
+def test_memory_does_not_grow_with_the_square_of_the_items():
+    judge, people = np.random.default_rng(0).normal(size=(2, 10_000))
+    tracemalloc.start()
+    try:
+        stats.spearman(judge, people, groups=np.arange(10_000) % 50, resamples=200)
+        assert tracemalloc.get_traced_memory()[1] < 100 * 2**20
+    finally:
+        tracemalloc.stop()
