@@ -145,9 +145,9 @@ def select(judged: Judged, cell: Mapping[str, Any]) -> tuple[Mask, str]:
         columns, rows, column_names, row_names = classes
         chosen = np.any(columns == cell["judge"], axis=0) & (rows == cell["people"])
         ours, theirs = dict(enumerate(column_names)), dict(enumerate(row_names))
-        people = f"people said {theirs.get(cell['people'], '?')}"
-        words = f"The judge said {ours.get(cell['judge'], '?')}, and {people}"
-        return chosen, words.replace("said People tie", "tie")
+        is_tie = cell["people"] == len(row_names) - 1
+        people = "tie" if is_tie else f"said {theirs.get(cell['people'], '?')}"
+        return chosen, f"The judge said {ours.get(cell['judge'], '?')}, and people {people}"
     if "point" in cell:
         return _points(judged) == cell["point"], "One point of the scatter plot"
     if "length" in cell:

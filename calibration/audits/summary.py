@@ -67,7 +67,7 @@ def _labels(data: StudyData) -> dict[int, str]:
     """Judges of one name are told apart by their identities."""
     raters = data.judges + data.checks
     uses = Counter(map(str, raters))
-    return {r.pk: f"{r} #{r.identity[:6]}" if uses[str(r)] > 1 else str(r) for r in raters}
+    return {r.pk: f"{r} #{r.short_identity}" if uses[str(r)] > 1 else str(r) for r in raters}
 
 
 def _drawn(data: StudyData) -> dict[str, int]:

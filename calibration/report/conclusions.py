@@ -7,9 +7,9 @@ from typing import Any
 from django.utils.text import get_text_list
 
 from assay.results import Verdict
+from assay_site.plurals import count
 from calibration.report import findings, targets
 from calibration.validation.evaluation import WORST_FIRST
-from rating.transfer.summary import count
 
 Json = dict[str, Any]
 

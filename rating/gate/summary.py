@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from assay import stats
+from assay_site.plurals import count
 from rating.gate.composite import Decision
 from rating.gate.scorecards import chunks
 from rating.models import DocumentScore, Study
@@ -52,8 +53,7 @@ def counted(decisions: Iterable[str]) -> dict[str, int]:
 
 
 def headline(decisions: Mapping[str, int], *, judged: bool) -> str:
-    total = sum(decisions.values())
-    documents = f"{total:,} document{'s' * (total != 1)}"
+    documents = count(sum(decisions.values()), "document")
     if not judged:
         return (
             f"The static checks reject {decisions['reject']:,} of {documents}. "

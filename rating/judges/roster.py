@@ -17,7 +17,7 @@ def judges_of(study: Study) -> QuerySet[Rater]:
 
 def named(study: Study, label: str) -> Rater:
     """A judge as calibration prints it: "name", "name (prompt)" or "name #identity"."""
-    labels = {j: f"{j} #{j.identity[:6]}" if j.identity else str(j) for j in judges_of(study)}
+    labels = {j: f"{j} #{j.short_identity}" if j.identity else str(j) for j in judges_of(study)}
     key = label.strip().casefold()
     found = [j for j, full in labels.items() if key in (str(j).casefold(), full.casefold())]
     if len(found) == 1:

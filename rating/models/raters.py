@@ -47,3 +47,8 @@ class Rater(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prompt})" if self.prompt else self.name
+
+    @property
+    def short_identity(self) -> str:
+        """What tells apart two judges of one name, in print and on the command line."""
+        return self.identity[:6]

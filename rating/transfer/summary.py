@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
+
+from assay_site.plurals import count
 
 
 @dataclass
@@ -68,7 +69,3 @@ class Summary:
             "unscored": sum(criterion.unscored for criterion in self.criteria),
             "out_of_scale": sum(criterion.out_of_scale for criterion in self.criteria),
         }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {pluralize(number, noun if ',' in noun else f'{noun},{noun}s')}"

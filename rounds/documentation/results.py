@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from assay_site.plurals import count
 from packs.documentation.matching import markdown_files
 from rounds.models import Generation
 
@@ -10,14 +11,15 @@ from rounds.models import Generation
 def headline(generation: Generation) -> str:
     size, models = generation.round.size, generation.writers
     who = models[0] if len(models) == 1 else f"{len(models)} models"
+    documents = count(size, "document")
     if not generation.has_ended:
-        return f"{who} {'is' if len(models) == 1 else 'are'} writing {_documents(size)}."
+        return f"{who} {'is' if len(models) == 1 else 'are'} writing {documents}."
 
     def total(name: str) -> int:
         return sum(row[name] for row in generation.tally)
 
     written = total("written") + total("cut_off")
-    parts = [f"{who} wrote {'' if written == size else f'{written:,} of '}{_documents(size)}."]
+    parts = [f"{who} wrote {'' if written == size else f'{written:,} of '}{documents}."]
     for name, words in {
         "reused": "Taken from earlier rounds at no cost",
         "cut_off": "Cut off at the token ceiling",
@@ -65,7 +67,3 @@ def files(generation: Generation) -> dict[str, str]:
 
 def _folder(model: str) -> str:
     return re.sub(r"[^\w.-]+", "-", model)
-
-
-def _documents(count: int) -> str:
-    return f"{count:,} document{'s' * (count != 1)}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from assay_site.plurals import count
 from rounds.board import Board, Case, Cell, Column, FileChange
 from rounds.board.values import listed
 from rounds.github import markdown as md
@@ -36,7 +37,7 @@ def board_comment(board: Board, room: int, warnings: Sequence[str] = ()) -> str:
     code, cut_from = _code(board.attempts, room - md.size(cases))
     cuts = []
     if shown < len(board.cases):
-        cuts.append(f"{len(board.cases) - shown:,} of the {md.counted(len(board.cases), 'case')}")
+        cuts.append(f"{len(board.cases) - shown:,} of the {count(len(board.cases), 'case')}")
     if cut_from:
         cuts.append(f"some of the code of {listed(cut_from)}")
     notice = cuts and (
@@ -73,7 +74,7 @@ def _cases(board: Board, room: int) -> tuple[str, int]:
         return "", 0
     wrong, right = board.wrong_cases, [case for case in board.cases if not case.wrong]
     headings = ["Case", "", "Should be", *board.labels]
-    everyone = md.counted(len(board.cases), "case")
+    everyone = count(len(board.cases), "case")
     caption = (
         f"Somebody got {len(wrong):,} of {everyone} wrong." if wrong else "No answer is wrong."
     )
@@ -84,7 +85,7 @@ def _cases(board: Board, room: int) -> tuple[str, int]:
     room -= md.size(opening) + 2 * md.size(md.table(headings, []))
     rows = md.fitting(map(_case, [*wrong, *right]), room)
     first, rest = (rows[: len(wrong)], rows[len(wrong) :]) if wrong else (rows, [])
-    others = md.folded(f"{md.counted(len(rest), 'case')} with no mistake", md.table(headings, rest))
+    others = md.folded(f"{count(len(rest), 'case')} with no mistake", md.table(headings, rest))
     tables = [md.table(headings, first) if first else "", others if rest else ""]
     return md.paragraphs(opening, *tables), len(rows)
 
@@ -130,7 +131,7 @@ def _code(attempts: Sequence[Column], room: int) -> tuple[str, list[str]]:
 
 def _fold(attempt: Column, room: int) -> tuple[str, bool]:
     total = len(attempt.files) + attempt.files_left_out
-    summary = f"Attempt {attempt.label}: {md.counted(total, 'file')}"
+    summary = f"Attempt {attempt.label}: {count(total, 'file')}"
     room -= md.size(md.folded(summary, "00,000 more files are not shown.")) + 10
     parts, is_cut = [], False
     for file in attempt.files:
@@ -141,7 +142,7 @@ def _fold(attempt: Column, room: int) -> tuple[str, bool]:
         parts.append(text)
         room -= md.size(text) + 2
     if left := total - len(parts):
-        parts.append(f"{md.counted(left, 'more file')} {'is' if left == 1 else 'are'} not shown.")
+        parts.append(f"{count(left, 'more file')} {'is' if left == 1 else 'are'} not shown.")
     failures = "\n".join(md.fitting(_failures(attempt), room))
     return md.folded(summary, md.paragraphs(failures, *parts)), is_cut or bool(left)
 

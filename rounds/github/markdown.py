@@ -27,8 +27,13 @@ def plain(text: str, most: int = 1_500) -> str:
     return escaped
 
 
+def inert(text: str) -> str:
+    """It reads the same, but mentions nobody and links to nothing."""
+    return LIVE.sub(rf"\g<0>{JOINER}", text)
+
+
 def _escaped(line: str) -> str:
-    line = MARKUP.sub(r"\\\g<0>", LIVE.sub(rf"\g<0>{JOINER}", line)).translate(ENTITIES)
+    line = MARKUP.sub(r"\\\g<0>", inert(line)).translate(ENTITIES)
     return line.replace("$", r"\$") if line.count("$") > 1 else line  # Two would make a formula.
 
 
@@ -80,7 +85,3 @@ def fitting(parts: Iterable[str], room: int) -> list[str]:
             break
         kept.append(part)
     return kept
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -75,6 +75,10 @@ def restore(record: dict[str, Any]) -> IssueRound:
     return link
 
 
+def require_hash(text: str) -> None:
+    _require(re.fullmatch("[0-9a-f]{64}", text), "hash must be a SHA-256")
+
+
 def web_address(text: str) -> str:
     """Pages link to it, so it may not be a script."""
     _require(re.fullmatch(r"https?://[!-~]{1,1000}", text), "url must be a web address")
@@ -90,7 +94,7 @@ def moment(text: str) -> datetime:
 def _version(pack: dict[str, Any]) -> PackVersion:
     """A version that this site has never stored gets a row without files."""
     version = _row(PackVersion, pack, PACK)
-    _require(re.fullmatch("[0-9a-f]{64}", version.hash), "hash must be a SHA-256")
+    require_hash(version.hash)
     _require(NAME.fullmatch(pack["name"]), "the pack's name is not one")
     if known := PackVersion.objects.select_related("pack").filter(hash=version.hash).first():
         return known

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from assay_site.plurals import count
 from packs.checking import CheckResult
 from rounds import figures
 from rounds.github import markdown as md
@@ -63,12 +64,12 @@ def title(link: IssueRound) -> str:
     """A title is not Markdown, but GitHub finds mentions and references in it."""
     version = link.round.version
     words = " ".join(md.UNPRINTABLE.sub(" ", version.summary or version.name).split())
-    words = md.LIVE.sub(rf"\g<0>{md.JOINER}", words).removesuffix(".")
+    words = md.inert(words).removesuffix(".")
     return words if len(words) <= 120 else f"{words[:119]}…"
 
 
 def commit_message(link: IssueRound, attempt: Attempt) -> str:
-    model = md.LIVE.sub(rf"\g<0>{md.JOINER}", attempt.model)
+    model = md.inert(attempt.model)
     return (
         f"{title(link)}\n\nWritten by {model} and chosen blind, as {attempt} of Assay "
         f"{link.round}.\nIt passed the checks of {link.round.version}.\n"
@@ -87,7 +88,7 @@ def pull_body(link: IssueRound, attempt: Attempt, *, base_has_moved: bool) -> st
         FILES_ROOM,
     )
     if len(files) < len(changes):
-        files.append(f"- And {md.counted(len(changes) - len(files), 'more file')}")
+        files.append(f"- And {count(len(changes) - len(files), 'more file')}")
     moved = (
         f"The attempt was made and checked on {link.base_commit[:10]}, so this branch starts "
         f"there. {md.code(link.base_branch)} has moved since: the two were not checked together."
@@ -96,7 +97,7 @@ def pull_body(link: IssueRound, attempt: Attempt, *, base_has_moved: bool) -> st
         f"Closes #{link.issue}.",
         f"This is attempt {attempt.label}, written by {md.code(attempt.model)} and chosen blind by "
         f"{md.plain(round_.revealed_by or 'the command line')}. It passed "
-        f"{result.passed_count:,} of {md.counted(result.total, 'check')} of "
+        f"{result.passed_count:,} of {count(result.total, 'check')} of "
         f"{md.code(round_.pack.name)}, which does not prove it correct: read the diff.",
         *(f"**Flagged.** {md.plain(flag)}" for flag in result.flags[:5]),
         f"> [!NOTE]\n> {moved}" if base_has_moved else "",
@@ -130,5 +131,5 @@ def _outcome(result: CheckResult, room: int) -> str:
         room - md.size(opening + md.table(headings, [])) - 200,
     )
     left = len(produced.rows) - len(rows)
-    cut = f"**Cut to fit:** {md.counted(left, 'more case')}." if left else ""
+    cut = f"**Cut to fit:** {count(left, 'more case')}." if left else ""
     return md.paragraphs(opening, md.table(headings, rows), cut)

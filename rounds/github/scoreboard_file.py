@@ -51,7 +51,7 @@ class ScoreboardFile:
         """Enter what the round has made known so far. False if it is all here already."""
         round_, before = link.round, len(self.spent) + len(self.rounds)
         version = round_.version
-        exposure = Exposure.objects.filter(pack_hash=version.hash).first()
+        exposure = Exposure.of(version.hash)
         if exposure and all(entry.get("hash") != version.hash for entry in self.spent):
             named = {"pack": version.name, "version": version.version, "hash": version.hash}
             self.spent.append(named | {"url": exposure.url, "at": exposure.at.isoformat()})
@@ -70,8 +70,7 @@ class ScoreboardFile:
         new = 0
         for number, entry in enumerate(self.spent, 1):
             with _reading(f"{name}, spent version {number},"):
-                if not re.fullmatch("[0-9a-f]{64}", entry["hash"]):
-                    raise ValueError("hash must be a SHA-256")
+                records.require_hash(entry["hash"])
                 url, at = records.web_address(entry["url"]), records.moment(entry["at"])
                 new += Exposure.record(entry["hash"], url, at)
         return new

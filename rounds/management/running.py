@@ -33,7 +33,7 @@ class StartingCommand(AssayCommand):
     def prepared(self, name: str) -> PackVersion:
         """A pack whose set-up fails is refused here, before any model is paid."""
         version = resolve(name)
-        if exposure := Exposure.objects.filter(pack_hash=version.hash).first():
+        if exposure := Exposure.of(version.hash):
             self.note(f"Warning: {exposure} The board: {exposure.url}")
         if (pack := version.load()).setup:
             with self.progress("Installing the pack's dependencies"):

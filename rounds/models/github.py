@@ -115,6 +115,10 @@ class Exposure(models.Model):
         return is_new
 
     @classmethod
+    def of(cls, pack_hash: str) -> Self | None:
+        return cls.objects.filter(pack_hash=pack_hash).first()
+
+    @classmethod
     def before(cls, round_: Round) -> Self | None:
         """What had spent the round's pack version by the time that the round began."""
         return cls.objects.filter(pack_hash=round_.version.hash, at__lt=round_.created).first()

@@ -33,7 +33,7 @@ def paired(first: Iterable[object], second: Iterable[object]) -> list[tuple[obje
 
 @register.simple_tag
 def exposure_of(pack_hash: str) -> Exposure | None:
-    return Exposure.objects.filter(pack_hash=pack_hash).first()
+    return Exposure.of(pack_hash)
 
 
 @register.simple_tag

@@ -8,12 +8,13 @@ from django.core.management.base import CommandParser
 from assay.errors import InputError
 from assay.tables.cells import quoted
 from assay_site.commands import AssayCommand, Output
+from assay_site.plurals import count
 from rating.transfer.batch import Batch
 from rating.transfer.plan import make_plan
 from rating.transfer.scales import FORMS, parse_scale
 from rating.transfer.sources import read_files
 from rating.transfer.storing import Watcher, store
-from rating.transfer.summary import Summary, count
+from rating.transfer.summary import Summary
 from rounds.github import scoreboard_file
 
 NAMES_SHOWN = 12
