@@ -145,8 +145,9 @@
       unsent.click();
     } else if (option && event.detail > 0) {
       // Arrow keys click radio buttons too, with no `detail`. They must not send the form.
-      event.preventDefault();
-      if (!busy && event.detail === 1) choose(option.querySelector("input"));
+      // Cancelling a radio button's click makes the browser undo the tick.
+      if (busy || event.detail > 1) event.preventDefault();
+      else choose(option.querySelector("input"));
     } else if (target.closest(".prose a")) {
       Object.assign(target.closest("a"), { target: "_blank", rel: "noreferrer" });
     }

@@ -133,3 +133,17 @@ def test_a_double_click_does_not_rate_the_next_item_too(seated):
         at(page, "2 of 3")
     expect(page.get_by_role("radio", checked=True)).to_have_count(0)
     assert Rating.objects.count() == 1
+
+
+def test_two_criteria_are_rated_and_changed_with_a_mouse(seated):
+    page = seated(make_study(criteria={"quality": "scale", "safe": "binary"}))
+    for answer in ("2", "Pass"):
+        page.get_by_role("radio", name=answer).click()
+    page.get_by_role("button", name="Save").click()
+    at(page, "2 of 3")
+    page.get_by_text("Back").first.click()
+    at(page, "1 of 3")
+    page.get_by_role("radio", name="5").click()
+    page.get_by_role("button", name="Save").click()
+    at(page, "2 of 3")
+    assert dict(Rating.objects.values_list("criterion__name", "value")) == {"quality": 5, "safe": 1}
