@@ -6,6 +6,7 @@ from typing import Any
 
 from django import template
 from django.core.serializers.json import DjangoJSONEncoder
+from django.template.defaultfilters import stringfilter
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -15,6 +16,9 @@ from assay_site import rendering
 from assay_site.charts import Chart
 
 register = template.Library()
+register.filter("characters", stringfilter(rendering.characters))
+register.filter("written", stringfilter(rendering.written))
+register.filter("excerpt", stringfilter(rendering.excerpt))
 register.filter("markdown", rendering.markdown)
 register.filter("highlight", rendering.highlight)
 

@@ -1,4 +1,7 @@
 import io
+import random
+import re
+from html import unescape
 
 import pytest
 from rich.console import Console
@@ -49,3 +52,40 @@ def test_text_cannot_steer_the_terminal():
 
 def test_markdown_headings_rank_below_the_pages_own():
     assert rendering.markdown("# One\n##### Five") == "<h3>One</h3>\n<h6>Five</h6>\n"
+
+
+def text_of(html):
+    assert "\r" not in html, "A browser would read it as LF."
+    return unescape(re.sub("<.*?>", "", html))
+
+
+@pytest.mark.parametrize("language", ["", "python", "diff", "pycon", "console", "json", "markdown"])
+def test_code_keeps_every_character(language):
+    chance = random.Random(0)
+    pieces = [*"\n\n\t <>&'\"#*+-1a", "\r\n", "\r", ">>> ", "$ ", "&lt;", "\ufeff", "\x1b", "```"]
+    for _ in range(200):
+        code = "".join(chance.choices(pieces, k=chance.randint(0, 8)))
+        assert text_of(rendering.highlight(code, language)) == code
+        assert text_of(rendering.written(code)) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("a\x1b[0m\x00", ["001B", "0000"]),
+        ("one\rtwo\r\nthree", ["000D"]),
+        ("\u202e42\u202c", ["202E", "202C"]),
+        ("pass\u200b\u200dword soft\xadly", ["200B", "200D", "00AD"]),
+        ("half \ud83d, tag \U000e0041", ["D83D", "E0041"]),
+        ("می\u200cخواهم 👩\u200d🔬 1\ufe0f\u20e3 שלום\u200f.", []),
+        ("\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", []),
+    ],
+)
+def test_an_invisible_character_is_labelled_unless_it_is_spelling(text, codes):
+    html = rendering.written(text).encode().decode()
+    assert re.findall(r'data-code="U\+(\w+)"', html) == codes
+
+
+def test_an_excerpt_is_cut_but_not_changed():
+    assert text_of(rendering.excerpt("2**3 | `x` <b> and on", 14)) == "2**3 | `x` <b>…"
+    assert text_of(rendering.excerpt("2**3", 4)) == "2**3"
