@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -25,21 +24,7 @@ def open_database() -> None:
             ) from error
         if settings.ASSAY_MIGRATES and pending_migrations():
             with _other_machines_wait():
-                if connection.introspection.table_names():
-                    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-                else:
-                    _create_tables()
-
-
-def _create_tables() -> None:
-    """An empty database gets today's schema at once, as replaying migrations takes seconds."""
-    executor = MigrationExecutor(connection)
-    with connection.schema_editor() as editor:
-        for model in apps.get_models():
-            editor.create_model(model)
-        editor.create_model(executor.recorder.Migration)
-        for app, name in executor.loader.graph.nodes:
-            executor.recorder.record_applied(app, name)
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
 def pending_migrations() -> int:
