@@ -3,4 +3,4 @@
 Submodules load on demand (`from assay import stats`), so that the command starts quickly.
 """
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
