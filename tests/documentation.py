@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from rating.transfer.parsing import from_dicts
-from rating.transfer.storing import store
+from rating.transfer.parser import from_dicts
+from rating.transfer.store import store
 
 SOURCE = '''
 def add(first, second):

@@ -1,20 +1,18 @@
 """One column of a table, read as text, identifiers, classes, numbers or dates."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from assay.tables.cells import TRUTHS, as_key, as_label, number_text, quoted
+from assay.tables.coded import Coded
 from assay.tables.dates import date_readings
 from assay.tables.limits import TableError
-from assay.tables.numbers import Readings, readings
+from assay.tables.numbers import Readings, out_of, readings
 
-T = TypeVar("T")
 _NOT_A_NUMBER = Readings(None, None)
 
 
@@ -32,20 +30,12 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    """Each distinct cell is held and interpreted once; `codes` says which one a row has."""
+class Column(Coded[str]):
+    """Cells as they were written, with the number of each one's row in its file."""
 
     name: str
-    distinct: list[str]
-    codes: NDArray[np.int32]
     places: NDArray[np.int32]
     origin: Origin
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __getitem__(self, index: int) -> str:
-        return self.distinct[self.codes[index]]
 
     def take(self, indices: NDArray[np.integer] | NDArray[np.bool_]) -> "Column":
         """Some of the rows, which keep their row numbers and are interpreted on their own."""
@@ -58,14 +48,6 @@ class Column:
     def error(self, index: int, cause: str) -> TableError:
         where = f"{self.origin.name}, {self.origin.unit} {self.places[index]}"
         return TableError(f"{where}, column {quoted(self.name)}: {cause}")
-
-    def first_with(self, code: int) -> int:
-        """The index of the first row that holds `distinct[code]`."""
-        return int(np.argmax(self.codes == code))
-
-    def spread(self, per_distinct: Sequence[T]) -> list[T]:
-        """One entry per row, from one per distinct cell."""
-        return list(map(per_distinct.__getitem__, self.codes.tolist()))
 
     def texts(self) -> list[str]:
         return self.spread(self.distinct)
@@ -169,9 +151,15 @@ class Column:
     @cached_property
     def _readings(self) -> list[Readings]:
         # From the cell, not its label: as a label, "1,000" has already become "1".
+        marks = [out_of(cell) for cell in self.distinct]
+        on_one_scale = len({mark.top for mark in marks if mark}) == 1
         return [
-            _NOT_A_NUMBER if label is None else readings(cell)
-            for cell, label in zip(self.distinct, self.distinct_labels, strict=True)
+            Readings(mark.points, mark.points)
+            if mark and on_one_scale
+            else _NOT_A_NUMBER
+            if label is None
+            else readings(cell)
+            for cell, label, mark in zip(self.distinct, self.distinct_labels, marks, strict=True)
         ]
 
     def _number(self, code: int, decimal: set[str], grouping: set[str]) -> float | None:

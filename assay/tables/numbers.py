@@ -12,6 +12,9 @@ _WITH_POINT = re.compile(
 _WITH_COMMA = re.compile(
     rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}", re.ASCII
 )
+_OUT_OF = re.compile(
+    r"[\s*']*(\d{1,3}(?:[.,]\d+)?)\s*(?:/|out of)\s*([2-9]|10|20|100)(?:\.0)?[\s*.]*", re.I | re.A
+)
 _POINT_FORM = str.maketrans("", "", ", '")
 _COMMA_FORM = str.maketrans(",", ".", ". '")
 
@@ -34,6 +37,17 @@ def readings(cell: str) -> Readings:
         _finite(text.translate(_POINT_FORM)) if _WITH_POINT.fullmatch(text) else None,
         _finite(text.translate(_COMMA_FORM)) if _WITH_COMMA.fullmatch(text) else None,
     )
+
+
+class Mark(NamedTuple):
+    points: float
+    top: int
+
+
+def out_of(cell: str) -> Mark | None:
+    """A score written with the top of its scale, as `4/5` or `4 out of 5`."""
+    found = _OUT_OF.fullmatch(cell)
+    return Mark(float(found[1].replace(",", ".")), int(found[2])) if found else None
 
 
 def _finite(text: str) -> float | None:

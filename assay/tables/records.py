@@ -17,6 +17,7 @@ _LEAD = r"(?:\s|//[^\r\n]*+)*+"
 _SPACE = re.compile(_LEAD)
 _LOOKS_LIKE_JSON = re.compile(_LEAD + r"(?:\{\s*[\"'}]|\[\s*[{\[\]])")
 _LIST_OF_RECORDS = re.compile(_LEAD + r"\[(?=\s*\{)")
+_LISTS_IN_A_ROW = {"messages", "conversation", "conversations", "chat"}
 _DECODER = json.JSONDecoder()
 
 
@@ -124,6 +125,8 @@ def _document(name: str, document: Any, expected: Set[str]) -> Table:
     if {"columns", "data"} <= lists.keys():
         return _grid(Origin(name), enumerate([lists["columns"], *lists["data"]], 1), expected)
     nested = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
+    if matches(nested, expected & _LISTS_IN_A_ROW):
+        return _records(origin, [(1, document)])  # One line of a file, such as a chat's messages.
     if nested and matches(list(document), expected) < 2:
         return _best_list(origin, {key: lists[key] for key in nested}, expected)
     if lists and len(lists) == len(document):

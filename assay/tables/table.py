@@ -120,7 +120,7 @@ def _finish(
         distinct = [storable(tidy(cell)) if cell.strip() else "" for cell in cells.index]
         if name or any(distinct):
             codes = np.asarray(cells.codes, dtype=np.int32)
-            columns.append(Column(name or f"column {position}", distinct, codes, numbers, origin))
+            columns.append(Column(distinct, codes, name or f"column {position}", numbers, origin))
             _check_cell_sizes(columns[-1])
     return Table(origin.name, columns)
 

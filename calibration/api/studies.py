@@ -15,9 +15,9 @@ from calibration.audits import terminal
 from calibration.audits.ledger import Books
 from calibration.audits.standing import NO_JUDGE, Question
 from rating.models import Study
-from rating.transfer.parsing import from_dicts
+from rating.transfer.parser import from_dicts
 from rating.transfer.scales import FORMS, Scale, parse_scale
-from rating.transfer.storing import Watcher, store
+from rating.transfer.store import Watcher, store
 
 FILTERS = ("judge", "prompt", "criterion")
 JUDGE = (

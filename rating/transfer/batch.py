@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from assay.errors import InputError
-from rating.transfer.coded import Coded
+from assay.tables.coded import Coded
 
 MAX_RATINGS = 2_000_000
 MAX_RATERS = 20_000

@@ -9,7 +9,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import as_key, as_label, fold, quoted
-from rating.transfer.coded import Coded, constant
+from assay.tables.coded import Coded, constant
 
 T = TypeVar("T")
 
@@ -45,8 +45,8 @@ def name_reader(limit: int, *, exact: bool) -> Callable[[str], str]:
 def one_spelling(names: Coded[str]) -> Coded[str]:
     """`Ann` and `ann` are one rater, under the commoner spelling."""
     uses: Counter[str] = Counter()
-    counts = np.bincount(names.codes, minlength=len(names.values)).tolist()
-    for name, count in zip(names.values, counts, strict=True):
+    counts = np.bincount(names.codes, minlength=len(names.distinct)).tolist()
+    for name, count in zip(names.distinct, counts, strict=True):
         uses[name] += count
     spellings = {fold(name): name for name, _ in reversed(uses.most_common())}
     return names.map(lambda name: spellings[fold(name)])

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from assay.errors import InputError
 from assay.tables.cells import name_key, quoted, storable
+from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
 from packs.models import StoredPack
 from rating.models import Criterion, Rater, Study
 from rating.transfer import description
 from rating.transfer.batch import Answer, Batch, Ratings
-from rating.transfer.coded import Coded, Indices, combinations
 from rating.transfer.inference import Evidence, Misfit
 from rating.transfer.plan_raters import PEOPLE, Raters
 from rating.transfer.plan_rubrics import Rubrics, wanted_scale
@@ -98,21 +98,21 @@ def _study(name: str, batch: Batch) -> Study:
 
 
 def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> None:
-    marks = any(not who.prompt for who in ratings.who.values)
+    marks = any(not who.prompt for who in ratings.who.distinct)
     plan.rater = _resolve(
         ratings, ratings.who, lambda who: plan.raters.rater_for(who, prompts_mark_judges=marks)
     )
     plan.criterion = _resolve(ratings, ratings.question, plan.rubrics.criterion_for)
-    names = {name_key(criterion.name): criterion.name for criterion in plan.criterion.values}
+    names = {name_key(criterion.name): criterion.name for criterion in plan.criterion.distinct}
     for name in scales:
         if name and name_key(name) not in names:
             known = ", ".join(map(quoted, names.values()))
             raise InputError(f"A scale is given for {quoted(name)}, but the criteria are {known}.")
     plan.values = np.full(len(ratings), np.nan)
     by_person = plan.rater.where(lambda rater: rater.kind in PEOPLE)
-    of_pairs = plan.batch.items.are_pairs or any(ratings.order.values) or _has_pairs(plan.study)
+    of_pairs = plan.batch.items.are_pairs or any(ratings.order.distinct) or _has_pairs(plan.study)
     settled = []
-    for code, criterion in enumerate(plan.criterion.values):
+    for code, criterion in enumerate(plan.criterion.distinct):
         rows = np.flatnonzero(plan.criterion.codes == code)
         people, judges = rows[by_person[rows]], rows[~by_person[rows]]
         counts = _scored(ratings.answer, people), _scored(ratings.answer, judges)
@@ -138,7 +138,7 @@ def _has_pairs(study: Study) -> bool:
 
 def _resolve(ratings: Ratings, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:
     found = []
-    for code, name in enumerate(names.values):
+    for code, name in enumerate(names.distinct):
         try:
             found.append(find(name))
         except InputError as error:
@@ -148,15 +148,15 @@ def _resolve(ratings: Ratings, names: Coded[T], find: Callable[[T], U]) -> Coded
     # By identity: rows that are not saved yet cannot be hashed.
     rows = {id(row): row for row in found}
     merged = Coded(found, names.codes).map(id)
-    return Coded([rows[key] for key in merged.values], merged.codes)
+    return Coded([rows[key] for key in merged.distinct], merged.codes)
 
 
 def _scored(answers: Coded[Answer], rows: Indices) -> Counter[Answer]:
     counts: Counter[Answer] = Counter()
     codes, uses = np.unique(answers.codes[rows], return_counts=True)
     for code, count in zip(codes.tolist(), uses.tolist(), strict=True):
-        if answers.values[code].label is not None:
-            counts[answers.values[code]] += count
+        if answers.distinct[code].label is not None:
+            counts[answers.distinct[code]] += count
     return counts
 
 
@@ -174,10 +174,10 @@ def _check_people(criterion: Criterion, scale: Scale, evidence: Evidence) -> Non
 
 
 def _worth(scale: Scale, answers: Coded[Answer]) -> NDArray[np.float64]:
-    values = [scale.worth(answer) for answer in answers.values]
+    values = [scale.worth(answer) for answer in answers.distinct]
     if scale.kind != Criterion.Kind.CATEGORIES:
         # A judge may pass and fail what people rate on a scale.
-        pairs = zip(values, answers.values, strict=True)
+        pairs = zip(values, answers.distinct, strict=True)
         ordered = scale.kind == Criterion.Kind.SCALE and not scale.words
         values = [PASS_FAIL.worth(a) if v is None and ordered else v for v, a in pairs]
     return np.array(values, dtype=float)[answers.codes]
@@ -212,7 +212,7 @@ def _without_repeats(plan: Plan, ratings: Ratings) -> Indices:
 
 def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
     summary = plan.summary
-    for code, (criterion, scale) in enumerate(zip(plan.criterion.values, scales, strict=True)):
+    for code, (criterion, scale) in enumerate(zip(plan.criterion.distinct, scales, strict=True)):
         values = plan.values[plan.rows[plan.criterion.codes[plan.rows] == code]]
         scored = values[~np.isnan(values)]
         off = scale.count_outside(scored)
@@ -225,7 +225,7 @@ def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
         "judge": summary.judges,
         "check": summary.checks,
     }
-    for rater in plan.rater.values:
+    for rater in plan.rater.distinct:
         names[rater.kind].append(str(rater))
     unreadable = np.flatnonzero(np.isnan(plan.values) & ratings.answer.where(lambda a: a.label))
     if unreadable.size:

@@ -45,10 +45,10 @@ def of_batch(batch: Batch) -> dict[str, Any]:
     """The criteria by name alone, so that a scale can be set when inferring one has failed."""
     if batch.ratings is None:
         return {}
-    names = dict.fromkeys(question.name for question in batch.ratings.question.values)
+    names = dict.fromkeys(question.name for question in batch.ratings.question.distinct)
     raters = {
         w.name: w.kind == "judge" or people.sounds_like_a_judge(w.name)
-        for w in batch.ratings.who.values
+        for w in batch.ratings.who.distinct
     }
     return {
         "criteria": [{"name": name} for name in islice(names, MAX_CRITERIA)],
@@ -62,7 +62,7 @@ def of_plan(plan: Plan) -> dict[str, Any]:
     shown["contents"] = plan.summary.contents
     if (ratings := plan.batch.ratings) is None:
         return shown
-    raters = {rater.name: rater.kind != Rater.Kind.HUMAN for rater in plan.rater.values}
+    raters = {rater.name: rater.kind != Rater.Kind.HUMAN for rater in plan.rater.distinct}
     shown["raters"] = list(raters.items()) if len(raters) <= _RATERS else []
     step = len(plan.rows) // 6 + 1
     shown["examples"] = [

@@ -7,13 +7,13 @@ from pathlib import Path
 from assay.errors import InputError
 from assay.tables import Table, read_table
 from assay.tables.cells import name_key, quoted
-from assay.tables.reading import read_bytes
-from rating.transfer import tools
+from assay.tables.reader import read_bytes
+from rating.transfer import formats
 from rating.transfer.batch import Batch
+from rating.transfer.formats import label_studio
 from rating.transfer.layout import Layout, check_role, lay_out
-from rating.transfer.parsing import parse
+from rating.transfer.parser import parse
 from rating.transfer.roles import KNOWN_NAMES
-from rating.transfer.tools import label_studio
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Source:
         return cls(Path(path).name, read_bytes(path))
 
     def table(self, sheet: str | None = None, also_expected: Iterable[str] = ()) -> Table:
-        if results := tools.read_results(self.name, self.data):
+        if results := formats.read_results(self.name, self.data):
             return results
         expected = [*KNOWN_NAMES, *also_expected]
         return label_studio.unwrap(read_table(self.data, self.name, expect=expected, sheet=sheet))

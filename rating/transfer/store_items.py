@@ -8,7 +8,7 @@ from django.db.models import Field
 
 from rating.models import Item
 from rating.transfer.plan import Plan
-from rating.transfer.staging import CHUNK, Staging, field_of, insert_sql
+from rating.transfer.temp_tables import CHUNK, Staging, field_of, insert_sql
 
 ITEMS = Item._meta.db_table
 

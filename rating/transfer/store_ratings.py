@@ -7,12 +7,12 @@ import numpy as np
 from django.db import connection
 from django.utils import timezone
 
+from assay.tables.coded import Indices
 from rating.models import EarlierRating, Rating
 from rating.transfer import description
 from rating.transfer.batch import Ratings
-from rating.transfer.coded import Indices
 from rating.transfer.plan import Plan
-from rating.transfer.staging import CHUNK, Staging, field_of, insert_sql
+from rating.transfer.temp_tables import CHUNK, Staging, field_of, insert_sql
 
 RATINGS = Rating._meta.db_table
 
@@ -39,7 +39,7 @@ def stage_ratings(
     keys = (ratings.item.codes, plan.rater.codes, plan.criterion.codes)
     rows = plan.rows[np.lexsort([codes[plan.rows] for codes in keys])]
     position = {key: index for index, key in enumerate(plan.batch.items.keys)}
-    item_numbers = np.array([position[key] for key in ratings.item.values])
+    item_numbers = np.array([position[key] for key in ratings.item.distinct])
     for start in range(0, len(rows), CHUNK):
         chunk = rows[start : start + CHUNK]
         area.fill("staged_ratings", 12, _rating_rows(plan, ratings, chunk, item_numbers))
@@ -83,10 +83,10 @@ def _history_rows(ratings: Ratings, rows: Indices) -> Iterator[tuple[Any, ...]]:
 def store_ratings(area: Staging, plan: Plan, ratings: Ratings) -> None:
     for table, rows in (("staged_criteria", plan.criterion), ("staged_raters", plan.rater)):
         area.create(table, "(n integer PRIMARY KEY, id bigint)")
-        area.fill(table, 2, [(index, row.pk) for index, row in enumerate(rows.values)])
+        area.fill(table, 2, [(index, row.pk) for index, row in enumerate(rows.distinct)])
     area.measure("staged_ratings", "staged_ids", "staged_criteria", "staged_raters")
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    has_history = any(ratings.history.values)
+    has_history = any(ratings.history.distinct)
     if not plan.summary.created:
         plan.summary.changed_ratings = _replace_changed(area, plan, now)
         if has_history:

@@ -16,11 +16,11 @@ from rating.models import Study, Upload, UploadPart
 from rating.transfer import preview
 from rating.transfer.batch import Batch
 from rating.transfer.layout import Layout, lay_out
-from rating.transfer.parsing import parse
+from rating.transfer.parser import parse
 from rating.transfer.plan import make_plan
 from rating.transfer.scales import Scale, parse_scale
 from rating.transfer.sources import Source
-from rating.transfer.storing import Watcher, store
+from rating.transfer.store import Watcher, store
 from rating.transfer.summary import Summary
 
 KEPT_FOR = timedelta(days=1)

@@ -13,7 +13,7 @@ from rating.transfer.batch import Batch
 from rating.transfer.plan import make_plan
 from rating.transfer.scales import FORMS, parse_scale
 from rating.transfer.sources import read_files
-from rating.transfer.storing import Watcher, store
+from rating.transfer.store import Watcher, store
 from rating.transfer.summary import Summary
 from rounds.github import scoreboard_file
 

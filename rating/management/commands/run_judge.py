@@ -4,7 +4,7 @@ from textwrap import shorten
 
 from assay.errors import InputError
 from assay.results import estimate_from_json
-from assay.tables.reading import decode, read_bytes
+from assay.tables.reader import read_bytes, read_text
 from assay_site.commands import AssayCommand, Output
 from rating.judges import repeatability
 from rating.judges.identity import REPLY_TOKENS, Judge
@@ -51,7 +51,9 @@ def judge_from(options: Namespace) -> Judge:
     if options.reply_tokens < 1 or not 0 <= (options.temperature or 0) <= 2:
         raise InputError("--reply-tokens must be at least 1, and --temperature from 0 to 2.")
     template = (
-        decode(read_bytes(options.template)).replace("\r\n", "\n") if options.template else ""
+        read_text(read_bytes(options.template)).text.replace("\r\n", "\n")
+        if options.template
+        else ""
     )
     sampling = {"temperature": options.temperature, "max_tokens": options.reply_tokens}
     return Judge(

@@ -3,7 +3,7 @@ import pytest
 from rating.models import Rating
 from rating.transfer.scales import parse_scale
 from rating.transfer.sources import read_files
-from rating.transfer.storing import store
+from rating.transfer.store import store
 
 
 @pytest.fixture

@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 
 from rating.models import Rating, Study
-from rating.transfer.parsing import from_dicts
-from rating.transfer.storing import Watcher, store
+from rating.transfer.parser import from_dicts
+from rating.transfer.store import Watcher, store
 from tests.rating.transfer.conftest import long
 
 KILLED_BEFORE_COMMIT = """
 import django, os, signal; django.setup()
 from assay_site.database import open_database; open_database()
 from rating.transfer.sources import read_files
-from rating.transfer.storing import Watcher, store
+from rating.transfer.store import Watcher, store
 die = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 store("s", read_files("r.csv"), None, Watcher(finish=die))
 """

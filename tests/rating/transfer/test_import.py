@@ -4,8 +4,8 @@ from assay.errors import InputError
 from assay_site.models import LogEntry
 from rating import queue
 from rating.models import EarlierRating, Item, Place, Rater, Rating, Study
-from rating.transfer.parsing import from_dicts
-from rating.transfer.storing import store
+from rating.transfer.parser import from_dicts
+from rating.transfer.store import store
 from tests.rating.transfer.conftest import by_judge, long, values
 
 EXPECTED = {("1", "ann"): 4, ("1", "gpt-4o"): 4.5, ("2", "ann"): 2, ("2", "gpt-4o"): None}

@@ -6,7 +6,7 @@ from assay.errors import InputError
 from rating.models import Item, Rater, Rating
 from rating.transfer.export import export
 from rating.transfer.sources import read_files
-from rating.transfer.storing import store
+from rating.transfer.store import store
 
 FILES = Path(__file__).parent / "files"
 pytestmark = pytest.mark.django_db

@@ -8,9 +8,9 @@ import numpy as np
 from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import as_label, quoted
+from assay.tables.coded import Coded, zipped
 from rating.transfer import cells, description
 from rating.transfer.batch import Items
-from rating.transfer.coded import Coded, zipped
 from rating.transfer.layout import Layout
 
 _NAMES = {"system": 500, "system_b": 500, "group": 500, "language": 40}
@@ -34,8 +34,8 @@ def item_keys(layout: Layout, *, joined: bool) -> Coded[str]:
     parts = []
     for column in [*layout.all("item"), *layout.all("item_system")]:
         parts.append(part := cells.converted(column, read).map(str))
-        if "" in part.values:
-            row = part.first_with(part.values.index(""))
+        if "" in part.distinct:
+            row = part.first_with(part.distinct.index(""))
             raise column.error(row, "it is empty or a placeholder. Fill it in or delete the row.")
     if len(parts) == 1:
         return parts[0]
@@ -43,7 +43,7 @@ def item_keys(layout: Layout, *, joined: bool) -> Coded[str]:
 
 
 def read_items(layout: Layout, keys: Coded[str], notes: list[str]) -> Items:
-    items = Items(keys.values)
+    items = Items(keys.distinct)
     for field, column, values in _fields(layout):
         try:
             items.fields[field] = _per_item(values, keys)
@@ -107,7 +107,7 @@ def _per_item(values: Coded[Any], keys: Coded[str]) -> list[Any]:
     alike = values.map(lambda value: value.strip() if isinstance(value, str) else value)
     rows = np.flatnonzero(values.where(lambda value: value not in ("", None)))
     items, firsts = np.unique(keys.codes[rows], return_index=True)
-    source = np.full(len(keys.values), -1)
+    source = np.full(len(keys.distinct), -1)
     source[items] = rows[firsts]
     earlier = source[keys.codes[rows]]
     clashes = np.flatnonzero(alike.codes[rows] != alike.codes[earlier])

@@ -6,9 +6,9 @@ from typing import Any
 
 from assay.tables import Table
 from assay.tables.cells import as_key, name_key
+from rating.transfer.formats.results import Results, key
 from rating.transfer.people import pseudonym
 from rating.transfer.roles import ITEM_ROLES, KNOWN_NAMES, names_for
-from rating.transfer.tools.results import Results, key
 
 NAME, UNIT = "Label Studio", "task"
 _STARS = re.compile(r'\[\{"(?:rating|number)": ?(-?[\d.]+)\}\]')

@@ -9,39 +9,47 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 U = TypeVar("U", bound=Hashable)
+V = TypeVar("V")
 Indices = NDArray[np.integer]
 
 
 @dataclass(frozen=True, eq=False)
 class Coded(Generic[T]):
-    values: list[T]
+    """Each distinct value is held and interpreted once; `codes` says which one a row has."""
+
+    distinct: list[T]
     codes: Indices
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, row: int) -> T:
-        return self.values[self.codes[row]]
+        return self.distinct[self.codes[row]]
 
     def at(self, rows: Indices) -> list[T]:
-        return list(map(self.values.__getitem__, self.codes[rows].tolist()))
+        return list(map(self.distinct.__getitem__, self.codes[rows].tolist()))
 
     def first_with(self, code: int) -> int:
+        """The index of the first row that holds `distinct[code]`."""
         return int(np.argmax(self.codes == code))
 
+    def spread(self, per_distinct: Sequence[V]) -> list[V]:
+        """One entry per row, from one per distinct value."""
+        return list(map(per_distinct.__getitem__, self.codes.tolist()))
+
     def where(self, test: Callable[[T], Any]) -> NDArray[np.bool_]:
-        return np.array([bool(test(value)) for value in self.values], dtype=bool)[self.codes]
+        return np.array([bool(test(value)) for value in self.distinct], dtype=bool)[self.codes]
 
     def map(self, convert: Callable[[T], U]) -> "Coded[U]":
         """Convert each distinct value once. Those that become equal share a code."""
-        converted = coded(map(convert, self.values))
-        return Coded(converted.values, converted.codes[self.codes])
+        converted = coded(map(convert, self.distinct))
+        return Coded(converted.distinct, converted.codes[self.codes])
 
     def take(self, rows: Indices) -> "Coded[T]":
         """These rows, with only the values that they use, in order of appearance."""
         codes = self.codes[rows]
         firsts, renumbered = _renumber(codes)
-        return Coded([self.values[code] for code in codes[firsts].tolist()], renumbered)
+        return Coded([self.distinct[code] for code in codes[firsts].tolist()], renumbered)
 
 
 def coded(values: Iterable[U]) -> Coded[U]:
@@ -58,8 +66,8 @@ def combinations(*parts: Coded[Any]) -> tuple[Indices, Indices]:
     """The first row of each combination of values, and each row's combination."""
     firsts, codes = _renumber(parts[0].codes)
     for part in parts[1:]:
-        if len(part.values) > 1:
-            firsts, codes = _renumber(codes.astype(np.int64) * len(part.values) + part.codes)
+        if len(part.distinct) > 1:
+            firsts, codes = _renumber(codes.astype(np.int64) * len(part.distinct) + part.codes)
     return firsts, codes
 
 
@@ -69,9 +77,9 @@ def zipped(*parts: Coded[Any]) -> Coded[tuple[Any, ...]]:
 
 
 def stacked(parts: Sequence[Coded[T]]) -> Coded[T]:
-    starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])]).tolist()
+    starts = np.cumsum([0, *(len(part.distinct) for part in parts[:-1])]).tolist()
     codes = [part.codes + start for part, start in zip(parts, starts, strict=True)]
-    return Coded([value for part in parts for value in part.values], np.concatenate(codes))
+    return Coded([value for part in parts for value in part.distinct], np.concatenate(codes))
 
 
 def _renumber(codes: Indices) -> tuple[Indices, Indices]:

@@ -5,11 +5,11 @@ from typing import Any
 
 from assay.tables import Table, TableError
 from assay.tables.column import Origin
-from assay.tables.reading import decode
+from assay.tables.reader import read_text
 from assay.tables.records import looks_like_json, parse_json
 from assay.tables.table import from_records
-from rating.transfer.tools import inspect, label_studio, promptfoo
-from rating.transfer.tools.results import Results
+from rating.transfer.formats import inspect, label_studio, promptfoo
+from rating.transfer.formats.results import Results
 
 _HEAD_BYTES = 1_000_000
 # Only a file with one of these near its start is worth parsing whole to find out.
@@ -41,5 +41,5 @@ def _json(name: str, data: bytes) -> Any:
     # Without its zero bytes, UTF-16 spells these words as every other encoding does.
     if not _TELLTALES.search(data[:_HEAD_BYTES].replace(b"\x00", b"")):
         return None
-    text = decode(data)
+    text = read_text(data, name).text
     return parse_json(name, text) if looks_like_json(text) else None

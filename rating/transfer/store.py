@@ -18,10 +18,10 @@ from rating.transfer.batch import Batch
 from rating.transfer.plan import Plan, make_plan
 from rating.transfer.plan_rubrics import stored_state
 from rating.transfer.scales import Scale
-from rating.transfer.staging import staging
 from rating.transfer.store_items import stage_items, store_items
 from rating.transfer.store_ratings import stage_ratings, store_ratings
 from rating.transfer.summary import Summary
+from rating.transfer.temp_tables import staging
 
 _TRIES = 3
 

@@ -2,21 +2,19 @@
 
 import os
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from bs4.dammit import UnicodeDammit
+import chardet
 
-from assay.tables.cells import name_key
+from assay.tables.cells import name_key, quoted
 from assay.tables.delimited import read_delimited
 from assay.tables.limits import MAX_BYTES, TableError, check_bytes
 from assay.tables.records import looks_like_json, read_json
 from assay.tables.table import Table
 from assay.tables.workbook import SIGNATURES, read_workbook
 
-#: Tried in this order, unless a byte-order mark says otherwise.
-_ENCODINGS = ["utf-8", "windows-1252"]
 _FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")
 _BINARY = re.compile(r"%PDF|[^\n]{0,200}?[\x01-\x08]|.{0,500}?\x00.\x00.\x00", re.S)
 
@@ -27,11 +25,13 @@ def read_table(
     *,
     expect: Iterable[str] = (),
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Read CSV, TSV, JSON, JSON Lines or xlsx, or raise `TableError` with the place and cause.
 
     `expect` lists column names that the file may have. They help to find the header under a title,
-    and the sheet, unless `sheet` names it.
+    and the sheet, unless `sheet` names it. The `encoding` is detected unless it is given, and the
+    table's notes name any but UTF-8.
     """
     if not isinstance(source, bytes):
         name, source = name or Path(source).name, read_bytes(source)
@@ -40,12 +40,12 @@ def read_table(
     expected = {name_key(column) for column in expect if column}
     if source.startswith(SIGNATURES):
         return read_workbook(name, source, expected, sheet)
-    text = decode(source)
+    text, notes = read_text(source, name, encoding)
     if _BINARY.match(text):
         raise TableError(f"{name} is not a table. Save it as CSV, TSV, JSON, JSON Lines or xlsx.")
-    if looks_like_json(text):
-        return read_json(name, text, expected)
-    return read_delimited(name, text, expected)
+    table = (read_json if looks_like_json(text) else read_delimited)(name, text, expected)
+    table.notes[:0] = notes
+    return table
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -60,10 +60,37 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
-    if len(data) <= len(BOM_UTF8):
-        return ""
-    return _unfenced(UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or "")
+class Text(NamedTuple):
+    text: str
+    notes: list[str]
+
+
+def read_text(data: bytes, name: str = "The file", encoding: str | None = None) -> Text:
+    """A file's text, with a note that names its encoding unless that is UTF-8."""
+    encoding = encoding or _detected(data)
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise TableError(
+            f"{name} is not text in the encoding {encoding}. Save it as UTF-8 in CSV, TSV, JSON or "
+            "JSON Lines, or as xlsx, or name its encoding (assay import --encoding)."
+        ) from error
+    except (LookupError, ValueError) as error:
+        raise TableError(
+            f"There is no encoding {quoted(encoding)}. Name one such as utf-8 or windows-1251."
+        ) from error
+    note = (
+        f"{name} was read in the encoding {encoding}. If letters look wrong, save it as UTF-8 or "
+        "name its encoding (assay import --encoding)."
+    )
+    return Text(
+        _unfenced(text), [] if name_key(encoding) in ("ascii", "utf8", "utf8sig") else [note]
+    )
+
+
+def _detected(data: bytes) -> str:
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)
+    return found["encoding"] or "utf-8"
 
 
 def _unfenced(text: str) -> str:

@@ -13,8 +13,8 @@ from typing import Any
 
 from assay.tables import TableError
 from assay.tables.limits import check_unpacked
+from rating.transfer.formats.results import Results, digest, key
 from rating.transfer.people import pseudonym
-from rating.transfer.tools.results import Results, digest, key
 
 if sys.version_info >= (3, 14):
     import zipfile

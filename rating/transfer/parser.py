@@ -10,9 +10,9 @@ from assay.tables.column import Origin
 from assay.tables.table import from_records
 from rating.transfer import description
 from rating.transfer.batch import Batch, Items
+from rating.transfer.item_columns import item_keys, join, read_items
 from rating.transfer.layout import Layout, lay_out
-from rating.transfer.parse_items import item_keys, join, read_items
-from rating.transfer.parse_ratings import read_ratings
+from rating.transfer.rating_columns import read_ratings
 from rating.transfer.roles import ITEM_ROLES, RATING_ROLES
 
 

@@ -5,7 +5,7 @@ A click overwrites the row's own `success` and `score`, so those are never read 
 
 from typing import Any
 
-from rating.transfer.tools.results import Results, digest, key
+from rating.transfer.formats.results import Results, digest, key
 
 NAME, UNIT = "promptfoo", "result"
 _PROVIDER_ERROR = 2

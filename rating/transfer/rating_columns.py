@@ -8,9 +8,9 @@ import numpy as np
 from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import as_label, name_key, quoted
+from assay.tables.coded import Coded, constant, stacked, zipped
 from rating.transfer import cells, description, people
 from rating.transfer.batch import MAX_RATINGS, Answer, Question, Ratings, Who
-from rating.transfer.coded import Coded, constant, stacked, zipped
 from rating.transfer.layout import Layout
 from rating.transfer.roles import WIDE_ROLES
 
@@ -51,13 +51,13 @@ def read_ratings(
     named = layout.one("criterion")
     if (
         named
-        and any(q.name for q in questions.values)
-        and not all(q.name for q in questions.values)
+        and any(q.name for q in questions.distinct)
+        and not all(q.name for q in questions.distinct)
     ):
         row = rows[np.argmin(questions.where(lambda question: question.name))]
         raise named.error(row, "it is empty. Say which criterion the value is for.")
     return Ratings(
-        item=Coded(keys.values, keys.codes[rows]),
+        item=Coded(keys.distinct, keys.codes[rows]),
         question=questions,
         who=who.take(kept),
         answer=answers.take(kept),
@@ -65,7 +65,7 @@ def read_ratings(
         keyed=bool(layout.one("item")),
         error=lambda index, cause: columns[kept[index] // size].error(rows[index], cause),
         place=lambda index: f"{columns[0].origin.unit} {columns[0].places[rows[index]]}",
-        **{name: Coded(c.values, c.codes[rows]) for name, c in _circumstances(layout).items()},
+        **{name: Coded(c.distinct, c.codes[rows]) for name, c in _circumstances(layout).items()},
     )
 
 
@@ -109,7 +109,7 @@ def _who(layout: Layout, columns: list[Column], judges: Collection[str] | None) 
         ]
     stack = stacked(parts)
     declared = {name_key(name): name for name in judges or ()}
-    present = {name_key(form) for n, *_ in stack.values for form in (n, people.without_email(n))}
+    present = {name_key(form) for n, *_ in stack.distinct for form in (n, people.without_email(n))}
     for missing in declared.keys() - present:
         raise InputError(f"{layout.table.name} has no rater {quoted(declared[missing])}.")
 
