@@ -1,7 +1,6 @@
 """One process that is the web server and, without Redis, the worker and the scheduler too."""
 
 import os
-import signal
 import socket
 import threading
 from typing import Any
@@ -13,6 +12,7 @@ from waitress.server import create_server
 from assay.errors import InputError
 from assay_site import addresses, jobs
 from assay_site.celery import celery_app
+from assay_site.jobs import shutdown
 from assay_site.models import Role, SignInLink, User
 
 DEFAULT_PORT = 8000
@@ -74,7 +74,7 @@ def run_scheduler() -> None:
 
 
 def serve(listener: socket.socket, trusted_proxy: str = "") -> None:
-    """Serve until Ctrl-C or SIGTERM."""
+    """Serve until Ctrl-C or SIGTERM, then wait for the model calls in flight."""
     if not settings.ASSAY_HAS_BROKER:
         start_worker()
         jobs.sweep()
@@ -85,8 +85,10 @@ def serve(listener: socket.socket, trusted_proxy: str = "") -> None:
     if trusted_proxy:
         options |= {"trusted_proxy": trusted_proxy, "trusted_proxy_headers": "x-forwarded-for"}
     server = create_server(get_wsgi_application(), sockets=[listener], **options)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server.run()
-    # Python would wait for running jobs. Their leases run out instead, and they are taken up again.
+    with shutdown.on_signals():
+        server.run()
+        listener.close()
+        shutdown.drain()
+    # Python would wait for every running job. The next start takes them up instead.
     if not settings.ASSAY_HAS_BROKER:
         os._exit(0)

@@ -28,6 +28,8 @@ services:
   worker:
     <<: *assay
     command: [worker]
+    # A worker that is told to stop waits for the model calls that it has in flight.
+    stop_grace_period: 10m
     deploy:
       replicas: 2
   scheduler:

@@ -2,17 +2,20 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import Generic, TypeVar
+from time import sleep
+from typing import Any, Generic, TypeVar
 
 from django.db import connection
-from django.db.models import Max, Sum
+from django.db.models import Max, Q, QuerySet, Sum
+from django.db.models.functions import Now
 
 from assay.errors import InputError
-from assay_site.jobs import Lease
+from assay_site.jobs import Lease, Stopping
 from assay_site.models import Job
 from rounds import calls
 from rounds.models.calls import Call, job_name
@@ -22,6 +25,7 @@ from rounds.providers.replies import BYTES_PER_TOKEN
 T = TypeVar("T")
 
 AT_ONCE = 4
+CHUNK = 200
 ERRORS_IN_A_ROW = 3
 DEFAULT_CAP_TOKENS = 2_000_000
 
@@ -46,10 +50,6 @@ class Cap:
         return Cap(self.tokens + spent["tokens"], self.cost and self.cost + spent["dollars"])
 
 
-class CapReached(Exception):
-    """Questions remain, and the next one might not fit under the cap."""
-
-
 @dataclass(frozen=True)
 class Question(Generic[T]):
     """`key` names it within the job, for `calls.ask`. `about` is the asker's own."""
@@ -66,36 +66,63 @@ class Question(Generic[T]):
         )
 
 
-def ask_all(
-    questions: Iterable[Question[T]], lease: Lease, cap: Cap
-) -> Iterator[tuple[T, Reply | ContextFull]]:
-    """Each answer as it arrives. What the job was told before a crash is not paid for again.
+#: Each question's `about`, with its answered call or the reason that it can have none.
+Answers = list[tuple[T, Call | ContextFull]]
 
-    Once the answers in flight are in, raises `CapReached`, or `InputError` if the provider left
-    any question unanswered. Neither is the model's answer, and the job can be resumed.
+
+def wait_for_turn(lease: Lease, others: QuerySet[Any]) -> None:
+    """Of jobs that may ask the same questions, one asks at a time: the first to get here."""
+    lease.update(started=Now())
+    mine = lease.model._base_manager.get(pk=lease.pk).started
+    ahead = others.filter(
+        Q(started__lt=mine) | Q(started=mine, pk__lt=lease.pk),
+        state=Job.State.RUNNING,
+        lease_expires__gte=Now(),
+    )
+    while ahead.exists():
+        lease.end_if_stopping()
+        sleep(0.2)
+
+
+def ask_all(
+    questions: Iterable[Question[T]],
+    store: Callable[[Answers[T]], None],
+    lease: Lease,
+    cap: Cap,
+    others: QuerySet[Any],
+) -> bool:
+    """Give `store` each answer as it arrives. Returns whether the cap left questions unasked.
+
+    What this job or one of `others` has been told already is not paid for again. However it ends,
+    the replies in flight are kept first. It raises `InputError` if the provider left a question
+    unanswered, and `Stopping` if the job was stopped. The job can then be resumed.
     """
-    batch: _Batch[T] = _Batch(lease, cap)
-    for question in questions:
-        if question.key in batch.answered:
-            yield question.about, calls.ask(question.request, lease, question.key)
-            continue
-        while batch.in_flight and not batch.has_room_beside(question):
-            yield from batch.collect()
-        if batch.must_stop or not batch.send(question):
-            break
-    while batch.in_flight:
-        yield from batch.collect()
+    batch, waiting = _Batch(store, lease, cap), iter(questions)
+    names = [job_name(lease.model, pk) for pk in {lease.pk, *others.values_list("pk", flat=True)}]
+    try:
+        while not batch.must_stop and (chunk := {q.key: q for q in islice(waiting, CHUNK)}):
+            lease.end_if_stopping()
+            answered = Call.objects.filter(job__in=names, key__in=chunk).answered()
+            if known := {call.key: call for call in answered}:
+                store([(chunk.pop(key).about, call) for key, call in known.items()])
+            for question in chunk.values():
+                batch.send(question)
+        while batch.in_flight:
+            batch.collect()
+    finally:
+        for _ in batch.in_flight:  # Were the job to end first, these replies would be lost.
+            batch.arrivals.get()
+    if batch.is_stopping:
+        raise Stopping
     if batch.error:
         raise InputError(f"The provider did not answer: {str(batch.error).rstrip('. ')}.")
-    if batch.is_capped:
-        raise CapReached
+    return batch.is_capped
 
 
 class _Batch(Generic[T]):
-    def __init__(self, lease: Lease, cap: Cap) -> None:
-        self.lease, self.cap = lease, cap
+    def __init__(self, store: Callable[[Answers[T]], None], lease: Lease, cap: Cap) -> None:
+        self.store, self.lease, self.cap = store, lease, cap
         earlier = Call.objects.filter(job=job_name(lease.model, lease.pk))
-        self.answered = set(earlier.answered().values_list("key", flat=True))
         sums = earlier.aggregate(
             prompts=Sum("prompt_tokens", default=0),
             outputs=Sum("output_tokens", default=0),
@@ -106,14 +133,14 @@ class _Batch(Generic[T]):
         self.cost: float = sums["total"]
         self.dearest: float = sums["dearest"]
         self.in_flight: dict[str, int] = {}
-        self.arrivals: SimpleQueue[tuple[Question[T], bool, Reply | Exception]] = SimpleQueue()
+        self.arrivals: SimpleQueue[tuple[Question[T], Reply | Exception]] = SimpleQueue()
         self.error: ProviderError | None = None
         self.errors_in_a_row = 0
-        self.has_heard_back = self.is_capped = False
+        self.has_heard_back = self.is_capped = self.is_stopping = False
 
     @property
     def must_stop(self) -> bool:
-        return self.is_capped or self.errors_in_a_row >= ERRORS_IN_A_ROW
+        return self.is_capped or self.is_stopping or self.errors_in_a_row >= ERRORS_IN_A_ROW
 
     def has_room_beside(self, question: Question[T]) -> bool:
         """The first call goes alone: it shows that the key works, and what a call costs."""
@@ -129,31 +156,38 @@ class _Batch(Generic[T]):
         left = self.cap.tokens - self.tokens - sum(self.in_flight.values()) - question.prompt_size
         return min(left, question.request.max_tokens or left)
 
-    def send(self, question: Question[T]) -> bool:
-        allowance = self._allowance(question)
-        if allowance < 1:
+    def send(self, question: Question[T]) -> None:
+        while self.in_flight and not self.has_room_beside(question):
+            self.collect()
+        if self.must_stop:
+            return
+        if (allowance := self._allowance(question)) < 1:
             self.is_capped = True
-            return False
-        self.in_flight[question.key] = question.prompt_size + allowance
+            return
         Thread(target=self._ask, args=[question, allowance], daemon=True).start()
-        return True
+        self.in_flight[question.key] = question.prompt_size + allowance
 
     def _ask(self, question: Question[T], allowance: int) -> None:
         result: Reply | Exception
         try:
             request = replace(question.request, max_tokens=allowance)
             result = calls.ask(request, self.lease, question.key)
+            if request != question.request and result.is_cut_short:
+                with self.lease.write():  # Our cap cut it off: paid for, but not the answer.
+                    calls.answer_to(self.lease, question.key).update(key="")
         except Exception as error:  # noqa: BLE001 - `collect` deals with it, in the job's thread.
             result = error
         finally:
             connection.close()
-        self.arrivals.put((question, allowance != question.request.max_tokens, result))
+        self.arrivals.put((question, result))
 
-    def collect(self) -> Iterator[tuple[T, Reply | ContextFull]]:
-        question, was_squeezed, result = self.arrivals.get()
+    def collect(self) -> None:
+        question, result = self.arrivals.get()
         del self.in_flight[question.key]
         if isinstance(result, ContextFull):
-            yield question.about, result
+            self.store([(question.about, result)])
+        elif isinstance(result, Stopping):
+            self.is_stopping = True
         elif isinstance(result, ProviderError):
             self.error = result
             self.errors_in_a_row += ERRORS_IN_A_ROW if isinstance(result, OutOfCredit) else 1
@@ -161,19 +195,13 @@ class _Batch(Generic[T]):
             raise result
         else:
             self._count(question, result)
-            if was_squeezed and result.is_cut_short:
-                self._set_aside(question)
+            if call := calls.answer_to(self.lease, question.key).first():
+                self.store([(question.about, call)])
             else:
-                yield question.about, result
+                self.is_capped = True
 
     def _count(self, question: Question[T], reply: Reply) -> None:
         self.has_heard_back, self.errors_in_a_row = True, 0
         self.tokens += (reply.receipt.prompt_tokens or question.prompt_size) + reply.spent
         self.cost += reply.receipt.cost or 0
         self.dearest = max(self.dearest, reply.receipt.cost or 0)
-
-    def _set_aside(self, question: Question[T]) -> None:
-        """Our cap cut this reply off. It is paid for, but it is not the model's answer."""
-        self.is_capped = True
-        with self.lease.write():
-            calls.answer_to(self.lease, question.key).update(key="")

@@ -29,11 +29,16 @@ def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SE
 
 def ask_afresh(request: Request, lease: Lease, key: str, *, seconds: float) -> Reply:
     """`ask`, for a job that has read its stored answers and knows that this is not among them."""
-    return providers.complete(request, seconds=seconds, send=partial(_send, lease, key, request))
+    return providers.complete(request, seconds=seconds, send=partial(_pay, lease, key, request))
 
 
 def answer_to(lease: Lease, key: str) -> CallQuerySet:
     return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
+
+
+def _pay(lease: Lease, key: str, asked: Request, request: Request, deadline: float) -> Reply:
+    with lease.paying():
+        return _send(lease, key, asked, request, deadline)
 
 
 def _send(lease: Lease, key: str, asked: Request, request: Request, deadline: float) -> Reply:

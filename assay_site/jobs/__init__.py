@@ -1,6 +1,17 @@
 """Background work. Rows are the truth, and the broker is only a doorbell."""
 
-from assay_site.jobs.dispatch import resume, run_here, submit, sweep, wait
-from assay_site.jobs.leases import Lease, LeaseLost
+from assay_site.jobs.dispatch import finish, resume, run_here, stop, submit, sweep, wait
+from assay_site.jobs.leases import Lease, LeaseLost, Stopping
 
-__all__ = ["Lease", "LeaseLost", "resume", "run_here", "submit", "sweep", "wait"]
+__all__ = [
+    "Lease",
+    "LeaseLost",
+    "Stopping",
+    "finish",
+    "resume",
+    "run_here",
+    "stop",
+    "submit",
+    "sweep",
+    "wait",
+]

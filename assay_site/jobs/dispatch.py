@@ -3,18 +3,19 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from django.apps import apps
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models.functions import Now
 
-from assay_site.jobs import running
-from assay_site.jobs.leases import Lease, expiry, keeper
+from assay_site.jobs import holders, running, shutdown
+from assay_site.jobs.leases import Lease, Stopping, expiry, keeper
 from assay_site.models import Job
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ J = TypeVar("J", bound=Job)
 
 SWEEP_BATCH = 500
 INTERRUPTED = "The process that was doing this stopped before it finished."
+STOPPED = "Someone stopped it."
 
 
 class LocalRunner:
@@ -67,11 +69,16 @@ def run_here() -> Iterator[None]:
         return
     mark_interrupted()
     LocalRunner.current = runner = LocalRunner()
-    try:
-        yield
-    finally:
-        LocalRunner.current = None
-        runner.close()
+    with shutdown.on_signals():
+        try:
+            yield
+        except BaseException:
+            shutdown.drain()
+            raise
+        finally:
+            LocalRunner.current = None
+            runner.close()
+            shutdown.begun.clear()
 
 
 def submit(job: J) -> J:
@@ -84,19 +91,37 @@ def submit(job: J) -> J:
 
 
 def resume(job: Job) -> bool:
-    """Queue a job that has ended again. False if it is already queued or running."""
-    row = type(job)._base_manager.filter(pk=job.pk).exclude(state__in=Job.UNFINISHED)
-    fresh = {"state": Job.State.QUEUED, "tries": 0, "error": "", "finished": None}
-    resumed = bool(row.update(**fresh, **_ownership()))
+    """Queue a job that has ended again, or call off its stop. False if there was no need."""
+    row = _row(job)
+    if row.filter(state__in=Job.UNFINISHED).exclude(error="").update(error=""):
+        job.refresh_from_db()
+        return True
+    return _queue(job, row.exclude(state__in=Job.UNFINISHED), tries=0, error="", finished=None)
+
+
+def stop(job: Job) -> bool:
+    """Have a job end as interrupted, once the replies that it has in flight are stored."""
+    asked = _row(job).filter(state__in=Job.UNFINISHED, error="").update(error=STOPPED)
+    idle = _row(job).filter(Q(state=Job.State.QUEUED) | running.expired())
+    running.give_up(idle, Job.State.INTERRUPTED, STOPPED)
+    return bool(asked)
+
+
+def _row(job: Job) -> QuerySet[Any]:
+    return type(job)._base_manager.filter(pk=job.pk)
+
+
+def _queue(job: Job, row: QuerySet[Any], **fields: Any) -> bool:
+    queued = bool(row.update(state=Job.State.QUEUED, **fields, **_ownership()))
     job.refresh_from_db()
-    if resumed:
+    if queued:
         _start_after_commit(job)
-    return resumed
+    return queued
 
 
 def _ownership() -> dict[str, Any]:
     if LocalRunner.current:
-        return {"local": True, "lease": uuid4(), "lease_expires": expiry()}
+        return {"local": True, "lease": holders.new_token(), "lease_expires": expiry()}
     return {"local": False, "lease": None, "lease_expires": None}
 
 
@@ -126,7 +151,11 @@ def job_models() -> list[type[Job]]:
 
 
 def mark_interrupted() -> None:
-    """End the expired jobs that nobody may take over."""
+    """Expire the leases of processes known to be dead. End the jobs that nobody may take over."""
+    for tokens in holders.tokens_of_the_dead():
+        for model in job_models():
+            held = model._base_manager.filter(state__in=Job.UNFINISHED, lease__range=tokens)
+            held.update(lease_expires=Now() - timedelta(seconds=1))
     for model in job_models():
         _interrupt_expired(model._base_manager.all())
 
@@ -150,7 +179,7 @@ def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None
     """Return when these jobs have ended.
 
     A job that waits runs the waiting ones itself, so parents cannot fill a pool and starve their
-    own children.
+    own children. A command takes over those that a stopped server left behind.
     """
     unfinished = Q(state__in=Job.UNFINISHED)
     while True:
@@ -158,6 +187,7 @@ def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None
             jobs=Count("pk"),
             left=Count("pk", filter=unfinished),
             expired=Count("pk", filter=running.expired()),
+            unclaimed=Count("pk", filter=running.claimable()),
             done=Sum("progress_done"),
             steps=Sum("progress_total"),
         )
@@ -167,11 +197,30 @@ def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None
             progress(totals["jobs"] - totals["left"], totals["jobs"])
         if not totals["left"]:
             return
+        if shutdown.begun.is_set():
+            raise Stopping
         if totals["expired"]:
             _interrupt_expired(rows)
+        if totals["unclaimed"] and LocalRunner.current:
+            for job in rows.filter(running.claimable()):
+                _queue(job, _row(job).filter(running.claimable()))
         if not (running.inside_job() and _help_with(rows)):
             with running.ended:
                 running.ended.wait(0.1)
+
+
+def finish(start: Callable[[], J], wait: Callable[[QuerySet[Any]], None] = wait) -> J:
+    """The job that `start` begins or joins, once it has ended.
+
+    If it joined the job of a process that then died, `start` is called once more.
+    """
+    for _ in range(2):
+        job = start()
+        wait(_row(job))
+        job.refresh_from_db()
+        if job.error != INTERRUPTED:
+            break
+    return job
 
 
 def _help_with(rows: QuerySet[Any]) -> bool:

@@ -16,6 +16,7 @@ from django.db import Error, connection, transaction
 from django.db.models import Expression, QuerySet
 from django.db.models.functions import Now
 
+from assay_site.jobs import shutdown
 from assay_site.models import Job
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,10 @@ logger = logging.getLogger(__name__)
 
 class LeaseLost(Exception):
     """The job has ended or passed to another worker. Stop, and write nothing more."""
+
+
+class Stopping(Exception):
+    """Someone stopped the job, or the process is shutting down. Keep what is paid for, and end."""
 
 
 def expiry() -> Expression:
@@ -56,9 +61,20 @@ class Lease:
             self.update(**fields)
             yield
 
+    def end_if_stopping(self) -> None:
+        if shutdown.begun.is_set() or self.row.exclude(error="").exists():
+            raise Stopping
+
+    @contextmanager
+    def paying(self) -> Iterator[None]:
+        """Around one model call and its storing. A shutdown waits for it; a stop refuses it."""
+        with shutdown.calls:
+            self.end_if_stopping()
+            yield
+
     def finish(self, **fields: Any) -> None:
         """End the job as done. Inside `write`, the result and the ending are stored as one."""
-        self.update(**Job.ending(Job.State.DONE) | fields)
+        self.update(**Job.ending(Job.State.DONE) | {"error": ""} | fields)
 
 
 class Keeper:

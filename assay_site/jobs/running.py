@@ -5,7 +5,6 @@ import threading
 from contextlib import suppress
 from functools import cache
 from typing import Any
-from uuid import uuid4
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -14,7 +13,8 @@ from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from assay.errors import InputError
-from assay_site.jobs.leases import Lease, LeaseLost, expiry, keeper
+from assay_site.jobs import holders, shutdown
+from assay_site.jobs.leases import Lease, LeaseLost, Stopping, expiry, keeper
 from assay_site.models import Job
 
 logger = logging.getLogger(__name__)
@@ -58,18 +58,19 @@ def take(model: type[Job], pk: Any) -> None:
 
 def claim_and_perform(model: type[Job], pk: Any) -> bool:
     row = model._base_manager.filter(claimable(), pk=pk)
-    return start(Lease(model, pk, uuid4()), row)
+    return start(Lease(model, pk, holders.new_token()), row)
 
 
 def start(lease: Lease, row: QuerySet[Any]) -> bool:
     """Perform the job if the conditional UPDATE on `row` wins it."""
     claim = {"lease": lease.token, "lease_expires": expiry(), "tries": F("tries") + 1}
-    if not row.update(state=Job.State.RUNNING, started=Now(), **claim):
+    if shutdown.begun.is_set() or not row.update(state=Job.State.RUNNING, started=Now(), **claim):
         return False
     keeper.hold(lease)
     _thread.depth = getattr(_thread, "depth", 0) + 1
     try:
-        _perform(lease)
+        with shutdown.jobs:
+            _perform(lease)
     except (OperationalError, InterfaceError) as error:
         # The database went away. The lease will run out, and the sweep will send the job again.
         logger.warning("%s %s was cut off: %s", lease.model._meta.label, lease.pk, error)
@@ -88,6 +89,8 @@ def _perform(lease: Lease) -> None:
         import_string(job.performer)(job, lease)
     except LeaseLost:
         return
+    except Stopping:
+        _wind_up(lease)
     except (OperationalError, InterfaceError):
         raise
     except InputError as error:
@@ -100,7 +103,17 @@ def _perform(lease: Lease) -> None:
             lease.finish()
 
 
-def give_up(rows: QuerySet[Any], state: Job.State, error: str) -> None:
+def _wind_up(lease: Lease) -> None:
+    give_up(lease.row.exclude(error=""), Job.State.INTERRUPTED, F("error"))
+    if shutdown.begun.is_set():
+        # The next worker takes it at once, and a restart does not count against its tries.
+        back = {"lease": None, "lease_expires": None, "tries": F("tries") - 1}
+        lease.row.filter(local=False).update(state=Job.State.QUEUED, **back)
+    elif lease.row.exists():  # It was resumed while its last replies were coming in.
+        _perform(lease)
+
+
+def give_up(rows: QuerySet[Any], state: Job.State, error: str | F) -> None:
     """End these jobs without a result."""
     for pk in list(rows.values_list("pk", flat=True)):
         with transaction.atomic():

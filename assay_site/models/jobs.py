@@ -30,6 +30,7 @@ class Job(models.Model):
     tries = models.PositiveSmallIntegerField(default=0)
     progress_done = models.PositiveIntegerField(default=0)
     progress_total = models.PositiveIntegerField(default=0)
+    #: Why it ended without a result or, while it runs, why it has been asked to end.
     error = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
     started = models.DateTimeField(null=True)
@@ -41,6 +42,10 @@ class Job(models.Model):
     @property
     def has_ended(self) -> bool:
         return self.state not in self.UNFINISHED
+
+    @property
+    def is_stopping(self) -> bool:
+        return not self.has_ended and bool(self.error)
 
     @staticmethod
     def ending(state: "Job.State") -> dict[str, Any]:

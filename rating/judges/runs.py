@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -10,12 +11,14 @@ from django.db.models import Exists, OuterRef, QuerySet
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs import Lease
+from assay_site.jobs.dispatch import mark_interrupted
 from rating.judges import replies
 from rating.judges.identity import Judge
 from rating.judges.prompts import Prompt, Shown
 from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Study
-from rounds.batches import Cap, CapReached, Question, ask_all
-from rounds.providers import ContextFull, Reply, Request, parse_model
+from rounds.batches import Answers, Cap, Question, ask_all, wait_for_turn
+from rounds.models import Call
+from rounds.providers import ContextFull, Request, parse_model
 
 MAX_REPEATS = 20
 PROBE_ITEMS = 100
@@ -45,6 +48,7 @@ def start_run(
     if not study.items.exclude(text="", text_b="").exists():
         raise InputError(f"{study} has no outputs to judge. Import items with a `text` column.")
     cap = cap or Cap()
+    mark_interrupted()
     with transaction.atomic():
         study.touch()  # Also a lock: two people starting the same judge get one run.
         rater = judge.rater(study.rubric)
@@ -62,7 +66,7 @@ def start_run(
         )
         if only_rated and not _rated_by_people(study.items.all()).exists():
             raise InputError(f"People have rated nothing in {study} yet. Judge all items instead.")
-        under_way = rater.runs.filter(run=run, state__in=JudgeRun.UNFINISHED)
+        under_way = rater.runs.filter(run=run, state__in=JudgeRun.UNFINISHED, error="")
         return next((other for other in under_way if other.plan == new.plan), None) or jobs.submit(
             new
         )
@@ -73,14 +77,8 @@ def resume_run(run: JudgeRun, cap: Cap | None = None) -> bool:
     parse_model(run.rater.model).endpoint()
     changes = {"max_tokens": cap.tokens, "max_cost": cap.cost} if cap else {}
     with transaction.atomic():
-        ended = JudgeRun.objects.filter(pk=run.pk).exclude(state__in=JudgeRun.UNFINISHED)
+        ended = JudgeRun.objects.filter(pk=run.pk).exclude(state__in=JudgeRun.UNFINISHED, error="")
         return bool(ended.update(capped=False, **changes)) and jobs.resume(run)
-
-
-def stop_run(run: JudgeRun) -> None:
-    """Stop asking. What was rated stays, and the run can be resumed."""
-    unfinished = JudgeRun.objects.filter(pk=run.pk, state__in=JudgeRun.UNFINISHED)
-    unfinished.update(error="Someone stopped it.", **JudgeRun.ending(JudgeRun.State.INTERRUPTED))
 
 
 @dataclass(frozen=True)
@@ -95,19 +93,17 @@ class Pass:
 
 
 def perform(run: JudgeRun, lease: Lease) -> None:
+    others = run.rater.runs.filter(run=run.run).exclude(pk=run.pk)
+    wait_for_turn(lease, others)
     with lease.write():
         passes = list(_passes(run))
     left = [(trip, _unrated(run, trip)) for trip in passes]
     total = sum(len(trip.item_ids) for trip in passes)
-    done = total - sum(len(item_ids) for _, item_ids in left)
-    lease.progress(done, total)
+    run.progress_done = total - sum(len(item_ids) for _, item_ids in left)
+    lease.progress(run.progress_done, total)
     questions = (q for trip, item_ids in left for q in _questions(trip, item_ids))
-    try:
-        for (trip, item_id), answer in ask_all(questions, lease, Cap(run.max_tokens, run.max_cost)):
-            done += 1
-            _store(run, lease, _ratings(run, trip, item_id, answer), done)
-    except CapReached:
-        lease.finish(capped=True)
+    cap = Cap(run.max_tokens, run.max_cost)
+    lease.finish(capped=ask_all(questions, partial(_store, run, lease), lease, cap, others))
 
 
 def _passes(run: JudgeRun) -> Iterator[Pass]:
@@ -164,8 +160,8 @@ def _questions(trip: Pass, item_ids: Sequence[int]) -> Iterator[Question[tuple[P
             yield Question(key, request, (trip, item.pk))
 
 
-def _ratings(run: JudgeRun, trip: Pass, item_id: int, answer: Reply | ContextFull) -> list[Rating]:
-    readings = replies.read(answer, trip.prompt) if isinstance(answer, Reply) else {}
+def _ratings(run: JudgeRun, trip: Pass, item_id: int, answer: Call | ContextFull) -> list[Rating]:
+    readings = replies.read(answer.reply, trip.prompt) if isinstance(answer, Call) else {}
     too_long = replies.unscored("The item is too long for this judge")
     occasion = {"rater": trip.rater, "order": trip.order, "run": run.run, "repeat": trip.repeat}
     ratings = []
@@ -177,9 +173,11 @@ def _ratings(run: JudgeRun, trip: Pass, item_id: int, answer: Reply | ContextFul
     return ratings
 
 
-def _store(run: JudgeRun, lease: Lease, ratings: list[Rating], done: int) -> None:
+def _store(run: JudgeRun, lease: Lease, answers: Answers[tuple[Pass, int]]) -> None:
+    ratings = [each for about, answer in answers for each in _ratings(run, *about, answer)]
+    run.progress_done += len(answers)
     run.ratings += len(ratings)
     run.unscored += sum(rating.value is None for rating in ratings)
-    with lease.write(progress_done=done, ratings=run.ratings, unscored=run.unscored):
+    with lease.write(progress_done=run.progress_done, ratings=run.ratings, unscored=run.unscored):
         Rating.objects.bulk_create(ratings, ignore_conflicts=True)
         run.study.touch()

@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from assay.errors import InputError
+from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
@@ -42,14 +43,14 @@ def judges(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_GET
 def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
-    context: dict[str, object] = {"study": run.study, "run": run}
+    form = CapForm(initial={"max_tokens": run.max_tokens, "max_cost": run.max_cost})
+    context: dict[str, object] = {"study": run.study, "run": run, "form": form}
     if run.has_ended:
         unscored = run.rater.ratings.filter(run=run.run, value=None).select_related("item")
         context |= {
             "receipt": Call.objects.of(run).receipt(),
             "repeats": repeatability.of(run),
             "unscored": unscored[:UNSCORED_SHOWN] if run.unscored else [],
-            "form": CapForm(initial={"max_tokens": run.max_tokens, "max_cost": run.max_cost}),
         }
     return render(request, "rating/judges/run.html", context)
 
@@ -72,7 +73,7 @@ def resume(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
-    runs.stop_run(run)
+    jobs.stop(run)
     return redirect(run)
 
 

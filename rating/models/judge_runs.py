@@ -46,4 +46,4 @@ class JudgeRun(Job):
 
     @property
     def can_resume(self) -> bool:
-        return self.has_ended and not self.is_complete
+        return self.is_stopping or (self.has_ended and not self.is_complete)

@@ -9,7 +9,6 @@ from assay import __version__
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs.dispatch import mark_interrupted
-from assay_site.jobs.running import give_up
 from assay_site.models import LogEntry
 from packs.models import Corpus, PackVersion, StoredPack
 from rounds.batches import Cap
@@ -119,7 +118,8 @@ def resume_generation(generation: Generation, cap: Cap) -> bool:
         model.endpoint()
     whole = cap.beyond(generation)
     with transaction.atomic():
-        ended = Generation.objects.filter(pk=generation.pk).exclude(state__in=Generation.UNFINISHED)
+        row = Generation.objects.filter(pk=generation.pk)
+        ended = row.exclude(state__in=Generation.UNFINISHED, error="")
         if not ended.update(capped=False, max_tokens=whole.tokens, max_cost=whole.cost):
             return False
         Round.objects.filter(pk=generation.round_id).update(status=Round.Status.RUNNING)
@@ -128,7 +128,5 @@ def resume_generation(generation: Generation, cap: Cap) -> bool:
 
 def stop_generation(generation: Generation, by: object = None) -> None:
     """Stop asking. What was written stays, and the round can be resumed."""
-    if not generation.has_ended:
-        unfinished = Generation.objects.filter(pk=generation.pk, state__in=Generation.UNFINISHED)
-        give_up(unfinished, Generation.State.INTERRUPTED, "Someone stopped it.")
+    if jobs.stop(generation):
         LogEntry.record(by, "stopped", generation.round)

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from assay_site.jobs import Lease
 from packs.models import CorpusSymbol
-from rounds import calls
-from rounds.batches import Cap, CapReached, Question, ask_all
+from rounds.batches import Answers, Cap, Question, ask_all, wait_for_turn
 from rounds.documentation import prompts
 from rounds.models import Call, Document, Generation, Round
 from rounds.models.calls import job_name
-from rounds.providers import Request, parse_models
+from rounds.providers import ContextFull, Request, parse_models
 
 CHUNK = 200
 
@@ -21,20 +20,24 @@ CHUNK = 200
 class Wanted:
     symbol_id: int
     model: str
-    key: str
 
 
 def perform(generation: Generation, lease: Lease) -> None:
-    writer = _Writer(generation, lease)
-    cap, capped = Cap(generation.max_tokens, generation.max_cost), False
-    try:
-        for wanted, _ in ask_all(writer.questions(), lease, cap):
-            writer.store([(wanted, calls.answer_to(lease, wanted.key).first())], reused=False)
-    except CapReached:
-        capped = True
+    others = _overlapping(generation)
+    wait_for_turn(lease, others)
+    writer, cap = _Writer(generation, lease), Cap(generation.max_tokens, generation.max_cost)
+    capped = ask_all(writer.questions(), writer.store, lease, cap, others)
     with lease.write():
         settle(generation, Round.Status.STOPPED if capped else Round.Status.FINISHED)
         lease.finish(capped=capped)
+
+
+def _overlapping(generation: Generation) -> QuerySet[Generation]:
+    """The pack's other rounds by any of the same models. A fresh round shares nothing."""
+    rounds = Generation.objects.filter(round__pack=generation.round.pack_id).exclude(plan="")
+    others = rounds.exclude(pk=generation.pk) if generation.plan else rounds.none()
+    writers = others.values_list("pk", "writers")
+    return rounds.filter(pk__in=[pk for pk, own in writers if set(own) & set(generation.writers)])
 
 
 def settle(generation: Generation, status: Round.Status) -> None:
@@ -55,23 +58,16 @@ class _Writer:
         self.written = set(generation.documents.values_list("symbol", "model"))
         self.brief = generation.round.version.load().brief
         self.models = parse_models(generation.writers)
-        others = Generation.objects.filter(round__pack=generation.round.pack_id).exclude(plan="")
-        shared = others.exclude(pk=generation.pk) if generation.plan else others.none()
-        self.earlier_jobs = [job_name(Generation, pk) for pk in shared.values_list("pk", flat=True)]
         lease.progress(len(self.written), generation.round.size)
 
     def questions(self) -> Iterator[Question[Wanted]]:
-        """Those that no round has had answered. The rest are stored on the way."""
         ids = self.generation.symbol_ids
         if ids is None:
             ids = list(self.generation.corpus.symbols().values_list("pk", flat=True))
         for start in range(0, len(ids), CHUNK):
             rows = CorpusSymbol.objects.filter(pk__in=ids[start : start + CHUNK]).order_by("pk")
-            asked = {q.key: q for row in rows.select_related("snapshot") for q in self._about(row)}
-            answered = Call.objects.filter(job__in=self.earlier_jobs, key__in=asked).answered()
-            if known := {call.key: call for call in answered}:
-                self.store([(asked.pop(k).about, call) for k, call in known.items()], reused=True)
-            yield from asked.values()
+            for row in rows.select_related("snapshot"):
+                yield from self._about(row)
 
     def _about(self, row: CorpusSymbol) -> Iterator[Question[Wanted]]:
         messages = prompts.messages(self.brief, row.symbol())
@@ -80,12 +76,12 @@ class _Writer:
             if (row.pk, str(model)) not in self.written:
                 key = prompts.digest([str(model), row.snapshot.name, row.key, messages, ceiling])
                 request = Request(model, messages, max_tokens=ceiling)
-                yield Question(key, request, Wanted(row.pk, str(model), key))
+                yield Question(key, request, Wanted(row.pk, str(model)))
 
-    def store(self, answers: list[tuple[Wanted, Call | None]], *, reused: bool) -> None:
-        """There is no answered call where the source did not fit the model's context."""
-        documents = []
-        for wanted, call in answers:
+    def store(self, answers: Answers[Wanted]) -> None:
+        documents, own = [], job_name(Generation, self.generation.pk)
+        for wanted, answer in answers:
+            call = None if isinstance(answer, ContextFull) else answer
             text = prompts.document_in(call.reply.text) if call else ""
             documents.append(
                 Document(
@@ -95,7 +91,7 @@ class _Writer:
                     outcome=_outcome(call, text),
                     text=text,
                     call=call,
-                    reused=reused,
+                    reused=call is not None and call.job != own,
                 )
             )
             self.written.add((wanted.symbol_id, wanted.model))

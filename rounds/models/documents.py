@@ -41,7 +41,7 @@ class Generation(Job, Receipted):
 
     @property
     def can_resume(self) -> bool:
-        return self.has_ended and not self.is_complete
+        return self.is_stopping or (self.has_ended and not self.is_complete)
 
     def cut_short(self) -> None:
         from rounds.documentation.writing import settle

@@ -1,9 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
+from celery.signals import worker_shutting_down
 from django.conf import settings
 
 from assay_site.celery import celery_app, require_broker
 from assay_site.commands import AssayCommand
+from assay_site.jobs import shutdown
 
 
 class Command(AssayCommand):
@@ -16,6 +18,8 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> None:
         require_broker("worker")
         print(f"Working on up to {settings.ASSAY_WORKERS} jobs at once.", flush=True)
+        # Celery waits for its threads. Each job keeps its replies in flight, and is queued again.
+        worker_shutting_down.connect(lambda **_: shutdown.begun.set(), weak=False)
         celery_app().Worker(
             pool_cls="threads",
             concurrency=settings.ASSAY_WORKERS,

@@ -1,10 +1,12 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from textwrap import shorten
 
 from assay.errors import InputError
 from assay.results import estimate_from_json
 from assay.tables.reader import read_bytes, read_text
+from assay_site import jobs
 from assay_site.commands import AssayCommand, Output
 from rating.judges import repeatability
 from rating.judges.identity import REPLY_TOKENS, Judge
@@ -34,7 +36,8 @@ class Command(AssayCommand):
         caps.add_flags(parser)
 
     def run(self, options: Namespace) -> Output:
-        run = start_run(
+        start = partial(
+            start_run,
             Study.objects.named(options.study),
             judge_from(options),
             repeats=options.repeats,
@@ -42,9 +45,7 @@ class Command(AssayCommand):
             only_rated=options.only_rated,
             cap=caps.from_flags(options),
         )
-        self.wait(JudgeRun.objects.filter(pk=run.pk), "Judging")
-        run.refresh_from_db()
-        return report(run)
+        return report(jobs.finish(start, partial(self.wait, label="Judging")))
 
 
 def judge_from(options: Namespace) -> Judge:

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from django.utils import timezone
 
-from assay_site import folders
+from assay_site import folders, jobs
 from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
-from assay_site.jobs.dispatch import INTERRUPTED
 from packs.documentation.building import built_corpus, folder_of
 from packs.store import resolve
 from rounds import caps
@@ -52,7 +52,8 @@ class Command(AssayCommand):
         writers = starting.checked_writers(version, options.models)
         with self.progress("Building the corpus"):
             corpus = built_corpus(version, folder_of(options.pack))
-        generation = starting.start_generation(
+        start = partial(
+            starting.start_generation,
             corpus,
             writers,
             symbols=starting.chosen_symbols(corpus, options.symbol, options.limit),
@@ -60,9 +61,4 @@ class Command(AssayCommand):
             reply_tokens=options.reply_tokens,
             fresh=options.fresh,
         )
-        row = Generation.objects.filter(pk=generation.pk)
-        self.wait(row, "Writing")
-        # The round may have been that of a killed command, whose lease had yet to run out.
-        if row.get().error == INTERRUPTED and starting.resume_generation(row.get(), cap):
-            self.wait(row, "Writing")
-        return row.get()
+        return jobs.finish(start, partial(self.wait, label="Writing"))
