@@ -91,3 +91,5 @@ class Batch:
     #: From an export: the study's settings, rubrics and raters.
     description: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
+    #: What the owner says that unrated items are to be rated on.
+    criterion: str = ""

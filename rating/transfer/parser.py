@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from assay.errors import InputError
-from assay.tables.cells import name_key, quoted
+from assay.tables.cells import as_key, name_key, quoted, storable
 from assay.tables.column import Origin
 from assay.tables.table import from_records
 from rating.transfer import description
@@ -38,6 +38,7 @@ def parse(
         batch = batch or described
     if batch is None:
         raise InputError("Give a ratings file, an items file or both.")
+    batch.criterion = as_key(storable(criterion))[:200]
     spellings = Counter(key.casefold() for key in batch.items.keys)
     if twins := [key for key in batch.items.keys if spellings[key.casefold()] > 1]:
         notes.append(f"Item keys that differ only in case, as {quoted(twins[0])} does, stay apart.")

@@ -1,9 +1,9 @@
 """What storing a batch would do to a study. Every refusal comes from here; nothing is written."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +14,17 @@ from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
 from packs.models import StoredPack
 from rating.models import Criterion, Rater, Study
-from rating.transfer import description
-from rating.transfer.batch import Answer, Batch, Ratings
+from rating.transfer import description, gold
+from rating.transfer.batch import Answer, Batch, Question, Ratings
 from rating.transfer.inference import Evidence, Misfit
+from rating.transfer.plan_items import ItemChanges, plan_items
 from rating.transfer.plan_raters import PEOPLE, Raters
 from rating.transfer.plan_rubrics import Rubrics, wanted_scale
-from rating.transfer.scales import PASS_FAIL, Scale
+from rating.transfer.scales import CATEGORIES, PAIR, PASS_FAIL, Scale
 from rating.transfer.summary import CriterionSummary, Summary
 
 T = TypeVar("T")
 U = TypeVar("U")
-_ITEMS_PER_QUERY = 900
 
 
 @dataclass
@@ -34,9 +34,7 @@ class Plan:
     rubrics: Rubrics
     raters: Raters
     summary: Summary
-    #: Which of the batch's items are new, and the new values of stored ones.
-    new_items: set[int] = field(default_factory=set)
-    changed_items: dict[int, dict[str, Any]] = field(default_factory=dict)
+    items: ItemChanges = field(default_factory=ItemChanges)
     #: These three have an entry per rating of the batch. A value is NaN if unscored.
     criterion: Coded[Criterion] = field(init=False)
     rater: Coded[Rater] = field(init=False)
@@ -58,10 +56,51 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
         plan.rubrics.start()
     if batch.ratings:
         _plan_ratings(plan, batch.ratings, scales or {})
+    elif batch.criterion or scales:
+        _plan_criteria(plan, scales or {})
     if any(batch.items.fields.get("probability", ())) and not batch.description:
         _mark_drawn(plan)
-    _plan_items(plan)
+    _follow_gold(plan)
+    plan.items = plan_items(
+        study, batch.items, is_export=bool(batch.description), notes=summary.notes
+    )
+    summary.new_items, summary.changed_items = len(plan.items.new), len(plan.items.changed)
     return plan
+
+
+def _plan_criteria(plan: Plan, scales: Mapping[str, Scale]) -> None:
+    """The criteria that the owner names for items that nobody has rated yet."""
+    of_pairs = plan.batch.items.are_pairs
+    names = [name for name in (plan.batch.criterion, *scales) if name] or [""]
+    found = [plan.rubrics.criterion_for(Question(name, None)) for name in names]
+    for criterion in {criterion.name: criterion for criterion in found}.values():
+        wanted = wanted_scale(scales, criterion)
+        if not criterion.kind and wanted is None:
+            wanted = PAIR if of_pairs else PASS_FAIL
+            plan.summary.notes.append(
+                f"{quoted(criterion.name)} has the scale {wanted}. For another, give --scale."
+            )
+        if wanted == CATEGORIES and criterion.kind != CATEGORIES.kind:
+            raise InputError("With no ratings to show them, list the categories: red,green,blue.")
+        if wanted and (wanted == PAIR) != of_pairs:
+            has = "two outputs, so their scale is pair" if of_pairs else "one output, not a pair"
+            raise InputError(f"The scale {wanted} does not suit these items: they have {has}.")
+        nothing = Evidence(criterion.name, Counter(), Counter(), of_pairs)
+        scale = plan.rubrics.settle(criterion, nothing, wanted, plan.summary.notes)
+        plan.summary.criteria.append(
+            CriterionSummary(criterion.name, scale.kind, str(scale), 0, 0, 0)
+        )
+
+
+def _follow_gold(plan: Plan) -> None:
+    """Refuse now what storing would. An export's answers are by its own latest rubric."""
+    rubrics, items = plan.rubrics, plan.batch.items
+    gold.stored_answers(plan.study, rubrics.scales_found, rubrics.scales)
+    if "gold" in items.fields and rubrics.scales_exported:
+        items.fields["gold"] = [
+            answers and gold.followed(key, answers, rubrics.scales_exported, rubrics.scales)
+            for key, answers in zip(items.keys, items.fields["gold"], strict=True)
+        ]
 
 
 def _mark_drawn(plan: Plan) -> None:
@@ -237,47 +276,4 @@ def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
     if plan.raters.guessed:
         summary.notes.append(
             "The file does not say who is a judge, so that was guessed from the raters' names."
-        )
-
-
-def _plan_items(plan: Plan) -> None:
-    items = plan.batch.items
-    plan.new_items = set(range(len(items.keys)))
-    names = {*items.fields, *(["extra"] if items.extras else [])}
-    for index, stored in _stored_items(plan.study, items.keys, names):
-        plan.new_items.remove(index)
-        given = items.given(index)
-        if "extra" in given:
-            given["extra"] = stored["extra"] | given["extra"]
-        changes = {name: value for name, value in given.items() if _differs(stored[name], value)}
-        if plan.batch.description:
-            # An export may be older than what the study now knows, such as a later draw.
-            _refuse_other_output(plan.study, stored, changes)
-            changes = {name: value for name, value in changes.items() if not stored[name]}
-        if changes:
-            _refuse_other_output(plan.study, stored, changes)
-            plan.changed_items[index] = stored | changes
-    plan.summary.new_items = len(plan.new_items)
-    plan.summary.changed_items = len(plan.changed_items)
-
-
-def _stored_items(study: Study, keys: list[str], names: set[str]) -> Iterator[tuple[int, Any]]:
-    for start in range(0, len(keys) if study.pk else 0, _ITEMS_PER_QUERY):
-        index = {key: i for i, key in enumerate(keys[start : start + _ITEMS_PER_QUERY], start)}
-        for stored in study.items.filter(key__in=index).values("key", *names):
-            yield index[stored["key"]], stored
-
-
-def _differs(stored: Any, given: Any) -> bool:
-    if stored == given or not isinstance(given, str):
-        return bool(stored != given)
-    return stored.strip().splitlines() != given.strip().splitlines()
-
-
-def _refuse_other_output(study: Study, stored: dict[str, Any], changes: dict[str, Any]) -> None:
-    rewritten = any(stored[name] for name in changes.keys() & {"text", "text_b"})
-    if rewritten and study.items.filter(key=stored["key"], ratings__isnull=False).exists():
-        raise InputError(
-            f"Item {quoted(stored['key'])} has another output in the file than in the study, "
-            "where it has been rated. Give the new output a new key."
         )

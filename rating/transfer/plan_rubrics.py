@@ -9,6 +9,7 @@ from assay.tables.cells import name_key, quoted
 from rating.models import Criterion, Rater, Rubric, Study
 from rating.transfer import description, inference
 from rating.transfer.batch import MAX_CRITERIA, Question
+from rating.transfer.gold import Scales, scales_of
 from rating.transfer.inference import Evidence
 from rating.transfer.plan_raters import PEOPLE
 from rating.transfer.scales import CATEGORIES, Scale
@@ -25,6 +26,9 @@ class Rubrics:
     rescaled: list[Criterion] = field(default_factory=list)
     #: To tell, at the moment of storing, whether someone has changed them meanwhile.
     as_found: list[Any] = field(default_factory=list)
+    #: Those of the study's current rubric before the import, and of an export's.
+    scales_found: Scales = field(default_factory=dict)
+    scales_exported: Scales = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study) -> "Rubrics":
@@ -32,11 +36,20 @@ class Rubrics:
         for rubric in study.rubrics.prefetch_related("criteria") if study.pk else ():
             rubrics.by_version[rubric.version] = rubric
             rubrics.criteria[rubric.version] = list(rubric.criteria.all())
+        rubrics.scales_found = rubrics.scales
         return rubrics
+
+    @property
+    def scales(self) -> Scales:
+        """Those of the current rubric, by criterion's name."""
+        return scales_of(self.criteria[max(self.criteria)] if self.criteria else ())
 
     def adopt(self, described: list[dict[str, Any]]) -> None:
         """Take an export's rubrics. A version that the study has must mean the same there."""
         for entry in described:
+            if entry["version"] == max(other["version"] for other in described):
+                built = (description.build(Criterion, data) for data in entry["criteria"])
+                self.scales_exported = scales_of(built)
             rubric = description.build(Rubric, entry)
             rubric = self.by_version.setdefault(rubric.version, rubric)
             ours = self.criteria.setdefault(rubric.version, [])

@@ -27,10 +27,10 @@ def stage_items(area: Staging, plan: Plan, advance: Callable[[int], None]) -> No
     database = transaction.get_connection()
 
     def row(index: int) -> tuple[Any, ...]:
-        if index in plan.new_items:
+        if index in plan.items.new:
             action, values = "add", defaults | items.given(index)
-        elif index in plan.changed_items:
-            action, values = "change", plan.changed_items[index]
+        elif index in plan.items.changed:
+            action, values = "change", plan.items.changed[index]
         else:
             return (index, items.keys[index], "keep", *[None] * len(fields))
         prepared = (field.get_db_prep_save(values[field.name], database) for field in fields)
@@ -54,7 +54,7 @@ def store_items(area: Staging, plan: Plan) -> None:
         WHERE i.study_id = %s AND i."key" = s."key" """,
         [plan.study.pk],
     )
-    if plan.changed_items:
+    if plan.items.changed:
         listed = ", ".join(f'"{name}"' for name in names)
         area.run("CREATE INDEX staged_keys ON staged_items (\"key\") WHERE action = 'change'")
         area.run(
