@@ -6,6 +6,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from assay.results import CannotCheck
+from assay_site.rendering import characters
 from packs.documentation.checks import Evidence, MetricResult
 
 
@@ -31,10 +32,12 @@ def marked(text: str, evidence: Iterable[Evidence]) -> SafeString:
         "",
         '{}<mark title="{}">{}</mark>',
         (
-            (text[at : e.start], e.message, text[e.start : e.end])
+            (characters(text[at : e.start]), e.message, characters(text[e.start : e.end]))
             for at, e in zip(starts, kept, strict=False)
         ),
     )
     return format_html(
-        '<pre class="code marked" tabindex="0"><code>{}{}</code></pre>', pieces, text[starts[-1] :]
+        '<pre class="code marked" tabindex="0"><code>{}{}</code></pre>',
+        pieces,
+        characters(text[starts[-1] :]),
     )

@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django import template
@@ -33,9 +32,3 @@ def study_tabs(context: template.Context, study: Study) -> list[dict[str, Any]]:
     above = [url for url in urls.values() if context["request"].path.startswith(url)]
     current = max(above, key=len, default="")
     return [{"text": text, "url": url, "current": url == current} for text, url in urls.items()]
-
-
-@register.filter
-def unmarked(text: str) -> str:
-    """The start of some Markdown, without the marks that clutter a one-line excerpt."""
-    return re.sub(r"\*\*|`+|^#+ |\|(?: ---)?", "", text, flags=re.MULTILINE)

@@ -75,9 +75,7 @@ def _step(tool: ToolCall, result: str | None) -> Step:
     )
     inline, blocks = [], []
     for name, value in given.items():
-        text = value if isinstance(value, str) else json.dumps(value)
-        # JSON inside JSON can still spell half a surrogate pair, which no page can hold.
-        name, text = (part.encode(errors="replace").decode() for part in (name, text))
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         if len(text) <= LONGEST_INLINE and "\n" not in text:
             inline.append((name, text))
         else:
