@@ -109,7 +109,7 @@ def _add_batch(study: Study) -> int:
     unlinked = study.items.filter(key__in=[str(attempt.pk) for attempt in attempts])
     known = set(unlinked.values_list("key", flat=True))
     for key in known:
-        study.items.filter(key=key).update(attempt=key)
+        study.items.filter(key=key).update(attempt=key, laid_out=True)
     attempts = [attempt for attempt in attempts if str(attempt.pk) not in known]
     items = Item.objects.bulk_create(_item(study, attempt) for attempt in attempts)
     binary = study.rubric.criteria.filter(kind=Criterion.Kind.BINARY)
@@ -129,6 +129,7 @@ def _item(study: Study, attempt: Attempt) -> Item:
         diff = diff[: diff.rfind("\n", 0, LONGEST_CODE) + 1] + "(The rest is left out.)\n"
     diff = mask(diff).replace("\0", "\ufffd")
     item = Item(study=study, key=str(attempt.pk), system=attempt.model, attempt=attempt)
+    item.laid_out = True
     item.input = pack.brief.replace("\0", "\ufffd")
     if not _shows_results(pack):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", diff))])
@@ -154,7 +155,9 @@ def _table(produced: Produced, mask: Mask) -> str:
     """What was produced, as Markdown. What should have been, and why not, is the verdict."""
 
     def plain(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~#])", r"\\\1", " ".join(mask(text).split()))
+        escaped = re.sub(r"([\\`*_\[\]<>|&~#])", r"\\\1", mask(text))
+        # A cell would lose the spaces at its ends, and a line break would end its row.
+        return re.sub(r"\A\s|\s\Z|[\r\n]", lambda found: f"&#{ord(found[0])};", escaped)
 
     width = max([len(produced.columns), *(len(row.cells) for row in produced.rows)])
 

@@ -39,15 +39,21 @@ class SetupForm(forms.ModelForm):
 
     class Meta:
         model = Study
-        fields = ["name", "raters_per_item", *DRAW, "repeat_percent", "shape", "declared_random"]
+        fields = [
+            *("name", "raters_per_item", *DRAW, "repeat_percent"),
+            *("shape", "markdown", "declared_random"),
+        ]
         labels = {
             "stratify_by": "Stratify the sample by",
             "stratify_judge": "Whose verdict",
+            "markdown": "Show items to people as rendered Markdown",
             "declared_random": "The items that people rated elsewhere were picked at random",
         }
         help_texts = {
             "stratify_by": "Each stratum gets an equal share, so rare failures get rated.",
             "seed": "The same seed draws the same sample.",
+            "markdown": "Rendering drops marks such as * and _, which judges still read. "
+            "A rater can press R for the raw text.",
             "declared_random": "Your word lets imported ratings correct a judge's scores.",
         }
 
@@ -80,7 +86,7 @@ class SetupForm(forms.ModelForm):
                 )
             sampling.forget(study)
         study.save(update_fields=self.changed_data)
-        if {*DRAW, "raters_per_item"} & set(self.changed_data):
+        if {*DRAW, "raters_per_item", "markdown"} & set(self.changed_data):
             queue.refresh(study)
 
 
@@ -145,7 +151,7 @@ class BaseCriteria(forms.BaseFormSet):
                 "“A, B or tie” compares two outputs and the other kinds rate one, so they cannot "
                 "share a rubric."
             )
-        if True in pairs and not self.study.items.exclude(text_b="").exists():
+        if True in pairs and not self.study.items.filter(is_pair=True).exists():
             raise forms.ValidationError(
                 "“A, B or tie” needs items with two outputs. These have one."
             )

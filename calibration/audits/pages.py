@@ -73,7 +73,9 @@ def cards(listed: Sequence[list[Any]], criterion: Criterion, judge: int) -> list
     ids = [item for item, *_ in listed]
     excerpts = {f"{name}_start": Substr(name, 1, EXCERPT + 1) for name in TEXTS}
     found = (
-        Item.objects.only("study", "key", "system", "system_b").annotate(**excerpts).in_bulk(ids)
+        Item.objects.only("study", "key", "system", "system_b", "is_pair")
+        .annotate(**excerpts)
+        .in_bulk(ids)
     )
     reasons: dict[int, list[Rating]] = {}
     ratings = Rating.objects.filter(criterion=criterion, rater=judge, item__in=ids)

@@ -16,4 +16,4 @@ def holds_documents(study: Study) -> bool:
 
 def documents_among(items: QuerySet[Item]) -> QuerySet[Item]:
     """An attempt at a code pack has code too, but its text is what that code produced."""
-    return items.filter(attempt=None, text_b="").exclude(code="")
+    return items.filter(attempt=None, is_pair=False).exclude(code="")

@@ -1,7 +1,22 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
 from rating.models.studies import Study
+
+
+class PairMark(models.BooleanField):
+    """Saved as true for an item with a second output or system, whatever it was set to."""
+
+    def pre_save(self, item: Any, add: bool) -> bool:
+        item.is_pair = bool(item.is_pair or item.text_b or item.system_b)
+        return item.is_pair
+
+    def deconstruct(self) -> Any:
+        """Migrations see a plain column, and so do not depend on this class."""
+        name, _, args, kwargs = super().deconstruct()
+        return name, "django.db.models.BooleanField", args, kwargs
 
 
 class Item(models.Model):
@@ -15,6 +30,10 @@ class Item(models.Model):
     text = models.TextField(blank=True)
     system_b = models.CharField(max_length=500, blank=True)
     text_b = models.TextField(blank=True)
+    #: Whether it has two outputs. Either of them may be empty.
+    is_pair = PairMark(default=False)
+    #: Whether `text` is Assay's own Markdown, which lays out what an attempt produced.
+    laid_out = models.BooleanField(default=False)
     input = models.TextField(blank=True)
     context = models.TextField(blank=True)
     code = models.TextField(blank=True)

@@ -122,6 +122,8 @@ class Turn(models.Model):
     handed = models.FloatField()
     reason = models.CharField(max_length=8, choices=Reason, blank=True)
     comment = models.TextField(blank=True)
+    #: The form's fields, if the rater moved to another turn without saving them.
+    draft = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [

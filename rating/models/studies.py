@@ -39,6 +39,8 @@ class Study(models.Model):
     )
     #: How many of every hundred items a person is shown a second time, without being told.
     repeat_percent = models.PositiveSmallIntegerField(default=0)
+    #: Whether people are shown items rendered as Markdown, and not as they were written.
+    markdown = models.BooleanField(default=False)
     seed = models.PositiveIntegerField(default=0)
     #: The owner's word that the items people rated elsewhere were picked at random.
     declared_random = models.BooleanField(default=False)

@@ -35,16 +35,21 @@ def invite(study: Study, days: int | None = None) -> Invite:
 
 
 @transaction.atomic
-def join(invitation: Invite) -> str:
-    """Make a rater, and return the secret of their private link."""
-    study = invitation.study
+def join(invitation: Invite, secret: str = "") -> str:
+    """Make a rater, and return the secret of their private link.
+
+    If `secret` already opens a desk, its rater carries on. A revoked queue opens again.
+    """
+    study, secret = invitation.study, secret or tokens.new()
     building.lock(study.pk)
+    if (desk := Desk.objects.filter(digest=tokens.digest(secret))).exists():
+        desk.filter(invite__revoked=True).update(invite=invitation)
+        return secret
     tries, name = 0, pseudonym(tokens.new())
     while study.raters.filter(name=name).exists():
         tries += 1
         name = pseudonym(tokens.new(), numbered=tries >= PLAIN_NAME_TRIES)
     rater = Rater.objects.create(study=study, kind=Rater.Kind.HUMAN, name=name, invited=True)
-    secret = tokens.new()
     Desk.objects.create(rater=rater, invite=invitation, digest=tokens.digest(secret))
     return secret
 

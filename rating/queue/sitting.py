@@ -59,7 +59,8 @@ class Sitting:
 
     def move(self, turn: Handed, state: str, reason: str = "", comment: str = "") -> Handed:
         """Change a turn's state, and with it whether the turn uses up some of its item's quota."""
-        change = (state, turn.handed, reason, comment)
+        keeps_draft = state == Turn.State.HELD
+        change = (state, turn.handed, reason, comment, keeps_draft)
         self.sql.execute(statements.SAVE_TURN, (*change, self.rater_id, turn.number))
         uses = (Turn.State.HELD, Turn.State.RATED)
         counts = state == Turn.State.HELD or (state == Turn.State.RATED and not self.left_out)

@@ -37,7 +37,8 @@ INSERT INTO rating_turn
 VALUES (%s, %s, %s, %s, %s, %s, %s, %s, '', '')"""
 
 SAVE_TURN = """
-UPDATE rating_turn SET state = %s, handed = %s, reason = %s, comment = %s
+UPDATE rating_turn SET state = %s, handed = %s, reason = %s, comment = %s,
+    draft = CASE WHEN %s THEN draft END
 WHERE desk_id = %s AND number = %s"""
 
 # A scalar subquery, where NOT EXISTS would let PostgreSQL read all of a rater's turns to join them.
@@ -58,8 +59,3 @@ ADD_RATING = """
 INSERT INTO rating_rating
     (item_id, criterion_id, rater_id, "order", run, repeat, value, raw, comment, seconds, created)
 VALUES (%s, %s, %s, %s, '', %s, %s, '', %s, %s, %s)"""
-
-# It names the systems only so that they can be hidden.
-READ_ITEM = """
-SELECT input, context, code, text, text_b, language, system, system_b FROM rating_item
-WHERE id = %s"""

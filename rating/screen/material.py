@@ -4,29 +4,61 @@ import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from rating.queue import statements
+from assay_site import rendering
 from rounds.board.masking import MASK, Mask
 
 #: Raters work through the same few dozen items at a time, so each is rendered about once.
 KEPT = 256
 SHORTEST_NAME = 4
+# In the order of `Stored`'s fields. The ORM would cost several times as much.
+READ_ITEM = """
+SELECT input, context, code, text, text_b, language, system, system_b, is_pair, laid_out, markdown
+FROM rating_item item JOIN rating_study study ON study.id = item.study_id WHERE item.id = %s"""
+
+
+class Stored(NamedTuple):
+    input: str
+    context: str
+    code: str
+    text: str
+    text_b: str
+    language: str
+    #: Read only so that they can be hidden.
+    system: str
+    system_b: str
+    is_pair: bool
+    laid_out: bool
+    markdown: bool
+
+
+@dataclass(frozen=True)
+class Text:
+    """A question, a context or an output."""
+
+    heading: str
+    written: str
+    #: (who speaks, HTML) for a chat, passages or Markdown. Empty if it is shown only as written.
+    formatted: list[tuple[str, SafeString]]
 
 
 @dataclass(frozen=True)
 class Material:
-    #: (who speaks, Markdown): one question, or the chat so far.
-    messages: list[tuple[str, str]]
-    passages: list[str]
+    given: list[Text]
     code: str
     language: str
-    #: (heading, Markdown), in the order shown.
-    outputs: list[tuple[str, str]]
+    #: In the order shown.
+    outputs: list[Text]
+    hides_a_name: bool
+
+    @property
+    def is_formatted(self) -> bool:
+        return any(text.formatted for text in [*self.given, *self.outputs])
 
 
 @lru_cache(maxsize=KEPT)
@@ -35,68 +67,102 @@ def shown(item_id: int, order: str, stamp: object) -> SafeString:
     return render(item_id, order)
 
 
-def render(item_id: int, order: str) -> SafeString:
-    return render_to_string("rating/screen/material.html", {"material": read(item_id, order)})
+def render(item_id: int, order: str, *, blind: bool = True) -> SafeString:
+    material = read(item_id, order, blind=blind)
+    return render_to_string("rating/screen/material.html", {"material": material})
 
 
-def read(item_id: int, order: str) -> Material:
+def read(item_id: int, order: str, *, blind: bool = True) -> Material:
+    """`order` is "ba" to show a pair's second output first. `blind` hides its systems' names."""
     with connection.cursor() as sql:
-        sql.execute(statements.READ_ITEM, [item_id])
-        *parts, language, system, system_b = sql.fetchone()
-    question, context, code, text, text_b = (masked(part, system, system_b) for part in parts)
-    text, text_b = _fenced(text), _fenced(text_b)
-    outputs = [("Output", text)]
-    if order or text_b:
-        outputs = list(zip("AB", [text_b, text] if order == "ba" else [text, text_b], strict=True))
-    return Material(_messages(question), _passages(context), code, language, outputs)
+        sql.execute(READ_ITEM, [item_id])
+        stored = Stored(*sql.fetchone())
+    item = _blinded(stored) if blind else stored
+    texts = {"Output": item.text}
+    if item.is_pair or item.text_b or order:
+        texts = dict(
+            zip("AB", [item.text, item.text_b][:: -1 if order == "ba" else 1], strict=True)
+        )
+    as_markdown = item.markdown or item.laid_out
+    outputs = [_text(heading, text, [], as_markdown) for heading, text in texts.items()]
+    chat = _chat(item.input)
+    given = [
+        _text("The chat so far" if len(chat) > 1 else "Asked", item.input, chat, item.markdown),
+        _text("Context", item.context, _passages(item.context), item.markdown),
+    ]
+    return Material(
+        [text for text in given if text.written], item.code, item.language, outputs, item != stored
+    )
 
 
-def masked(text: str, *systems: str) -> str:
-    pattern = _names(*systems)
-    return pattern.sub(MASK, text) if pattern else text
+def _text(heading: str, written: str, parts: list[tuple[str, str]], as_markdown: bool) -> Text:
+    if as_markdown and written.strip():
+        parts = parts or [("", written)]
+    show = _markdown if as_markdown else rendering.written
+    return Text(heading, written, [(who, show(part)) for who, part in parts])
+
+
+def _markdown(text: str) -> SafeString:
+    """A docstring's examples are code. Markdown would take `>>>` for three quotations."""
+    if ">>> " in text and "```" not in text:
+        text = re.sub(r"^ {0,3}>>> .*(?:\n[ \t]*\S.*)*", r"```pycon\n\g<0>\n```", text, flags=re.M)
+    return rendering.markdown(text)
+
+
+def _blinded(item: Stored) -> Stored:
+    systems = item.system, item.system_b
+    given = "\n".join([item.input, item.context, item.code])
+    return item._replace(
+        input=masked(item.input, *systems, given=given),
+        context=masked(item.context, *systems, given=given),
+        code=masked(item.code, *systems, given=given),
+        text=masked(item.text, *systems, given=given),
+        text_b=masked(item.text_b, *systems, given=given),
+    )
+
+
+def masked(text: str, *systems: str, given: str = "") -> str:
+    """`text` without the names of the systems that wrote it.
+
+    A name made only of words, such as "haiku", stays if it is in what the system was `given`: it
+    is then the subject, and a gap in its place would point at the system.
+    """
+    for name, pattern in _names(*systems):
+        if not (re.fullmatch("[A-Za-z-]+", name) and pattern.search(given)):
+            text = pattern.sub(MASK, text)
+    return text
 
 
 @lru_cache(maxsize=KEPT)
-def _names(*systems: str) -> re.Pattern[str] | None:
-    """Where a text names its own system. A name such as "baseline" is just a word, and stays."""
+def _names(*systems: str) -> list[tuple[str, re.Pattern[str]]]:
+    """The longest first. A name such as "baseline" is just a word, and is not among them."""
     names = {name for system in systems for name in (system, re.split("[:/]", system)[-1])}
-    telling = [
-        name
+    return [
+        # In JSON, a line break is spelled with a letter.
+        (name, re.compile(rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(name)}(?!\w)", re.I))
         for name in sorted(names, key=len, reverse=True)
         if len(name) >= SHORTEST_NAME
         and re.search("[a-z]", name, re.I)
         and (re.search(r"[\d_:/-]", name) or Mask()(name) != name)
     ]
-    either = "|".join(map(re.escape, telling))
-    return re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.I) if telling else None
 
 
-def _fenced(text: str) -> str:
-    """A docstring's examples as code. Markdown would take `>>>` for three quotations."""
-    if ">>> " not in text or "```" in text:
-        return text
-    return re.sub(r"^ {0,3}>>> .*(?:\n[ \t]*\S.*)*", r"```pycon\n\g<0>\n```", text, flags=re.M)
+def _chat(text: str) -> list[tuple[str, str]]:
+    """A JSON list of messages, if laying it out would leave nothing out."""
+    messages = [dict(m) if isinstance(m, tuple) and len(m) == 2 else {} for m in _listed(text)]
+    if all(isinstance(m.get(key), str) for m in messages for key in ("role", "content")):
+        return [(message["role"], message["content"]) for message in messages]
+    return []
 
 
-def _messages(text: str) -> list[tuple[str, str]]:
-    chat = _listed(text)
-    if chat and all(isinstance(m, dict) and isinstance(m.get("content"), str) for m in chat):
-        return [(str(message.get("role", "")).capitalize(), message["content"]) for message in chat]
-    return [("", text)] if text else []
-
-
-def _passages(text: str) -> list[str]:
+def _passages(text: str) -> list[tuple[str, str]]:
     passages = _listed(text)
-    if passages and all(isinstance(passage, str) for passage in passages):
-        return passages
-    return [text] if text else []
+    return [("", p) for p in passages] if all(p and isinstance(p, str) for p in passages) else []
 
 
 def _listed(text: str) -> list[Any]:
-    """A file may hold a chat or retrieved passages as a JSON list."""
+    """Objects come as tuples of pairs, so that a repeated key is not lost."""
     try:
-        listed = json.loads(text) if text.startswith("[") else []
-        # JSON can spell half of a surrogate pair, which no page can be encoded with.
-        return json.loads(json.dumps(listed, ensure_ascii=False).encode(errors="replace"))
+        return json.loads(text, object_pairs_hook=tuple) if text.startswith("[") else []
     except (ValueError, RecursionError):
         return []

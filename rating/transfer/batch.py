@@ -53,7 +53,7 @@ class Items:
 
     @property
     def are_pairs(self) -> bool:
-        return any(any(self.fields.get(name, ())) for name in ("text_b", "system_b"))
+        return any(any(self.fields.get(name, ())) for name in ("text_b", "system_b", "is_pair"))
 
 
 @dataclass

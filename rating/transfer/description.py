@@ -27,7 +27,7 @@ VERSION = 1
 CARRIED: dict[type[Model], tuple[str, ...]] = {
     Study: (
         *("shape", "simulated", "raters_per_item", "sample_size", "stratify_by", "seed"),
-        *("repeat_percent", "declared_random", "publishable", "created"),
+        *("repeat_percent", "declared_random", "publishable", "markdown", "created"),
     ),
     Rubric: ("version", "guidelines", "created"),
     Criterion: ("name", "question", "kind", "levels", "position"),
@@ -35,7 +35,7 @@ CARRIED: dict[type[Model], tuple[str, ...]] = {
         *("name", "kind", "prompt", "identity", "model", "prompt_hash", "sampling", "probe"),
         *("invited", "left_out", "created"),
     ),
-    Item: ("extra", "drawn", "stratum", "gold"),
+    Item: ("extra", "drawn", "stratum", "gold", "is_pair", "laid_out"),
     EarlierRating: ("value", "raw", "comment", "seconds", "created", "replaced"),
 }
 _PIECE_LENGTH = 30_000
@@ -48,6 +48,7 @@ def describe(study: Study, rubrics: Sequence[Rubric], raters: Sequence[Rater]) -
     positions: dict[int | None, int] = {rater.pk: position for position, rater in enumerate(raters)}
     return {
         "version": VERSION,
+        "marks_pairs": True,
         "study": dump(study)
         | {
             "pack": study.pack.name if study.pack else None,

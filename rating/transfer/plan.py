@@ -14,7 +14,7 @@ from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
 from packs.models import StoredPack
 from rating.models import Criterion, Rater, Study
-from rating.transfer import description, gold
+from rating.transfer import description, gold, pairs
 from rating.transfer.batch import Answer, Batch, Question, Ratings
 from rating.transfer.inference import Evidence, Misfit
 from rating.transfer.plan_items import ItemChanges, plan_items
@@ -54,6 +54,7 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
             plan.raters.adopt(batch.description, set(plan.rubrics.by_version))
     if not plan.rubrics.by_version:
         plan.rubrics.start()
+    pairs.mark(batch, plan.study)
     if batch.ratings:
         _plan_ratings(plan, batch.ratings, scales or {})
     elif batch.criterion or scales:
@@ -149,7 +150,9 @@ def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> 
             raise InputError(f"A scale is given for {quoted(name)}, but the criteria are {known}.")
     plan.values = np.full(len(ratings), np.nan)
     by_person = plan.rater.where(lambda rater: rater.kind in PEOPLE)
-    of_pairs = plan.batch.items.are_pairs or any(ratings.order.distinct) or _has_pairs(plan.study)
+    of_pairs = (
+        plan.batch.items.are_pairs or any(ratings.order.distinct) or pairs.has_pairs(plan.study)
+    )
     settled = []
     for code, criterion in enumerate(plan.criterion.distinct):
         rows = np.flatnonzero(plan.criterion.codes == code)
@@ -168,11 +171,6 @@ def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> 
         settled.append(scale)
     plan.rows = _without_repeats(plan, ratings)
     _summarise(plan, ratings, settled)
-
-
-def _has_pairs(study: Study) -> bool:
-    first = study.items.values_list("text_b", "system_b")[:20] if study.pk else []
-    return any(map(any, first))
 
 
 def _resolve(ratings: Ratings, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:

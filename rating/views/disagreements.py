@@ -28,7 +28,7 @@ def disagreements(request: HttpRequest, study_id: int) -> HttpResponse:
     items = study.items.filter(pk__in=[row["item"] for row in page])
     starts = items.values_list("pk", Left("input", 400), Left("text", 400), "system", "system_b")
     excerpts = {
-        pk: [material.masked(part, *systems) for part in (question, text)]
+        pk: [material.masked(part, *systems, given=question) for part in (question, text)]
         for pk, question, text, *systems in starts
     }
     rows = [(row, *excerpts.get(row["item"], ("", ""))) for row in page]

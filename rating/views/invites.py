@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -15,6 +16,7 @@ from rating.queue import members
 #: A whole office may share one address.
 JOINS = Limit("invite", times=100)
 GUESSES = Limit("unknown invite", times=30)
+COOKIE = "assay_rater_{}"
 REMEMBERED_SECONDS = 90 * 24 * 3600
 
 
@@ -30,34 +32,43 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
     invite = Invite.objects.select_related("study").filter(secret=secret).first()
     if invite is None:
         return refuse(request, "rating/screen/no_invite.html")
-    cookie = f"assay_rater_{invite.study_id}"
-    own = request.COOKIES.get(cookie, "")
-    desks = Desk.objects.filter(invite__study=invite.study_id, invite__revoked=False)
-    known = desks.filter(digest=tokens.digest(own)).select_related("rater").first()
-    if not (invite.is_open or known):
+    own = request.COOKIES.get(COOKIE.format(invite.study_id), "")
+    desks = Desk.objects.filter(invite__study=invite.study_id).select_related("rater", "invite")
+    known = desks.filter(digest=tokens.digest(own)).first()
+    if not (invite.is_open or (known and not known.invite.revoked)):
         return render(request, "rating/screen/no_invite.html", status=410)
-    if request.method != "POST" or not invite.is_open:
+    if request.method != "POST":
         context = {
             "name": known.rater.name if known else "",
-            "here": reverse("rating:rate", args=[own]) if known else "",
+            "visit": tokens.new(),
             "is_open": invite.is_open,
             "simulated": invite.study.simulated,
         }
         return render(request, "rating/screen/invite.html", context)
-    # A form sent again must not make a second rater of one person.
-    if known and "another" not in request.POST:
-        return redirect("rating:rate", own)
-    if refusal := JOINS.spend(request):
-        return refusal
-    own = members.join(invite)
-    response = redirect(reverse("rating:rater-page", args=[own]) + "?new")
+    if not known or ("another" in request.POST and invite.is_open):
+        if refusal := JOINS.spend(request):
+            return refusal
+        # A double click sends the form twice, before any cookie is set. Both must make one rater.
+        visit = f"{invite.secret} {request.POST.get('visit') or tokens.new()}"
+        own = salted_hmac("private link", visit, algorithm="sha256").hexdigest()[:40]
+        known = None
+    members.join(invite, own)
+    if known and known.turns:
+        response = redirect("rating:rate", own)
+    else:
+        response = redirect(reverse("rating:rater-page", args=[own]) + "?new")
+    remember(request, response, invite.study_id, own)
+    return response
+
+
+def remember(request: HttpRequest, response: HttpResponse, study_id: int, secret: str) -> None:
+    """Have this browser come back as the same rater, by any invite to the study."""
     response.set_cookie(
-        cookie,
-        own,
+        COOKIE.format(study_id),
+        secret,
         max_age=REMEMBERED_SECONDS,
         path="/invite/",
         secure=request.is_secure(),
         httponly=True,
         samesite="Lax",
     )
-    return response

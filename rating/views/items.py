@@ -45,7 +45,7 @@ def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
         "study": found.study,
         "item": found,
         "extra": list(found.extra.items()),
-        "material": material.render(found.pk, ""),
+        "material": material.render(found.pk, "", blind=False),
         "page": page,
         "rows": [
             (r, r.criterion.label(r.value), [r.criterion.label(e.value) for e in r.history.all()])

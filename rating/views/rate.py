@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -18,13 +17,12 @@ from assay_site.access import public
 from assay_site.addresses import link_to, works_only_locally
 from assay_site.models import LogEntry
 from rating.models import Desk, Rating, Turn
-from rating.queue import answering, handing, members
+from rating.queue import handing, members
 from rating.queue.handing import Pause
 from rating.queue.sitting import Handed, Sitting, sitting
-from rating.screen import material, sheet
-from rating.views.invites import refuse
+from rating.screen import answers, material, sheet
+from rating.views.invites import refuse, remember
 
-LONGEST_COMMENT = 5_000
 #: Sent by the screen's script, which wants only the part of the page that changes.
 PART = "HTTP_X_ASSAY_PART"
 
@@ -52,53 +50,53 @@ def screen(request: HttpRequest, secret: str) -> HttpResponse:
 
 def _show(request: HttpRequest, secret: str) -> HttpResponse:
     with sitting(secret) as desk:
-        earlier = None if desk.revoked else desk.turn(_number(request.GET.get("turn", "")))
-        if earlier and earlier.state != Turn.State.HELD:
-            turn: Handed | Pause = earlier
-            form = _own_answers(desk, earlier)
-        else:
-            turn, form = handing.current(desk), None
-    return _page(request, desk, turn, form)
+        turn, form = _open(desk, _number(request.GET.get("turn", "")))
+    response = _page(request, desk, turn, form)
+    if PART not in request.META:
+        # The link may have been brought from another device, where the invite was accepted.
+        remember(request, response, desk.study_id, secret)
+    return response
 
 
 def _answer(request: HttpRequest, secret: str) -> HttpResponse:
     form = request.POST.dict()
+    wanted = _number(form.get("go", ""))
     with sitting(secret, changes_ratings=True) as desk:
         turn = desk.turn(_number(form.get("turn", "")))
         if desk.revoked:
-            return _page(request, desk, Pause.CLOSED, status=403)
+            problem = "Your last answer came after it closed, and was not saved."
+            return _page(request, desk, Pause.CLOSED, problem=problem, status=403)
         if turn is None:
             problem = "That answer was for an item that is not yours, so it was not saved."
-            return _page(request, desk, handing.current(desk), problem=problem, status=400)
+            return _page(request, desk, *_open(desk, 0), problem=problem, status=400)
+        if "skip" in form and turn.state == Turn.State.RATED:
+            problem = "Your rating of this one had been saved, so it cannot be skipped now."
+            return _page(request, desk, *_open(desk, turn.number), problem=problem, status=409)
         try:
-            turn = _record(desk, turn, form)
+            turn = (answers.leave if "go" in form else answers.record)(desk, turn, form)
         except InputError as error:
             return _page(request, desk, turn, form, problem=str(error), status=400)
         if PART not in request.META:
-            return redirect(request.path)
-        following = handing.current(desk, turn if turn.number == desk.turns else None)
-    return _page(request, desk, following)
+            return redirect(f"{request.path}?turn={wanted}" if wanted else request.path)
+        following = _open(desk, wanted, turn if turn.number == desk.turns else None)
+    return _page(request, desk, *following)
 
 
-def _record(desk: Sitting, turn: Handed, form: Mapping[str, str]) -> Handed:
-    comment = form.get("comment", "").replace("\0", "").replace("\r\n", "\n").strip()
-    if len(comment) > LONGEST_COMMENT:
-        raise InputError(f"A comment can have at most {LONGEST_COMMENT:,} characters.")
-    if "skip" in form:
-        if form["skip"] not in Turn.Reason.values:
-            raise InputError("Choose a reason for skipping.")
-        return answering.skip(desk, turn, form["skip"], comment)
-    questions = sheet.kept(turn.rubric_id, desk.stamp)
-    order = questions.order(turn.swapped)
-    return answering.rate(desk, turn, answering.Answer(questions.read(form, order), comment, order))
+def _open(
+    desk: Sitting, number: int, last: Handed | None = None
+) -> tuple[Handed | Pause, Mapping[str, str] | None]:
+    """That turn or else the current one, with its form if the rater has seen it before."""
+    seen = desk.turns
+    earlier = None if desk.revoked else desk.turn(number)
+    turn = earlier if earlier and earlier.state != Turn.State.HELD else handing.current(desk, last)
+    if isinstance(turn, Pause) or turn.number > seen:
+        return turn, None
+    return turn, answers.stored(desk, turn)
 
 
-def _own_answers(desk: Sitting, turn: Handed) -> dict[str, str]:
-    ratings = list(answering.ratings_of(desk, turn))
-    questions = sheet.kept(turn.rubric_id, desk.stamp)
-    values = {rating.criterion_id: rating.value for rating in ratings}
-    comment = ratings[0].comment if ratings else ""
-    return questions.filled(values, questions.order(turn.swapped)) | {"comment": comment}
+def _items_rated(rater_id: int) -> int:
+    """A hidden repeat is not another item."""
+    return Rating.objects.filter(rater=rater_id).values("item").distinct().count()
 
 
 def _number(text: str) -> int:
@@ -117,7 +115,7 @@ def _page(
     # Numbers go in as text: a template would localise them, which is slow.
     context: dict[str, Any] = {"here": request.path, "problem": problem, "name": desk.name}
     if isinstance(turn, Pause):
-        done = Turn.objects.filter(desk=desk.rater_id, state=Turn.State.RATED).count()
+        done = _items_rated(desk.rater_id)
         context |= {"pause": turn.value, "done": done, "back": str(desk.turns or "")}
         part = render_to_string("rating/screen/pause.html", context)
     else:
@@ -167,6 +165,6 @@ def own_page(request: HttpRequest, secret: str) -> HttpResponse:
         "only_local": works_only_locally(link),
         "is_new": "new" in request.GET,
         "guidelines": rater.study.rubric.guidelines,
-        "rated": Rating.objects.filter(rater=rater).aggregate(n=Count("item", distinct=True))["n"],
+        "rated": _items_rated(rater.pk),
     }
     return render(request, "rating/screen/own.html", context)

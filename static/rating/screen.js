@@ -6,8 +6,13 @@
   const POLL_MS = 5000;
   const find = (selector) => screen.querySelector(selector);
   const criteria = () => [...screen.querySelectorAll(".criterion")];
+  const bodyOf = (form, button) => (form ? String(new URLSearchParams(new FormData(form, button))) : "");
   let busy = false;
-  let unsent = null;
+  // The button last pressed to send the form, and the form's contents when it was shown.
+  let pressed = null;
+  let untouched = "";
+  // What the screen held at the first click of a double click.
+  let clickedOn = null;
   let poll;
 
   document.documentElement.classList.add("scripted");
@@ -18,47 +23,50 @@
   }
 
   function prepare() {
+    pressed = null;
+    untouched = bodyOf(find("form"));
     activate(criteria()[0]);
-    if (!hasKeys) return;
-    find(".criterion.active input[type=number]")?.focus({ preventScroll: true });
+    if (hasKeys) find(".criterion.active input[type=number]")?.focus({ preventScroll: true });
+    watch();
   }
 
   function watch() {
     clearTimeout(poll);
-    const address = find("[data-poll]")?.dataset.poll;
-    if (address) poll = setTimeout(() => load(address, {}, true).then(watch), POLL_MS);
+    const waiting = find("[data-poll]");
+    if (!waiting) return;
+    poll = setTimeout(async () => {
+      const html = await ask(waiting.dataset.poll);
+      if (html && !html.includes("data-poll=") && waiting.isConnected && !busy) show(html);
+      else watch();
+    }, POLL_MS);
   }
 
   function show(html) {
     const guidelinesOpen = find(".guidelines")?.open;
+    const isRaw = find("[data-raw]")?.checked;
     screen.innerHTML = html;
     if (guidelinesOpen === false) find(".guidelines")?.removeAttribute("open");
+    if (isRaw && find("[data-raw]")) find("[data-raw]").checked = true;
     scrollTo(0, 0);
     find("h1").focus({ preventScroll: true });
     prepare();
-    watch();
   }
 
-  // Resolves to whether the site answered. If it did not, the page is left exactly as it was.
-  async function load(address, options = {}, isPoll = false) {
-    if (busy) return true;
-    busy = true;
-    screen.setAttribute("aria-busy", "true");
+  // Resolves to the screen's next contents, or to null if the site did not answer.
+  async function ask(address, options = {}) {
     try {
       const signal = AbortSignal.timeout(PATIENCE_MS);
       const response = await fetch(address, { ...options, signal, headers: { "X-Assay-Part": "1" } });
       if (response.status === 404) location.reload();
-      if (!response.headers.has("X-Assay-Part")) return false;
-      const html = await response.text();
-      unsent = null;
-      if (!(isPoll && html.includes("data-poll"))) show(html);
-      return true;
+      return response.headers.has("X-Assay-Part") ? await response.text() : null;
     } catch {
-      return false;
-    } finally {
-      busy = false;
-      screen.removeAttribute("aria-busy");
+      return null;
     }
+  }
+
+  function setBusy(state) {
+    busy = state;
+    screen.ariaBusy = state ? "true" : null;
   }
 
   function complain(words) {
@@ -66,34 +74,53 @@
     find("[data-problem]").scrollIntoView({ block: "nearest" });
   }
 
-  async function send(form, submitter) {
-    const body = new URLSearchParams(new FormData(form, submitter));
-    if (await load(form.action, { method: "POST", body })) return;
-    unsent = submitter ?? find(".save");
+  async function follow(link) {
+    if (busy) return;
+    setBusy(true);
+    const html = await ask(link.href);
+    setBusy(false);
+    if (html) show(html);
+    else complain("The site did not answer. Try again in a moment.");
+  }
+
+  async function send(form, button) {
+    if (button?.name === "go" && form.matches(".unsent")) {
+      return complain("This answer is not saved yet. Try again before you move on.");
+    }
+    pressed = button;
+    if (busy) return;
+    setBusy(true);
+    let html, sent;
+    // Whatever was pressed or typed while the form was on its way goes after it.
+    do {
+      sent = bodyOf(form, pressed);
+      html = await ask(form.action, { method: "POST", body: new URLSearchParams(sent) });
+    } while (html && sent !== bodyOf(form, pressed));
+    setBusy(false);
+    if (html) return show(html);
+    if (pressed?.name === "go") return complain("The site did not answer. Try again in a moment.");
     form.classList.add("unsent");
     find(".save").firstChild.textContent = "Try again ";
     complain("Not saved yet: the site did not answer. Your answer is still here, so try again.");
   }
 
-  function choose(input) {
+  // The page scrolls only for a key: under a finger, another answer would slide into its place.
+  function choose(input, { byKey }) {
     input.checked = true;
-    if (unsent) unsent = find(".save");
+    pressed = null;
     if (input.form.matches(".quick")) return input.form.requestSubmit();
     const all = criteria();
     const following = all[all.indexOf(input.closest(".criterion")) + 1];
-    if (following) moveTo(following);
-    else find(".save").focus();
-  }
-
-  function moveTo(criterion) {
-    activate(criterion);
-    (criterion.querySelector(":checked") ?? criterion.querySelector("input")).focus({ preventScroll: true });
-    criterion.scrollIntoView({ block: "nearest" });
+    if (following) activate(following);
+    if (!byKey) return;
+    const next = following?.querySelector(":checked") ?? following?.querySelector("input") ?? find(".save");
+    next.focus({ preventScroll: true });
+    (following ?? next).scrollIntoView({ block: "nearest" });
   }
 
   function pressDigit(digit) {
     const control = find(`:is(.skipping[open], .turn:not(:has(.skipping[open])) .active) [data-digit="${digit}"]`);
-    if (control?.type === "radio") choose(control);
+    if (control?.type === "radio") choose(control, { byKey: true });
     else control?.click();
   }
 
@@ -102,16 +129,15 @@
 
   function press(event) {
     const { key, target } = event;
+    // Held down, Enter would go on to send the next item.
+    if (key === "Enter" && event.repeat && !target.matches("textarea")) return event.preventDefault();
     if (target.matches("textarea, input[type=number]")) {
       if (key === "Escape") find("h1").focus({ preventScroll: true });
       return;
     }
     if (!hasKeys || event.ctrlKey || event.metaKey || event.altKey) return;
     if (key === "Escape") return find(".skipping")?.removeAttribute("open");
-    if (key === "Enter" && target.matches("a, button, summary")) {
-      if (event.repeat) event.preventDefault();
-      return;
-    }
+    if (key === "Enter" && target.matches("a, button, summary")) return;
     const digit = digitOf(event);
     const control = find(`[data-key="${CSS.escape(key.length === 1 ? key.toLowerCase() : key)}"]`);
     if (!digit && !control) return;
@@ -124,7 +150,35 @@
     if (key.toLowerCase() === "s") find(".skipping[open]")?.scrollIntoView({ block: "nearest" });
   }
 
+  function click(event) {
+    const { target, detail } = event;
+    if (detail === 1) clickedOn = screen.firstElementChild;
+    // The rest of a double click must not answer the next item. Cancelling a click undoes its tick.
+    if (detail > 1 && (busy || clickedOn !== screen.firstElementChild)) return event.preventDefault();
+    const option = target.closest(".option");
+    if (target.closest("a[data-move]")) {
+      event.preventDefault();
+      follow(target.closest("a"));
+    } else if (target.closest(".unsent .save") && pressed?.name === "skip") {
+      event.preventDefault();
+      pressed.click();
+    } else if (option && detail > 0) {
+      // Arrow keys click radio buttons too, with no `detail`. They must not send the form.
+      choose(option.querySelector("input"), { byKey: false });
+    } else if (target.closest(".prose a")) {
+      Object.assign(target.closest("a"), { target: "_blank", rel: "noreferrer" });
+    }
+  }
+
   document.addEventListener("keydown", press);
+  screen.addEventListener("click", click);
+  screen.addEventListener("mousedown", (event) => {
+    // Leaving the comment moves a phone's bar of answers, between the press and the release.
+    if (event.target.closest(".quick .criteria") && find("textarea:focus")) event.preventDefault();
+  });
+  screen.addEventListener("input", ({ target }) => {
+    if (target.closest(".criterion") && !busy) pressed = null;
+  });
   screen.addEventListener("focusin", ({ target }) => {
     if (target.closest(".criterion")) activate(target.closest(".criterion"));
   });
@@ -132,28 +186,9 @@
     event.preventDefault();
     send(event.target, event.submitter);
   });
-  screen.addEventListener("click", async (event) => {
-    const { target } = event;
-    const link = target.closest("[data-move]");
-    const option = target.closest(".option");
-    if (link) {
-      event.preventDefault();
-      if (unsent) complain("This answer is not saved yet. Try again before you move on.");
-      else if (!(await load(link.href))) complain("The site did not answer. Try again in a moment.");
-    } else if (target.closest(".save") && unsent?.name === "skip") {
-      event.preventDefault();
-      unsent.click();
-    } else if (option && event.detail > 0) {
-      // Arrow keys click radio buttons too, with no `detail`. They must not send the form.
-      // Cancelling a radio button's click makes the browser undo the tick.
-      if (busy || event.detail > 1) event.preventDefault();
-      else choose(option.querySelector("input"));
-    } else if (target.closest(".prose a")) {
-      Object.assign(target.closest("a"), { target: "_blank", rel: "noreferrer" });
-    }
+  addEventListener("beforeunload", (event) => {
+    if (find(".unsent") || bodyOf(find("form")) !== untouched) event.preventDefault();
   });
-  addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 
   prepare();
-  watch();
 })();

@@ -107,3 +107,42 @@ def test_nobody_is_invited_to_items_without_texts(maintainer, study):
     study.items.update(text="")
     page = maintainer.post(f"/studies/{study.pk}/invites/", {"days": 7}, follow=True).text
     assert "nothing to read" in page and not study.invites.exists()
+
+
+def visit(client, invite):
+    return {"visit": re.search(r'name="visit" value="(.+?)"', client.get(invite.path).text)[1]}
+
+
+def test_a_form_sent_twice_makes_one_rater_and_shows_the_private_link(client, invite):
+    form = visit(client, invite)
+    # The second click may come before the first one's cookie, or after it.
+    ends = {browser.post(invite.path, form).url for browser in (Client(), client, client)}
+    assert len(ends) == Rater.objects.count() == 1
+    assert "Your private link" in client.get(ends.pop()).text
+    form = visit(client, invite) | {"another": ""}
+    assert client.post(invite.path, form).url == client.post(invite.path, form).url
+    assert Rater.objects.count() == 2
+
+
+def test_a_new_invite_after_a_revoked_one_brings_back_the_same_rater(client, study, invite):
+    link = client.post(invite.path).url.removesuffix("me/?new")
+    client.get(link)
+    client.post(link, {"turn": 1, "c1": 4})
+    phone = Client()
+    phone.get(link)
+    members.revoke(invite)
+    assert client.post(invite.path).status_code == 410
+    second = members.invite(study)
+    for browser in (client, phone):
+        assert f"Welcome back, {Rater.objects.get().name}" in browser.get(second.path).text
+    assert "Your queue is closed" in client.get(link).text
+    assert 'name="turn" value="2"' in phone.post(second.path, follow=True).text
+    assert Rater.objects.count() == Rating.objects.count() == 1
+
+
+def test_a_new_invite_does_not_bring_back_someone_who_was_left_out(client, study, invite):
+    link = client.post(invite.path).url.removesuffix("me/?new")
+    members.leave_out(Rater.objects.get(), True)
+    members.revoke(invite)
+    client.post(members.invite(study).path)
+    assert "Your queue is closed" in client.get(link).text and Rater.objects.count() == 1

@@ -1,8 +1,9 @@
 import json
+import re
 
 import pytest
 
-from rating.models import Criterion, Rating
+from rating.models import Criterion, Rating, Turn
 from tests.rating.raters import Person
 from tests.rating.studies import make_study, rate
 
@@ -33,8 +34,9 @@ def test_a_system_named_by_an_ordinary_word_is_not_cut_out_of_the_text():
     assert "To err is human." in Person(study).look().page
 
 
-def test_markup_in_any_text_stays_text_and_markdown_is_rendered():
-    study = make_study(items=1)
+@pytest.mark.parametrize("markdown", [False, True])
+def test_markup_in_any_text_stays_text(markdown):
+    study = make_study(items=1, markdown=markdown)
     evil = "<script>alert(1)</script>"
     text = f"**Bold** {evil} [x](javascript:alert(1)) ![](http://example.test/a.png)"
     study.items.update(text=text, input=evil, context=evil, code=evil, language="python")
@@ -43,7 +45,7 @@ def test_markup_in_any_text_stays_text_and_markdown_is_rendered():
     study.rubrics.update(guidelines=evil)
     person = Person(study).look()
     person.send(c1=9, comment=f"</textarea>{evil}")
-    assert "<strong>Bold</strong>" in person.page
+    assert ("<strong>Bold</strong>" in person.page) == markdown
     assert not any(bad in person.page for bad in ("<script", "<img", 'href="javascript'))
 
 
@@ -52,8 +54,8 @@ def test_a_chat_and_its_passages_are_laid_out():
     chat = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
     study.items.update(input=json.dumps(chat), context=json.dumps(["One", "Two \ud83d"]))
     page = Person(study).look().page
-    assert '<p class="speaker">Assistant</p><p>Hi</p>' in page
-    assert page.count("prose passage") == 2
+    assert re.search('<p class="speaker">assistant</p><div class="written".*?>Hi</div>', page)
+    assert page.count("prose said") == 4
 
 
 def test_the_sides_of_a_pair_are_randomised_and_recorded():
@@ -107,8 +109,63 @@ def test_it_works_without_javascript(client):
     assert Rating.objects.get().seconds >= 0
 
 
-def test_a_docstrings_example_is_shown_as_code():
-    study = make_study(items=1)
+def test_a_docstrings_example_is_shown_as_code_in_markdown():
+    study = make_study(items=1, markdown=True)
     study.items.update(text="Adds.\n>>> add(1, 2)\n3\n\nThat is all.")
     page = Person(study).look().page
     assert "<blockquote" not in page and "&gt;&gt;&gt;" in page and "<p>That is all.</p>" in page
+
+
+def ticked(page):
+    return dict(re.findall(r'name="(c\d)" value="(\d)"[^>]* checked', page))
+
+
+@pytest.fixture
+def person():
+    """At the second item of three, having rated the first."""
+    person = Person(make_study(criteria={"quality": "scale", "safe": "binary"})).look()
+    person.send(c1=2, c2=1)
+    return person
+
+
+def test_back_keeps_what_was_ticked_and_typed_until_it_is_saved(person):
+    person.send(go=1, c1=4, c2=0, comment="half a thought")
+    assert (person.turn, ticked(person.page)) == (1, {"c1": "2", "c2": "1"})
+    assert Rating.objects.count() == 2
+    for _ in ("carrying on", "opening the link again"):
+        person.send(go="", c1=2, c2=1) if person.turn == 1 else person.look()
+        assert ticked(person.page) == {"c1": "4", "c2": "0"} and "half a thought" in person.page
+    person.send(c1=4, c2=0)
+    assert not Turn.objects.filter(draft__isnull=False).exists()
+
+
+def test_a_change_to_an_earlier_item_is_stored_on_leaving_it(person):
+    person.look(turn=1).send(go="", c1=5, c2=1, comment="on reflection")
+    assert sorted(Rating.objects.values_list("value", "comment")) == [
+        (1, "on reflection"),
+        (5, "on reflection"),
+    ]
+
+
+def test_leaving_a_stale_blank_form_changes_no_rating(person):
+    assert person.send(turn=1, go="").status_code == 200
+    assert sorted(Rating.objects.values_list("value", flat=True)) == [1, 2]
+
+
+def test_a_skips_comment_comes_back_and_can_be_changed(person):
+    person.send(skip="unsure", comment="It is in Welsh")
+    assert "It is in Welsh" in person.look(turn=2).page
+    person.send(go="", c1=3, comment="It is in Breton")
+    skipped = Turn.objects.get(number=2)
+    assert (skipped.state, skipped.reason, skipped.comment) == (
+        "skipped",
+        "unsure",
+        "It is in Breton",
+    )
+    person.look(turn=2).send(go="", c1=3, c2=0)
+    assert Rating.objects.filter(item=skipped.item).count() == 2
+
+
+def test_a_skip_that_comes_after_the_rating_is_refused_aloud(person):
+    assert person.send(turn=1, skip="other").status_code == 409
+    assert "cannot be skipped" in person.page and ticked(person.page) == {"c1": "2", "c2": "1"}
