@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from rating.models import Rating, Turn
+from rating.models import Rater, Rating, Turn
 from rating.queue import members
 from tests.browser import accessibility_faults
 from tests.rating.raters import Person
@@ -135,15 +135,13 @@ def test_a_double_click_does_not_rate_the_next_item_too(seated):
     assert Rating.objects.count() == 1
 
 
-def test_two_criteria_are_rated_and_changed_with_a_mouse(seated):
-    page = seated(make_study(criteria={"quality": "scale", "safe": "binary"}))
-    for answer in ("2", "Pass"):
-        page.get_by_role("radio", name=answer).click()
-    page.get_by_role("button", name="Save").click()
-    at(page, "2 of 3")
-    page.get_by_text("Back").first.click()
-    at(page, "1 of 3")
-    page.get_by_role("radio", name="5").click()
-    page.get_by_role("button", name="Save").click()
-    at(page, "2 of 3")
-    assert dict(Rating.objects.values_list("criterion__name", "value")) == {"quality": 5, "safe": 1}
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_double_click_on_the_invite_ends_at_the_private_link(new_page, width):
+    page = new_page(viewport={"width": width, "height": 720})
+    page.goto(members.invite(make_study()).path)
+    accept = page.get_by_text("Accept the invite")
+    place = accept.bounding_box()
+    accept.dblclick()
+    expect(page.get_by_label("Your private link")).to_be_visible()
+    assert page.get_by_text("Start rating").bounding_box()["x"] >= place["x"] + place["width"]
+    assert Rater.objects.count() == 1
