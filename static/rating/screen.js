@@ -4,6 +4,7 @@
   const hasKeys = localStorage.assayKeys !== "off";
   const PATIENCE_MS = 20000;
   const POLL_MS = 5000;
+  const SAME_PLACE_PX = 24;
   const find = (selector) => screen.querySelector(selector);
   const criteria = () => [...screen.querySelectorAll(".criterion")];
   const bodyOf = (form, button) => (form ? String(new URLSearchParams(new FormData(form, button))) : "");
@@ -11,8 +12,8 @@
   // The button last pressed to send the form, and the form's contents when it was shown.
   let pressed = null;
   let untouched = "";
-  // What the screen held at the first click of a double click.
-  let clickedOn = null;
+  // Where the last click fell, and what the screen held then.
+  let clicked = null;
   let poll;
 
   document.documentElement.classList.add("scripted");
@@ -150,11 +151,18 @@
     if (key.toLowerCase() === "s") find(".skipping[open]")?.scrollIntoView({ block: "nearest" });
   }
 
+  // The rest of a double click whose first half sent the form. A phone counts a quick tap on a
+  // neighbouring button as one too, so its place matters.
+  function isEcho({ detail, x, y }) {
+    if (detail < 2 || !clicked || Math.hypot(x - clicked.x, y - clicked.y) > SAME_PLACE_PX) return false;
+    return busy || !clicked.on.isConnected;
+  }
+
   function click(event) {
-    const { target, detail } = event;
-    if (detail === 1) clickedOn = screen.firstElementChild;
-    // The rest of a double click must not answer the next item. Cancelling a click undoes its tick.
-    if (detail > 1 && (busy || clickedOn !== screen.firstElementChild)) return event.preventDefault();
+    const { target, detail, x, y } = event;
+    // Cancelling a click makes the browser undo its tick, so no other click on an answer may be.
+    if (isEcho(event)) return event.preventDefault();
+    if (detail) clicked = { x, y, on: screen.firstElementChild };
     const option = target.closest(".option");
     if (target.closest("a[data-move]")) {
       event.preventDefault();
@@ -177,6 +185,7 @@
     if (event.target.closest(".quick .criteria") && find("textarea:focus")) event.preventDefault();
   });
   screen.addEventListener("input", ({ target }) => {
+    if (target.type !== "radio") clicked = null;
     if (target.closest(".criterion") && !busy) pressed = null;
   });
   screen.addEventListener("focusin", ({ target }) => {
