@@ -94,9 +94,10 @@ def _open(
     return turn, answers.stored(desk, turn)
 
 
-def _items_rated(rater_id: int) -> int:
-    """A hidden repeat is not another item."""
-    return Rating.objects.filter(rater=rater_id).values("item").distinct().count()
+def _items_rated(rater_id: int, rubric_id: int) -> int:
+    """As the study's owner counts them: a hidden repeat is not another item."""
+    ratings = Rating.objects.filter(rater=rater_id, criterion__rubric=rubric_id)
+    return ratings.values("item").distinct().count()
 
 
 def _number(text: str) -> int:
@@ -115,7 +116,7 @@ def _page(
     # Numbers go in as text: a template would localise them, which is slow.
     context: dict[str, Any] = {"here": request.path, "problem": problem, "name": desk.name}
     if isinstance(turn, Pause):
-        done = _items_rated(desk.rater_id)
+        done = _items_rated(desk.rater_id, desk.rubric_id)
         context |= {"pause": turn.value, "done": done, "back": str(desk.turns or "")}
         part = render_to_string("rating/screen/pause.html", context)
     else:
@@ -165,6 +166,6 @@ def own_page(request: HttpRequest, secret: str) -> HttpResponse:
         "only_local": works_only_locally(link),
         "is_new": "new" in request.GET,
         "guidelines": rater.study.rubric.guidelines,
-        "rated": _items_rated(rater.pk),
+        "rated": _items_rated(rater.pk, rater.study.rubric.pk),
     }
     return render(request, "rating/screen/own.html", context)

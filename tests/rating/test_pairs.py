@@ -10,8 +10,8 @@ from django.apps import apps
 from rating.judges.prompts import Shown
 from rating.models import Item, Study
 from rating.transfer.export import export
-from rating.transfer.parsing import from_dicts
-from rating.transfer.storing import store
+from rating.transfer.parser import from_dicts
+from rating.transfer.store import store
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 

@@ -169,3 +169,10 @@ def test_a_skips_comment_comes_back_and_can_be_changed(person):
 def test_a_skip_that_comes_after_the_rating_is_refused_aloud(person):
     assert person.send(turn=1, skip="other").status_code == 409
     assert "cannot be skipped" in person.page and ticked(person.page) == {"c1": "2", "c2": "1"}
+
+
+def test_a_hidden_repeat_is_not_counted_as_another_item():
+    person = Person(make_study(items=20, repeat_percent=20))
+    assert len(person.rate_all()) > 20
+    assert "You rated 20 items" in person.page
+    assert "You have rated 20 items" in person.client.get(person.path + "me/").text

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from rating.models import Item
 from rating.screen import material
 from rating.transfer.sources import read_files
-from rating.transfer.storing import store
+from rating.transfer.store import store
 from tests.browser import accessibility_faults
 from tests.environment import shared_data
 from tests.rating.raters import Person
