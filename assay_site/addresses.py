@@ -33,8 +33,6 @@ def settings_for(public_url: str) -> dict[str, Any]:
         "SECURE_SSL_REDIRECT": secure,
         "SECURE_PROXY_SSL_HEADER": ("HTTP_X_FORWARDED_PROTO", "https") if secure else None,
         "SECURE_HSTS_SECONDS": YEAR if secure else 0,
-        "SECURE_HSTS_INCLUDE_SUBDOMAINS": secure,
-        "SECURE_HSTS_PRELOAD": secure,
     }
 
 

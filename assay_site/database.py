@@ -1,7 +1,9 @@
 """Create and migrate the database on first use."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from stat import S_IRWXO
 
 from django.conf import settings
 from django.core.management import call_command
@@ -16,6 +18,8 @@ MIGRATION_LOCK = int.from_bytes(b"assay")
 
 def open_database() -> None:
     with home.locked(settings.ASSAY_HOME):
+        if connection.vendor == "sqlite" and connection.settings_dict["NAME"] != ":memory:":
+            _keep_private(Path(connection.settings_dict["NAME"]))
         try:
             connection.ensure_connection()
         except OperationalError as error:
@@ -25,6 +29,19 @@ def open_database() -> None:
         if settings.ASSAY_MIGRATES and pending_migrations():
             with _other_machines_wait():
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def _keep_private(path: Path) -> None:
+    """Create the file for its owner alone, and close one that anyone could read.
+
+    SQLite gives a new journal its database's mode. If the path is bad, connecting says why.
+    """
+    with suppress(OSError):
+        if not path.exists():
+            path.touch(mode=0o600)
+        for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+            if file.stat().st_mode & S_IRWXO:
+                file.chmod(0o600)
 
 
 def pending_migrations() -> int:

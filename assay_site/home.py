@@ -10,17 +10,19 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 
+KEY_FILE = "secret-key"
+
 
 def locate() -> Path:
     return Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser().resolve()
 
 
 @contextmanager
-def locked(home: Path) -> Iterator[None]:
+def locked(home: Path, name: str = ".lock") -> Iterator[None]:
     """Create the folder, and keep other processes on this machine out while it is set up."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = (home / ".lock").open("w")
+        lock = (home / name).open("w")
     except OSError as error:
         raise ImproperlyConfigured(
             f"Cannot write to {home}: {error.strerror}. Set ASSAY_HOME to a folder that you own."
@@ -32,8 +34,8 @@ def locked(home: Path) -> Iterator[None]:
 
 @cache
 def secret_key(home: Path) -> str:
-    path = home / "secret-key"
-    with locked(home):
+    path = home / KEY_FILE
+    with locked(home, ".key-lock"):  # A migration may ask for it while the other lock is held.
         path.touch(mode=0o600)
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))

@@ -88,6 +88,8 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "assay_site.urls"
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+# HSTS claims this host alone. Its subdomains and the preload list are not Assay's to claim.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 
 AUTH_USER_MODEL = "assay_site.User"

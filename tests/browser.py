@@ -54,8 +54,14 @@ def page(new_page):
     """An admin's tab."""
     user, _ = User.objects.get_or_create(username="admin", role=Role.ADMIN)
     page = new_page()
-    page.goto(SignInLink.issue(user))
+    sign_in(page, SignInLink.issue(user))
     return page
+
+
+def sign_in(page, link):
+    page.goto(link)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(lambda url: "/sign-in/" not in url)
 
 
 def accessibility_faults(page):

@@ -27,6 +27,10 @@ class Visitor(httpx2.Client):
         token = {"X-CSRFToken": self.cookies.get("assay_csrf") or ""}
         return self.post(path, data=data, headers=token, **options)
 
+    def sign_in(self, link):
+        self.get(path := urlsplit(link).path)
+        return self.submit(path)
+
 
 class Site:
     def __init__(self, folder, **environment):
@@ -62,7 +66,7 @@ class Site:
 
     def admin(self):
         visitor = Visitor(self.url)
-        visitor.get(urlsplit(self.json("sign-in")["link"]).path)
+        visitor.sign_in(self.json("sign-in")["link"])
         return visitor
 
     def start(self, *arguments, **environment):

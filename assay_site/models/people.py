@@ -1,10 +1,11 @@
 """People with an account, and the secrets that stand for one. Raters have no account."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db import models
+from django.db import models, transaction
 from django.urls import reverse
 from django.utils import timezone
 
@@ -26,8 +27,26 @@ class User(AbstractBaseUser):
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)
     is_active = models.BooleanField(default=True)
     created = models.DateTimeField(default=timezone.now)
+    #: Raised when the person is disabled or enabled. A session from an earlier epoch is over.
+    session_epoch = models.PositiveIntegerField(default=0, editable=False)
 
     objects = BaseUserManager["User"]()
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """A new password ends the person's links. A change of `is_active` ends sessions too."""
+        row = User.objects.filter(pk=self.pk)
+        before = row.select_for_update().first()
+        super().save(*args, **kwargs)
+        if before is None:
+            return
+        if (before.password, before.is_active) != (self.password, self.is_active):
+            self.sign_in_links.all().delete()
+        self.session_epoch = before.session_epoch + (before.is_active != self.is_active)
+        row.update(session_epoch=self.session_epoch)
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + str(self.session_epoch or "")
 
     @property
     def is_admin(self) -> bool:
@@ -54,17 +73,23 @@ class SignInLink(models.Model):
 
     @classmethod
     def issue(cls, user: User) -> str:
-        """The path of a new link, which works once."""
+        """The path of a new link, which works once. The person's older links end."""
+        user.sign_in_links.all().delete()
         secret = tokens.new()
         expires = timezone.now() + cls.LIFETIME
         cls.objects.create(user=user, digest=tokens.digest(secret), expires=expires)
         return reverse("site:sign-in-link", args=[secret])
 
     @classmethod
-    def redeem(cls, secret: str) -> User | None:
+    def find(cls, secret: str) -> "SignInLink | None":
+        """The link, if it still works. Looking does not use it up."""
         links = cls.objects.filter(digest=tokens.digest(secret), expires__gt=timezone.now())
         link = links.filter(user__is_active=True).select_related("user").first()
-        return link.user if link and links.delete()[0] else None
+        return link if link and not link.user.sign_in_links.filter(pk__gt=link.pk) else None
+
+    def redeem(self) -> bool:
+        """Use it up. False if another request just has."""
+        return bool(self.user.sign_in_links.filter(pk__lte=self.pk).delete()[0])
 
 
 class ApiToken(models.Model):

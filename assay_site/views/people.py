@@ -58,6 +58,9 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
 @never_cache
 def new_link(request: HttpRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
+    if not user.is_active:
+        messages.warning(request, f"{user} may not sign in. Allow that first, then make a link.")
+        return redirect("site:person", user.pk)
     with transaction.atomic():
         link = link_to(SignInLink.issue(user), request)
         LogEntry.record(request.user, "made a sign-in link for", user)

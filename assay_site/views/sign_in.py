@@ -2,7 +2,8 @@ from django.contrib.auth import login
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 
 from assay_site.access import public
 from assay_site.models import SignInLink
@@ -25,13 +26,18 @@ def with_password(request: HttpRequest) -> HttpResponseBase:
 
 
 @public
-@require_GET
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
 def with_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only the button uses the link up: chat previews and mail scanners open links too."""
     if refusal := FAILED_SIGN_INS.spend(request):
         return refusal
-    if user := SignInLink.redeem(secret):
-        login(request, user)
+    if link := SignInLink.find(secret):
         FAILED_SIGN_INS.refund(request)
+        if request.method != "POST":
+            return render(request, "site/sign_in_link.html", {"person": link.user})
+        if link.redeem():
+            login(request, link.user)
     if request.user.is_authenticated:
         return redirect("/")
     return render(request, "site/link_spent.html", status=410)

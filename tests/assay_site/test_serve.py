@@ -5,18 +5,18 @@ import sys
 import httpx2
 import pytest
 
-from assay_site import cli
+from assay_site import addresses, cli
 from tests.environment import ROOT
-from tests.processes import printed_link
+from tests.processes import Visitor, printed_link
 
 
 def test_the_first_start_needs_no_set_up_and_prints_a_link_that_works_once(new_site):
     site = new_site()
     server = site.serve()
     link = printed_link(server)
-    with httpx2.Client(base_url=site.url, follow_redirects=True) as visitor:
+    with Visitor(site.url) as visitor:
         assert visitor.get("/team/people/").url.path == "/sign-in/"
-        assert visitor.get(link).url.path == "/"
+        assert visitor.sign_in(link).url.path == "/"
         page = visitor.get("/team/people/")
         assert page.url.path == "/team/people/"
         assert "script-src 'self';" in page.headers["Content-Security-Policy"]
@@ -65,6 +65,25 @@ def test_the_deployment_check_is_clean_behind_a_tls_proxy(new_site):
     site.command = [sys.executable, ROOT / "manage.py"]
     done = site.run("check", "--deploy", "--fail-level", "WARNING")
     assert done.returncode == 0, done.stderr
+
+
+def test_hsts_claims_only_the_host(client, db, settings):
+    for name, value in addresses.settings_for("https://assay.test").items():
+        setattr(settings, name, value)
+    response = client.get("/sign-in/", secure=True, headers={"Host": "assay.test"})
+    assert response["Strict-Transport-Security"] == "max-age=31536000"
+
+
+def test_the_database_is_private_in_a_folder_that_is_not(new_site):
+    site = new_site()
+    (home := site.folder / "home").mkdir(mode=0o755)
+    site.serve()
+    files = list(home.glob("assay.sqlite3*"))
+    assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
+    for file in files:
+        file.chmod(0o644)
+    site.json("sign-in")
+    assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
 
 
 def test_help_loads_no_django():

@@ -24,8 +24,32 @@ def test_pages_need_sign_in_but_the_health_check_does_not(client, db):
 
 def test_a_link_signs_in_once(client, user):
     link = SignInLink.issue(user)
-    assert client.get(link, follow=True).context["user"] == user
-    assert Client().get(link).status_code == 410
+    assert client.post(link, follow=True).context["user"] == user
+    assert Client().get(link).status_code == Client().post(link).status_code == 410
+
+
+def test_a_preview_of_a_link_gets_no_session_and_locks_nobody_out(client, user):
+    link, preview = SignInLink.issue(user), Client(enforce_csrf_checks=True)
+    for _ in range(FAILED_SIGN_INS.times + 1):
+        assert preview.get(link).status_code == preview.head(link).status_code == 200
+    assert preview.post(link).status_code == 403
+    assert preview.get("/").url.startswith("/sign-in/")
+    assert client.post(link, follow=True).context["user"] == user
+
+
+def test_a_newer_link_ends_that_persons_older_ones(client, user):
+    theirs = SignInLink.issue(User.objects.create(username="wren"))
+    older, newer = SignInLink.issue(user), SignInLink.issue(user)
+    assert [Client().post(link).status_code for link in (older, newer, theirs)] == [410, 302, 302]
+
+
+def test_a_new_password_ends_links_but_signing_in_does_not(client, user):
+    link = SignInLink.issue(user)
+    client.post("/sign-in/", {"username": "kestrel", "password": "a long phrase"})
+    assert Client().get(link).status_code == 200
+    client.post("/account/", dict.fromkeys(["new_password1", "new_password2"], "another phrase"))
+    assert Client().post(link).status_code == 410
+    assert client.get("/").status_code == 200
 
 
 def test_an_expired_link_signs_nobody_in(client, user):

@@ -2,14 +2,14 @@ import re
 
 from django.test import Client
 
-from assay_site.models import ApiToken, LogEntry, Role, User
+from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
 from assay_site.paging import PAGE_SIZE
 
 
 def test_an_added_person_gets_a_link_and_their_role(admin):
     page = admin.post("/team/people/", {"username": "wren", "role": Role.MAINTAINER})
     assert "works only on this machine" not in page.text
-    user = Client().get(page.context["link"], follow=True).context["user"]
+    user = Client().post(page.context["link"], follow=True).context["user"]
     assert (user.username, user.can_maintain, user.is_admin) == ("wren", True, False)
     assert "added" in admin.get("/team/log/?q=wren").text
 
@@ -19,9 +19,25 @@ def test_a_link_to_loopback_comes_with_a_warning(admin):
     assert "works only on this machine" in page.text
 
 
-def test_barring_someone_ends_their_session(admin, viewer):
-    admin.post(f"/team/people/{viewer.user.pk}/", {"role": Role.VIEWER})
+def test_barring_someone_ends_their_sessions_and_links_for_good(admin, viewer):
+    person, link = f"/team/people/{viewer.user.pk}/", SignInLink.issue(viewer.user)
+    admin.post(person, {"role": Role.VIEWER})
+    assert "may not sign in" in admin.post(f"{person}link/", follow=True).text
+    admin.post(person, {"role": Role.VIEWER, "is_active": "on"})
     assert viewer.get("/").url.startswith("/sign-in/")
+    assert Client().post(link).status_code == 410
+
+    viewer.post(admin.post(f"{person}link/").context["link"])
+    admin.post(person, {"role": Role.MAINTAINER, "is_active": "on"})
+    assert viewer.get("/").status_code == 200
+
+
+def test_someone_barred_by_an_earlier_release_gets_no_session_back(admin, viewer):
+    link = SignInLink.issue(viewer.user)
+    User.objects.filter(pk=viewer.user.pk).update(is_active=False)
+    admin.post(f"/team/people/{viewer.user.pk}/", {"role": Role.VIEWER, "is_active": "on"})
+    assert viewer.get("/").url.startswith("/sign-in/")
+    assert Client().post(link).status_code == 410
 
 
 def test_an_admin_cannot_lock_themselves_out(admin):

@@ -10,7 +10,7 @@ from django.urls import resolve
 from assay.tables import write_csv
 from benchmarks.crawling import crawl
 from rounds.providers.scripted import writes
-from tests.browser import accessibility_faults
+from tests.browser import accessibility_faults, sign_in
 from tests.environment import ROOT
 from tests.processes import Site
 
@@ -67,7 +67,7 @@ def test_every_page_is_accessible_and_fits_its_screen(demo, pages, browser, sche
     tab = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 800})
     faults = []
     tab.on("pageerror", lambda error: faults.append((tab.url, error)))
-    tab.goto(demo.json("sign-in")["link"])
+    sign_in(tab, demo.json("sign-in")["link"])
     for path in {resolve(urlsplit(path).path).view_name: path for path in pages}.values():
         tab.goto(demo.url + path)
         faults += [(path, fault) for fault in accessibility_faults(tab)]

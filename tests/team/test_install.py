@@ -34,7 +34,7 @@ def assert_serves_the_demo(site, venv):
     site.command = [venv / "bin/assay"]
     server = site.serve(command="demo")
     visitor = Visitor(site.url)
-    home = visitor.get(printed_link(server)).text
+    home = visitor.sign_in(printed_link(server)).text
     assert "Attempt A" in server.log.read_text()
     sections = set(re.findall(r'href="(/[a-z]+/)"', home))
     pages = [visitor.get(section).raise_for_status().text for section in sections]

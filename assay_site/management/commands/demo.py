@@ -30,8 +30,5 @@ class Command(AssayCommand):
         link = serving.admin_link()
         print(f"\nSign in with this one-time link: {link}\nCtrl-C stops the demo.", flush=True)
         if sys.stdout.isatty() and not options.no_browser:
-            # Its own link, so that the printed one still works in another browser.
-            threading.Thread(
-                target=webbrowser.open, args=[serving.admin_link()], daemon=True
-            ).start()
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         serving.serve(listener)
