@@ -8,10 +8,11 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
+from assay.stats.bounds import Bounds, bounds_of, score_interval, worth
 from assay.stats.coding import ranked
 from assay.stats.columns import Column, Floats, Mask, numbers, same_length
-from assay.stats.intervals import Result, Z, fewest, stretch, wilson
-from assay.stats.means import is_binary, mean_of, share_of
+from assay.stats.intervals import Result, Z, fewest, stretch
+from assay.stats.means import is_binary, mean_of
 from assay.stats.sample import RESAMPLES, Sample
 
 FEWEST_RATINGS = 3
@@ -25,7 +26,7 @@ class Precision:
     """How the interval depends on the number of human ratings.
 
     Rating every item would remove the `reducible` variance. The `lasting` part comes from having
-    only so many items.
+    only so many items. `least_worth` is what people's ratings are `worth` without the judge.
     """
 
     value: float
@@ -35,19 +36,20 @@ class Precision:
     unrated: int
     groups: float
     most_groups: float
-    binary: bool
+    bounds: Bounds | None
+    least_worth: float
 
     def interval(self, more: int = 0) -> tuple[float, float]:
         growth = 1 + more / self.rated
         left = (1 - more / self.unrated) / growth if more else 1.0
         groups = max(min(self.groups * growth, self.most_groups), self.groups)
         variance = (self.lasting + left * self.reducible) * stretch(groups, fitted=2) ** 2
-        if not self.binary:
+        if self.bounds is None:
             return self.value - Z * math.sqrt(variance), self.value + Z * math.sqrt(variance)
-        spread = self.value * (1 - self.value)
-        return wilson(
-            self.value, spread / variance if spread and variance else self.groups * growth
-        )
+        # A judge can push the estimate to an end of the scale, where any variance is worth nothing.
+        least = self.least_worth * groups / self.groups / stretch(groups, fitted=2) ** 2
+        size = max(worth(self.value, variance, self.bounds), least)
+        return score_interval(self.value, self.bounds, size, groups)
 
     def half_width(self, more: int = 0) -> float:
         low, high = self.interval(more)
@@ -119,6 +121,7 @@ def corrected_mean(
     human: Column,
     judge: Column,
     *,
+    scale: Column | None = None,
     groups: Column | None = None,
     probabilities: Column | None = None,
     resamples: int = RESAMPLES,
@@ -127,10 +130,17 @@ def corrected_mean(
     """The human mean over all items, by PPI++ (Angelopoulos, Duchi and Zrnic, 2023).
 
     `human` is NaN where no person rated. The rated items must be a random sample: with equal
-    chances, or with the given `probabilities`. n counts the items that people rated.
+    chances, or with the given `probabilities`. `judge` is NaN where it gave no score. The interval
+    stays on `scale`, which is people's. n counts the items that people rated.
     """
     result = correction(
-        human, judge, groups=groups, probabilities=probabilities, resamples=resamples, seed=seed
+        human,
+        judge,
+        scale=scale,
+        groups=groups,
+        probabilities=probabilities,
+        resamples=resamples,
+        seed=seed,
     )
     return result if isinstance(result, CannotCheck) else result.corrected
 
@@ -139,6 +149,7 @@ def correction(
     human: Column,
     judge: Column,
     *,
+    scale: Column | None = None,
     groups: Column | None = None,
     probabilities: Column | None = None,
     resamples: int = RESAMPLES,
@@ -155,74 +166,119 @@ def correction(
     ratings = ratings[rated]
     if refusal := drawn.too_small(FEWEST_RATINGS):
         return refusal
-    binary = is_binary(ratings)
-    if not (binary or np.ptp(ratings)):
+    bounds = (0.0, 1.0) if scale is None and is_binary(ratings) else bounds_of(ratings, scale)
+    if not (bounds or np.ptp(ratings)):
         return CannotCheck(
             f"People gave every item {ratings[0]:g}, so nothing shows how their ratings vary. "
             "Rate more items."
         )
-    judged = everything.rows(np.flatnonzero(scored))
+    # A judge that saw only people's sample is weighted as that sample is.
+    judged = (
+        everything.rows(np.flatnonzero(scored))
+        if (scored & ~rated).any()
+        else drawn.rows(np.flatnonzero(scored[rated]))
+    )
     if judged.too_small():
         return CannotCheck("The judge has scored too few items or groups. Run it on all items.")
-    said = (
-        share_of(scores[scored], judged)
-        if binary and is_binary(scores[scored])
-        else mean_of(scores[scored], judged)
-    )
-    baseline = share_of(ratings, drawn) if binary else mean_of(ratings, drawn)
+    said = mean_of(scores[scored], judged, judge_bounds(scores[scored], bounds))
+    baseline = mean_of(ratings, drawn, bounds)
     if isinstance(said, CannotCheck):
         return said
     if isinstance(baseline, CannotCheck):
         return baseline
-    # Any stand-in keeps the estimate unbiased. Dropping unscored items would change the population.
-    scores = np.where(scored, scores, said.value)
-    slope = _slope(ratings, scores, rated, drawn, everything)
-    precision = _precision(ratings, slope * scores, rated, drawn, everything)
-    rough = drawn.few_groups() or _thin(ratings, slope * scores[rated], drawn)
+    guess = _predict(ratings, scores, rated, drawn, everything)
+    precision = _precision(ratings, guess, rated, drawn, everything, bounds)
+    rough = drawn.few_groups() or _thin(ratings, guess.values[rated], drawn)
     corrected = Estimate(precision.value, *precision.interval(), drawn.n, rough)
-    weight = slope * precision.unrated / everything.n
+    weight = guess.slope * precision.unrated / everything.n
     return Correction(said, corrected, baseline, weight, precision.unrated, precision)
 
 
-def _slope(
+def judge_bounds(scores: Floats, bounds: Bounds | None) -> Bounds | None:
+    """People's scale if the judge kept to it, and else whatever its own scores show."""
+    is_shared = bounds and ((scores >= bounds[0]) & (scores <= bounds[1])).all()
+    return bounds if is_shared else bounds_of(scores, None)
+
+
+@dataclass(frozen=True)
+class _Prediction:
+    """The judge's scores on people's scale, with a stand-in where it gave none.
+
+    `borrowed` is each item's share in the error that the stand-in brings to the estimate.
+    """
+
+    slope: float
+    values: Floats
+    borrowed: Floats
+
+
+def _predict(
     ratings: Floats, scores: Floats, rated: Mask, drawn: Sample, everything: Sample
-) -> float:
-    """What a point of the judge's is worth in people's: lambda over the share that is unrated."""
-    if rated.all() or not np.ptp(scores):
-        return 0.0
-    shared = drawn.mean(
-        (ratings - drawn.mean(ratings)) * (scores[rated] - drawn.mean(scores[rated]))
-    )
-    spread = scores.var() * everything.size / (everything.size - 1)
+) -> _Prediction:
+    """Dropping unscored items would change the population, so they get a stand-in.
+
+    It is the judge's mean on the unrated items, which leaves the estimate unbiased whether the
+    judge failed on certain items or was run on people's sample first.
+    """
+    scored = ~np.isnan(scores)
+    beyond, both = scored & ~rated, scored[rated]
+    if beyond.sum() < FEWEST_RATINGS or both.sum() < FEWEST_RATINGS or not np.ptp(scores[scored]):
+        return _Prediction(0.0, np.zeros(len(scores)), np.zeros(len(scores)))
+    stand_in = scores[beyond].mean()
+    filled = np.where(scored, scores, stand_in)
+    # The correction is the mean score of all items less that of the sample: a weighted sum.
+    in_sample = np.zeros(len(scores))
+    in_sample[rated] = drawn.weights / drawn.weights.sum()
+    direct = 1 / len(scores) - in_sample
+    through_stand_in = beyond * direct[~scored].sum() / beyond.sum()
+    weights = direct * scored + through_stand_in
+    # 1 if every item is scored. The fewer are, the noisier that sum, and the less it is trusted.
+    trust = max(-(in_sample @ weights) / (weights @ weights), 0.0)
+    pairs = drawn.rows(np.flatnonzero(both))
+    human, judge = ratings[both], scores[rated][both]
+    shared = pairs.mean((human - pairs.mean(human)) * (judge - pairs.mean(judge)))
     # Lambda is held to at most 1, or its equivalent for a judge on a narrower scale.
-    most = max(1.0, np.ptp(ratings) / np.ptp(scores)) / (1 - rated.mean())
-    return float(np.clip(shared / spread, 0, most))
+    most = max(1.0, np.ptp(ratings) / np.ptp(scores[scored])) / (1 - rated.mean())
+    spread = scores[scored].var() * everything.size / (everything.size - 1)
+    slope = float(np.clip(shared / spread, 0, most) * trust)
+    return _Prediction(slope, slope * filled, slope * through_stand_in * (filled - stand_in))
 
 
 def _precision(
-    ratings: Floats, predicted: Floats, rated: Mask, drawn: Sample, everything: Sample
+    ratings: Floats,
+    guess: _Prediction,
+    rated: Mask,
+    drawn: Sample,
+    everything: Sample,
+    bounds: Bounds | None,
 ) -> Precision:
-    binary = is_binary(ratings)
+    predicted = guess.values
     errors = ratings - predicted[rated]
     value = float(predicted.mean()) + drawn.mean(errors)
-    influence, sampled = everything.influence(predicted), drawn.influence(errors)
+    influence, sampled = everything.influence(predicted) + guess.borrowed, drawn.influence(errors)
     influence[rated] += sampled
     variance = everything.variance(influence)
     chances = np.minimum(rated.mean() / drawn.weights, 1)
-    reducible = min(float((1 - chances) @ sampled**2), variance)
+    reducible = min(float((1 - chances) @ sampled**2 + guess.borrowed @ guess.borrowed), variance)
     step, seen = _errors(ratings, predicted[rated], drawn)
     missed = max(FEWEST_ERRORS - seen, 0) * (1 - rated.mean())
     unseen = missed * (min(step, float(np.ptp(predicted))) / drawn.effective_size) ** 2
     return Precision(
-        value=min(max(value, 0.0), 1.0) if binary else value,
+        value=float(np.clip(value, *bounds)) if bounds else value,
         lasting=variance - reducible,
         reducible=reducible + float(unseen),
         rated=drawn.n,
         unrated=everything.n - drawn.n,
         groups=drawn.effective_size,
         most_groups=everything.effective_size,
-        binary=binary,
+        bounds=bounds,
+        least_worth=_worth_alone(ratings, drawn, bounds) if bounds else 0.0,
     )
+
+
+def _worth_alone(ratings: Floats, drawn: Sample, bounds: Bounds) -> float:
+    found = worth(drawn.mean(ratings), drawn.variance(drawn.influence(ratings)), bounds)
+    return found if math.isfinite(found) else drawn.effective_size
 
 
 def _errors(ratings: Floats, predicted: Floats, drawn: Sample) -> tuple[float, int]:

@@ -7,6 +7,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import Estimate
 from assay.stats.bootstrap import Measure, estimate
+from assay.stats.bounds import Bounds, bounds_of, score_interval, worth
 from assay.stats.columns import Column, Floats, as_array, complete, labels, numbers, sorted_levels
 from assay.stats.intervals import Result, stretch, wilson
 from assay.stats.sample import RESAMPLES, Sample
@@ -32,19 +33,23 @@ class Mean(Measure):
 def mean(
     values: Column,
     *,
+    scale: Column | None = None,
     groups: Column | None = None,
     probabilities: Column | None = None,
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Result:
-    """The mean. Booleans, or a mix of zeros and ones, get the better interval of `share`."""
+    """The mean, with an interval that stays on `scale`: its levels, or just its two ends.
+
+    Booleans, or a mix of zeros and ones, get the interval of `share`.
+    """
     given = as_array(values, "values")
     found = numbers(given, "values")
     used = complete(values=found)
     sample = Sample.of(used, groups, probabilities, resamples, seed)
     if all(isinstance(value, bool | np.bool_) for value in given[used]):
         return sample.too_small() or share_of(found[used], sample)
-    return mean_of(found[used], sample)
+    return mean_of(found[used], sample, bounds_of(found[used], scale))
 
 
 def share(
@@ -84,12 +89,19 @@ def is_binary(values: Floats) -> bool:
     return bool(((values == 0) | (values == 1)).all())
 
 
-def mean_of(values: Floats, sample: Sample) -> Result:
+def mean_of(values: Floats, sample: Sample, bounds: Bounds | None = None) -> Result:
     if refusal := sample.too_small():
         return refusal
-    if is_binary(values) and np.ptp(values):
+    if is_binary(values) and (bounds == (0, 1) if bounds else np.ptp(values)):
         return share_of(values, sample)
-    return estimate(Mean(values), sample)
+    measure = Mean(values)
+    if bounds is None:
+        return estimate(measure, sample)
+    value = float(np.clip(sample.mean(values), values.min(), values.max()))
+    groups = sample.effective_size
+    variance = sample.variance(sample.influence(values)) * stretch(groups) ** 2
+    low, high = score_interval(value, bounds, worth(value, variance, bounds), groups)
+    return Estimate(value, low, high, sample.n, sample.few_groups() or measure.doubt(sample, value))
 
 
 def share_of(flags: Floats, sample: Sample) -> Estimate:

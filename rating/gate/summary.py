@@ -42,7 +42,7 @@ def _figures(rows: list[tuple[str, str, DocumentScore]]) -> dict[str, Any]:
     return {
         "documents": len(rows),
         "decisions": counted(score.decision for score in scores),
-        "composite": stats.mean(composites, groups=groups).as_json(),
+        "composite": stats.mean(composites, scale=(0, 100), groups=groups).as_json(),
         "published": stats.share(published, groups=groups).as_json(),
     }
 

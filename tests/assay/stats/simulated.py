@@ -38,7 +38,6 @@ BOOTSTRAPPED = {
     "nominal alpha": lambda r, **o: stats.alpha(r[:3], "nominal", **o),
     "ordinal alpha": lambda r, **o: stats.alpha(r[:3], "ordinal", **o),
     "interval alpha": lambda r, **o: stats.alpha(r[:3], "interval", **o),
-    "mean": lambda r, **o: stats.mean(r[0], **o),
     "spearman ceiling": lambda r, **o: stats.human_ceiling(r[:3], **o),
     "kappa ceiling": lambda r, **o: stats.human_ceiling(r[:3], "kappa", **o),
     "kendall difference": lambda r, **o: stats.difference(r[0], r[1], r[2], "kendall", **o),
@@ -46,6 +45,7 @@ BOOTSTRAPPED = {
     "accuracy difference": lambda r, **o: stats.difference(r[0], r[1], r[2], "accuracy", **o),
 }
 EVERY = BOOTSTRAPPED | {
+    "mean": lambda r, **o: stats.mean(r[0], **o),
     "share": lambda r, **o: stats.share(r[0] > 3, **o),
     "accuracy": lambda r, **o: stats.accuracy(r[0], r[1], **o),
     "accuracy ceiling": lambda r, **o: stats.human_ceiling(r[:3], "accuracy", **o),
