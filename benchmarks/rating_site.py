@@ -19,6 +19,7 @@ from assay_site.models import LogEntry
 from assay_site.serving import WEB_THREADS
 from rating import queue, rubrics
 from rating.demo import content
+from rating.levels import read_levels
 from rating.models import Criterion, Desk, Item, Study
 from rating.queue import members, statements
 
@@ -56,7 +57,7 @@ def fill(ratings: int, raters: int, to_rate: int) -> tuple[Study, list[str]]:
     """A study whose queue has given out that many ratings, and new raters' private links."""
     with transaction.atomic():
         study = Study.objects.create(name=f"{ratings}", raters_per_item=QUOTA, simulated=True)
-        levels = rubrics.read_levels("scale", content.LEVELS)
+        levels = read_levels("scale", content.LEVELS)
         criterion = Criterion(name="helpfulness", kind="scale", levels=levels)
         rubrics.publish(study, "Judge the reply against the *article* alone.", [criterion])
         _add_items(study, "done", ratings // QUOTA)

@@ -13,6 +13,7 @@ from packs.checking import Outcome as Produced
 from packs.models import StoredPack
 from packs.pack import Pack
 from rating import queue, rubrics
+from rating.levels import read_levels
 from rating.models import Criterion, Delivery, Item, Rater, Rating, Study
 from rounds.board import Mask
 from rounds.models import Attempt
@@ -96,7 +97,7 @@ def _study_of(pack: StoredPack, simulated: bool) -> Study:
         name=CRITERION,
         question="Does this do what was asked?",
         kind=Criterion.Kind.BINARY,
-        levels=rubrics.read_levels(Criterion.Kind.BINARY, levels),
+        levels=read_levels(Criterion.Kind.BINARY, levels),
     )
     rubrics.publish(study, GUIDELINES, [criterion])
     return study

@@ -7,7 +7,8 @@ from django.db import transaction
 
 from assay import taxonomy
 from assay.errors import InputError
-from rating import queue, rubrics, sampling
+from rating import queue, sampling
+from rating.levels import Level, read_levels, write_levels
 from rating.models import Criterion, Rater, Rubric, Study, Turn
 
 MOST_CRITERIA = 20
@@ -118,13 +119,13 @@ class CriterionForm(forms.Form):
         "Optional for pass or fail, and for A, B or tie.",
     )
 
-    def clean_levels(self) -> list[rubrics.Level]:
+    def clean_levels(self) -> list[Level]:
         kind, text = self.cleaned_data.get("kind", ""), self.cleaned_data["levels"]
         if self.initial and not {"kind", "levels"} & set(self.changed_data):
             # An import may bring a scale that cannot be typed here, such as a continuous one.
             return self.initial["stored"]
         try:
-            return rubrics.read_levels(kind, text) if kind else []
+            return read_levels(kind, text) if kind else []
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
 
@@ -137,6 +138,11 @@ class BaseCriteria(forms.BaseFormSet):
         fields = ("name", "question", "kind", "levels")
         return [Criterion(**{f: row[f] for f in fields}) for row in filled if not row.get("DELETE")]
 
+    def renamed(self) -> dict[str, str]:
+        """Each kept criterion's name, from before the edit to after."""
+        kept = [form for form in self.initial_forms if not form.cleaned_data.get("DELETE")]
+        return {form.initial["name"]: form.cleaned_data["name"] for form in kept if form.initial}
+
     def clean(self) -> None:
         if any(self.errors):
             return
@@ -146,21 +152,30 @@ class BaseCriteria(forms.BaseFormSet):
             raise forms.ValidationError("A rubric needs at least one criterion.")
         if len({criterion.name.casefold() for criterion in criteria}) < len(criteria):
             raise forms.ValidationError("Two criteria have the same name. Make each its own.")
-        if len(pairs) > 1:
+        has_pairs = self.study.items.filter(is_pair=True).exists()
+        # An import may bring criteria that could not be written here. Those may stay.
+        had = {(row["name"], row["kind"]) for row in self.initial or ()}
+        added = {c.kind == Criterion.Kind.PAIR for c in criteria if (c.name, c.kind) not in had}
+        if added and len(pairs) > 1:
             raise forms.ValidationError(
                 "“A, B or tie” compares two outputs and the other kinds rate one, so they cannot "
                 "share a rubric."
             )
-        if True in pairs and not self.study.items.filter(is_pair=True).exists():
+        if True in added and not has_pairs:
             raise forms.ValidationError(
                 "“A, B or tie” needs items with two outputs. These have one."
+            )
+        if False in added and has_pairs:
+            raise forms.ValidationError(
+                "These items are pairs, and this kind of criterion would not say which of the two "
+                "outputs it is about. Use “A, B or tie”, or import each output as an item."
             )
 
 
 def criteria_forms(data: Any, rubric: Rubric) -> BaseCriteria:
     initial = [
         {"name": c.name, "question": c.question, "kind": c.kind, "stored": c.levels}
-        | {"levels": rubrics.write_levels(c)}
+        | {"levels": write_levels(c)}
         for c in rubric.criteria.all()
     ]
     most = max(MOST_CRITERIA, len(initial))

@@ -28,8 +28,8 @@ def progress(data: StudyData) -> dict[str, Any]:
     is_drawn = bool(items.drawn.any())
     size = min(data.study.sample_size or len(items), len(items))
     sampled = raters[items.drawn] if is_drawn else np.sort(raters)[::-1][:size]
-    kinds = np.array([rater.kind for rater in data.raters], str)
-    given = np.concatenate([kinds[:0], *(kinds[data.ratings(c).rater] for c in data.criteria)])
+    by_people = [_given_by(data, c, data.humans).firsts() for c in data.criteria]
+    counted = [_given_by(data, c, data.humans + data.judges + data.checks) for c in data.criteria]
     return {
         "size": len(items),
         "systems": len([name for name in items.system_names if name]),
@@ -42,10 +42,15 @@ def progress(data: StudyData) -> dict[str, Any]:
         "people": len(data.humans),
         "judges": len(data.judges),
         "has_check": bool(data.checks),
-        "human_ratings": (given == Rater.Kind.HUMAN).sum(),
-        "unscored": sum(np.isnan(data.ratings(c).value).sum() for c in data.criteria),
+        "human_ratings": sum(map(len, by_people)),
+        "unscored": sum(np.isnan(rows.value).sum() for rows in counted),
         "left_out": [rater.name for rater in data.left_out],
     }
+
+
+def _given_by(data: StudyData, criterion: Criterion, raters: list[Rater]) -> Ratings:
+    rows = data.ratings(criterion)
+    return rows[np.isin(rows.rater, [data.index(rater) for rater in raters])]
 
 
 def raters(data: StudyData) -> dict[str, Any]:
@@ -129,30 +134,37 @@ def _gold(data: StudyData, criterion: Criterion, rows: Ratings) -> Marks:
 
 
 def disagreements(data: StudyData) -> dict[str, Any]:
-    """The worst first, and settled ones after those that are not."""
-    found, total, settled = [], 0, 0
+    """The widest first, then the settled, and last the settlements that no longer count.
+
+    Each row gives values as they are stored: of a pair, they name the output and not a side.
+    """
+    found, total, settled, idle = [], 0, 0, 0
     for criterion in data.criteria:
-        rows, decided = data.opinions(criterion).scored(), data.settled(criterion)
-        spread = _spread(criterion, rows, len(data.items))
-        disputed = np.flatnonzero(spread > 1e-9)
-        is_settled = ~np.isnan(decided[disputed])
-        total, settled = total + len(disputed), settled + is_settled.sum()
-        worst = disputed[np.lexsort((-spread[disputed], is_settled))[:MOST_DISPUTED]]
-        rows = rows[np.isin(rows.item, worst)]
-        for index in worst:
+        rows, decided = data.opinions(criterion).scored(), data.settlements(criterion)
+        disputed, is_settled = data.disputed(criterion), ~np.isnan(decided)
+        spread = _spread(criterion, rows, len(data.items)) * disputed
+        total += disputed.sum()
+        settled += (is_settled & disputed).sum()
+        idle += (is_settled & ~disputed).sum()
+        unsettled = np.flatnonzero(disputed & ~is_settled)
+        widest = unsettled[np.argsort(-spread[unsettled], kind="stable")[:MOST_DISPUTED]]
+        listed = [*widest, *np.flatnonzero(is_settled)]
+        rows = rows[np.isin(rows.item, listed)]
+        for index in listed:
             values, counts = np.unique(rows.value[rows.item == index], return_counts=True)
             found.append(
                 {
                     "item": data.items.ids[index],
                     "criterion": criterion.pk,
-                    "name": criterion.name,
                     "spread": spread[index],
-                    "votes": [[criterion.label(v), n] for v, n in zip(values, counts, strict=True)],
-                    "settled": "" if np.isnan(decided[index]) else criterion.label(decided[index]),
+                    "votes": list(zip(values, counts, strict=True)),
+                    "settled": decided[index] if is_settled[index] else None,
                 }
             )
-    found.sort(key=lambda row: (bool(row["settled"]), -row["spread"]))
-    return {"total": total, "settled": settled, "rows": found[:MOST_DISPUTED]}
+    found.sort(key=lambda row: (row["settled"] is not None, -row["spread"]))
+    # Every settlement is listed, since this is where it can be undone.
+    rows_shown = [r for at, r in enumerate(found) if at < MOST_DISPUTED or r["settled"] is not None]
+    return {"total": total, "settled": settled, "idle": idle, "rows": rows_shown}
 
 
 def _spread(criterion: Criterion, rows: Ratings, items: int) -> Floats:

@@ -1,113 +1,114 @@
-"""Rubric versions, and levels as an owner types them."""
+"""Change a rubric: as a new version, or as a clarification that keeps its ratings."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from assay.errors import InputError
-from rating import queue
-from rating.models import Criterion, Rater, Rating, Rubric, Study
+from rating import gold, queue
+from rating.models import Criterion, Queue, Rater, Rating, Rubric, Study
 
-Level = dict[str, Any]
-Kind = Criterion.Kind
-
-MOST_LEVELS = 101
-LONGEST_LABEL = 200
-FIXED = {
-    Kind.BINARY.value: {Criterion.FAIL: "Fail", Criterion.PASS: "Pass"},
-    Kind.PAIR.value: {Criterion.TIE: "Tie", Criterion.FIRST: "A", Criterion.SECOND: "B"},
-}
-_NUMBERED = re.compile(r"(-?\d{1,9}(?:[.,]\d+)?)(?:\s*[=.)–—-]\s*|\s+|$)(.*)")
+WORDS = ("name", "question", "kind", "levels")
 
 
 @transaction.atomic
-def publish(study: Study, guidelines: str, criteria: list[Criterion]) -> Rubric:
-    """Make a new version from unsaved criteria. Ratings stay with the version they answered."""
+def publish(
+    study: Study,
+    guidelines: str,
+    criteria: list[Criterion],
+    renamed: Mapping[str, str] | None = None,
+) -> Rubric:
+    """Make a version from unsaved criteria. Ratings stay with the version they answered.
+
+    `renamed` maps a criterion's old name to its new one, for gold answers to follow.
+    """
     study.touch()
-    earlier = study.rubrics.order_by("version").last()
-    version = earlier.version + 1 if earlier else 1
-    rubric = Rubric.objects.create(study=study, version=version, guidelines=guidelines)
+    rubric = study.rubrics.order_by("version").last()
+    earlier = list(rubric.criteria.all()) if rubric else []
+    if rubric is None or earlier:
+        rubric = Rubric(study=study, version=rubric.version + 1 if rubric else 1)
+    rubric.guidelines, rubric.created = guidelines, timezone.now()
+    rubric.save()
     for position, criterion in enumerate(criteria):
         criterion.rubric, criterion.position = rubric, position
         criterion.save()
-        if earlier and criterion.kind == Kind.BINARY:
-            _carry_checks(earlier, criterion)
+        for before in earlier:
+            if before.name == criterion.name and criterion.kind == Criterion.Kind.BINARY:
+                _carry_checks(before, criterion)
+    if earlier:
+        gold.follow(study, earlier, criteria, renamed)
     queue.refresh(study)
     return rubric
 
 
-def _carry_checks(earlier: Rubric, criterion: Criterion) -> None:
+def _carry_checks(before: Criterion, after: Criterion) -> None:
     """A hidden check never read the rubric, so its verdicts hold under any wording."""
-    verdicts = Rating.objects.filter(
-        criterion__rubric=earlier, criterion__name=criterion.name, rater__kind=Rater.Kind.CHECK
-    )
+    verdicts = before.ratings.filter(rater__kind=Rater.Kind.CHECK)
     copies = verdicts.values("item_id", "rater_id", "value", "order", "run", "repeat", "created")
-    Rating.objects.bulk_create((Rating(criterion=criterion, **c) for c in copies), batch_size=2000)
+    Rating.objects.bulk_create((Rating(criterion=after, **c) for c in copies), batch_size=2000)
 
 
-def write_levels(criterion: Criterion) -> str:
-    """The inverse of `read_levels`."""
-    lines = []
-    for level in criterion.levels:
-        label, description = criterion.label(level["value"]), level.get("description", "")
-        if criterion.kind == Kind.SCALE and label != f"{level['value']:g}":
-            label = f"{level['value']:g} = {label}"
-        if description or criterion.kind not in FIXED:
-            lines.append(f"{label}: {description}" if description else label)
-    return "\n".join(lines)
-
-
-def read_levels(kind: str, text: str) -> list[Level]:
-    """One level a line, as "Label: what it means". On a scale, a number may come first."""
-    lines = [line.strip().removeprefix("- ").removeprefix("* ") for line in text.splitlines()]
-    pairs = [(a.strip(), b.strip()) for a, _, b in (line.partition(":") for line in lines if line)]
-    if kind in FIXED:
-        return _fixed(FIXED[kind], pairs)
-    if not 2 <= len(pairs) <= MOST_LEVELS:
-        raise InputError(f"Give from 2 to {MOST_LEVELS} levels, one on each line.")
-    if kind == Kind.SCALE:
-        levels = _scale(pairs)
-    else:
-        levels = [_level(value, *pair) for value, pair in enumerate(pairs, 1)]
-    if not all(0 < len(level["label"]) <= LONGEST_LABEL for level in levels):
-        raise InputError(f"Start each line with a label of up to {LONGEST_LABEL} characters.")
-    labels, values = {lv["label"].casefold() for lv in levels}, {lv["value"] for lv in levels}
-    if min(len(labels), len(values)) < len(levels):
-        raise InputError("Two levels have the same label or number. Make each its own.")
-    return levels
-
-
-def _level(value: float, label: str, description: str) -> Level:
-    return {"value": value, "label": label, "description": description}
-
-
-def _fixed(labels: dict[int, str], pairs: list[tuple[str, str]]) -> list[Level]:
-    described = {label.capitalize(): description for label, description in pairs}
-    if unknown := sorted(described.keys() - labels.values()):
+@transaction.atomic
+def clarify(rubric: Rubric, guidelines: str, criteria: list[Criterion]) -> None:
+    """Reword a version where it stands. Its ratings count on, and its old words are kept."""
+    rubric.study.touch()
+    stored = list(rubric.criteria.all())
+    if _answers(stored) != _answers(criteria):
         raise InputError(
-            f"The levels here are {', '.join(labels.values())}, and “{unknown[0]}” is not one. "
-            f"Leave this empty, or describe them as in “{labels[1]}: what it means”."
+            "A clarification keeps every criterion's name and kind, and every level's label and "
+            "place. This edit changes one of them, so save it as a new version."
         )
-    return [_level(value, label, described.get(label, "")) for value, label in labels.items()]
+    rubric.earlier_wordings.append(
+        {
+            "until": timezone.now().isoformat(),
+            "guidelines": rubric.guidelines,
+            "criteria": list(rubric.criteria.values(*WORDS)),
+        }
+    )
+    rubric.guidelines = guidelines
+    rubric.save(update_fields=["guidelines", "earlier_wordings"])
+    for criterion, reworded in zip(stored, criteria, strict=True):
+        criterion.question, criterion.levels = reworded.question, reworded.levels
+        criterion.save(update_fields=["question", "levels"])
+    queue.refresh(rubric.study)
 
 
-def _scale(pairs: list[tuple[str, str]]) -> list[Level]:
-    numbered = [_NUMBERED.fullmatch(head) for head, _ in pairs]
-    if any(numbered) and not all(numbered):
-        raise InputError("Number every level, or none.")
-    levels = []
-    for position, (match, (label, description)) in enumerate(zip(numbered, pairs, strict=True), 1):
-        value = float(match[1].replace(",", ".")) if match else position
-        label = match[2] if match else label
-        if match and not description:
-            label, description = "", label
-        if not description:
-            raise InputError(
-                f"Level {value:g} has no description. Raters agree far better when every level has "
-                "one: write it after a colon, as in “3: Right, but leaves something out”."
-            )
-        levels.append(
-            _level(int(value) if value % 1 == 0 else value, label or f"{value:g}", description)
+def _answers(criteria: list[Criterion]) -> list[Any]:
+    """All that a stored value's meaning rests on."""
+    return [(c.name, c.kind, [(value, c.label(value)) for value in c.scale]) for c in criteria]
+
+
+def could_clarify(rubric: Rubric) -> Rubric | None:
+    """The version before this one, if this only rewords it and has not been put to use."""
+    before = rubric.study.rubrics.filter(version__lt=rubric.version).order_by("version").last()
+    if not before or _answers([*before.criteria.all()]) != _answers([*rubric.criteria.all()]):
+        return None
+    checks = rubric.study.raters.filter(kind=Rater.Kind.CHECK)
+    opinions = Rating.objects.filter(criterion__rubric=rubric).exclude(rater__in=checks)
+    uses = (opinions, rubric.turns, rubric.judges, rubric.study.scorings.filter(rubric=rubric))
+    has_new_items = _verdicts(rubric) != _verdicts(before)
+    return None if has_new_items or any(rows.exists() for rows in uses) else before
+
+
+def _verdicts(rubric: Rubric) -> int:
+    checks = rubric.study.raters.filter(kind=Rater.Kind.CHECK)
+    return Rating.objects.filter(criterion__in=rubric.criteria.all(), rater__in=checks).count()
+
+
+@transaction.atomic
+def take_as_clarification(study: Study) -> Rubric:
+    """Fold the current version into the one before, of which it was only a clarification."""
+    study.touch()
+    rubric = study.rubric
+    if not (before := could_clarify(rubric)):
+        raise InputError(
+            f"Version {rubric.version} has other levels than the one before it, or has been used "
+            "already, so it stays a version of its own."
         )
-    return sorted(levels, key=lambda level: level["value"])
+    criteria = list(rubric.criteria.all())
+    Queue.objects.filter(study=study).update(rubric=before)
+    rubric.delete()
+    clarify(before, rubric.guidelines, criteria)
+    return before

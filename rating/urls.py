@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from rating.gate import urls as gate
 from rating.transfer import urls as transfer
-from rating.views import disagreements, invites, items, rate, raters, setup, studies
+from rating.views import disagreements, invites, items, rate, raters, rubrics, setup, studies
 
 app_name = "rating"
 study = [
@@ -20,8 +20,9 @@ study = [
     path("setup/", setup.setup, name="setup"),
     path("setup/delete/", setup.delete, name="delete"),
     path("setup/sample/", setup.enlarge_sample, name="enlarge-sample"),
-    path("setup/rubric/", setup.edit_rubric, name="edit-rubric"),
-    path("setup/rubric/<int:version>/", setup.rubric_version, name="rubric"),
+    path("setup/rubric/", rubrics.edit, name="edit-rubric"),
+    path("setup/rubric/<int:version>/", rubrics.version, name="rubric"),
+    path("setup/rubric/<int:version>/clarify/", rubrics.take_as_clarification, name="clarify"),
 ]
 urlpatterns = [
     path("rate/<str:secret>/", rate.screen, name="rate"),

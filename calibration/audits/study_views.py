@@ -19,6 +19,7 @@ from calibration.audits.standing import conclusion, ranked
 from calibration.models import AuditSettings, Headline
 from rating import queue
 from rating.models import Criterion, Study
+from rating.views.versions import rubric_asked
 
 STATISTICS = {"kappa": "Kappa", "spearman": "Spearman", "kendall": "Kendall"}
 
@@ -42,7 +43,6 @@ def study(request: HttpRequest, study_id: int) -> HttpResponse:
         "study": found,
         "address": address,
         "result": result,
-        "versions": _versions(address),
         "shape": taxonomy.find(found.shape),
     }
     if criterion and result.value:
@@ -54,13 +54,7 @@ def _criterion(request: HttpRequest, found: Study) -> Criterion | None:
     asked = request.GET.get("criterion", "")
     if asked.isdecimal() and len(asked) < 19:
         return pages.criterion_of(found.pk, int(asked))
-    return found.rubric.criteria.first()
-
-
-def _versions(address: Address) -> list[dict[str, Any]]:
-    criteria = Criterion.objects.filter(rubric__study=address.study).order_by("-position", "-pk")
-    first = dict(criteria.values_list("rubric__version", "pk"))
-    return [{"version": v, "url": address.overview(first[v])} for v in sorted(first)]
+    return rubric_asked(request, found).criteria.first()
 
 
 def _overview(

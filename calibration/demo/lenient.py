@@ -6,6 +6,7 @@ from django.db import transaction
 
 from rating import rubrics, sampling
 from rating.demo import content
+from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.pseudonyms import pseudonym
 
@@ -31,7 +32,7 @@ def make() -> None:
         raters_per_item=PEOPLE,
     )
     criterion = Criterion(name="correct", question="Does it agree with the article?", kind="binary")
-    criterion.levels = rubrics.read_levels("binary", "")
+    criterion.levels = read_levels("binary", "")
     rubrics.publish(study, "", [criterion])
     items, truths = [], []
     for number in range(ITEMS):

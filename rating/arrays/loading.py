@@ -10,9 +10,10 @@ from django.db.models import QuerySet
 from django.db.models.functions import Length
 from numpy.typing import NDArray
 
+from rating import gold
 from rating.arrays.study import StudyData
 from rating.arrays.tables import ORDERS, Ints, Items, Ratings
-from rating.models import Rating, Rubric, Study
+from rating.models import Criterion, Rating, Rubric, Study
 
 RATING_COLUMNS = {
     "rater_id": "i8",
@@ -44,7 +45,7 @@ def load(study: Study, rubric: Rubric | None = None) -> StudyData:
     rubric = rubric or study.rubric
     criteria = list(rubric.criteria.all())
     tables = [_table(Rating.objects.filter(criterion=c), RATING_COLUMNS) for c in criteria]
-    items = _items(study)
+    items = _items(study, _gold(study, rubric, criteria))
     active = set(chain.from_iterable(np.unique(table["rater_id"]).tolist() for table in tables))
     raters = sorted(
         (rater for rater in study.raters.all() if rater.pk in active),
@@ -70,7 +71,15 @@ def _batches(rows: QuerySet[Any], columns: dict[str, str]) -> Iterator[list[tupl
             yield batch
 
 
-def _items(study: Study) -> Items:
+def _gold(study: Study, rubric: Rubric, criteria: list[Criterion]) -> dict[int, gold.Answers]:
+    stored = dict(study.items.filter(gold__isnull=False).values_list("pk", "gold"))
+    if not stored or rubric == (current := study.rubric):
+        return stored
+    now = list(current.criteria.all())
+    return {pk: gold.carried(answers, now, criteria) for pk, answers in stored.items()}
+
+
+def _items(study: Study, answers: dict[int, gold.Answers]) -> Items:
     rows = study.items.annotate(length=Length("text"), length_b=Length("text_b"))
     table = _table(rows, ITEM_COLUMNS)
     # In Python, because databases differ on how to sort text.
@@ -81,8 +90,7 @@ def _items(study: Study) -> Items:
     group = _codes(table["group"], [*groups, ""])
     alone = group == len(groups)
     group[alone] += np.arange(alone.sum())
-    gold = dict(study.items.filter(gold__isnull=False).values_list("pk", "gold"))
-    places = _positions(table["id"], np.array(list(gold), np.int64)).tolist()
+    places = _positions(table["id"], np.array(list(answers), np.int64)).tolist()
     return Items(
         ids=table["id"].copy(),
         keys=table["key"].tolist(),
@@ -96,7 +104,9 @@ def _items(study: Study) -> Items:
         drawn=table["drawn"].copy(),
         probability=table["probability"].copy(),
         gold={
-            at: known for at, known in zip(places, gold.values(), strict=True) if at >= 0 and known
+            at: known
+            for at, known in zip(places, answers.values(), strict=True)
+            if at >= 0 and known
         },
     )
 

@@ -131,8 +131,11 @@ class StudyData:
         rows = self.ratings(criterion)
         counted = np.zeros(len(self.raters), bool)
         counted[[self.index(rater) for rater in self.humans]] = True
-        picked = self.items.is_gold & ~self.items.drawn & self.items.drawn.any()
-        return rows[counted[rows.rater] & ~picked[rows.item] & rows.starts()]
+        outside = ~self.items.drawn & self.items.drawn.any()
+        # The queue hands out such an item only as gold, even if it has since ceased to be.
+        invited = np.array([rater.invited for rater in self.raters], bool)
+        picked = outside[rows.item] & (self.items.is_gold[rows.item] | invited[rows.rater])
+        return rows[counted[rows.rater] & ~picked & rows.starts()]
 
     def people(self, criterion: Criterion) -> Floats:
         """Slots by items, for `assay.stats`. A row is not one person."""
@@ -148,8 +151,18 @@ class StudyData:
         matrix[np.searchsorted(chosen, rows.rater), rows.item] = rows.value
         return [self.raters[index] for index in chosen], matrix
 
+    def disputed(self, criterion: Criterion) -> Flags:
+        """The items on which the people who count gave more than one answer."""
+        rows, one = self.opinions(criterion).scored(), np.zeros(len(self.items))
+        one[rows.item] = rows.value
+        return np.bincount(rows.item, rows.value != one[rows.item], len(self.items)) > 0
+
     def settled(self, criterion: Criterion) -> Floats:
-        """The owner's decision on each item, or NaN. It takes the place of people's consensus."""
+        """The settlements that take the place of people's consensus: those of disputed items."""
+        return np.where(self.disputed(criterion), self.settlements(criterion), np.nan)
+
+    def settlements(self, criterion: Criterion) -> Floats:
+        """The owner's decision on each item, or NaN."""
         owners = self._counted(Rater.Kind.OWNER)
         if not owners:
             return np.full(len(self.items), np.nan)

@@ -4,6 +4,7 @@ import random
 
 from rating import rubrics
 from rating.demo import content, people
+from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.queue import members
 
@@ -129,7 +130,7 @@ def _item(study: Study, key: str, number: int, topic: content.Topic, **outputs: 
 
 def _criterion(study: Study, name: str, question: str, kind: str, levels: str) -> Criterion:
     criterion = Criterion(name=name, question=question, kind=kind)
-    criterion.levels = rubrics.read_levels(kind, levels)
+    criterion.levels = read_levels(kind, levels)
     rubrics.publish(study, GUIDELINES, [criterion])
     return criterion
 

@@ -28,7 +28,9 @@ def judges(request: HttpRequest, study_id: int) -> HttpResponse:
             return redirect(runs.start_run(study, form.judge, cap=form.cap, **options))
         except InputError as error:
             form.add_error(None, str(error))
-    made = study.judge_runs.select_related("rater").defer("item_ids", "judge").order_by("-pk")
+    made = (
+        study.judge_runs.select_related("rater__rubric").defer("item_ids", "judge").order_by("-pk")
+    )
     context = {
         "study": study,
         "form": form,

@@ -67,11 +67,13 @@ class Study(models.Model):
 
 
 class Rubric(models.Model):
-    """One version of what raters are told. A change makes a new one, with new criteria."""
+    """One version of what raters are told. Only a clarification rewords it where it stands."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="rubrics")
     version = models.PositiveIntegerField(default=1)
     guidelines = models.TextField(blank=True)
+    #: What it said before each clarification: [{"until", "guidelines", "criteria"}].
+    earlier_wordings = models.JSONField(default=list, blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -79,6 +81,13 @@ class Rubric(models.Model):
 
     def __str__(self) -> str:
         return f"{self.study}, rubric {self.version}"
+
+    @property
+    def edition(self) -> str:
+        """Differs after any edit, so that a form can tell that it was opened before one."""
+        if not self.criteria.exists():
+            return "0"
+        return f"{self.version}.{len(self.earlier_wordings)}".removesuffix(".0")
 
 
 class Criterion(models.Model):

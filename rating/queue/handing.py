@@ -19,7 +19,7 @@ from rating.queue.sitting import Handed, Sitting
 
 LEASE_SECONDS = 600
 WINDOW = 48
-#: A hidden repeat comes at least this many turns after its first showing, until the very end.
+#: A hidden repeat comes at least this many turns after its first showing, or not at all.
 REPEAT_GAP = 5
 
 
@@ -53,9 +53,10 @@ def _next(desk: Sitting) -> Handed | Pause:
     # Past the window, the places are taken to be open: raters work from the front.
     left = len(places) + (desk.size - 1 - places[-1][0] if len(places) == WINDOW else 0)
     planned = desk.firsts + left
-    desk.goal = planned + max(desk.repeats, planned * desk.repeat_percent // 100)
+    repeats = planned * desk.repeat_percent // 100 if planned > REPEAT_GAP else 0
+    desk.goal = planned + max(desk.repeats, repeats)
     is_owed = desk.firsts * desk.repeat_percent // 100 > desk.repeats
-    if is_owed and (again := _repeatable(desk, REPEAT_GAP if places else 0)):
+    if is_owed and (again := _repeatable(desk)):
         desk.repeats += 1
         return _hand(desk, chance.choice(again), 1, chance)
     if places:
@@ -99,10 +100,10 @@ def _own(desk: Sitting) -> QuerySet[Turn]:
     return Turn.objects.filter(desk=desk.rater_id, rubric=desk.rubric_id)
 
 
-def _repeatable(desk: Sitting, gap: int) -> list[int]:
+def _repeatable(desk: Sitting) -> list[int]:
     repeated = _own(desk).filter(item=OuterRef("item"), repeat=1)
     rated = _own(desk).filter(~Exists(repeated), state=Turn.State.RATED)
-    recent = rated.filter(number__range=(desk.turns - 4 * WINDOW, desk.turns - gap))
+    recent = rated.filter(number__range=(desk.turns - 4 * WINDOW, desk.turns - REPEAT_GAP))
     return list(recent.order_by("number").values_list("item", flat=True))
 
 

@@ -29,7 +29,7 @@ CARRIED: dict[type[Model], tuple[str, ...]] = {
         *("shape", "simulated", "raters_per_item", "sample_size", "stratify_by", "seed"),
         *("repeat_percent", "declared_random", "publishable", "markdown", "created"),
     ),
-    Rubric: ("version", "guidelines", "created"),
+    Rubric: ("version", "guidelines", "earlier_wordings", "created"),
     Criterion: ("name", "question", "kind", "levels", "position"),
     Rater: (
         *("name", "kind", "prompt", "identity", "model", "prompt_hash", "sampling", "probe"),

@@ -1,10 +1,13 @@
 """Where people disagree, and settling it. These pages show no key, system, judge or check."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.db import transaction
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET
 
 from assay.errors import InputError
@@ -14,26 +17,56 @@ from assay_site.paging import paged
 from rating import results
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.screen import material
-from rating.screen.sheet import sheet_of
+from rating.screen.sheet import Sheet, sheet_of
+from rating.views.versions import rubric_asked
 
 OWNER = "the owner's settlement"
+EXCERPT = 400
 
 
 @requires(Role.VIEWER)
 @require_GET
 def disagreements(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
-    result = results.get(study, "rating.quality.disagreements")
+    rubric = rubric_asked(request, study)
+    result = results.get(study, "rating.quality.disagreements", rubric=rubric)
     page = paged(request, result.value["rows"] if result.value else [])
-    items = study.items.filter(pk__in=[row["item"] for row in page])
-    starts = items.values_list("pk", Left("input", 400), Left("text", 400), "system", "system_b")
-    excerpts = {
-        pk: [material.masked(part, *systems, given=question) for part in (question, text)]
-        for pk, question, text, *systems in starts
-    }
-    rows = [(row, *excerpts.get(row["item"], ("", ""))) for row in page]
-    context = {"study": study, "result": result, "page": page, "rows": rows}
+    starts = {f"{name}_start": Left(name, EXCERPT) for name in ("input", "text", "text_b")}
+    items = study.items.only("study", "system", "system_b", "is_pair").annotate(**starts)
+    found, criteria = items.in_bulk([row["item"] for row in page]), rubric.criteria.in_bulk()
+    rows = [
+        _listed(row, found[row["item"]], criteria[row["criterion"]], study)
+        for row in page
+        if row["item"] in found
+    ]
+    context = {"study": study, "rubric": rubric, "result": result, "page": page, "rows": rows}
     return render(request, "rating/disagreements.html", context)
+
+
+def _listed(row: dict[str, Any], item: Any, criterion: Criterion, study: Study) -> dict[str, Any]:
+    """A pair's outputs and answers have the sides that they have on its settling page."""
+    sheet = sheet_of([criterion], "")
+    order = _order(sheet, item, study)
+
+    def label(value: float) -> str:
+        return criterion.label(sheet.questions[0].turned(value, order))
+
+    question, *outputs = (
+        material.masked(part, item.system, item.system_b, given=item.input_start)
+        for part in (item.input_start, item.text_start, item.text_b_start)
+    )
+    sides = list(zip("AB", outputs[::-1] if order == "ba" else outputs, strict=True))
+    return row | {
+        "name": criterion.name,
+        "question": question,
+        "outputs": sides if item.is_pair else [("", outputs[0])],
+        "votes": [(label(value), count) for value, count in row["votes"]],
+        "settled": "" if row["settled"] is None else label(row["settled"]),
+    }
+
+
+def _order(sheet: Sheet, item: Item, study: Study) -> str:
+    return sheet.order(swapped=(item.pk + study.seed) % 2 == 1)
 
 
 @requires(Role.MAINTAINER)
@@ -43,7 +76,7 @@ def settle(request: HttpRequest, study_id: int, criterion_id: int, item_id: int)
     criterion = get_object_or_404(Criterion, rubric__study=study, pk=criterion_id)
     item = get_object_or_404(Item.objects.only("key", "study"), study=study, pk=item_id)
     sheet = sheet_of([criterion], criterion.rubric.guidelines)
-    order = sheet.order(swapped=(item.pk + study.seed) % 2 == 1)
+    order = _order(sheet, item, study)
     if request.method == "POST":
         try:
             value = (
@@ -57,11 +90,13 @@ def settle(request: HttpRequest, study_id: int, criterion_id: int, item_id: int)
                 verb = "unsettled" if value is None else "settled"
                 LogEntry.record(request.user, f"{verb} an item of", study, criterion.name)
             messages.success(request, "Undone." if value is None else "Settled.")
-            return redirect("rating:disagreements", study.pk)
+            query = {"version": criterion.rubric.version}
+            return redirect(reverse("rating:disagreements", args=[study.pk], query=query))
     own = item.ratings.filter(criterion=criterion, rater__kind=Rater.Kind.OWNER)
     answers = sheet.filled(dict(own.values_list("criterion", "value")), order)
     context = {
         "study": study,
+        "rubric": criterion.rubric,
         "material": material.render(item.pk, order),
         "controls": sheet.controls(answers),
         "guidelines": sheet.guidelines,

@@ -12,7 +12,7 @@ from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.paging import paged
 from rating import queue
-from rating.models import Criterion, Item, Study
+from rating.models import Item, Rubric, Study
 from rating.screen import material
 from rating.screen.sheet import sheet_of
 
@@ -35,7 +35,8 @@ def items(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_GET
 def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     found = get_object_or_404(Item.objects.select_related("study"), study=study_id, pk=item_id)
-    criteria = list(found.study.rubric.criteria.all())
+    rubric = found.study.rubric
+    criteria = list(rubric.criteria.all())
     ratings = found.ratings.select_related("rater", "criterion__rubric").prefetch_related("history")
     order = ("-criterion__rubric__version", "criterion__position", "rater__kind", "rater__name")
     page = paged(request, ratings.order_by(*order, "run", "repeat", "pk"), size=50)
@@ -44,6 +45,7 @@ def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     context = {
         "study": found.study,
         "item": found,
+        "rubric_id": rubric.pk,
         "extra": list(found.extra.items()),
         "material": material.render(found.pk, "", blind=False),
         "page": page,
@@ -60,11 +62,10 @@ def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
 @require_POST
 def gold(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     found = get_object_or_404(Item, study=study_id, pk=item_id)
-    criteria = list(found.study.rubric.criteria.all())
     try:
         with transaction.atomic():
             found.study.touch()
-            found.gold = None if "remove" in request.POST else _answers(request, criteria)
+            found.gold = None if "remove" in request.POST else _answers(request, found.study.rubric)
             found.save(update_fields=["gold"])
             queue.refresh(found.study)
             LogEntry.record(request.user, "set the gold answers of", found, str(found.gold or ""))
@@ -75,6 +76,9 @@ def gold(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     return redirect(found)
 
 
-def _answers(request: HttpRequest, criteria: list[Criterion]) -> dict[str, float] | None:
+def _answers(request: HttpRequest, rubric: Rubric) -> dict[str, float] | None:
+    if request.POST.get("rubric", str(rubric.pk)) != str(rubric.pk):
+        raise InputError("The rubric has changed since this page was opened. Answer again.")
+    criteria = list(rubric.criteria.all())
     values = sheet_of(criteria, "").read(request.POST, "")
     return {criterion.name: values[criterion.pk] for criterion in criteria} or None

@@ -17,6 +17,7 @@ from rating import results
 from rating.forms import InviteForm
 from rating.models import Invite, Rater, Study, Turn
 from rating.queue import members
+from rating.views.versions import rubric_asked
 
 INVITES_SHOWN = 20
 
@@ -26,13 +27,15 @@ INVITES_SHOWN = 20
 @never_cache
 def raters(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
-    result = results.get(study, "rating.quality.raters")
+    rubric = rubric_asked(request, study)
+    result = results.get(study, "rating.quality.raters", rubric=rubric)
     measured = result.value["people"] if result.value else {}
     people = study.raters.filter(kind=Rater.Kind.HUMAN).order_by("name", "pk")
     page = paged(request, people, search=["name"])
     invites = study.invites.filter(revoked=False).order_by("-pk")[:INVITES_SHOWN]
     context = {
         "study": study,
+        "rubric": rubric,
         "result": result,
         "page": page,
         "rows": [(rater, measured.get(str(rater.pk))) for rater in page],
@@ -92,7 +95,8 @@ def leave_out(request: HttpRequest, study_id: int, rater_id: int) -> HttpRespons
 @require_GET
 def skips(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
-    turns = Turn.objects.filter(rubric=study.rubric, state=Turn.State.SKIPPED).order_by("-pk")
+    rubric = rubric_asked(request, study)
+    turns = rubric.turns.filter(state=Turn.State.SKIPPED).order_by("-pk")
     search = ["comment", "item__key", "desk__rater__name"]
     page = paged(request, turns.select_related("item", "desk__rater"), search=search)
-    return render(request, "rating/skips.html", {"study": study, "page": page})
+    return render(request, "rating/skips.html", {"study": study, "rubric": rubric, "page": page})

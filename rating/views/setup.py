@@ -1,19 +1,19 @@
-"""A study's settings and its rubric."""
+"""A study's settings."""
 
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import ProtectedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_POST
 
 from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.paging import paged
-from rating import queue, rubrics
-from rating.forms import GuidelinesForm, MoreForm, SetupForm, criteria_forms
-from rating.models import Item, Rubric, Study
+from rating import queue
+from rating.forms import MoreForm, SetupForm
+from rating.models import Item, Study
 
 DELETED_AT_ONCE = 2_000
 
@@ -52,38 +52,6 @@ def enlarge_sample(request: HttpRequest, study_id: int) -> HttpResponse:
     words = f"Drew {drawn:,} more at random." if drawn else "Every item is in the sample already."
     messages.success(request, words)
     return redirect(study)
-
-
-@requires(Role.MAINTAINER)
-def edit_rubric(request: HttpRequest, study_id: int) -> HttpResponse:
-    study = get_object_or_404(Study, pk=study_id)
-    rubric, sent = study.rubric, request.POST or None
-    form = GuidelinesForm(sent, initial={"guidelines": rubric.guidelines.strip()})
-    criteria = criteria_forms(sent, rubric)
-    if form.is_valid() and criteria.is_valid():
-        if not (form.has_changed() or criteria.has_changed()):
-            messages.success(request, f"Nothing changed, so version {rubric.version} stands.")
-        elif request.POST.get("version") != str(rubric.version):
-            form.add_error(
-                None, f"Version {rubric.version} was made meanwhile. Save to replace it."
-            )
-        else:
-            with transaction.atomic():
-                new = rubrics.publish(study, form.cleaned_data["guidelines"], criteria.criteria())
-                LogEntry.record(request.user, f"made rubric version {new.version} of", study)
-            messages.success(request, f"Raters now answer version {new.version} of the rubric.")
-        if not form.errors:
-            return redirect(study)
-    context = {"study": study, "rubric": rubric, "form": form, "criteria": criteria}
-    return render(request, "rating/edit_rubric.html", context)
-
-
-@requires(Role.VIEWER)
-@require_GET
-def rubric_version(request: HttpRequest, study_id: int, version: int) -> HttpResponse:
-    rubric = get_object_or_404(Rubric, study=study_id, version=version)
-    context = {"study": rubric.study, "rubric": rubric, "criteria": rubric.criteria.all()}
-    return render(request, "rating/rubric.html", context)
 
 
 @requires(Role.ADMIN)

@@ -13,6 +13,7 @@ from assay_site.paging import paged
 from packs.models import StoredPack
 from rating import attempts, planning, results
 from rating.models import Study
+from rating.views.versions import rubric_asked
 
 PACKS_OFFERED = 8
 
@@ -29,7 +30,7 @@ def studies(request: HttpRequest) -> HttpResponse:
 @require_GET
 def overview(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study.objects.select_related("pack"), pk=study_id)
-    rubric = study.rubric
+    rubric = rubric_asked(request, study)
     criteria = list(rubric.criteria.all())
     result = results.get(study, "rating.quality.progress", rubric=rubric)
     plans = []

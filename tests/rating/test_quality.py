@@ -58,9 +58,9 @@ def test_a_left_out_raters_items_are_offered_again(maintainer):
 def test_the_widest_disagreement_comes_first(study):
     rows = quality.disagreements(arrays.load(study))["rows"]
     assert [row["votes"] for row in rows] == [
-        [["1", 2], ["5", 1]],
-        [["3", 1], ["4", 1]],
-        [["3", 1], ["4", 2]],
+        [(1, 2), (5, 1)],
+        [(3, 1), (4, 1)],
+        [(3, 1), (4, 2)],
     ]
 
 

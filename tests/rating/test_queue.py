@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import F
 
 from rating import queue, rubrics
+from rating.levels import read_levels
 from rating.models import Criterion, Place, Rating, Turn
 from rating.queue import handing, members
 from tests.rating.raters import Person
@@ -167,7 +168,7 @@ def test_only_the_sample_is_queued_and_imported_ratings_count_towards_the_quota(
 def test_a_rating_begun_under_an_old_rubric_stays_with_it():
     study = make_study(items=2)
     person = Person(study).look()
-    levels = rubrics.read_levels("binary", "")
+    levels = read_levels("binary", "")
     rubrics.publish(study, "", [Criterion(name="safe", kind="binary", levels=levels)])
     person.send(c1=4)
     assert Rating.objects.get().criterion.rubric.version == 1

@@ -2,7 +2,7 @@ import pytest
 
 from assay import stats, taxonomy
 from assay.errors import InputError
-from rating import rubrics
+from rating.levels import read_levels, write_levels
 from rating.models import Criterion, Rating
 from rating.queue import members
 from tests.rating.raters import Person
@@ -110,7 +110,7 @@ def test_a_broken_rubric_is_refused(maintainer, criteria, message):
     ["1: Bad\n2: Good", "2 = Good\r\n\r\n1 = Bad ", "- 1. Bad\n- 2. Good", "1 - Bad\n2.0) Good"],
 )
 def test_levels_are_read_however_they_are_typed(text):
-    assert rubrics.read_levels("scale", text) == [
+    assert read_levels("scale", text) == [
         {"value": 1, "label": "1", "description": "Bad"},
         {"value": 2, "label": "2", "description": "Good"},
     ]
@@ -125,9 +125,7 @@ def test_levels_are_read_however_they_are_typed(text):
     ],
 )
 def test_levels_are_written_as_they_are_read(kind, text):
-    assert (
-        rubrics.write_levels(Criterion(kind=kind, levels=rubrics.read_levels(kind, text))) == text
-    )
+    assert write_levels(Criterion(kind=kind, levels=read_levels(kind, text))) == text
 
 
 @pytest.mark.parametrize(
@@ -141,7 +139,7 @@ def test_levels_are_written_as_they_are_read(kind, text):
 )
 def test_unclear_levels_are_refused(kind, text):
     with pytest.raises(InputError):
-        rubrics.read_levels(kind, text)
+        read_levels(kind, text)
 
 
 def test_only_an_admin_who_types_its_name_deletes_a_study(admin, maintainer):

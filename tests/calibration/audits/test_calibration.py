@@ -54,7 +54,8 @@ def test_a_rater_left_out_is_named_and_ties_are_counted(study):
     rate(study, "owner", TRUTH.tolist(), kind="owner")
     settled = row_of(study, "sharp")
     assert settled["ties"] == 0
-    assert settled["spearman"]["value"] == pytest.approx(np.corrcoef(noisy(0.93, 7), TRUTH)[0, 1])
+    people = np.where(np.equal(noisy(0.95, 1), noisy(0.95, 2)), noisy(0.95, 1), TRUTH)
+    assert settled["spearman"]["value"] == pytest.approx(np.corrcoef(noisy(0.93, 7), people)[0, 1])
 
 
 def test_the_demo_corrects_its_lenient_judge_and_leaves_real_studies_alone(study):

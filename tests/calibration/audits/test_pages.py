@@ -45,7 +45,7 @@ def test_disagreements_show_the_judges_reasoning_as_text(viewer, study):
     Rater.objects.filter(name="sharp").update(name=MARKUP)
     study.items.filter(system="beta").update(system=MARKUP, text=MARKUP)
     page = viewer.get(audit(study, "kind")).text
-    assert f"Its reasoning:</b> {html.escape(MARKUP)}" in page
+    assert html.escape(MARKUP) in page.partition("Its reasoning:")[2] and MARKUP not in page
     for text in (page, viewer.get(overview(study)).text):
         assert MARKUP not in text and "\\u003Cimg" not in text
 

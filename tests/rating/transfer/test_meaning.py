@@ -4,6 +4,7 @@ import pytest
 
 from assay.errors import InputError
 from rating import rubrics
+from rating.levels import read_levels
 from rating.models import Criterion, Item, Study
 from rating.transfer.export import export
 from tests.rating.transfer.conftest import long
@@ -75,7 +76,7 @@ def test_a_gold_answer_follows_its_level_between_an_export_and_a_study(bring, ne
     old = "".join(export(study))
     bring(old, study="copy")
     study.items.update(gold=None)
-    levels = rubrics.read_levels("categories", "Sales\nBilling\nTech")
+    levels = read_levels("categories", "Sales\nBilling\nTech")
     rubrics.publish(study, "", [Criterion(name="topic", kind="categories", levels=levels)])
     into, file = ("copy", "".join(export(study))) if newer == "the export" else ("s", old)
     bring(file, study=into)

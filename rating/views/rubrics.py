@@ -1,0 +1,97 @@
+"""A study's rubric: its versions, and changing it."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.dateparse import parse_datetime
+from django.views.decorators.http import require_GET, require_POST
+
+from assay.errors import InputError
+from assay_site.access import requires
+from assay_site.models import LogEntry, Role
+from assay_site.plurals import count
+from rating import gold, rubrics
+from rating.forms import BaseCriteria, GuidelinesForm, criteria_forms
+from rating.models import Rubric, Study
+
+
+@requires(Role.MAINTAINER)
+def edit(request: HttpRequest, study_id: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=study_id)
+    rubric, sent = study.rubric, request.POST or None
+    form = GuidelinesForm(sent, initial={"guidelines": rubric.guidelines.strip()})
+    criteria = criteria_forms(sent, rubric)
+    if form.is_valid() and criteria.is_valid():
+        try:
+            if form.has_changed() or criteria.has_changed():
+                _save(request, study, form.cleaned_data["guidelines"], criteria)
+            else:
+                messages.success(request, f"Nothing changed, so version {rubric.version} stands.")
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            return redirect(study)
+    context = {"study": study, "current": rubric, "form": form, "criteria": criteria}
+    return render(request, "rating/edit_rubric.html", context)
+
+
+@transaction.atomic
+def _save(request: HttpRequest, study: Study, guidelines: str, criteria: BaseCriteria) -> None:
+    study.touch()
+    rubric = study.rubric
+    if request.POST.get("version") != rubric.edition:
+        raise InputError(
+            f"A change to the rubric was made meanwhile, and it is now at version "
+            f"{rubric.version}. Save again to replace that with what is written here."
+        )
+    if "clarify" in request.POST:
+        rubrics.clarify(rubric, guidelines, criteria.criteria())
+        _clarified(request, rubric)
+        return
+    answers = gold.count(study)
+    new = rubrics.publish(study, guidelines, criteria.criteria(), criteria.renamed())
+    LogEntry.record(request.user, f"made rubric version {new.version} of", study)
+    messages.success(request, f"Raters now answer version {new.version} of the rubric.")
+    if lost := answers - gold.count(study):
+        messages.warning(
+            request,
+            f"Removed {count(lost, 'gold answer')} whose level this version no longer has. "
+            "Set gold answers again on each item's page.",
+        )
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def take_as_clarification(request: HttpRequest, study_id: int, version: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=study_id)
+    try:
+        with transaction.atomic():
+            study.touch()
+            if study.rubric.version != version:
+                raise InputError(f"The rubric is now at version {study.rubric.version}.")
+            _clarified(request, rubrics.take_as_clarification(study))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(study)
+
+
+def _clarified(request: HttpRequest, rubric: Rubric) -> None:
+    LogEntry.record(request.user, f"clarified rubric version {rubric.version} of", rubric.study)
+    messages.success(request, f"Clarified version {rubric.version}. Its ratings still count.")
+
+
+@requires(Role.VIEWER)
+@require_GET
+def version(request: HttpRequest, study_id: int, version: int) -> HttpResponse:
+    rubric = get_object_or_404(Rubric, study=study_id, version=version)
+    context = {
+        "study": rubric.study,
+        "shown": rubric,
+        "criteria": rubric.criteria.all(),
+        "wordings": [
+            wording | {"until": parse_datetime(wording["until"])}
+            for wording in reversed(rubric.earlier_wordings)
+        ],
+    }
+    return render(request, "rating/rubric.html", context)
