@@ -64,15 +64,18 @@ def _transcript(attempt: Attempt, lease: Lease, pack: Pack, toolbox: Toolbox) ->
     policy = attempt.round.policy
     earlier = [Turn(call.reply, call.results) for call in Call.objects.of(attempt).answered()]
     replay(earlier, toolbox, policy.wall_seconds)
-    log = Transcript(pack.brief, policy, earlier, attempt.seconds or 0.0, store_results)
+    seconds = (attempt.seconds or 0.0) + sum(t.reply.seconds for t in earlier[attempt.turns :])
+    log = Transcript(pack.brief, policy, earlier, seconds, store_results)
     return log
 
 
 def _ask(lease: Lease, log: Transcript, request: Request, seconds: float) -> Reply:
+    # However little time is left, only a silence as long as the whole ceiling is the provider's.
+    key, silence = _key(len(log.turns) + 1), log.policy.wall_seconds
     try:
-        return calls.ask_afresh(request, lease, _key(len(log.turns) + 1), seconds=seconds)
+        return calls.ask_afresh(request, lease, key, seconds=seconds, silence=silence)
     except InputError as error:  # This worker lacks a key that the site had.
-        raise Rejected(str(error)) from None
+        raise Rejected(str(error), advice="Give the workers the same keys as the site.") from None
 
 
 def _key(turn: int) -> str:
@@ -80,8 +83,7 @@ def _key(turn: int) -> str:
 
 
 def _without_artefact(ending: Ending, log: Transcript) -> Outcome:
-    never_answered = ending.stop is Stop.WALL_CLOCK and not log.turns
-    if ending.stop is Stop.PROVIDER or never_answered:
+    if ending.stop.is_cut_off:
         return Outcome.TRANSPORT_ERROR
     return Outcome.NO_ARTEFACT if log.said_anything else Outcome.EMPTY_OUTPUT
 
@@ -89,6 +91,6 @@ def _without_artefact(ending: Ending, log: Transcript) -> Outcome:
 def _verdict(result: CheckResult | CheckError, ending: Ending) -> dict[str, Any]:
     if isinstance(result, CheckError):
         return {"outcome": Outcome.CHECK_ERROR, "check_error": result.reason}
-    # Work that its provider cut off half-way is not the model's failure.
-    failed = Outcome.TRANSPORT_ERROR if ending.stop is Stop.PROVIDER else Outcome.FAIL
+    # Work that its provider cut off enters no rate. If it passes, it can still be chosen.
+    failed = Outcome.TRANSPORT_ERROR if ending.stop.is_cut_off else Outcome.FAIL
     return {"outcome": Outcome.PASS if result.passed else failed, "check_result": result.to_json()}

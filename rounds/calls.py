@@ -10,7 +10,7 @@ from django.db import InterfaceError, OperationalError, connection
 from assay_site.jobs import Lease, LeaseLost
 from rounds import providers
 from rounds.models.calls import Call, CallQuerySet, job_name
-from rounds.providers import ProviderError, Reply, Request
+from rounds.providers import Clock, ProviderError, Reply, Request
 from rounds.providers.client import DEFAULT_SECONDS
 
 DATABASE_PATIENCE_SECONDS = 60
@@ -27,29 +27,42 @@ def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SE
     return ask_afresh(request, lease, key, seconds=seconds)
 
 
-def ask_afresh(request: Request, lease: Lease, key: str, *, seconds: float) -> Reply:
+def ask_afresh(
+    request: Request, lease: Lease, key: str, *, seconds: float, silence: float | None = None
+) -> Reply:
     """`ask`, for a job that has read its stored answers and knows that this is not among them."""
-    return providers.complete(request, seconds=seconds, send=partial(_pay, lease, key, request))
+    return providers.complete(
+        request,
+        seconds=seconds,
+        silence=silence,
+        send=partial(_pay, lease, key),
+        while_waiting=partial(_go_on_waiting, lease),
+    )
+
+
+def _go_on_waiting(lease: Lease) -> None:
+    lease.end_if_stopping()
+    if not lease.row.exists():
+        raise LeaseLost(job_name(lease.model, lease.pk))
 
 
 def answer_to(lease: Lease, key: str) -> CallQuerySet:
     return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
 
 
-def _pay(lease: Lease, key: str, asked: Request, request: Request, deadline: float) -> Reply:
+def _pay(lease: Lease, key: str, request: Request, clock: Clock) -> Reply:
     with lease.paying():
-        return _send(lease, key, asked, request, deadline)
+        return _send(lease, key, request, clock)
 
 
-def _send(lease: Lease, key: str, asked: Request, request: Request, deadline: float) -> Reply:
-    request.model.endpoint()  # A missing key must not leave a call that looks cut off.
+def _send(lease: Lease, key: str, request: Request, clock: Clock) -> Reply:
     with lease.write():
         call = Call.objects.create(
             job=job_name(lease.model, lease.pk), key=key, model=str(request.model)
         )
     row, began = Call.objects.filter(pk=call.pk), monotonic()
     try:
-        reply = providers.send(request, deadline)
+        reply = providers.send(request, clock)
     except ProviderError as error:
         row.update(
             state=Call.State.FAILED if error.receipt else Call.State.REFUSED,
@@ -58,12 +71,12 @@ def _send(lease: Lease, key: str, asked: Request, request: Request, deadline: fl
             **(error.receipt.as_json() if error.receipt else {}),
         )
         raise
-    receipt = reply.receipt.as_json() | {"seconds": monotonic() - began}
+    receipt = reply.receipt.as_json() | {"seconds": reply.seconds}
     answer = {
         "message": reply.message,
         "finish_reason": reply.finish_reason,
         "served_by": reply.served_by,
-        "dropped": asked.settings_missing_from(request),
+        "dropped": reply.dropped,
     }
     _patiently(partial(_store, lease, row, receipt, answer))
     return reply

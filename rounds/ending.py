@@ -29,7 +29,9 @@ def record_cut_short(attempt: Attempt) -> None:
 
 def _used(attempt: Attempt) -> dict[str, Any]:
     calls = Call.objects.of(attempt)
-    return calls.receipt().as_json() | {"turns": calls.answered().count()}
+    names = list(calls.answered().values_list("served_by", flat=True))
+    served_by = "\n".join(dict.fromkeys(" ".join(name.split())[:200] for name in names if name))
+    return calls.receipt().as_json() | {"turns": len(names), "served_by": served_by}
 
 
 def _settle(round_: Round) -> None:

@@ -28,12 +28,19 @@ class Stop(StrEnum):
     WALL_CLOCK = "wall_clock"
     CONTEXT = "context"
     PROVIDER = "provider"
+    FILTER = "filter"
+    SETUP = "setup"
     FAULT = "fault"
     INTERRUPTED = "interrupted"
 
     @property
     def label(self) -> str:
         return STOP_LABELS[self]
+
+    @property
+    def is_cut_off(self) -> bool:
+        """The provider ended the attempt, so no rate counts it, whether or not its work passes."""
+        return self in (Stop.PROVIDER, Stop.FILTER, Stop.SETUP)
 
 
 OUTCOME_LABELS = {
@@ -51,6 +58,8 @@ STOP_LABELS = {
     Stop.WALL_CLOCK: "ran out of time",
     Stop.CONTEXT: "filled its context window",
     Stop.PROVIDER: "lost its provider",
+    Stop.FILTER: "was stopped by a content filter",
+    Stop.SETUP: "met a fault in its server's set-up",
     Stop.FAULT: "met a fault of ours",
     Stop.INTERRUPTED: "was interrupted",
 }

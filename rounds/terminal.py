@@ -31,6 +31,8 @@ def reveal(round_: Round, attempts: Iterable[Attempt]) -> RenderableType:
                 f"Cost: {dollars(attempt.cost)}."
             ),
         ]
+        if attempt.counted_as != attempt.outcome:
+            lines.append(Text("Its provider cut it off, so no rate counts it.", "yellow"))
         if attempt.problem:
             lines.append(Text(attempt.problem, "yellow"))
         grid.add_row(Text(attempt.label), Group(*lines))
@@ -48,6 +50,7 @@ def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:
         Text(summary.headline, "bold"),
         Text(),
         table,
+        *(Text(f"\n{s.alias_note}", "yellow") for s in summary.standings if s.alias_note),
         *(Text(f"\n{comparison.sentence}") for comparison in summary.comparisons),
         *(line for standing in summary.standings for line in _failing(standing)),
         Text(),

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from rounds.providers import lanes
 from rounds.providers.catalogue import PROVIDERS
 from rounds.providers.scripted import ScriptedEndpoint
 
@@ -12,9 +13,12 @@ from rounds.providers.scripted import ScriptedEndpoint
 def no_real_keys(monkeypatch):
     """Whoever runs the tests may have keys of their own, in the environment or in the checkout."""
     for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_BASE_URL", "_MODELS", "_LIMIT_FIELD")):
+        if name.endswith(
+            ("_API_KEY", "_BASE_URL", "_MODELS", "_LIMIT_FIELD", "_API", "_CONCURRENCY")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setattr("rounds.providers.keys.KEYS_FILE", "test-keys.local")
+    lanes.forget()
 
 
 @pytest.fixture

@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from time import monotonic
 
 from rounds.agent.tools import Toolbox
 from rounds.agent.transcript import Transcript, Turn
 from rounds.outcomes import Stop
-from rounds.providers import ContextFull, DeadlinePassed, Model, ProviderError, Reply, Request
+from rounds.providers import (
+    ContextFull,
+    DeadlinePassed,
+    Filtered,
+    Model,
+    ProviderError,
+    Reply,
+    Request,
+    SetupFault,
+)
 
 Ask = Callable[[Request, float], Reply]
 
@@ -22,16 +32,30 @@ def work(model: Model, toolbox: Toolbox, log: Transcript, ask: Ask) -> Ending:
     if log.turns:
         _use_tools(log.turns[-1], toolbox, log)
     while (stop := log.stop()) is None:
-        request = Request(model, log.messages, toolbox.specifications, max_tokens=log.tokens_left)
+        request = Request(
+            model,
+            log.messages,
+            toolbox.specifications,
+            max_tokens=log.tokens_left,
+            read_before=log.read_before,
+        )
         try:
-            log.turns.append(Turn(ask(request, log.seconds_left)))
-        except DeadlinePassed as error:
-            return Ending(Stop.WALL_CLOCK, str(error))
+            log.add(ask(request, log.seconds_left))
+        except DeadlinePassed:
+            log.seconds = log.policy.wall_seconds
+            return Ending(Stop.WALL_CLOCK)
         except ProviderError as error:
-            is_own_doing = isinstance(error, ContextFull) and log.said_anything
-            return Ending(Stop.CONTEXT if is_own_doing else Stop.PROVIDER, str(error))
+            return Ending(_stop_for(error, log), str(error))
         _use_tools(log.turns[-1], toolbox, log)
     return Ending(stop)
+
+
+def _stop_for(error: ProviderError, log: Transcript) -> Stop:
+    if isinstance(error, Filtered):
+        return Stop.FILTER
+    if isinstance(error, SetupFault):
+        return Stop.SETUP
+    return Stop.CONTEXT if isinstance(error, ContextFull) and log.said_anything else Stop.PROVIDER
 
 
 def replay(turns: Iterable[Turn], toolbox: Toolbox, seconds: float) -> None:
@@ -46,6 +70,8 @@ def _use_tools(turn: Turn, toolbox: Toolbox, log: Transcript) -> None:
     for call in waiting:
         if log.seconds_left <= 0:
             break
+        began = monotonic()
         turn.results.append(toolbox.use(call, log.seconds_left))
+        log.seconds += monotonic() - began
     if waiting:
         log.on_results(turn)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from time import monotonic
 
 from rounds.agent.tools import DONE
 from rounds.outcomes import Stop
@@ -24,6 +23,11 @@ class Turn:
     results: list[str] = field(default_factory=list)
 
     @property
+    def is_blank(self) -> bool:
+        """The provider billed the prompt and generated nothing, as on a cold start."""
+        return self.reply.is_empty and not (self.reply.spent or self.reply.is_malformed_call)
+
+    @property
     def messages(self) -> list[Message]:
         if self.reply.is_empty:  # Providers refuse an assistant's turn with nothing in it.
             return [{"role": "user", "content": MALFORMED}] if self.reply.is_malformed_call else []
@@ -34,7 +38,7 @@ class Turn:
 
 
 class Transcript:
-    """`seconds` is the time used before an interruption; the clock goes on from there."""
+    """`seconds` is the attempt's own time so far: its model's work and its tools', and no waits."""
 
     def __init__(
         self,
@@ -48,7 +52,7 @@ class Transcript:
         self.policy = policy
         self.turns = list(turns)
         self.on_results = on_results
-        self._began = monotonic() - seconds
+        self.seconds = seconds
 
     @property
     def messages(self) -> list[Message]:
@@ -58,9 +62,13 @@ class Transcript:
         ]
         return opening + [message for turn in self.turns for message in turn.messages]
 
+    def add(self, reply: Reply) -> None:
+        self.turns.append(Turn(reply))
+        self.seconds += reply.seconds
+
     @property
-    def seconds(self) -> float:
-        return monotonic() - self._began
+    def read_before(self) -> int | None:
+        return self.turns[-1].reply.receipt.prompt_tokens if self.turns else None
 
     @property
     def seconds_left(self) -> float:
@@ -82,7 +90,8 @@ class Transcript:
             return Stop.TOKENS
         if self.seconds_left <= 0:
             return Stop.WALL_CLOCK
-        return Stop.TURNS if len(self.turns) >= self.policy.max_turns else None
+        taken = sum(not turn.is_blank for turn in self.turns)
+        return Stop.TURNS if taken >= self.policy.max_turns else None
 
     def _own_ending(self) -> Stop | None:
         reply = self.turns[-1].reply
@@ -91,6 +100,6 @@ class Transcript:
             return Stop.FINISHED if any(call.name == DONE for call in ran) else None
         if reply.is_cut_short:
             return Stop.TOKENS
-        # A cold start can bill the prompt and generate nothing: that is worth one more try.
-        cold_start = len(self.turns) == 1 and reply.is_empty and reply.spent == 0
-        return None if cold_start or (reply.is_empty and reply.is_malformed_call) else Stop.FINISHED
+        if self.turns[-1].is_blank:  # It is worth one more try, which costs no turn.
+            return Stop.FINISHED if len(self.turns) > 1 and self.turns[-2].is_blank else None
+        return None if reply.is_empty and reply.is_malformed_call else Stop.FINISHED

@@ -45,7 +45,7 @@ class GitHub:
     def __init__(self, repository: str) -> None:
         self.repository = repository
         self.url = (setting("GITHUB_API_URL") or PUBLIC_API).rstrip("/")
-        self.token = api_key("GITHUB_TOKEN")
+        self.token = api_key("GITHUB_TOKEN", sent_to="GITHUB_API_URL")
         if not re.fullmatch(r"https?://[\w.\[\]:-]+(/\S*)?", self.url):
             raise InputError(f"GITHUB_API_URL must be an address such as {PUBLIC_API}.")
         if not self.token:

@@ -20,8 +20,12 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return self.filter(round__status__in=Round.REVEALED)
 
     def judged(self) -> Self:
-        """Without transport and check errors: the denominator of a pass rate."""
-        return self.filter(outcome__in=[outcome for outcome in Outcome if not outcome.is_error])
+        """Those that are `is_judged`: the denominator of a pass rate."""
+        return (
+            self.filter(outcome__in=[outcome for outcome in Outcome if not outcome.is_error])
+            .exclude(stop__in=[stop for stop in Stop if stop.is_cut_off])
+            .filter(~models.Q(stop=Stop.WALL_CLOCK) | models.Q(provider_error=""))
+        )
 
     def with_artefact(self) -> Self:
         return self.filter(artefact__isnull=False)
@@ -48,6 +52,8 @@ class Attempt(Job, Receipted):
     artefact = models.BinaryField(null=True)
     check_result = models.JSONField(null=True)
     provider_error = models.TextField(blank=True)
+    #: What the provider says answered, a name a line. An alias may move to another model.
+    served_by = models.TextField(blank=True, default="")
     #: It may quote the hidden check, so it is for admins alone.
     check_error = models.TextField(blank=True)
 
@@ -62,6 +68,21 @@ class Attempt(Job, Receipted):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:transcript", args=[self.round_id, self.label])
+
+    @property
+    def is_judged(self) -> bool:
+        """It enters a rate. That follows from how it ended, and never from its verdict."""
+        return bool(self.outcome) and not self.counted_as.is_error
+
+    @property
+    def counted_as(self) -> Outcome:
+        """Its outcome in a tally: work that was cut off is a provider error even if it passes."""
+        # In format 1, a provider that never answered ended an attempt at the wall-clock ceiling.
+        was_silent = self.stop == Stop.WALL_CLOCK and self.provider_error
+        is_cut_off = was_silent or (self.stop and Stop(self.stop).is_cut_off)
+        if is_cut_off and self.outcome != Outcome.CHECK_ERROR:
+            return Outcome.TRANSPORT_ERROR
+        return Outcome(self.outcome)
 
     @property
     def changes(self) -> "Changes | None":
@@ -87,6 +108,8 @@ class Attempt(Job, Receipted):
             "model": self.model,
             "outcome": self.outcome,
             "stop": self.stop,
+            "counted": self.is_judged,
+            "served_by": self.served_by.splitlines(),
             "turns": self.turns,
             **self.receipt.as_json(),
             "seconds": self.seconds,

@@ -89,4 +89,5 @@ class Call(Receipted):
             self.receipt,
             self.served_by,
             tuple(self.dropped),
+            self.seconds or 0.0,
         )

@@ -58,6 +58,8 @@ class Document(models.Model):
         EMPTY = "empty"
         #: The model could not read the source, so there is nothing to score.
         TOO_LONG = "too_long", "Source too long"
+        #: Nor is there when the provider's content filter stopped the request or the reply.
+        FILTERED = "filtered", "Stopped by a content filter"
 
     generation = models.ForeignKey(Generation, models.CASCADE, related_name="documents")
     symbol = models.ForeignKey(CorpusSymbol, models.PROTECT, related_name="documents")

@@ -8,30 +8,43 @@ from rounds.providers.catalogue import (
     parse_models,
 )
 from rounds.providers.client import complete, send
+from rounds.providers.clock import Clock
 from rounds.providers.errors import (
     ContextFull,
     DeadlinePassed,
+    Filtered,
     OutOfCredit,
     ProviderError,
+    RateLimited,
     Rejected,
+    SetupFault,
+    Silent,
+    Truncated,
     Unavailable,
 )
+from rounds.providers.lanes import width
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import Reply, ToolCall
 from rounds.providers.requests import Message, Request
 
 __all__ = [
+    "Clock",
     "ContextFull",
     "DeadlinePassed",
+    "Filtered",
     "Message",
     "Model",
     "OutOfCredit",
     "ProviderError",
+    "RateLimited",
     "Receipt",
     "Rejected",
     "Reply",
     "Request",
+    "SetupFault",
+    "Silent",
     "ToolCall",
+    "Truncated",
     "Unavailable",
     "available_providers",
     "complete",
@@ -39,4 +52,5 @@ __all__ = [
     "parse_model",
     "parse_models",
     "send",
+    "width",
 ]

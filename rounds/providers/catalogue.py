@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from itertools import chain, cycle, islice, zip_longest
 from urllib.parse import urlsplit
 
@@ -12,6 +13,10 @@ from rounds.providers.keys import KEYS_FILE, api_key, setting
 
 DEFAULT_ATTEMPTS = 3
 LONGEST_NAME = 200
+MOST_AT_ONCE = 256
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+#: The dialects, and the words by which PROVIDER_API may name each.
+APIS = {"responses": "response", "messages": "message|anthropic", "chat": "chat|completion"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Provider:
     limit_field: str = "max_tokens"
     needs_key: bool = False
     defaults: tuple[str, ...] = ()
+    #: The dialect spoken at its own address.
+    api: str = "chat"
 
     def variable(self, suffix: str) -> str:
         return f"{self.name.upper().replace('-', '_')}_{suffix}"
@@ -45,13 +52,15 @@ PROVIDERS = {
             "https://api.openai.com/v1",
             limit_field="max_completion_tokens",
             needs_key=True,
-            defaults=("gpt-5.4-mini", "gpt-5.4-nano"),
+            defaults=("gpt-5.4-mini", "gpt-5.6-luna"),
+            api="responses",
         ),
         Provider(
             "anthropic",
             "https://api.anthropic.com/v1",
             needs_key=True,
-            defaults=("claude-haiku-4-5", "claude-sonnet-4-5"),
+            defaults=("claude-haiku-4-5", "claude-sonnet-5-6"),
+            api="messages",
         ),
         Provider(
             "gemini",
@@ -71,47 +80,87 @@ PROVIDERS = {
 class Endpoint:
     """Where one request goes. Made for each call and never stored, since it holds the key."""
 
-    url: str = field(repr=False)
+    provider: Provider
+    base_url: str = field(repr=False)
     key: str = field(default="", repr=False)
+    api: str = "chat"
     limit_field: str = "max_tokens"
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    #: The most requests at once, if the user has set it.
+    concurrency: int | None = None
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def is_hosted(self) -> bool:
+        """This is a hosted provider at its own address."""
+        return self.provider.needs_key and self.host == urlsplit(self.provider.base_url).hostname
+
+    @property
+    def is_nearby(self) -> bool:
+        """The address is on this machine or a private network."""
+        try:
+            return not ip_address(self.host).is_global
+        except ValueError:
+            return "." not in self.host or self.host.endswith((".local", ".internal", ".lan"))
+
+    @property
+    def is_local(self) -> bool:
+        """The user runs this server. A hosted provider's name on a nearby address is a gateway."""
+        if self.provider.needs_key or self.provider.name == simulated.PROVIDER:
+            return False
+        return self.provider.name in PROVIDERS or self.is_nearby
 
 
 @dataclass(frozen=True)
 class Model:
+    """A model at a reasoning effort, if one is named. Another effort is another system."""
+
     provider: str
     name: str
+    effort: str = ""
 
     def __str__(self) -> str:
-        return f"{self.provider}:{self.name}"
+        return f"{self.provider}:{self.name}" + (f"@{self.effort}" if self.effort else "")
 
     @property
     def is_simulated(self) -> bool:
         return self.provider == simulated.PROVIDER
 
     def endpoint(self) -> Endpoint:
-        """Raises `InputError` when the provider is unknown or its key is missing."""
-        if self.is_simulated:
-            return Endpoint(f"{simulated.base_url(self.name)}/chat/completions")
+        """Raises `InputError` when the provider is unknown, or its key or a setting is unusable."""
         provider = PROVIDERS.get(self.provider, Provider(self.provider))
-        base_url = _base_url(provider)
-        key = api_key(provider.variable("API_KEY"))
-        if provider.needs_key and not key and base_url == provider.base_url:
+        if self.is_simulated:
+            return Endpoint(provider, simulated.base_url(self.name))
+        place = Endpoint(provider, _base_url(provider))
+        address = provider.variable("BASE_URL")
+        key = api_key(provider.variable("API_KEY"), sent_to=address)
+        if place.is_hosted and not key:
             raise InputError(
                 f"{self} needs a key. Set {provider.variable('API_KEY')} in the environment "
                 f"or in {KEYS_FILE}."
             )
-        workspace = api_key("ANTHROPIC_WORKSPACE_ID") if self.provider == "anthropic" else ""
+        api = _api(provider) or (provider.api if place.is_hosted else "chat")
+        if api == "messages" and self.effort == "minimal":
+            raise InputError(f"{self} cannot run: Anthropic's lowest efforts are none and low.")
+        base_url = place.base_url
+        if not urlsplit(base_url).path and (place.is_hosted or api == "messages"):
+            base_url += "/v1"  # Anthropic's own tools take its address without the version.
+        is_anthropic = self.provider == "anthropic"
+        workspace = api_key("ANTHROPIC_WORKSPACE_ID", sent_to=address) if is_anthropic else ""
+        headers = {"anthropic-workspace-id": workspace} if workspace else {}
         return Endpoint(
-            f"{base_url}/chat/completions",
-            key,
-            _limit_field(provider),
-            {"anthropic-workspace-id": workspace} if workspace else {},
+            provider, base_url, key, api, _limit_field(provider), headers, _concurrency(provider)
         )
 
 
 def parse_model(text: str) -> Model:
-    """Split at the first colon: names such as `qwen3:8b` hold colons of their own."""
+    """Read `provider:name` or `provider:name@effort`.
+
+    Names such as `qwen3:8b` and `claude@20251001` hold colons and at signs of their own.
+    """
     provider, _, name = (part.strip() for part in text.strip().strip("\"'`").partition(":"))
     if not re.fullmatch(r"[A-Za-z][\w-]*", provider, re.ASCII) or not re.fullmatch(r"[!-~]+", name):
         raise InputError(
@@ -119,6 +168,9 @@ def parse_model(text: str) -> Model:
         )
     if len(provider) + len(name) >= LONGEST_NAME:
         raise InputError(f"A model's name may have at most {LONGEST_NAME} characters.")
+    base, _, effort = name.rpartition("@")
+    if base and effort.lower() in EFFORTS:
+        return Model(provider.lower(), base, effort.lower())
     return Model(provider.lower(), name)
 
 
@@ -162,7 +214,8 @@ def _defaults(provider: Provider) -> list[Model]:
 
 def _base_url(provider: Provider) -> str:
     variable = provider.variable("BASE_URL")
-    url = (setting(variable) or provider.base_url).rstrip("/").removesuffix("/chat/completions")
+    url = (setting(variable) or provider.base_url).rstrip("/")
+    url = re.sub(r"(?<!/)/(chat/completions|responses|messages)$", "", url)
     if not url:
         raise InputError(
             f"There is no provider called {provider.name}. Use one of {', '.join(PROVIDERS)}, "
@@ -176,6 +229,25 @@ def _base_url(provider: Provider) -> str:
     if not usable:
         raise InputError(f"{variable} must be an address such as http://localhost:8000/v1.")
     return url
+
+
+def _api(provider: Provider) -> str:
+    variable = provider.variable("API")
+    if not (value := setting(variable).lower()):
+        return ""
+    for api, words in APIS.items():
+        if re.search(words, value):
+            return api
+    raise InputError(f"{variable} must be chat, responses or messages.")
+
+
+def _concurrency(provider: Provider) -> int | None:
+    variable = provider.variable("CONCURRENCY")
+    if not (value := setting(variable)):
+        return None
+    if not (re.fullmatch(r"[0-9]{1,3}", value) and 1 <= int(value) <= MOST_AT_ONCE):
+        raise InputError(f"{variable} must be a whole number from 1 to {MOST_AT_ONCE}.")
+    return int(value)
 
 
 def _limit_field(provider: Provider) -> str:

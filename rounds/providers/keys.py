@@ -31,8 +31,22 @@ def _find(name: str) -> tuple[str, str]:
     return "", ""
 
 
-def api_key(name: str) -> str:
-    key = re.sub(r"^Bearer\s+", "", setting(name), flags=re.IGNORECASE)
+def api_key(name: str, *, sent_to: str) -> str:
+    """The key in the variable `name`, which is to go to the address in the variable `sent_to`.
+
+    A cloned repository can bring a `keys.local` of its own. An address in that file gets the
+    key from the same file, or none: `InputError` if the only key is one from elsewhere.
+    """
+    value, here = setting(name), Path(KEYS_FILE)
+    if value and source(sent_to) == str(here) and here.resolve() != _home_file().resolve():
+        value = _read(here).get(name, "").strip(PASTED_WITH)
+        if not value:
+            raise InputError(
+                f"{sent_to} comes from {KEYS_FILE} in this folder, but {name} from "
+                f"{source(name)}, so it was not sent there. If you trust that address, set both "
+                "in one place. If not, delete the line."
+            )
+    key = re.sub(r"^Bearer\s+", "", value, flags=re.IGNORECASE)
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(
             f"{name} has a space or a special character inside it, which no key has. "
@@ -47,8 +61,11 @@ def without_key(text: str, key: str) -> str:
 
 
 def key_files() -> list[Path]:
-    home = Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser()
-    return [path for path in (Path(KEYS_FILE), home / KEYS_FILE) if path.is_file()]
+    return [path for path in (Path(KEYS_FILE), _home_file()) if path.is_file()]
+
+
+def _home_file() -> Path:
+    return Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser() / KEYS_FILE
 
 
 def _read(path: Path) -> dict[str, str]:

@@ -1,14 +1,22 @@
 """A model's answer, read from whichever dialect it came in."""
 
 import json
+import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from rounds.providers import fields
 from rounds.providers.receipts import Receipt
 
-# Gemini's thought signatures and OpenRouter's reasoning blocks must go back unchanged.
-ECHOED = ("reasoning_details", "extra_content", "reasoning_content")
+#: Where a message keeps the parts of a reply as they came, under the name of their dialect.
+NATIVE = "native"
+# Those, Gemini's thought signatures and OpenRouter's reasoning blocks must go back unchanged.
+ECHOED = (NATIVE, "reasoning_details", "extra_content", "reasoning_content")
+CUT_SHORT = "length"
+FILTERED = "content_filter"
+#: Gemini adds its own reason, or gives that alone.
+FILTER_REASONS = re.compile(r"content_filter|safety|recitation|prohibited|blocklist|spii", re.I)
 BYTES_PER_TOKEN = 4
 
 
@@ -30,9 +38,10 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
-    """`message` is the provider's own, with an id given to each tool call that lacked one.
+    """`message` and `finish_reason` are as in Chat Completions, with an id on each tool call.
 
-    `dropped` names the sampling settings that the provider refused and that were left out.
+    `dropped` names the sampling settings that the provider refused or has no field for.
+    `seconds` is the model's own time, without queues and pauses.
     """
 
     message: dict[str, Any]
@@ -40,21 +49,22 @@ class Reply:
     receipt: Receipt = Receipt()  # noqa: RUF009 (it is frozen)
     served_by: str = ""
     dropped: tuple[str, ...] = ()
+    seconds: float = field(default=0.0, compare=False)
 
     @property
     def text(self) -> str:
         content = self.message.get("content")
-        if isinstance(content, list):
-            return "".join(_text(part.get("text")) for part in content if isinstance(part, dict))
-        return _text(content)
+        return fields.text(content) or fields.joined(content, "text")
 
     @property
     def refusal(self) -> str:
-        return _text(self.message.get("refusal"))
+        return fields.text(self.message.get("refusal"))
 
     @property
     def reasoning(self) -> str:
-        return _text(self.message.get("reasoning")) or _text(self.message.get("reasoning_content"))
+        return fields.text(self.message.get("reasoning")) or fields.text(
+            self.message.get("reasoning_content")
+        )
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -70,7 +80,19 @@ class Reply:
 
     @property
     def is_cut_short(self) -> bool:
-        return self.finish_reason == "length"
+        return self.finish_reason == CUT_SHORT
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(FILTER_REASONS.search(self.finish_reason)) and not self.is_malformed_call
+
+    @property
+    def thought_unseen(self) -> bool:
+        """The receipt shows thinking of which the reply itself gave no sign."""
+        receipt = self.receipt
+        hidden = (receipt.output_tokens or 0) - (receipt.completion_tokens or 0)
+        is_shown = self.reasoning or self.message.get(NATIVE)
+        return bool(receipt.reasoning_tokens or hidden > 0) and not is_shown
 
     @property
     def is_malformed_call(self) -> bool:
@@ -106,7 +128,7 @@ def regular_message(message: dict[str, Any]) -> dict[str, Any]:
     for call in calls if isinstance(calls, list) else ():
         if not isinstance(call, dict) or not isinstance(function := call.get("function"), dict):
             continue
-        call_id = _text(call.get("id"))
+        call_id = fields.text(call.get("id"))
         if not call_id or call_id in regular:
             call_id = f"call_{secrets.token_hex(8)}"
         arguments = function.get("arguments") or ""
@@ -114,7 +136,7 @@ def regular_message(message: dict[str, Any]) -> dict[str, Any]:
             "id": call_id,
             "type": "function",
             "function": {
-                "name": _text(function.get("name")),
+                "name": fields.text(function.get("name")),
                 "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments),
             },
         }
@@ -125,7 +147,3 @@ def regular_message(message: dict[str, Any]) -> dict[str, Any]:
 def _without_arguments(call: dict[str, Any]) -> dict[str, Any]:
     # Ollama refuses a history that holds arguments it cannot parse.
     return call | {"function": call["function"] | {"arguments": "{}"}}
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else ""

@@ -1,4 +1,4 @@
-"""One question to a model, and how it is spelled for each provider."""
+"""One question to a model. Messages and tools are spelled as Chat Completions spells them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,24 +27,13 @@ class Request:
     top_p: float | None = None
     seed: int | None = None
     reasoning_effort: str | None = None
+    #: The prompt tokens reported for this conversation's previous request.
+    read_before: int | None = None
+    #: Settings and fields of the body that the provider has refused.
+    omit: frozenset[str] = frozenset()
 
-    def settings_missing_from(self, sent: "Request") -> tuple[str, ...]:
-        return tuple(name for name in SAMPLING if getattr(self, name) != getattr(sent, name))
-
-    def body(self, limit_field: str) -> dict[str, Any]:
-        # `tool_choice` is never sent: Ollama ignores it and some Claude models refuse it.
-        body = {
-            "model": self.model.name,
-            "messages": list(self.messages),
-            "tools": list(self.tools) or None,
-            limit_field: self.max_tokens,
-            **{name: getattr(self, name) for name in SAMPLING},
-        }
-        if self.schema is not None:
-            body["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "answer", "strict": True, "schema": self.schema},
-            }
-            if self.model.provider == "openrouter":
-                body["provider"] = {"require_parameters": True}
-        return {name: value for name, value in body.items() if value is not None}
+    @property
+    def effort(self) -> str | None:
+        """The effort in the model's name, which is never left out, or else the setting."""
+        setting = None if "reasoning_effort" in self.omit else self.reasoning_effort
+        return self.model.effort or setting

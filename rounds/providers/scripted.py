@@ -8,6 +8,7 @@ import secrets
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -15,6 +16,7 @@ from typing import Any, Self
 from rounds.providers.replies import BYTES_PER_TOKEN
 
 REMEMBERED_REQUESTS = 10_000
+IDLE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class ScriptedEndpoint:
     def __init__(self, models: Mapping[str, Script] | None = None) -> None:
         self.models = dict(models or {})
         self.requests: deque[Asked] = deque(maxlen=REMEMBERED_REQUESTS)
+        self.connections = 0
         self.closed = threading.Event()  # A script that should hang waits on this.
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -161,23 +164,44 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
     disable_nagle_algorithm = True
+    protocol_version = "HTTP/1.1"
+    timeout = IDLE_SECONDS
+
+    def setup(self) -> None:
+        super().setup()
+        self.server.endpoint.connections += 1
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # The client gave up and hung up.
+            super().handle()
+
+    def do_GET(self) -> None:
+        listed = [{"id": name, "object": "model"} for name in self.server.endpoint.models]
+        is_list = self.path.partition("?")[0].endswith("/models")
+        self._send(Raw({"object": "list", "data": listed}) if is_list else Raw({}, 404))
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.endpoint.answer(Asked(body, headers, self.path))
-        try:
-            self._send(answer)
-        except ConnectionError:
-            return  # The client's deadline passed and it hung up.
+        if self.server.endpoint.closed.is_set():
+            self.close_connection = True
+        else:
+            self._send(self.server.endpoint.answer(Asked(body, headers, self.path)))
 
     def _send(self, answer: Raw) -> None:
+        body = json.dumps(answer.body) if isinstance(answer.body, dict | list) else answer.body
+        is_whole = isinstance(body, str) and "Content-Length" not in answer.headers
+        chunks = [body.encode()] if isinstance(body, str) else body
+        framing = {"Content-Length": str(len(chunks[0]))} if is_whole else {"Connection": "close"}
         self.send_response(answer.status)
-        for name, value in {"Content-Type": "application/json", **answer.headers}.items():
+        for name, value in {
+            "Content-Type": "application/json",
+            **framing,
+            **answer.headers,
+        }.items():
             self.send_header(name, value)
         self.end_headers()
-        body = json.dumps(answer.body) if isinstance(answer.body, dict | list) else answer.body
-        for chunk in [body.encode()] if isinstance(body, str) else body:
+        for chunk in chunks:
             self.wfile.write(chunk)
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -1,71 +1,192 @@
-"""One HTTP POST that ends by its deadline, whatever the other side does."""
+"""HTTP to a provider, over connections that stay open. It ends whatever the other side does."""
 
+import socket
 import ssl
 import threading
-import time
-from concurrent.futures import Future
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
+from time import monotonic
 from typing import Any
 
 import httpx2
 
 from rounds.providers.catalogue import Endpoint
-from rounds.providers.errors import DeadlinePassed, Rejected, Unavailable
+from rounds.providers.clock import LONGEST_GAP, Clock
+from rounds.providers.dialects import DIALECTS, Stream
+from rounds.providers.errors import ProviderError, Rejected, Silent, Unavailable
+from rounds.providers.fields import Json, parse, storable
 from rounds.providers.keys import without_key
 from rounds.providers.receipts import Receipt
-from rounds.providers.responses import Response
 
 CONNECT_SECONDS = 10
+IDLE_SECONDS = 30
+LONGEST_EXCHANGE = 3600
+WATCH_SECONDS = 0.1
 LARGEST_RESPONSE = 16 * 2**20
+#: Each token of a stream comes in an envelope of a few hundred bytes.
+LARGEST_STREAM = 128 * 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-def post(endpoint: Endpoint, body: dict[str, Any], deadline: float) -> Response:
-    """Socket time-outs restart with every byte, so the exchange runs in a thread we can leave."""
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    body: Json
+
+
+class Connection:
+    """A client with one socket, which another thread can shut to stop the server's work."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.client = httpx2.Client(
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=1, keepalive_expiry=IDLE_SECONDS),
+            verify=_certificates(),
+            trust_env=endpoint.host not in LOOPBACK,  # A proxy cannot reach our loopback.
+        )
+        self.is_shut = False
+        self._socket: socket.socket | None = None
+
+    def trace(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = info["return_value"].get_extra_info("socket")
+            if self.is_shut:
+                self.shut()
+
+    def shut(self) -> None:
+        self.is_shut = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+
+_idle: defaultdict[str, deque[Connection]] = defaultdict(deque)
+
+
+def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> Response:
+    """POST `body`, or GET if it is None. A streamed reply comes back as if it had been plain.
+
+    Socket time-outs restart with every keep-alive byte, so a thread reads while this one watches.
+    """
+    try:
+        connection = _idle[endpoint.base_url].pop()
+    except IndexError:
+        connection = Connection(endpoint)
+    reader = _Reader(connection, endpoint, clock)
+    clock.start()
+    answer = _in_thread(lambda: reader.read(path, body))
+    try:
+        while not wait([answer], WATCH_SECONDS).done:
+            if reader.stream.has_ended and clock.silent_for > 5 * LONGEST_GAP:
+                return reader.streamed()  # The reply is whole, but the server keeps the line open.
+            if clock.silent_for > clock.silence or monotonic() - clock.sent > max(
+                LONGEST_EXCHANGE, clock.silence + clock.allowed
+            ):
+                cause = f"The provider went silent for {clock.silent_for:.0f} s."
+                raise Silent(cause, receipt=Receipt())
+        return answer.result()
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        if reader.stream.has_ended:
+            return reader.streamed()
+        raise _broken(error, endpoint) from None
+    finally:
+        if answer.done() and not answer.exception():
+            connection.client.cookies.clear()
+            _idle[endpoint.base_url].append(connection)
+        else:
+            connection.shut()
+            answer.add_done_callback(lambda _: connection.client.close())
+
+
+class _Reader:
+    def __init__(self, connection: Connection, endpoint: Endpoint, clock: Clock) -> None:
+        self.connection, self.endpoint, self.clock = connection, endpoint, clock
+        self.dialect = DIALECTS[endpoint.api]
+        self.stream: Stream = self.dialect.stream()
+
+    def read(self, path: str, body: Json | None) -> Response:
+        headers = {
+            # A gateway's cache would turn repeats into copies of one answer.
+            "Cache-Control": "no-cache, no-store",
+            **self.dialect.headers(self.endpoint.key),
+            **self.endpoint.headers,
+        }
+        with self.connection.client.stream(
+            "GET" if body is None else "POST",
+            self.endpoint.base_url + path,
+            json=body,
+            headers=headers,
+            extensions={"trace": self.connection.trace},
+        ) as response:
+            is_stream = "text/event-stream" in response.headers.get("content-type", "").lower()
+            if is_stream and response.status_code == 200:
+                return self._events(response)
+            received = bytearray()
+            for chunk in response.iter_bytes():
+                received += chunk
+                _limit(len(received), LARGEST_RESPONSE)
+        found = parse(received.decode(errors="replace"))
+        return Response(response.status_code, response.headers, self._safe(found))
+
+    def _events(self, response: httpx2.Response) -> Response:
+        size, is_done = 0, False
+        for event in httpx2.EventSource(response, max_event_size=LARGEST_RESPONSE):
+            size += len(event.data)
+            _limit(size, LARGEST_STREAM)
+            is_done |= event.data.strip() == "[DONE]"
+            was_thinking = self.stream.is_thinking
+            if self.stream.add(parse(event.data)):
+                self.clock.hear(was_thinking=was_thinking)
+        if not (self.stream.has_ended or is_done):
+            raise Unavailable("The reply broke off before its end.", receipt=Receipt())
+        return self.streamed()
+
+    def streamed(self) -> Response:
+        return Response(200, {}, self._safe(self.stream.body()))
+
+    def _safe(self, body: Json) -> Json:
+        try:
+            return storable(body, lambda text: without_key(text, self.endpoint.key))
+        except RecursionError:
+            return {}
+
+
+def _in_thread(read: Callable[[], Response]) -> Future[Response]:
     answer: Future[Response] = Future()
 
-    def exchange() -> None:
+    def run() -> None:
         try:
-            answer.set_result(_exchange(endpoint, body, deadline))
+            answer.set_result(read())
         except Exception as error:  # noqa: BLE001 (raised again in the waiting thread)
             answer.set_exception(error)
 
-    threading.Thread(target=exchange, name="model call", daemon=True).start()
-    try:
-        return answer.result(timeout=deadline - time.monotonic())
-    except (TimeoutError, httpx2.ReadTimeout, httpx2.WriteTimeout):
-        raise DeadlinePassed("The provider did not answer in time.", receipt=Receipt()) from None
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-        raise Unavailable(f"Could not connect to the provider: {error}") from None
-    except httpx2.InvalidURL:
-        raise Rejected("The provider's base URL is not a valid address.") from None
-    except httpx2.HTTPError as error:
-        cause = without_key(str(error), endpoint.key)
-        raise Unavailable(f"The connection broke: {cause}", receipt=Receipt()) from None
+    threading.Thread(target=run, name="model call", daemon=True).start()
+    return answer
 
 
-def _exchange(endpoint: Endpoint, body: dict[str, Any], deadline: float) -> Response:
-    url = httpx2.URL(endpoint.url)
-    left = max(deadline - time.monotonic(), 0.001)
-    # A gateway's cache would turn repeats into copies of one answer.
-    headers = {"Cache-Control": "no-cache, no-store", **endpoint.headers}
-    if endpoint.key:
-        headers["Authorization"] = f"Bearer {endpoint.key}"
-    client = httpx2.Client(
-        timeout=httpx2.Timeout(left, connect=min(left, CONNECT_SECONDS)),
-        verify=_certificates(),
-        trust_env=url.host not in LOOPBACK,  # A proxy cannot reach this machine's loopback.
-    )
-    received = bytearray()
-    with client, client.stream("POST", url, json=body, headers=headers) as response:
-        for chunk in response.iter_bytes():
-            received += chunk
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            if len(received) > LARGEST_RESPONSE:
-                raise Rejected("The provider's answer is over 16 MB.", receipt=Receipt())
-    text = without_key(received.decode(errors="replace"), endpoint.key)
-    return Response(response.status_code, response.headers, text)
+def _limit(size: int, largest: int) -> None:
+    if size > largest:
+        raise Rejected(
+            f"The provider's answer is over {largest >> 20} MB.",
+            advice="Lower the token ceiling.",
+            receipt=Receipt(),
+        )
+
+
+def _broken(error: Exception, endpoint: Endpoint) -> ProviderError:
+    cause, address = without_key(str(error), endpoint.key), endpoint.provider.variable("BASE_URL")
+    if isinstance(error, httpx2.InvalidURL):
+        return Rejected("The provider's address is not valid.", advice=f"Correct {address}.")
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        own_server = f"Start the server, or correct {address}."
+        advice = "Check this machine's network." if endpoint.is_hosted else own_server
+        return Unavailable(f"Could not connect to the provider: {cause}", advice=advice)
+    return Unavailable(f"The connection broke: {cause}", receipt=Receipt())
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any
 from assay import stats
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
+from assay_site.plurals import count
 from rounds.models import Round, Scoreboard
 from rounds.outcomes import Outcome
 from rounds.scoreboard.counting import by_model
@@ -47,6 +48,26 @@ class Standing:
         return ", ".join(f"{n:,} {o.removesuffix('_error')}" for n, o in counts if n)
 
     @property
+    def served_by(self) -> list[dict[str, Any]]:
+        """Each model that the provider says answered under this name, the earliest first."""
+        served = sorted(self.tally.served.items(), key=lambda item: (item[1][1:], item[0]))
+        return [{"name": name, "n": n, "first": a, "last": b} for name, (n, a, b) in served]
+
+    @property
+    def alias_note(self) -> str:
+        """Empty unless the rate pools more than one model."""
+        if len(self.tally.served) < 2:
+            return ""
+        parts = [
+            f"{each['name']} ({count(each['n'], 'attempt')}, from {each['first'][:10]})"
+            for each in self.served_by
+        ]
+        return (
+            f"{self.model} has been served by more than one model, and its rate pools them: "
+            f"{', then '.join(parts)}. To measure one, run it under its own name."
+        )
+
+    @property
     def failing(self) -> list[dict[str, Any]]:
         """Every distinct failing case, the commonest first."""
         cases = sorted(self.tally.failing.items(), key=lambda item: (-item[1][0], item[0]))
@@ -72,6 +93,8 @@ class Standing:
             "tokens": dict(zip(("min", "median", "max"), tally.tokens, strict=False)) or None,
             "cost_per_pass": self.cost_per_pass,
             "chosen": tally.chosen,
+            "served_by": self.served_by,
+            "alias_note": self.alias_note or None,
             "failing_cases": self.failing,
         }
 

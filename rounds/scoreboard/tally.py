@@ -11,6 +11,7 @@ from rounds.models import Attempt
 from rounds.outcomes import Outcome
 
 MOST_POINTS = 60
+MOST_SERVED = 20
 LONGEST_PROBLEM = 300
 
 
@@ -20,6 +21,7 @@ class Tally:
 
     `failing` maps a case to [times failed, the latest problem]. `history` holds
     [time, passed, judged] for each round; past `MOST_POINTS`, neighbours are merged.
+    `served` maps each name that the provider gave for the model to [attempts, first time, last].
     """
 
     outcomes: dict[str, int] = field(default_factory=dict)
@@ -29,6 +31,7 @@ class Tally:
     tokens: list[float] = field(default_factory=list)
     failing: dict[str, list] = field(default_factory=dict)
     history: list[list] = field(default_factory=list)
+    served: dict[str, list] = field(default_factory=dict)
 
     @property
     def passed(self) -> int:
@@ -40,12 +43,14 @@ class Tally:
 
     def add(self, attempts: Sequence[Attempt], at: datetime, token_counts: dict[str, int]) -> None:
         """Take in one round's attempts by this model, and bring `token_counts` up to date."""
-        self.outcomes = dict(Counter(self.outcomes) + Counter(str(a.outcome) for a in attempts))
-        judged = [attempt for attempt in attempts if not Outcome(attempt.outcome).is_error]
+        self.outcomes = dict(Counter(self.outcomes) + Counter(a.counted_as.value for a in attempts))
+        judged = [attempt for attempt in attempts if attempt.is_judged]
         for attempt in judged:
             self.cost += attempt.cost or 0
             self.unpriced += attempt.cost is None
             self._add_failures(attempt)
+            for name in attempt.served_by.splitlines():
+                self._add_served(name, at.isoformat(timespec="seconds"))
             if attempt.output_tokens is not None:
                 tokens = str(attempt.output_tokens)
                 token_counts[tokens] = token_counts.get(tokens, 0) + 1
@@ -62,6 +67,11 @@ class Tally:
         for case, problem in problems.items():
             times = self.failing[case][0] if case in self.failing else 0
             self.failing[case] = [times + 1, problem[:LONGEST_PROBLEM]]
+
+    def _add_served(self, name: str, time: str) -> None:
+        if name in self.served or len(self.served) < MOST_SERVED:
+            n, first, last = self.served.get(name, (0, time, time))
+            self.served[name] = [n + 1, min(first, time), max(last, time)]
 
     def _add_point(self, point: list) -> None:
         history = self.history

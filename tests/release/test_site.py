@@ -15,7 +15,9 @@ from tests.release.conftest import FORMAT_1, SECRET_KEY, released_database, unpa
 
 #: What a migration changes on purpose, as "table" or "table.column". Each names the test that
 #: shows that its meaning was kept. Every other stored value must come through as it was.
-MIGRATED = {}
+MIGRATED = {
+    "rounds_score.tally": "test_recount.py::test_the_migration_gives_what_counting_afresh_would",
+}
 
 
 def rows_of(path):

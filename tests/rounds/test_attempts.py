@@ -88,9 +88,9 @@ def test_the_token_ceiling_spans_the_attempt_and_counts_hidden_thinking(attempt,
     assert (ended.stop, ended.completion_tokens, ended.output_tokens) == ("tokens", 30, 1200)
 
 
-def test_a_provider_that_hangs_is_cut_off_by_the_wall_clock(attempt, endpoint):
+def test_a_provider_that_hangs_is_given_up_after_the_length_of_the_ceiling(attempt, endpoint):
     ended = attempt(lambda asked: str(endpoint.closed.wait()), seconds=1)
-    assert (ended.outcome, ended.stop, ended.cost) == ("transport_error", "wall_clock", None)
+    assert (ended.outcome, ended.stop, ended.cost) == ("transport_error", "provider", None)
 
 
 def test_the_receipt_adds_up_what_the_provider_reported(attempt):
@@ -150,10 +150,10 @@ def test_a_killed_attempt_goes_on_from_its_last_turn(
     class Killed(BaseException):
         pass
 
-    def dies_in_the_second_call(request, deadline, send=providers.send):
+    def dies_in_the_second_call(request, clock, send=providers.send):
         if len(request.messages) > 2:
             raise Killed
-        return send(request, deadline)
+        return send(request, clock)
 
     round_ = start_round(version, "openai:aardvark")
     with monkeypatch.context() as patch, pytest.raises(Killed):

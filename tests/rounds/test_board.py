@@ -79,7 +79,9 @@ def test_an_attempts_markup_stays_text_on_every_page(play, models, admin):
 
 def test_a_providers_words_appear_only_when_nothing_could_be_checked(play, models):
     models["m"] = turns(Raw({"error": {"message": "Your OpenAI key is wrong."}}, 401))
-    assert blind_board(play("m", "m")).notes == ("HTTP 401: Your [hidden] key is wrong.",)
+    assert blind_board(play("m", "m")).notes == (
+        "HTTP 401: Your [hidden] key is wrong. Set [hidden]_API_KEY to a key that works.",
+    )
     assert "401" not in repr(blind_board(play("m", "chatterbox")))
 
 

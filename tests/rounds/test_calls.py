@@ -6,7 +6,7 @@ from django.db import OperationalError, connection
 from assay_site.jobs import Lease, LeaseLost
 from rounds import calls
 from rounds.models import Attempt, Call, Round
-from rounds.providers import DeadlinePassed, Request, parse_model
+from rounds.providers import Request, Silent, parse_model
 from rounds.providers.scripted import Raw, Say, in_order
 
 QUESTION = Request(parse_model("openai:m"), [{"role": "user", "content": "Hello"}])
@@ -43,7 +43,7 @@ def test_a_call_cut_off_in_flight_makes_the_cost_unknown(endpoint, job, lease):
     endpoint.models["m"] = lambda asked: Say("Hi", cost=0.25)
     calls.ask(QUESTION, lease, "first")
     endpoint.models["m"] = lambda asked: str(endpoint.closed.wait())
-    with pytest.raises(DeadlinePassed):
+    with pytest.raises(Silent):
         calls.ask(QUESTION, lease, "second", seconds=0.2)
     assert Call.objects.of(job).receipt().cost is None
 

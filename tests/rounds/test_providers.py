@@ -8,11 +8,13 @@ import pytest
 
 from rounds.providers import (
     ContextFull,
-    DeadlinePassed,
+    Filtered,
     OutOfCredit,
+    RateLimited,
     Receipt,
     Rejected,
     Request,
+    Silent,
     Unavailable,
     complete,
     parse_model,
@@ -20,6 +22,7 @@ from rounds.providers import (
 from rounds.providers.scripted import Raw, Say, call, in_order
 
 HELLO = [{"role": "user", "content": "Hello"}]
+STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
 
 
@@ -34,8 +37,18 @@ def ask(endpoint):
 
 @pytest.fixture
 def pauses(monkeypatch):
+    """Each pause that was due. None is really taken."""
     taken = []
-    monkeypatch.setattr("rounds.providers.client.sleep", taken.append)
+
+    def refused(lane, sent, pause, patience):
+        fits = sum(taken) + pause <= patience
+        taken.extend([pause] * fits)
+        return fits
+
+    monkeypatch.setattr("rounds.providers.lanes.Lane.refused", refused)
+    monkeypatch.setattr(
+        "rounds.providers.client._Tries.rest", lambda _, pause: pause and taken.append(pause)
+    )
     return taken
 
 
@@ -58,7 +71,7 @@ def error(status, message="No.", headers=None, **details):
 def test_each_provider_gets_its_one_limit_field_and_nothing_unasked(ask, endpoint, provider, field):
     assert ask("Hi", provider=provider, max_tokens=50).text == "Hi"
     [asked] = endpoint.requests
-    assert asked.body == {"model": "m", "messages": HELLO, field: 50}
+    assert asked.body == {"model": "m", "messages": HELLO, field: 50} | STREAMED
     assert asked.path == "/v1/chat/completions"
     assert asked.headers["authorization"] == "Bearer scripted-endpoint-key"
 
@@ -112,7 +125,6 @@ def test_a_reported_cost_of_zero_is_zero_and_one_unknown_cost_makes_a_total_unkn
     [
         error(200, code=502),
         error(408),
-        error(429),
         error(500),
         error(503),
         Raw({"choices": None}),
@@ -128,7 +140,7 @@ def test_an_outage_is_retried_then_reported(ask, endpoint, pauses, outage):
     assert ask(outage, "Hi").text == "Hi"
     with pytest.raises(Unavailable):
         ask(outage)
-    assert len(endpoint.requests) == 2 + 4
+    assert len(endpoint.requests) == 2 + 5
     assert pauses[1] < pauses[2] < pauses[3]
 
 
@@ -144,7 +156,14 @@ def test_an_outage_is_retried_then_reported(ask, endpoint, pauses, outage):
             OutOfCredit,
         ),
         (error(401), Rejected),
-        (error(403, "Flagged by moderation"), Rejected),
+        (error(403, "Flagged by moderation"), Filtered),
+        (error(403, "No access to this region"), Rejected),
+        (error(400, code="content_filter"), Filtered),
+        (error(400, code="invalid_prompt"), Filtered),
+        (error(400, code="cyber_policy"), Filtered),
+        (Say("Half", finish_reason="content_filter"), Filtered),
+        (Say(finish_reason="content_filter: RECITATION"), Filtered),
+        (error(429, "Request too large for m on tokens per min"), Rejected),
         (Raw([{"error": {"code": 400, "message": "API key not valid."}}], 400), Rejected),
         (error(400, code="context_length_exceeded"), ContextFull),
         (Raw("", 302, {"Location": "/elsewhere"}), Rejected),
@@ -154,6 +173,8 @@ def test_what_retrying_cannot_mend_is_not_retried(ask, endpoint, answer, kind):
     with pytest.raises(kind) as raised:
         ask(answer, "Hi")
     assert type(raised.value) is kind
+    assert str(raised.value).startswith(raised.value.cause)
+    assert raised.value.advice and str(raised.value).endswith(raised.value.advice)
     assert len(endpoint.requests) == 1
 
 
@@ -167,7 +188,9 @@ def test_vllms_advice_reaches_the_user(ask):
     ("answer", "pause"),
     [
         (error(429, headers={"Retry-After": "7"}), 7),
-        (error(503, headers={"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}), 0),
+        (error(503, headers={"retry-after": "3"}), 3),
+        (error(429, headers={"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}), 0),
+        (error(429, "Please try again in 1.5s."), 1.5),
         (Raw([{"error": {"code": 429, "details": [{"retryDelay": "36s"}]}}], 429), 36),
     ],
 )
@@ -176,10 +199,61 @@ def test_the_providers_own_delay_is_honoured(ask, pauses, answer, pause):
     assert pauses == [pause]
 
 
-def test_a_delay_past_the_deadline_is_not_waited_for(ask, pauses):
-    with pytest.raises(Unavailable):
-        ask(error(429, headers={"Retry-After": "90"}), "Hi", seconds=60)
-    assert pauses == []
+def test_openrouters_time_of_reset_is_honoured(ask, pauses):
+    reset = str(round((time.time() + 50) * 1000))
+    ask(error(429, headers={"X-RateLimit-Reset": reset}), "Hi")
+    assert 20 < pauses[0] <= 50.1
+
+
+def test_a_per_minute_limit_is_waited_out_even_with_no_delay_named(ask, pauses):
+    assert ask(lambda asked: "Hi" if sum(pauses) > 60 else error(429), seconds=5).text == "Hi"
+
+
+@pytest.mark.parametrize("headers", [{}, {"Retry-After": "0"}, {"Retry-After": "900"}])
+def test_waiting_has_a_limit_of_its_own(ask, endpoint, pauses, headers):
+    with pytest.raises(RateLimited):
+        ask(error(429, headers=headers))
+    assert sum(pauses) <= 125 and len(endpoint.requests) < 20
+
+
+def test_openais_400_for_a_spent_limit_is_a_cut_reply(ask):
+    spent = "Could not finish the message because max_tokens or model output limit was reached."
+    assert ask(error(400, spent), max_tokens=9).is_cut_short
+
+
+@pytest.mark.parametrize(
+    ("answer", "advice"),
+    [
+        (error(401), "OPENAI_API_KEY"),
+        (error(400, "API key not valid."), "OPENAI_API_KEY"),
+        (error(404, "The model `m` does not exist"), "model's name"),
+        (Raw("Not found", 404), "OPENAI_BASE_URL"),
+        (error(400, "To use function tools, use /v1/responses."), "OPENAI_API=responses"),
+    ],
+)
+def test_an_error_gives_the_next_step(ask, answer, advice):
+    with pytest.raises(Rejected) as raised:
+        ask(answer)
+    assert advice in raised.value.advice
+
+
+@pytest.mark.parametrize(
+    ("field", "refusal"),
+    [
+        ("stream_options", error(422, "stream_options: Extra inputs are not permitted")),
+        ("stream", error(400, "Your organization must be verified to stream this model.")),
+        ("max_tokens", error(400, "'max_tokens' is unsupported. Use 'max_completion_tokens'.")),
+        ("temperature", error(404, "No endpoints can handle the requested parameters.")),
+    ],
+)
+def test_a_field_that_a_server_refuses_is_refused_only_once(ask, endpoint, field, refusal):
+    def server(asked):
+        return refusal if field in asked.body else "Hi"
+
+    for _ in range(2):
+        assert ask(server, provider="openrouter", max_tokens=9, temperature=0).text == "Hi"
+    assert len(endpoint.requests) == 3
+    assert 9 in endpoint.requests[-1].body.values()
 
 
 def test_openrouters_token_limit_error_is_a_cut_reply_not_an_outage(ask):
@@ -195,7 +269,7 @@ def test_an_error_keeps_what_it_billed(ask):
 
 
 def test_a_provider_that_hangs_is_cut_off_at_unknown_cost(ask, endpoint):
-    with pytest.raises(DeadlinePassed) as raised:
+    with pytest.raises(Silent) as raised:
         ask(lambda asked: str(endpoint.closed.wait()), seconds=0.2)
     assert raised.value.receipt == Receipt()
 
@@ -206,7 +280,7 @@ def test_a_provider_that_trickles_is_cut_off_too(ask, endpoint):
             yield b" "
             time.sleep(0.02)
 
-    with pytest.raises(DeadlinePassed):
+    with pytest.raises(Silent):
         ask(Raw(keep_alive()), seconds=0.3)
 
 
@@ -292,7 +366,7 @@ def test_anthropics_workspace_goes_to_anthropic_alone(ask, endpoint, monkeypatch
 def test_a_key_quoted_back_goes_no_further(ask):
     with pytest.raises(Rejected) as raised:
         ask(lambda asked: error(401, f"Bad key: {asked.headers['authorization']}"))
-    assert str(raised.value) == "HTTP 401: Bad key: Bearer [key]"
+    assert raised.value.cause == "HTTP 401: Bad key: Bearer [key]"
 
 
 def test_the_official_client_sends_the_same_request_and_reads_the_same_reply(ask, endpoint):
@@ -303,7 +377,7 @@ def test_the_official_client_sends_the_same_request_and_reads_the_same_reply(ask
     theirs = OpenAI(base_url=endpoint.url, api_key="k").chat.completions.create(
         model="m", messages=HELLO, tools=tools, max_completion_tokens=9
     )
-    assert endpoint.requests[0].body == endpoint.requests[1].body
+    assert endpoint.requests[0].body == endpoint.requests[1].body | STREAMED
     assert ours.echo() == theirs.choices[0].message.to_dict()
     assert ours.receipt.completion_tokens == theirs.usage.completion_tokens
     assert json.loads(ours.tool_calls[0].raw_arguments) == {"summary": "x"}

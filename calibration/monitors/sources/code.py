@@ -85,7 +85,7 @@ def _reading(
     runs, failures = {}, []
     for model in models:
         own = [attempt for attempt in rows if attempt.model == model]
-        judged = [attempt for attempt in own if not Outcome(attempt.outcome).is_error]
+        judged = [attempt for attempt in own if attempt.is_judged]
         passes = [attempt.outcome == Outcome.PASS for attempt in judged]
         runs[Key(model)] = Run.of_scores(run.label, passes, [names[a] for a in judged])
         if served := _served_by(own):
