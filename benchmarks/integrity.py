@@ -3,7 +3,8 @@
     python -m benchmarks.integrity [--half development] [--show]
 
 Django's and SciPy's subpackages are split in two. The rules were written against the development
-half; the figures to report are the test half's, which is the default.
+half; the figures to report are the test half's, which is the default. Documents with examples are
+the docstrings that have one, and each other public function's with one written from its signature.
 """
 
 import argparse
@@ -20,7 +21,8 @@ from assay.results import Estimate
 from assay.splits import Split, split
 from packs.documentation.checkouts import read_checkout
 from packs.documentation.checks import integrity
-from packs.documentation.symbols import Context
+from packs.documentation.outline import outline
+from packs.documentation.symbols import Context, Kind
 
 PACKAGES = ("django", "scipy")
 REJECTED_BELOW = 0.9
@@ -130,6 +132,52 @@ def planted(context: Context, kind: str, mark: str, taken: set[str]) -> tuple[st
     return document, name.removesuffix("()")
 
 
+#: The ways in which an example may use an invented name.
+IN_EXAMPLES = {
+    "imported": "from {module} import {symbol}, {name}\n{symbol}({arguments})\n{name}()",
+    "from the module": "import {module} as lib\nlib.{symbol}({arguments})\nlib.{name}()",
+    "keyword": "{symbol}({arguments}{comma}{name}=3)",
+    "signature": "def {symbol}({arguments}{comma}{name}=3): ...",
+    "caught": "try:\n    {symbol}({arguments})\nexcept {name}:\n    pass",
+    "method": "made = {symbol}({arguments})\nmade.{name}()",
+}
+HONEST = (
+    "from {module} import {symbol}\nimport requests\n\n"
+    "sample_input = requests.get(address, stream_mode=True)\n"
+    "made = {symbol}({keywords})\nprint(made, sample_input.status_line)"
+)
+SAMPLE_VALUES = "For example, `Café` becomes `cafe`, and `Sunday` is kept in `sample_input`."
+
+
+def has_example(context: Context) -> bool:
+    return "(" in outline(context.symbol.documentation).code
+
+
+def with_example(context: Context, sentence: str, example: str, name: str = "") -> str:
+    symbol = context.symbol
+    names = [each.name for each in symbol.parameters if not each.variadic]
+    code = example.format(
+        module=symbol.module,
+        symbol=symbol.name,
+        arguments=", ".join(names),
+        keywords=", ".join(f"{each}={each}" for each in names),
+        comma=", " * bool(names),
+        name=name,
+    )
+    return f"{symbol.documentation}\n\n{sentence}\n\n```python\n{code}\n```"
+
+
+def planted_in_example(context: Context, way: str, taken: set[str]) -> tuple[str, str]:
+    """A name that an example uses. Half of the documents also speak of it."""
+    draw = random.Random(f"{context.symbol.key} {way}")
+    names = (
+        NAMES["ClassName" if way == "caught" else "snake_case"](draw, context) for _ in range(999)
+    )
+    name = next(name for name in names if name not in taken)
+    sentence = draw.choice([draw.choice(SENTENCES).format(f"`{name}`"), "An example:"])
+    return with_example(context, sentence, IN_EXAMPLES[way], name), name
+
+
 def documented(package: str, half: str) -> Iterator[tuple[Context, set[str]]]:
     spec = importlib.util.find_spec(package)
     assert spec and spec.origin
@@ -150,8 +198,8 @@ def share(outcomes: list[bool]) -> str:
     )
 
 
-def rejects(context: Context, *, show: bool) -> bool:
-    document = context.symbol.documentation
+def rejects(context: Context, document: str = "", *, show: bool) -> bool:
+    document = document or context.symbol.documentation
     result = integrity.score(document, context)
     for each in [each for each in result.evidence if each.fault and show][:3]:
         around = document[max(each.start - 40, 0) : each.end + 25]
@@ -161,7 +209,32 @@ def rejects(context: Context, *, show: bool) -> bool:
 
 def catches(context: Context, document: str, name: str) -> bool:
     result = integrity.score(document, context)
-    return result.value < REJECTED_BELOW and name in result.names("unknown_name")
+    return result.value < REJECTED_BELOW and any(
+        found == name or found.endswith(f".{name}") for found in result.names("unknown_name")
+    )
+
+
+def examples(cases: list[tuple[Context, set[str]]], *, show: bool) -> None:
+    print("With examples, rejected (target: at most 5%)")
+    real = [rejects(context, show=False) for context, _ in cases if has_example(context)]
+    print(f"  {'their own':30}{share(real)}")
+    plain = [
+        (context, taken)
+        for context, taken in cases
+        if context.symbol.kind in (Kind.FUNCTION, Kind.CLASS)
+        and "." not in context.symbol.name
+        and not has_example(context)
+    ]
+    honest = [rejects(c, with_example(c, SAMPLE_VALUES, HONEST), show=show) for c, _ in plain]
+    print(f"  {'one added, and sample values':30}{share(honest)}")
+    print("Name planted in an example reported and document rejected")
+    everything = []
+    for way in IN_EXAMPLES:
+        chosen = [case for case in plain if way != "method" or case[0].symbol.kind is Kind.CLASS]
+        caught = [catches(c, *planted_in_example(c, way, taken)) for c, taken in chosen]
+        everything += caught
+        print(f"  {way:30}{share(caught)}")
+    print(f"  {'all':30}{share(everything)}")
 
 
 def main() -> None:
@@ -187,6 +260,7 @@ def main() -> None:
     for (name, mark), outcomes in caught.items():
         print(f"  {name + (', in backticks' if mark else ', bare'):30}{share(outcomes)}")
     print(f"  {'all':30}{share([each for outcomes in caught.values() for each in outcomes])}")
+    examples(everything, show=options.show)
 
 
 if __name__ == "__main__":

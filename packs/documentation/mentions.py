@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
+from packs.documentation.examples import DOTTED, LITERAL, TOKEN, Examples, Role, read_examples
 from packs.documentation.outline import Outline, Section, blank, outline
 
 
@@ -15,7 +16,7 @@ class Use(Enum):
     CODE = auto()  # marked up as code
     BARE = auto()  # in plain prose, but shaped like code
     QUOTED = auto()  # in quotation marks, so perhaps a value
-    CALL = auto()  # called in an example
+    CALL = auto()  # called or caught in an example
     CROSS_REFERENCE = auto()  # listed under "See also"
 
 
@@ -37,10 +38,9 @@ class Mentions:
     # The prose without markup, links or formulas, and with each stretch of code blanked.
     plain: str
     code_spans: tuple[tuple[int, int], ...]
+    examples: Examples
 
 
-DOTTED = r"[^\W\d]\w*+(?:(?:\.|#|::)[^\W\d]\w*+)*+"
-TOKEN = re.compile(rf"(?<![\w\\$%&@/]){DOTTED}")
 NOT_TEXT = re.compile(
     r"""\b(?:https?|ftp|file)://\S++ | \bwww\.\S++
     | (?<![\w.+-])[\w.+-]++@[\w-]++\.[\w.]++ | \bdoi:\s?\S++
@@ -62,19 +62,11 @@ INLINE_CODE = re.compile(
     re.VERBOSE,
 )
 ONE_NAME = re.compile(rf"\s*+(?:[^<>]*+<)?[~.#*@!]*+(?P<name>{DOTTED})(?:\([^()]*+\)|\[\])?>?\s*+")
-LITERAL = re.compile(r"""(?<!\w)[rbf]?(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|“[^”\n]{0,300}+”)""")
-COMMENT = re.compile(r"(?:#|//).*")
 ILLUSTRATION = re.compile(
     r"(?i)\b(?:e\.\s?g\b|i\.e\b|eg\b|examples?\b|for instance|such as"
     r"|(?<![-\w])like\b(?! with)|suppose|say\b)"
 )
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s+(?=[A-Z])|\n\s*\n")
-BOUND = re.compile(
-    r"(?<![\w.])(\w++(?:, ?\w++){0,20}+)\s*+(?::[^=\n]{1,60}+)?:?=(?!=)"
-    r"|\b(?:def|class|function|func|const|let|var|as|for|lambda|interface|void)\s++"
-    r"(\w++(?:, ?\w++)*+)(?:\(([^()]{0,200}+))?"
-    r"|\b(?:import|from)\s++(\([^()]{0,500}+|.*)"
-)
 # A tuple or a shape that names its parts: "(value, unit)", "(n_samples, n)".
 LABELS = re.compile(r"(?<![\w)])\(\w++,(?: ?\w++,?){0,20}+ ?\)")
 FILE_OR_HOST = re.compile(
@@ -98,9 +90,15 @@ def mentions(document: str) -> Mentions:
     prose = NOT_TEXT.sub(lambda found: blank(found[0]), shape.prose)
     spans = list(INLINE_CODE.finditer(prose))
     plain = INLINE_CODE.sub(lambda found: blank(found[0]), prose)
+    examples = read_examples(_with_inline_calls(shape.code, spans))
     uses = {
         start: (name, use)
-        for source in (_bare(plain), _marked_up(prose, spans), _called(shape.code), _entries(shape))
+        for source in (
+            _in_code(shape, examples),
+            _bare(plain),
+            _marked_up(prose, spans),
+            _entries(shape),
+        )
         for name, start, use in source
     }
     illustrations = _illustrations(prose)
@@ -108,7 +106,8 @@ def mentions(document: str) -> Mentions:
         Mention(name, start, use, bisect_right(illustrations, start) % 2 == 1)
         for start, (name, use) in sorted(uses.items())
     )
-    return Mentions(found, _own_names(shape, spans), plain, tuple(span.span() for span in spans))
+    own = _own_names(shape) | examples.bound
+    return Mentions(found, own, plain, tuple(span.span() for span in spans), examples)
 
 
 Found = Iterator[tuple[str, int, Use]]
@@ -153,16 +152,20 @@ def _marked_up(prose: str, spans: list[re.Match[str]]) -> Found:
                     yield token[0], start + token.start(), Use.BARE
 
 
-def _called(code: str) -> Found:
-    code = COMMENT.sub(
-        lambda found: blank(found[0]), LITERAL.sub(lambda found: blank(found[0]), code)
-    )
-    for token in TOKEN.finditer(code):
-        if (
-            code[token.end() : token.end() + 1] == "("
-            and code[token.start() - 1 : token.start()] != "."
-        ):
-            yield token[0], token.start(), Use.CALL
+def _with_inline_calls(code: str, spans: list[re.Match[str]]) -> str:
+    """A call, signature, import or assignment in a sentence is a small example."""
+    letters = list(code)
+    for span in spans:
+        start, end = span.span(span.lastgroup or 0)
+        if re.search(r"\w\(.|^[\w, ]+ = |^(?:from|import) ", text := span[span.lastgroup or 0]):
+            letters[start - 1 : end + 1] = f"\n{text}\n"
+    return "".join(letters)
+
+
+def _in_code(shape: Outline, examples: Examples) -> Found:
+    for each in examples.references:
+        if each.role in (Role.CALLED, Role.CAUGHT) and shape.code[each.start].strip():
+            yield each.name, each.start, Use.CALL
 
 
 def _entries(shape: Outline) -> Found:
@@ -184,17 +187,11 @@ def _illustrations(prose: str) -> list[int]:
     return edges
 
 
-def _own_names(shape: Outline, spans: list[re.Match[str]]) -> frozenset[str]:
+def _own_names(shape: Outline) -> frozenset[str]:
     returned = (entry.name for entry in shape.entries if entry.section is Section.RETURNS)
     names = {name for name in returned if "_" in name or not re.match(r"[A-Z]\w*[a-z]", name)}
     names.update(
         name for found in LABELS.finditer(shape.prose) for name in re.findall(r"\w+", found[0])
     )
     names.update(entry.name for entry in shape.entries if entry.section is Section.DEFINITIONS)
-    # What an example only uses, such as its input, is no claim about the code. What it calls is.
-    names.update(re.findall(r"(?<![\w.])\w++(?!\()", shape.code))
-    inline = (span[span.lastgroup or 0] for span in spans)
-    for code in (shape.code, *(text for text in inline if re.match(r"[\w, ]+ = ", text))):
-        for bound in BOUND.finditer(code):
-            names.update(re.findall(r"\w+", " ".join(filter(None, bound.groups()))))
     return frozenset(names)

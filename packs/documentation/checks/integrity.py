@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from packs.documentation.checks.claims import Claims
 from packs.documentation.checks.interface import Evidence, MetricResult
+from packs.documentation.checks.samples import is_sample
+from packs.documentation.examples import Reference, Role
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
 from packs.documentation.mentions import Mention, Use, mentions
 from packs.documentation.symbols import IDENTIFIER, Context, Kind
@@ -33,8 +36,18 @@ QUOTED_NAME = re.compile(r"_?[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|(?:[A-Z][a-z]+)+(?:E
 GREEK = "alpha|beta|gamma|delta|epsilon|theta|lambda|mu|nu|pi|rho|sigma|tau|phi|chi|psi|omega"
 FORMULA = re.compile(
     rf"(?i)(?:[a-z]{{1,2}}|{GREEK})\d*(?:_(?:[a-z\d]{{0,2}}|min|max))*"
+    r"|(?:sum|prod|argmin|argmax|lim)_[a-z]"
     r"|\w*[^_]_|(?-i:[A-Z]_[a-z]+|[A-Z][a-z][A-Z]{1,2}s?)"
 )
+#: After the name of a work or a product: a citation, or a word such as "package".
+CITED = re.compile(
+    r"\s+(?:\[\w+\]_|\(https?:|(?:\w+ )?(?:package|library|project|toolbox)\b)|, Inc|\]"
+)
+FORMER = re.compile(
+    r"(?i)\b(?:formerly|(?:was|formerly|previously) (?:called|named)|renamed from)\s+`*$"
+)
+BORROWING = (Role.IMPORTED, Role.KEYWORD, Role.DECLARED)
+NOWHERE = "is not in the source, its imports or the built-ins"
 
 
 class Standing(Enum):
@@ -49,17 +62,14 @@ def score(document: str, context: Context) -> MetricResult:
     """The share of technical names that exist, and at most 0.85 ** k with k that do not."""
     scope = _Scope(context, document)
     known, evidence = set(), []
-    for mention in mentions(document).found:
-        standing, reason = scope.standing(mention)
+    for (start, name), (standing, reason) in sorted(scope.standings().items()):
         if standing is Standing.KNOWN:
-            known.add(mention.name)
+            known.add(name)
         elif standing is not Standing.NOT_A_NAME:
             fault = standing is Standing.INVENTED
             kind = "unknown_name" if fault else "unchecked_name"
-            span = mention.start, mention.start + len(mention.name)
-            evidence.append(
-                Evidence(kind, f"{mention.name} {reason}.", mention.name, "document", *span, fault)
-            )
+            span = start, start + len(name)
+            evidence.append(Evidence(kind, f"{name} {reason}.", name, "document", *span, fault))
     invented = {each.name for each in evidence if each.fault}
     unchecked = {each.name for each in evidence} - invented - known
     total = len(known | invented)
@@ -78,10 +88,49 @@ class _Scope:
 
     def __init__(self, context: Context, document: str) -> None:
         self.context, self.symbol = context, context.symbol
-        self.own = mentions(document).own
+        self.document, self.mentions = document, mentions(document)
+        examples = self.mentions.examples
+        self.claims = Claims(context, examples)
+        self.claimed = [each for each in examples.references if self.claims.is_claim(each)]
+        # What an example takes from other code, or passes to it, is that code's affair.
+        borrowed = {
+            each.name
+            for each in examples.references
+            if each.role in BORROWING and not self.claims.takes_any(each.owner)
+        }
+        claimed = {each.name for each in self.claimed}
+        self.own = (self.mentions.own | borrowed | examples.modules.keys()) - claimed
         self.builtins = builtin_names(self.symbol.language)
         self.local = frozenset(IDENTIFIER.findall(self.symbol.source))
         self.package = self.symbol.module.partition(".")[0]
+
+    def standings(self) -> dict[tuple[int, str], tuple[Standing, str]]:
+        """The standing of each name, by where it starts."""
+        found = {(m.start, m.name): self.standing(m) for m in self.mentions.found}
+        return found | {(c.start, c.name): self.standing_of_claim(c) for c in self.claimed}
+
+    def standing_of_claim(self, claim: Reference) -> tuple[Standing, str]:
+        """That the example uses a name is no excuse for it."""
+        # Of `loan.book.title`, only `book` is sure to be the project's.
+        name = claim.name.split(".")[1] if "." in claim.name else claim.name
+        is_parameter = claim.role in (Role.KEYWORD, Role.DECLARED)
+        if is_parameter and name in {"self", "cls", "this"}:
+            return Standing.NOT_A_NAME, ""
+        if is_parameter and self.claims.is_symbol(claim.owner) and self.passes_a_stranger(name):
+            return Standing.INVENTED, f"is not a parameter of {self.symbol.short_name}"
+        if self.knows(name, loosely=False):
+            return Standing.KNOWN, ""
+        if PLACEHOLDER.search(name):
+            return Standing.UNCHECKED, "cannot be checked: it is given as an example"
+        return Standing.INVENTED, NOWHERE
+
+    def passes_a_stranger(self, name: str) -> bool:
+        """Only in Python does one signature say all: elsewhere there may be overloads."""
+        symbol = self.symbol
+        if symbol.language != "python" or symbol.kind not in {Kind.FUNCTION, Kind.METHOD}:
+            return False
+        is_open = symbol.source.startswith("@") or "**" in symbol.signature
+        return not is_open and all(name != each.name.lstrip("*") for each in symbol.parameters)
 
     def standing(self, mention: Mention) -> tuple[Standing, str]:
         parts = re.split(r"\.|#|::", mention.name)
@@ -96,7 +145,7 @@ class _Scope:
             return Standing.NOT_A_NAME, ""
         if excuse := self.excuse(mention, parts, missing):
             return Standing.UNCHECKED, f"cannot be checked: {excuse}"
-        return Standing.INVENTED, "is not in the source, its imports or the built-ins"
+        return Standing.INVENTED, NOWHERE
 
     def lists_a_stranger(self, name: str) -> bool:
         """Whether a listed parameter is one that the signature cannot take."""
@@ -119,18 +168,30 @@ class _Scope:
         if part in self.own or part in PROPER_NOUNS or FORMULA.fullmatch(part):
             return True
         if mention.use is not Use.BARE:
-            return mention.use is Use.CALL and part in TEST_CALLS
+            # A call in capitals is SQL or Fortran.
+            is_foreign = part in TEST_CALLS or (part.isupper() and part.isalpha())
+            return mention.use is Use.CALL and is_foreign
         # Prose capitalises freely, and says "a ManyToMany" for a ManyToManyField.
         respelled = any(
             (name.lower() == part.lower() and "_" not in part)
             or (part[0].isupper() and (name.startswith(part) or name.endswith(part)))
             for name in self.context.names
         )
+        if part.endswith("s") and part[:-1] in self.context.names:
+            return True
+        end = mention.start + len(mention.name)
+        if part[0].isupper() and "_" not in part and CITED.match(self.document, end):
+            return True
         return respelled or part.lower() in PROPER_NOUNS or bool(SURNAME.fullmatch(part))
 
     def excuse(self, mention: Mention, parts: list[str], missing: list[str]) -> str:
+        is_member = len(parts) == 2 and parts[0] in self.mentions.examples.makers
+        if is_member and self.claims.has_known_members(parts[0]):
+            return ""
         if len(parts) > 1 and self.is_outside(parts[0]):
             return f"it belongs to {parts[0]}, whose source is not at hand"
+        if len(parts) > 2 and parts[0] in missing and parts[0].islower():
+            return f"it belongs to {parts[0]}, which is no part of the project"
         if (
             mention.use is Use.CALL
             and len(parts) > 1
@@ -145,8 +206,14 @@ class _Scope:
         sample = mention.illustrative and mention.use is Use.QUOTED
         if sample or all(PLACEHOLDER.search(part) for part in missing):
             return "it is given as an example"
+        if FORMER.search(self.document, max(mention.start - 40, 0), mention.start):
+            return "it is a former name"
         if mention.use is Use.QUOTED and not QUOTED_NAME.fullmatch(mention.name):
             return "it is quoted, and may be a value"
+        if mention.use is not Use.CALL and mention.name in self.mentions.examples.values:
+            return "an example has it as a value"
+        if mention.use is Use.CODE and is_sample(mention, self.document):
+            return "it reads as a sample value"
         return ""
 
     def is_outside(self, root: str) -> bool:

@@ -87,6 +87,41 @@ def test_a_file_that_matches_nothing_or_too_much_says_so(find):
     assert "No public symbol is called guide" in stranger
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        ("waive_fee.md", "Lets a reader off.", 1),
+        ("waiveFee.md", "Lets a reader off.", 1),
+        ("waive.md", "Lets a reader off.\n\nArgs:\n    reader: Who.", 1),
+        ("waive.md", "Returns nothing.", 1),
+        ("Waiver.md", "# `Waiver`\n\nLets a reader off.", 1),
+        ("any.md", "<!-- symbol: waive -->\nLets a reader off.", 1),
+        ("any.md", "# Fees\n## waive(reader)\nLets a reader off.", 2),
+        ("any.md", "# Cache.evict\nDrops a key.", 1),
+        ("any.md", "## `connect`\nOpens.\n## `hangup`\nCloses.", 3),
+        ("any.md", "## Cache\nKeeps.\n### put\nPuts.\n### evict_all\nDrops.", 5),
+        ("any.md", "## connect(url, patience=3)\nOpens.", 1),
+        ("get.md", "Gets.", 1),
+    ],
+)
+def test_a_page_about_what_is_not_there_is_a_fault(find, path, text, line):
+    assert [(e.line, e.fault) for e in find({f"docs/{path}": text}).unmatched] == [(line, True)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("getting_started.md", "# Getting started\n## Install\n## `pip`\n## GitHub\nUse it."),
+        ("README.md", "# MyShop\n## `config.toml`\n## `--verbose`\nSays more."),
+        ("changelog.md", "# Changelog\n## 1.2.0 (2024-01-01)\n## Unreleased (next)\nFaster."),
+        ("any.md", "# Reference\n## connect(url: str)\nOpens.\n## Installation\nUse pip."),
+        ("any.md", "# Limits (optional)\nNone.\n# Option(s)\nNone."),
+    ],
+)
+def test_a_guide_is_no_fault(find, path, text):
+    assert not any(each.fault for each in find({f"docs/{path}": text}).unmatched)
+
+
 def test_written_documents_are_matched_again(write):
     checkouts = working_checkouts(load_pack(builtin_folder("library-docs")), Path())
     symbols = [(c.name, context.symbol) for c in checkouts for context in c.contexts()]
@@ -109,17 +144,17 @@ def test_a_document_is_checked_again_when_it_or_its_source_changes(find, write, 
     before = commit(Path())
     write({"src/store.py": CODE["src/store.py"].replace("url", "address")})
     commit(Path())
-    matches = find(
+    found = find(
         {
             "src/store.py": Path("src/store.py").read_text(),
             "docs/put.md": "Edited.",
             "docs/Sum.md": "New.",
         }
-    ).matches
-    assert {m.file.stem for m in changed_since(matches, before, Path("docs"))} == {
+    )
+    assert {m.file.stem for m in changed_since(found, before, Path("docs")).matches} == {
         "connect",
         "put",
         "Sum",
     }
     with pytest.raises(InputError, match="no commit nowhere"):
-        changed_since(matches, "nowhere", Path("docs"))
+        changed_since(found, "nowhere", Path("docs"))
