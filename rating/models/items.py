@@ -44,6 +44,9 @@ class Item(models.Model):
     #: Whether the queue drew it for people to rate, and the chance that it had.
     drawn = models.BooleanField(default=False)
     probability = models.FloatField(null=True)
+    #: Which draw took it, from 1. None if it was drawn elsewhere, and 0 if it was rated there too
+    #: before a queue existed, which then leaves it alone.
+    wave = models.PositiveIntegerField(null=True, blank=True)
     stratum = models.CharField(max_length=500, blank=True)
     #: A gold item's known answers, as {criterion name: value}. Every rater is shown it.
     gold = models.JSONField(null=True, blank=True)

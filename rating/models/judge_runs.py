@@ -22,6 +22,8 @@ class JudgeRun(Job):
     probes = models.BooleanField()
     item_ids = models.JSONField(null=True)
     only_rated = models.BooleanField()
+    #: It asks only for the ratings that are unscored, and replaces them.
+    again = models.BooleanField(default=False)
     run = models.CharField(max_length=100, blank=True)
     max_tokens = models.PositiveBigIntegerField()
     max_cost = models.FloatField(null=True)
@@ -38,7 +40,7 @@ class JudgeRun(Job):
 
     @property
     def plan(self) -> tuple[Any, ...]:
-        return self.repeats, self.probes, self.item_ids, self.only_rated
+        return self.repeats, self.probes, self.item_ids, self.only_rated, self.again
 
     @property
     def is_complete(self) -> bool:

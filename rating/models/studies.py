@@ -20,6 +20,7 @@ class Study(models.Model):
         NONE = "", "Nothing"
         SYSTEM = "system", "System"
         VERDICT = "verdict", "The judge's verdict"
+        RARE = "rare", "The judge's verdict, in equal shares"
 
     name = models.CharField(max_length=200, unique=True)
     pack = models.ForeignKey(

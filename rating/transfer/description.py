@@ -35,7 +35,7 @@ CARRIED: dict[type[Model], tuple[str, ...]] = {
         *("name", "kind", "prompt", "identity", "model", "prompt_hash", "sampling", "probe"),
         *("invited", "left_out", "created"),
     ),
-    Item: ("extra", "drawn", "stratum", "gold", "is_pair", "laid_out"),
+    Item: ("extra", "drawn", "wave", "stratum", "gold", "is_pair", "laid_out"),
     EarlierRating: ("value", "raw", "comment", "seconds", "created", "replaced"),
 }
 _PIECE_LENGTH = 30_000
