@@ -15,6 +15,7 @@ from assay_site.commands import Encoder
 from calibration.models import Monitor
 from calibration.report import conclusions, monitors, scoreboards, studies
 from packs.models import StoredPack
+from rating.gate.checkouts import is_for_ci
 from rating.models import Study
 from rounds.models import Scoreboard
 
@@ -74,7 +75,7 @@ def gather(
         progress(done, len(steps))
         parts[part].append(json.loads(_canonical(section(subject))))
     withheld = {
-        "studies": len(contents.withheld_studies),
+        "studies": sum(not is_for_ci(study) for study in contents.withheld_studies),
         "monitors": len(contents.withheld_monitors),
     }
     packages = {"assay": assay.__version__} | {name: version(name) for name in PACKAGES}

@@ -10,14 +10,16 @@ from assay import judge, stats
 from assay.results import CannotCheck, Estimate
 from calibration.validation import fitting
 from calibration.validation.fitting import GOOD, Fitted, composites
-from calibration.validation.samples import Sample
+from calibration.validation.samples import Rows, Sample
 from rating.arrays.tables import Floats
-from rating.gate.composite import Gate, Standing
+from rating.gate.composite import DECISIVE_GROUPS, Gate, Standing
 
 Json = dict[str, Any]
 
 SPEARMAN, KAPPA, REPEATABILITY = 0.70, 0.60, 0.90
 WORST_FIRST = ("missed", "undecided", "met")
+#: With more of the rated documents unscored than this, no target is met.
+MOST_UNSCORED = 0.1
 ONE_RUN = CannotCheck("The judge rated each document once. Repeatability needs two or more runs.")
 
 
@@ -46,9 +48,9 @@ def evaluate(sample: Sample, fitted: Fitted) -> Json:
     return {
         "spearman": spearman.as_json(),
         "targets": [
-            _target("spearman", "Composite against people, Spearman", spearman, SPEARMAN),
+            trial.target("spearman", "Composite against people, Spearman", spearman, SPEARMAN),
             *trial.kappas(),
-            _target("repeatability", "Repeatability", trial.repeatability(), REPEATABILITY),
+            trial.repeatability(),
         ],
         "decisions": {
             "published": trial.share(published),
@@ -61,11 +63,6 @@ def evaluate(sample: Sample, fitted: Fitted) -> Json:
     }
 
 
-def _target(name: str, title: str, estimate: Estimate | CannotCheck, target: float) -> Json:
-    found = {"estimate": estimate.as_json(), "status": status(estimate, target)}
-    return {"name": name, "title": title, "target": target} | found
-
-
 class _Trial:
     def __init__(self, sample: Sample, fitted: Fitted) -> None:
         self.sample, self.rows, self.gate = sample, sample.test, fitted.gate
@@ -76,6 +73,32 @@ class _Trial:
         self.scores = np.array([self.gate.composite(each) for each in signals], float)
         self.critical = np.array([bool(self.gate.critical_failure(each)) for each in signals])
         self.good = self.rows.human.round(9) >= GOOD
+
+    def target(
+        self,
+        name: str,
+        title: str,
+        estimate: Estimate | CannotCheck,
+        target: float,
+        rows: Rows | None = None,
+        unscored: int = 0,
+    ) -> Json:
+        """`rows` are those behind the estimate, and `unscored` counts further ones that it lacks.
+
+        `why` is there when the interval would decide, and may not.
+        """
+        found = {"name": name, "title": title, "target": target, "estimate": estimate.as_json()}
+        sample, verdict = self.sample, status(estimate, target)
+        groups = (self.rows if rows is None else rows).size["groups"]
+        lacking = sample.unscored / (sample.unscored + len(sample.development) + len(sample.test))
+        lacking += (1 - lacking) * unscored / len(self.rows)
+        if verdict != "undecided" and groups < DECISIVE_GROUPS:
+            why = f"It rests on {groups} groups, and deciding takes {DECISIVE_GROUPS}."
+        elif verdict == "met" and lacking > MOST_UNSCORED:
+            why = f"{lacking:.0%} of the rated documents lack a score."
+        else:
+            return found | {"status": verdict}
+        return found | {"status": "undecided", "why": why}
 
     def spearman(self, scores: Floats) -> Estimate | CannotCheck:
         # Rounded, so that equal means stay tied however they were summed.
@@ -116,9 +139,10 @@ class _Trial:
                     **self.rows.sampling,
                 )
             title = f"Judge against people on {name}, weighted kappa"
-            yield _target("kappa", title, kappa, KAPPA) | {"criterion": name}
+            rated = self.rows[~self.rows.empty & np.isfinite(self.rows.medians[:, column])]
+            yield self.target("kappa", title, kappa, KAPPA, rated) | {"criterion": name}
 
-    def repeatability(self) -> Estimate | CannotCheck:
+    def repeatability(self) -> Json:
         """Whether the composite lands in the same band, whichever run of the judge it takes."""
         rows, static = self.rows[~self.rows.empty], len(self.sample.checks)
         by_run = [
@@ -129,10 +153,21 @@ class _Trial:
             for run in range(rows.runs.shape[1])
         ]
         scores = np.array(by_run, float)
-        if (np.isfinite(scores).sum(axis=0) > 1).sum() < 2:
-            return ONE_RUN
-        bands = (self.gate.escalate, self.gate.publish)
-        return judge.repeatability(scores, bands=bands, groups=rows.groups).estimate or ONE_RUN
+        repeated, bands = (
+            np.isfinite(scores).sum(axis=0) > 1,
+            (self.gate.escalate, self.gate.publish),
+        )
+        found: Estimate | CannotCheck = ONE_RUN
+        if repeated.sum() > 1:
+            found = judge.repeatability(scores, bands=bands, groups=rows.groups).estimate or ONE_RUN
+        return self.target(
+            "repeatability",
+            "Repeatability",
+            found,
+            REPEATABILITY,
+            rows[repeated],
+            int((~repeated).sum()),
+        )
 
     def comparisons(self) -> Iterator[Json]:
         sample, rows = self.sample, self.rows

@@ -74,8 +74,9 @@ def _sentence(version: GateVersion, gate: Gate, standing: Standing) -> str:
     people = "simulated people" if version.study.simulated else "people"
     alone = estimate_from_json(version.test["comparisons"][0]["spearman"])
     beside = f" The judge alone reaches {alone}." if isinstance(alone, Estimate) else ""
+    why = f" {target['why']}" if "why" in target else ""
     return (
         f"On held-out documents, the composite agrees with {people} on {', '.join(gate.predicts)} "
         f"at Spearman {estimate_from_json(target['estimate'])}. The target of "
-        f"{target['target']:.2f} is {target['status']}.{beside}"
+        f"{target['target']:.2f} is {target['status']}.{why}{beside}"
     )

@@ -34,6 +34,8 @@ def _tested(test: Json) -> Iterator[str]:
         bar = f"{target['target']:.0%}" if percent else f"{target['target']:.2f}"
         figure = estimate_from_json(target["estimate"]).text(percent=percent)
         yield f"{target['status'].upper():<10} {target['title']}, at least {bar}: {figure}"
+        if "why" in target:
+            yield f"{'':<10} {target['why']}"
     yield f"\n{'On the test split':<46}{'Spearman':<21}{'Change':<23}Right calls"
     whole = {"title": "The composite", "spearman": test["spearman"], "change": None}
     for row in [whole | test["decisions"], *test["comparisons"], *test["ablations"]]:

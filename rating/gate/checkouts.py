@@ -1,5 +1,6 @@
 """The gate in CI: the documents of a checkout, with each reason at its file and line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from rating.models import DocumentScore, Rater, Scoring, Study
 from rounds.documentation.prompts import digest
 
 SYSTEM = "checkout"
+CI_NAME = re.compile(r" in CI(?: \(simulated\))?(?: \(rubric \w+\))?$")
 #: A criterion below this, on 0 to 1, is given as a reason.
 WEAK = 0.75
 LONGEST_REASONING = 300
@@ -34,7 +36,8 @@ class Checked:
     def reasons(self, gate: Gate, *, judged: bool) -> list[str]:
         """Why it does not pass, each as "file:line: words". Empty if it does."""
         decision, match = self.ruling.decision, self.match
-        if decision == Decision.PUBLISH or (decision == Decision.UNSCORED and not judged):
+        awaits_judge = not judged and isinstance(self.results["integrity"], MetricResult)
+        if decision == Decision.PUBLISH or (decision == Decision.UNSCORED and awaits_judge):
             return []
         found = [(match.place(), f"{decision}: {self.ruling.reason}"), *self._faults(gate)]
         found += [(match.place(), objection) for objection in self.objections]
@@ -87,6 +90,11 @@ def study_for(pack_name: str, gate: Frozen, *, simulated: bool) -> Study:
             rubric.install(study, gate.rubric)
     frozen.install(gate, study)
     return study
+
+
+def is_for_ci(study: Study) -> bool:
+    """Whether `study_for` made it. It only stores the judge's answers, so reports pass it by."""
+    return not study.publishable and study.pack_id is None and bool(CI_NAME.search(study.name))
 
 
 def store(study: Study, pack_name: str, documents: Sequence[Checked]) -> list[int]:

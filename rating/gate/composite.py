@@ -12,6 +12,8 @@ STARTING_CHECKS = {"integrity": 0.25, "coverage": 0.15, "structure": 0.10, "read
 STARTING_CRITERIA = {"accuracy": 0.20, "clarity": 0.15, "consistency": 0.10}
 #: The judge never stands alone: the static checks keep at least this share of the weight.
 LEAST_STATIC = 0.2
+#: On fewer groups than this, an interval is too often wrong to decide a target.
+DECISIVE_GROUPS = 10
 
 Values = Mapping[str, float | None]
 

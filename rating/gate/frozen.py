@@ -15,7 +15,7 @@ from django.utils import timezone
 from assay.errors import InputError
 from packs.models import StoredPack
 from rating.gate import golden, rubric, scorecards, studies
-from rating.gate.composite import UNTESTED, Gate, Standing
+from rating.gate.composite import DECISIVE_GROUPS, UNTESTED, Gate, Standing
 from rating.gate.opinions import ORDERED, RUNS
 from rating.gate.setups import Wish, setup_for, version_in_force
 from rating.judges.identity import Judge
@@ -107,6 +107,13 @@ def read(path: Path) -> Frozen:
         standing = Standing(**data["standing"])
         if digest({name: data[name] for name in SEALED}) != data["seal"]:
             standing = Standing.unvalidated(f"{path.name} was edited after it was frozen.")
+        elif _is_decided_too_soon(data.get("targets", [])):
+            standing = Standing(
+                f"Gate version {standing.version} was tested on under {DECISIVE_GROUPS} groups, "
+                "so its targets are undecided.",
+                "undecided",
+                standing.version,
+            )
         gate, wording, judge = Gate(**data["gate"]), data["rubric"], data["judge"]
         ordered = {each["name"] for each in wording["criteria"] if each["kind"] in ORDERED}
         if unknown := set(gate.criteria) - ordered:
@@ -114,6 +121,15 @@ def read(path: Path) -> Frozen:
         if judge and judge["settings"]:
             Judge(**judge["settings"])
         return Frozen(gate, standing, wording, judge, bool(data["simulated"]), path)
+
+
+def _is_decided_too_soon(targets: list[dict[str, Any]]) -> bool:
+    """Files of version 1.0 may say so. Only an estimate's warning gives their number of groups."""
+    warnings = (
+        each["estimate"].get("rough", "") for each in targets if each["status"] != "undecided"
+    )
+    counts = (re.fullmatch(r"It rests on only (\d+) groups\.", warning) for warning in warnings)
+    return any(found and int(found[1]) < DECISIVE_GROUPS for found in counts)
 
 
 @transaction.atomic

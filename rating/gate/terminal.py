@@ -6,6 +6,7 @@ from typing import Any
 from assay.results import estimate_from_json
 from assay_site.addresses import link_to
 from assay_site.commands import Output
+from assay_site.plurals import count
 from packs.documentation.matching import Unmatched
 from rating.gate.checkouts import Checked
 from rating.gate.composite import Decision, Gate, Standing
@@ -20,9 +21,17 @@ NO_JUDGE = (
 )
 
 
-def passes(decisions: Mapping[str, int], *, static_only: bool) -> bool:
-    total = sum(decisions.values())
-    return total > 0 and (not decisions["reject"] if static_only else decisions["publish"] == total)
+def passes(documents: Sequence[Mapping[str, Any]], *, static_only: bool) -> bool:
+    return bool(documents) and all(_passes(each, static_only=static_only) for each in documents)
+
+
+def _passes(document: Mapping[str, Any], *, static_only: bool) -> bool:
+    """A document whose names could not be checked has not passed the static checks."""
+    if not static_only:
+        return document["decision"] == Decision.PUBLISH
+    return (
+        document["decision"] != Decision.REJECT and document["checks"].get("integrity") is not None
+    )
 
 
 def gate_json(gate: Gate, standing: Standing) -> dict[str, Any]:
@@ -65,14 +74,13 @@ def of_scoring(scoring: Scoring, *, enforce: bool, static_only: bool) -> Output:
         | {"checks": s.checks, "criteria": s.criteria}
         for s in scores.iterator()
     ]
-    passed = passes(summary["decisions"], static_only=static_only)
+    passed = passes(documents, static_only=static_only)
     lines = ["Simulated data."] * scoring.study.simulated
     lines += [headline(summary["decisions"], judged=bool(scoring.rater)), ""]
     if scoring.rater:
         lines += [*map(_system_line, summary["systems"]), ""]
-    fine = (Decision.PUBLISH, *([] if scoring.rater else [Decision.UNSCORED]))
-    if worst := [each for each in documents[:WORST_SHOWN] if each["decision"] not in fine]:
-        lines += ["Worst first:", *map(_document_line, worst), ""]
+    if worst := [each for each in documents if not _passes(each, static_only=not scoring.rater)]:
+        lines += ["Worst first:", *map(_document_line, worst[:WORST_SHOWN]), ""]
     lines += [*judging_lines(scoring, static_only=static_only), standing.sentence]
     lines.append(link_to(scoring.get_absolute_url()))
     data = summary | judging_json(scoring)
@@ -109,20 +117,27 @@ def of_checkout(
     """`passed` is the gate's answer, whether or not the caller enforces it."""
     decisions = counted(each.ruling.decision for each in documents)
     rows = [d.as_json() | {"reasons": d.reasons(gate, judged=not static_only)} for d in documents]
-    strays = [f"{each.file}:{each.line}: not scored: {each.reason}" for each in unmatched]
+    strays = [
+        f"{each.file}:{each.line}: {'fails' if each.fault else 'not scored'}: {each.reason}"
+        for each in unmatched
+    ]
+    faults = sum(each.fault for each in unmatched)
     lines = [*(reason for row in rows for reason in row["reasons"]), *strays]
     lines += [""] * bool(lines) + ["Simulated judge."] * bool(scoring and scoring.study.simulated)
     if documents:
         lines.append(headline(decisions, judged=bool(scoring and scoring.rater)))
         lines += judging_lines(scoring, static_only=static_only)
+    if faults:
+        lines.append(f"{count(faults, 'other place fails,other places fail')} the gate.")
     lines.append(standing.sentence)
-    passed = passes(decisions, static_only=static_only)
+    passed = passes(rows, static_only=static_only) and not faults
     data = judging_json(scoring) | {
         "gate": gate_json(gate, standing),
         "passed": passed,
         "decisions": decisions,
         "documents": rows,
         "unmatched": strays,
+        "unmatched_faults": faults,
     }
     return Output(data, "\n".join(lines), passed)
 

@@ -16,6 +16,10 @@ from tests.release.conftest import FORMAT_1, SECRET_KEY, released_database, unpa
 #: What a migration changes on purpose, as "table" or "table.column". Each names the test that
 #: shows that its meaning was kept. Every other stored value must come through as it was.
 MIGRATED = {
+    **dict.fromkeys(
+        ["rating_gateversion.test", "rating_gateversion.standing", "rating_scoring.standing"],
+        "test_validate.py::test_what_the_first_release_called_met_on_few_groups_is_undecided",
+    ),
     "rounds_score.tally": "test_recount.py::test_the_migration_gives_what_counting_afresh_would",
 }
 

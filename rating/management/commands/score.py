@@ -82,9 +82,10 @@ class Command(AssayCommand):
         pack = _pack_on_disk(options.target)
         with self.progress("Reading the code"):
             found = matching.find_documents(working_checkouts(pack, options.docs), options.docs)
-        matches = found.matches
-        if options.changed_since and matches:
-            matches = matching.changed_since(matches, options.changed_since, options.docs)
+        gated = found
+        if options.changed_since and found.matches:
+            gated = matching.changed_since(found, options.changed_since, options.docs)
+        matches = gated.matches
         gate = frozen.find(pack.name, options.frozen, pack.folder) or self.site_gate(pack, options)
         documents, scoring = [], None
         with self.progress("Checking") as advance:
@@ -97,18 +98,19 @@ class Command(AssayCommand):
             standing = Standing(**scoring.standing)
         output = terminal.of_checkout(
             documents,
-            found.unmatched,
+            gated.unmatched,
             gate.gate,
             standing,
             scoring,
             static_only=options.static_only,
         )
         lines = [str(output.display), *([f"The gate is from {gate.path}."] if gate.path else [])]
+        has_faults = any(each.fault for each in gated.unmatched)
         if not found.matches:
             lines.append(f"Nothing under {options.docs} matched a symbol of {pack.name}.")
-        elif not matches:
+        elif not (matches or has_faults):
             lines.append(f"No document, nor its code, has changed since {options.changed_since}.")
-        passed = output.passed if matches else bool(found.matches)
+        passed = output.passed if matches else bool(found.matches) and not has_faults
         data = {
             "passed": passed,
             "matched": len(found.matches),

@@ -1,5 +1,8 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
+from django.apps import apps
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
@@ -7,7 +10,8 @@ from assay.results import CannotCheck, Estimate
 from calibration.validation import fitting
 from calibration.validation.evaluation import status
 from calibration.validation.records import validation_of
-from rating.models import Holdout, Rating, Study
+from rating.gate import frozen
+from rating.models import Holdout, Rating, Scoring, Study
 from tests.browser import accessibility_faults
 from tests.documentation import rated_study
 
@@ -50,9 +54,9 @@ def test_the_figures_are_those_of_the_applied_gate_on_the_test_groups(assay, lan
 
 
 def test_the_test_split_has_no_say_in_the_fit(assay):
-    first = validate(assay, rated_study(), "--development-only")
+    first = validate(assay, rated_study(groups=20), "--development-only")
     split = Holdout.objects.get().split
-    other = rated_study("flipped", flip=split["test"])
+    other = rated_study("flipped", groups=20, flip=split["test"])
     Holdout.objects.create(study=Study.objects.get(name=other), split=split)
     second = validate(assay, other)
 
@@ -98,6 +102,45 @@ def test_new_ratings_move_no_group_and_the_golden_set_avoids_the_test_split(assa
 
 def test_too_few_ratings_is_cannot_check(assay):
     assert "Each split needs 10" in validate(assay, rated_study(groups=3))["cannot_check"]
+
+
+def statuses(found):
+    return [target["status"] for target in found["test"]["targets"]]
+
+
+def test_under_ten_groups_no_target_is_decided(assay):
+    few, enough = (validate(assay, rated_study(f"of-{n}", groups=n)) for n in (18, 20))
+    assert "met" in statuses(enough)
+    assert set(statuses(few)) == {"undecided"} and few["gate"]["validation"] == "undecided"
+    assert "It rests on 9 groups" in assay("calibrate", "of-18", "--resamples", "200").out
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_judge_that_leaves_many_documents_blank_meets_no_target(assay, seed):
+    study = rated_study(groups=26)
+    assert "met" in statuses(validate(assay, study, "--judge", "sharp"))
+    keys = sorted(ratings(study, "sharp"))
+    blank = np.random.default_rng(seed).choice(keys, len(keys) // 5, replace=False)
+    Rating.objects.filter(rater__name="sharp", item__key__in=blank).update(value=None)
+    Study.objects.get().touch()
+    found = validate(assay, study, "--judge", "sharp")
+    assert "met" not in statuses(found) and "lack a score" in str(found["test"]["targets"])
+
+
+def test_what_the_first_release_called_met_on_few_groups_is_undecided(assay, tmp_path, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr("calibration.validation.evaluation.DECISIVE_GROUPS", 0)
+        before = validate(assay, study := rated_study())
+        assert "met" in statuses(before)
+    assay("score", study)
+    assay("freeze", study, "--out", tmp_path)
+    assert "under 10 groups" in frozen.read(tmp_path / "gates/summaries.json").standing.sentence
+
+    import_module("rating.migrations.0007_undecide_small_tests").undecide(apps, None)
+    after = validation_of(Study.objects.get())
+    assert set(statuses(after)) == {"undecided"} and after["looks"] == before["looks"]
+    assert after["gate"]["sentence"] == Scoring.objects.get().standing["sentence"]
+    assert after["gate"]["sentence"].endswith(f"targets: {len(statuses(after))} undecided.")
 
 
 def test_a_validation_survives_export_and_import(assay, tmp_path):

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.documentation import SOUND, judging
+from tests.documentation import SOUND, SOURCE, judging
 
 
 @pytest.fixture
@@ -70,3 +70,42 @@ def test_only_what_changed_is_gated(assay, docs):
 def test_generated_files_are_matched_again(assay, docs_pack):
     assay("generate", docs_pack, "--models", "openai:writer", "--out", "docs")
     assert gate(assay, "--judge", "openai:kind", "--json").json["decisions"]["publish"] == 3
+
+
+def test_a_page_for_a_function_that_does_not_exist_fails(assay, docs):
+    (docs / "welcome.md").write_text("Hello.")
+    assert gate(assay, "--static-only").status == 0
+
+    (docs / "square_root.md").write_text("# `square_root`\n\nReturns the root of `number`.")
+    for how in (["--static-only"], ["--judge", "openai:kind"]):
+        ran = gate(assay, *how)
+        assert ran.status == 1
+        assert "docs/square_root.md:1: fails: No public symbol is called square_root" in ran.out
+
+
+def test_removing_a_function_fails_its_unchanged_page(assay, docs, docs_pack):
+    (docs / "negate.md").write_text("# `negate`\n\nFlips the sign.")
+    for command in ("init", "add .", "-c user.name=T -c user.email=t@example.org commit -m Start"):
+        subprocess.run(["git", *command.split()], check=True, capture_output=True)
+    (docs_pack / "src/sums.py").write_text(SOURCE[: SOURCE.index("def negate")])
+    ran = gate(assay, "--static-only", "--changed-since", "HEAD")
+    assert ran.status == 1 and "docs/negate.md:1: fails" in ran.out
+
+
+@pytest.mark.parametrize("harm", ["too long", "unreadable", "source broken"])
+def test_what_cannot_be_checked_does_not_pass(assay, docs, docs_pack, harm):
+    if harm == "source broken":
+        (docs_pack / "src/sums.py").write_text(SOURCE + "def broken(:")
+        (docs_pack / "src/more.py").write_text('def one():\n    """Returns 1."""\n    return 1\n')
+    else:
+        filler = "word " * (50_000 if harm == "too long" else 500_000)
+        (docs / "add.md").write_text(f"Uses `carry_bit`. {filler}")
+    ran = gate(assay, "--static-only", docs="sums/src" if harm == "source broken" else "docs")
+    assert ran.status == 1 and ("sums.py:" if harm == "source broken" else "add.md:1") in ran.out
+
+
+def test_a_run_in_ci_leaves_no_word_of_licences_in_the_report(assay, docs, tmp_path):
+    gate(assay, "--judge", "openai:kind")
+    ran = assay("report", "--out", tmp_path / "report", "--json")
+    assert ran.json["withheld"]["studies"] == 0 and "licence" not in str(ran.json["notes"])
+    assert not ran.json["studies"]
