@@ -161,7 +161,7 @@
   function click(event) {
     const { target, detail, x, y } = event;
     // Cancelling a click makes the browser undo its tick, so no other click on an answer may be.
-    if (isEcho(event)) return event.preventDefault();
+    if (target.closest(".quick .option, button") && isEcho(event)) return event.preventDefault();
     if (detail) clicked = { x, y, on: screen.firstElementChild };
     const option = target.closest(".option");
     if (target.closest("a[data-move]")) {

@@ -1,5 +1,6 @@
 """What is pressed is stored: a whole queue by finger, mouse and key, on every kind of criterion."""
 
+import math
 import random
 import re
 
@@ -53,8 +54,14 @@ class Mouse:
 
 class Finger(Mouse):
     options = PHONE
+    place = (-99, -99)
 
     def hit(self, control):
+        control.scroll_into_view_if_needed()
+        box, last = control.bounding_box(), self.place
+        self.place = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        if math.dist(self.place, last) < 30:
+            self.page.wait_for_timeout(500)  # Any sooner, it would be a double tap.
         control.tap()
 
 
