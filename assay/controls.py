@@ -16,8 +16,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from assay import labels as reading
 from assay.errors import InputError
-from assay.judge import labels as reading
 from assay.results import CannotCheck, Estimate, Verdict
 from assay.rulings import Ruling
 
@@ -224,6 +224,8 @@ class Controls:
         if not floors:
             sentence = "No control has shown that this harness can fail. Add a negative control."
             return Ruling(Verdict.PROVISIONAL, sentence, lines)
+        if close := [c.kind for c in self if c.verdict == Verdict.PROVISIONAL]:
+            return Ruling(Verdict.PROVISIONAL, f"The {close[0]} control is undecided.", lines)
         return Ruling(Verdict.PASS, "Every control that ran behaved as it must.", lines)
 
     def text(self, score: Any = None) -> str:

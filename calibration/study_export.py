@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from django.db.models import F
+
 from assay.judge.thresholds import Thresholds
 from assay.obligations import Ledger
 from calibration.models import AuditSettings, Lapse, LedgerEntry
-from rating.models import Rater, Study
+from rating.models import Criterion, Rater, Study
 
 NAME = "audits"
 VERSION = 1
@@ -24,25 +26,34 @@ def dump(study: Study) -> dict[str, Any]:
             for row in found.select_related("judge").order_by("pk")
         ]
 
+    entries = LedgerEntry.objects.filter(study=study).annotate(criterion_name=F("criterion__name"))
     settings = AuditSettings.objects.filter(study=study).first()
     return {
         "version": VERSION,
         "thresholds": settings.thresholds if settings else {},
-        "entries": rows(LedgerEntry.objects.filter(study=study), ENTRY),
+        "groups_are_slices": bool(settings and settings.groups_are_slices),
+        "entries": rows(entries, (*ENTRY, "withdrawal", "criterion_name")),
         "lapses": rows(Lapse.objects.filter(judge__study=study), LAPSE),
     }
 
 
 def load(study: Study, data: dict[str, Any]) -> None:
     raters = {tuple(_key(rater)): rater for rater in study.raters.all()}
-    if data["thresholds"]:
+    criteria = {c.name: c for c in Criterion.objects.filter(rubric__study=study).order_by("pk")}
+    if (sliced := data.get("groups_are_slices") is True) or data["thresholds"]:
         Thresholds.of(data["thresholds"])  # Refuses a damaged file.
-        AuditSettings.objects.create(study=study, thresholds=data["thresholds"])
+        AuditSettings.objects.create(
+            study=study, thresholds=data["thresholds"], groups_are_slices=sliced
+        )
     for entry in data["entries"]:
         Ledger().record(entry["obligation"], entry["state"], entry["note"])  # As above.
         judge = entry["judge"] and raters[tuple(entry["judge"])]
         LedgerEntry.objects.create(
-            study=study, judge=judge, **{name: entry[name] for name in ENTRY}
+            study=study,
+            judge=judge,
+            criterion=criteria[name] if (name := entry.get("criterion_name")) else None,
+            withdrawal=str(entry.get("withdrawal", "")),
+            **{field: entry[field] for field in ENTRY},
         )
     for lapse in data["lapses"]:
         judge = raters[tuple(lapse["judge"])]

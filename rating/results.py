@@ -14,8 +14,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-import assay
 from assay_site import jobs
+from assay_site.edition import edition
 from rating import arrays
 from rating.models import Rating, Rubric, StoredResult, Study
 
@@ -54,12 +54,15 @@ def get(
     """
     rubric = rubric or study.rubric
     arguments = json.dumps(parameters or {}, sort_keys=True)
-    key = hashlib.sha256(f"{assay.__version__} {function} {arguments}".encode()).hexdigest()
-    row, _ = StoredResult.objects.select_related("rubric__study").get_or_create(
+    key = _key(function, arguments)
+    row, is_new = StoredResult.objects.select_related("rubric__study").get_or_create(
         rubric=rubric,
         key=key,
         defaults={"function": function, "parameters": arguments, "state": StoredResult.State.DONE},
     )
+    if is_new:
+        asked = rubric.results.filter(function=function, parameters=arguments)
+        asked.filter(state=StoredResult.State.DONE).exclude(key=key).delete()
     # A row that was only just made has no revision, and `study` may be older than the row's own.
     if row.revision is not None and row.revision >= row.rubric.study.revision:
         return _result(row, stale=False)
@@ -73,7 +76,16 @@ def get(
     return _result(row, stale=True)
 
 
+def _key(function: str, arguments: str) -> str:
+    return hashlib.sha256(f"{edition()} {function} {arguments}".encode()).hexdigest()
+
+
 def perform(row: StoredResult, lease: jobs.Lease) -> None:
+    if row.key != _key(
+        row.function, row.parameters
+    ):  # Queued before an upgrade: none will read it.
+        lease.finish()
+        return
     fields = _renewed(row)
     with lease.write():
         lease.row.filter(_older_than(fields)).update(**fields)

@@ -1,99 +1,83 @@
 """Does the judge agree with people more than luck would?"""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from assay import stats
-from assay.judge.comparison import Comparison, counting
+from assay.judge.comparison import Comparison
 from assay.judge.findings import Agreement, Result
-from assay.judge.labels import Floats, Scale, Weights
-from assay.judge.thresholds import Bars, Thresholds
+from assay.judge.sheets import CATEGORIES, Judged
+from assay.judge.thresholds import Thresholds
+from assay.labels import Floats, Scale
 from assay.results import CannotCheck, Estimate, Verdict
-from assay.tables.cells import quoted
+from assay.stats.sample import FEW_GROUPS
+from assay.tables.cells import number_text, quoted
 
-MANY_TIES = 0.1
 MOST_NAMED = 5
+NO_LABELS = CannotCheck("No item has both a judge's verdict and a human label.")
 
 
-def check(
-    model: Any,
-    human: Any,
-    *,
-    scale: Iterable[Any] | None = None,
-    weights: Weights = "auto",
-    thresholds: Bars = None,
-    **sampling: Any,
-) -> Agreement:
-    """Cohen's kappa of the judge's verdicts against people's, with a verdict on it.
-
-    `human` is one label for each item, or several raters' (a list of lists, or a mapping by name),
-    whose median or majority is then the reference. `scale` gives the levels in order. Ordered
-    scales get quadratic weights unless `weights` says otherwise.
-    """
-    comparison = Comparison.of(model, human, scale, weights, **sampling)
-    return assess(comparison, Thresholds.of(thresholds))
-
-
-def assess(comparison: Comparison, bars: Thresholds) -> Agreement:
-    kappa, details = _measure(comparison)
-    reason = _obstacle(comparison, details, bars)
+def assess(judged: Judged, bars: Thresholds) -> Agreement:
+    comparison = judged.comparison
+    kappa, details = _measure(judged)
+    reason = _obstacle(judged, details, bars)
     if reason or isinstance(kappa, CannotCheck):
         reason = reason or kappa.reason  # type: ignore[union-attr]
+        reason = " ".join([reason, *_readings(judged)])
         return Agreement(
             "agreement", Verdict.CANNOT_CHECK, "could not be checked", reason, kappa, details
         )
-    verdict, headline, meaning = _grade(kappa, details, bars)
+    verdict, headline, meaning = _grade(kappa, judged, bars)
     figures = (
         f"Kappa is {replace(kappa, rough='')}, where 0 is guessing and 1 is perfect. The judge "
         f"gave people's exact label {details['raw'].value:.0%} of the time; "
         f"guessing would {details['chance']:.0%}."
     )
     rough = [f"The interval is rough. {kappa.rough}"] * bool(kappa.rough)
-    explanation = " ".join([figures, meaning, *rough, *_caveats(comparison, details)])
+    notes = [*_ties(comparison, details), *_caveats(judged, details), *_readings(judged)]
+    explanation = " ".join([figures, meaning, *rough, *notes])
     return Agreement("agreement", verdict, headline, explanation, kappa, details)
 
 
-def _measure(comparison: Comparison) -> tuple[Result, dict[str, Any]]:
-    panel = comparison.panel
+def _measure(judged: Judged) -> tuple[Result, dict[str, Any]]:
+    comparison, panel = judged.comparison, judged.sheet.panel
     labelled = comparison.labelled
     ties = int((comparison.scored & panel.tied).sum())
-    found: Any = CannotCheck("No item has both a judge's verdict and a label that people agree on.")
-    if labelled:
-        found = comparison.against(
-            panel.consensus, stats.agreement, panel.scale.weights, scale=comparison.levels
-        )
-    measured = not isinstance(found, CannotCheck)
+    raw, chance = comparison.exact() if labelled else (NO_LABELS, None)
     singly = panel.raters if ties else {}
-    return counting(found.kappa, labelled) if measured else found, {
+    return comparison.agreement if labelled else NO_LABELS, {
         "n": labelled,
-        "raw": counting(found.raw, labelled) if measured else found,
-        "chance": float(found.chance) if measured else None,
+        "raw": raw,
+        "chance": chance,
         "weights": panel.scale.weights,
-        "unscored": int((~comparison.scored & ~np.isnan(panel.mean)).sum()),
+        "unscored": int((~comparison.scored & panel.rated).sum()),
+        "unscored_share": judged.unscored_share,
         "ties": ties,
-        "by_rater": {name: comparison.kappa(ratings) for name, ratings in singly.items()},
+        "tied_repeats": int((comparison.votes.tied & panel.rated).sum()),
+        "by_rater": {n: replace(comparison, panel=panel.of_one(n)).agreement for n in singly},
         "strays": comparison.strays if labelled else 0,
         "between": comparison.between if labelled else 0,
     }
 
 
-def _obstacle(comparison: Comparison, details: dict[str, Any], bars: Thresholds) -> str:
-    panel, n = comparison.panel, details["n"]
+def _obstacle(judged: Judged, details: dict[str, Any], bars: Thresholds) -> str:
+    comparison, panel, n = judged.comparison, judged.sheet.panel, details["n"]
     if not comparison.scored.any():
         return "There are no verdicts from the judge. Run it on items that people have rated."
-    if np.isnan(panel.mean).all():
+    if not panel.rated.any():
         return f"There are no human labels. Have people rate at least {bars.min_labels} items."
     if n < bars.min_labels:
-        tied = f", besides {details['ties']} on which people tie" if details["ties"] else ""
+        advice = f"Have people rate {bars.min_labels - n} more."
+        if n + details["unscored"] >= bars.min_labels:
+            advice = f"The judge gave no verdict on {details['unscored']:,} that people rated."
         return (
             f"The audit needs {bars.min_labels} items with both a verdict and a human label, and "
-            f"has {n}{tied}. Have people rate {bars.min_labels - n} more."
+            f"has {n}. {advice}"
         )
-    used = np.unique(panel.consensus[comparison.scored & ~np.isnan(panel.consensus)])
+    votes = panel.votes.take(comparison.scored)
+    used = np.unique(votes.labels[votes.shares > 0])
     if len(used) == 1:
         name = panel.scale.names[panel.scale.levels.index(used[0])]
         return (
@@ -134,29 +118,44 @@ def _one_sided(comparison: Comparison) -> list[str]:
     return notes
 
 
-def _grade(kappa: Estimate, details: dict[str, Any], bars: Thresholds) -> tuple[Verdict, str, str]:
-    bar, value = bars.min_kappa, round(kappa.value, 9)
-    if value < -bars.chance_kappa:
+def _grade(kappa: Estimate, judged: Judged, bars: Thresholds) -> tuple[Verdict, str, str]:
+    bar, value, seen = bars.min_kappa, round(kappa.value, 9), judged.comparison.seen
+    assert isinstance(seen, Estimate)
+    if value < -bars.chance_kappa and kappa.high < 0:
         advice = "It tends to say the opposite of people: look for swapped labels or a wrong cue."
         return Verdict.FAIL, "agrees with people at a rate below chance", advice
     if value < min(bars.chance_kappa, bar):
-        advice = "Its verdicts tell you nothing about what people would say."
+        advice = "Its verdicts cannot be told from guesses at what people would say."
         return Verdict.FAIL, "agrees with people only at chance", advice
     if value < bar:
-        advice = f"That is better than guessing, but under the bar of {bar:g}."
+        better = "better than guessing, but" if kappa.low > 0 else "not clearly above guessing, and"
+        advice = f"That is {better} under the bar of {bar:g}."
         return Verdict.FAIL, "has only weak agreement with people", advice
+    if judged.unscored_share > bars.max_unscored:
+        share = f"{judged.unscored_share:.1%}".replace(".0%", "%")
+        advice = (
+            f"But {share} of the items are unscored, and at most {bars.max_unscored:.0%} may be. "
+            "Get its verdicts on them."
+        )
+        return Verdict.PROVISIONAL, f"gave no verdict on {share} of the items", advice
+    if kappa.low < bar <= seen.low:
+        advice = f"It clears the bar of {bar:g} only if the unscored items are left out."
+        return Verdict.PROVISIONAL, "seems to agree with people, but left some unscored", advice
     if kappa.low < bar:
-        advice = f"The interval still reaches under the bar of {bar:g}. {_more_labels(kappa, bar)}"
+        more = _more_labels(seen, judged.comparison, bar)
+        advice = f"The interval still reaches under the bar of {bar:g}. {more}"
         return Verdict.PROVISIONAL, "seems to agree with people, but on too few labels", advice
-    singly = [k.value for k in details["by_rater"].values() if isinstance(k, Estimate)]
-    if details["ties"] > MANY_TIES * (details["ties"] + kappa.n) and singly and max(singly) < bar:
-        advice = f"Against each person alone, it is under the bar of {bar:g}. Settle the ties."
-        return Verdict.PROVISIONAL, "agrees with people only where they do not tie", advice
     return Verdict.PASS, "agrees with people", f"The whole interval clears the bar of {bar:g}."
 
 
-def _more_labels(kappa: Estimate, bar: float) -> str:
-    """An interval narrows with the square root of the number of labels."""
+def _more_labels(kappa: Estimate, comparison: Comparison, bar: float) -> str:
+    """An interval narrows with the square root of the number of labels, or of their groups."""
+    groups, used = comparison.sampling.groups, comparison.scored & comparison.panel.rated
+    if groups is not None and len(np.unique(groups[used])) < min(FEW_GROUPS, kappa.n):
+        return (
+            "Labels from new groups would narrow it. If these groups are all that you care "
+            "about, declare them slices."
+        )
     reach, room = kappa.value - kappa.low, kappa.value - bar
     if reach > 10 * room:
         return "Kappa is so close to it that more labels are unlikely to settle the matter."
@@ -164,28 +163,38 @@ def _more_labels(kappa: Estimate, bar: float) -> str:
     return f"About {more:,} more labels would settle it, if kappa holds."
 
 
-def _ties(details: dict[str, Any]) -> list[str]:
-    if not details["ties"]:
-        return []
-    singly = "; ".join(
-        f"{n} {k}" for n, k in details["by_rater"].items() if isinstance(k, Estimate)
-    )
-    return [
-        f"People tied on {details['ties']:,} of the items, which that figure leaves out."
-        + (f" Against each rater, with those items, kappa is: {singly}." if singly else "")
-    ]
+def _ties(comparison: Comparison, details: dict[str, Any]) -> list[str]:
+    notes = []
+    if details["ties"]:
+        ordered = comparison.panel.scale.weights
+        kept = "counts at its midpoint" if ordered else "is shared among the tied labels"
+        singly = [f"{n} {k}" for n, k in details["by_rater"].items() if isinstance(k, Estimate)]
+        notes.append(f"People tied on {details['ties']:,} of the items; each {kept}.")
+        if 0 < len(singly) <= MOST_NAMED:
+            notes.append(f"Against each rater alone, kappa is: {'; '.join(singly)}.")
+    if split := details["tied_repeats"]:
+        notes.append(f"The judge's repeats tied on {split:,}; each is shared among those verdicts.")
+    return notes
 
 
-def _caveats(comparison: Comparison, details: dict[str, Any]) -> list[str]:
-    scale, notes = comparison.panel.scale, _ties(details)
+def _caveats(judged: Judged, details: dict[str, Any]) -> list[str]:
+    comparison, scale, notes = judged.comparison, judged.sheet.panel.scale, []
     if scale.weights:
         notes.append(f"Near misses get partial credit ({scale.weights} weights).")
-    elif len(scale.levels) > 2:
-        names = ", ".join(scale.names[:12]) + ("…" if len(scale.names) > 12 else "")
-        notes.append(f"The labels ({names}) are categories, with no credit for a near miss.")
+        if scale != Scale.of_numbers(scale.levels, scale.weights):
+            notes.append(f"The scale runs: {_listed(scale)}.")
+    elif len(scale.levels) > 2 and not judged.sheet.is_pair:
+        notes.append(
+            f"The labels ({_listed(scale)}) are categories, with no credit for a near miss."
+        )
+        if judged.sheet.kind == CATEGORIES:
+            notes.append("If they have an order, declare it as the scale.")
         notes += _one_sided(comparison)
     if details["unscored"]:
-        notes.append(f"The judge gave no verdict on {details['unscored']:,} of the rated items.")
+        notes.append(
+            f"The judge gave no verdict on {details['unscored']:,} of the rated items; the "
+            "interval allows for its being wrong on all of them, or right."
+        )
     if details["strays"]:
         counted = "the nearest level" if scale.weights else "a miss"
         notes.append(
@@ -194,3 +203,14 @@ def _caveats(comparison: Comparison, details: dict[str, Any]) -> list[str]:
     if details["between"] and scale.weights:
         notes.append(f"{details['between']:,} lie between levels and are rounded for kappa.")
     return notes
+
+
+def _listed(scale: Scale) -> str:
+    return ", ".join(scale.names[:12]) + ("…" if len(scale.names) > 12 else "")
+
+
+def _readings(judged: Judged) -> list[str]:
+    """What was taken to mean "no answer", on either side."""
+    codes = " or ".join(map(number_text, judged.codes))
+    coded = codes and f'The judge\'s {codes} is likely a code for "none", and counts as unscored.'
+    return [note for note in (judged.sheet.note, judged.note, coded) if note]

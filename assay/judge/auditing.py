@@ -1,18 +1,30 @@
-"""Run every check that the data allows."""
+"""The one audit. Lists, files and stored studies all become a `Judged`, and end in `examine`."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
-from assay.judge import bias, labels
-from assay.judge.agreement import assess
-from assay.judge.comparison import Comparison
-from assay.judge.findings import Finding, Report
-from assay.judge.labels import Floats, Scale, Weights
-from assay.judge.repeats import repeatability
+from assay.judge import agreement, arguments, bias, controls, favour, slices
+from assay.judge.arguments import Naming
+from assay.judge.findings import Agreement, Finding, Report
+from assay.judge.repeats import of_judge
+from assay.judge.sheets import Judged
 from assay.judge.thresholds import Bars, Thresholds
-from assay.tables.cells import TRUTHS
+from assay.labels import Weights
+
+
+def examine(judged: Judged, bars: Thresholds) -> Report:
+    """Run every check that the data allows."""
+    agreed = agreement.assess(judged, bars)
+    checks = (bias.length, bias.position, bias.rubric, favour.self_preference_of)
+    return Report(
+        agreed,
+        tuple(run(judged, bars) for run in checks),
+        bars,
+        of_judge(judged, bars),
+        slices.weakest(judged, agreed, bars),
+        controls.run(judged, agreed),
+    )
 
 
 def audit(
@@ -21,12 +33,15 @@ def audit(
     scores: Any = None,
     texts: Any = None,
     *,
+    texts_b: Any = None,
     padded: Any = None,
     swapped: Any = None,
-    swapped_names: Literal["output", "position"] | None = None,
+    swapped_names: Naming = None,
     wordings: Any = None,
     own: Any = None,
     systems: Any = None,
+    systems_b: Any = None,
+    slices: Any = None,
     repeats: Any = None,
     scale: Iterable[Any] | None = None,
     weights: Weights = "auto",
@@ -38,63 +53,90 @@ def audit(
     model     the judge's verdicts
     human     people's labels: one list, or one for each rater
     scores    the judge's numeric scores, where it gives those as well as verdicts
-    texts     the outputs judged, or their lengths
-    padded    its scores once filler is added to each output
+    texts     the outputs judged, or their lengths; for pairs, B's are `texts_b`
+    padded    its scores once filler is added to each output (of a pair: to A)
     swapped   its picks with each pair's order swapped (see `position_bias` for `swapped_names`)
     wordings  its verdicts under other wordings of the rubric, by name
+    systems   who wrote each output; for pairs, B's are `systems_b`
     own       whether its own model wrote each output; or, with `systems`, its name among them
+    slices    parts of the data to check one by one, which unlike `groups` are not resampled
     repeats   its verdicts on further runs, one list for each run
     """
     bars = Thresholds.of(thresholds)
-    model, human, scores = (_kept(given) for given in (model, human, scores))
-    sampling = {name: _kept(given) for name, given in sampling.items()}
-    if model is None and (known := scores if scores is not None else human) is not None:
-        model = np.full(labels.read(known, "human").values.shape[1], np.nan)
-    scale = None if scale is None else list(scale)
-    pair = Comparison.of(model, human, scale, weights, **sampling)
-    agreement, shared = assess(pair, bars), {"thresholds": bars, **sampling}
-
-    verdicts, people = _as_scores(pair)
-    if scores is not None:
-        scores = labels.read_numbers(scores, "scores", pair.judge.shape[1])
-    judged = verdicts if scores is None else scores
-
-    length = Finding.not_run("length", "It needs the texts, and scores or ordered verdicts.")
-    if texts is not None and judged is not None:
-        length = bias.length_bias(judged, texts, people, padded=padded, **shared)
-    position = Finding.not_run("position", "It needs each pair judged in both orders.")
-    if swapped is not None and model is not None:
-        position = bias.position_bias(model, swapped, names=swapped_names, **shared)
-    rubric = Finding.not_run("rubric", "It needs verdicts under another wording of the rubric.")
-    if wordings is not None and model is not None:
-        every = {"the audited wording": model} | bias.named_wordings(wordings)
-        rubric = bias.rubric_sensitivity(every, human, scale=scale, weights=weights, **shared)
-    favour = Finding.not_run("self_preference", "It needs to know which outputs the judge wrote.")
-    if own is not None and verdicts is not None:
-        favour = bias.self_preference(verdicts, people, own, systems=systems, **shared)
-    steady = None
-    if repeats is not None and model is not None:
-        steady = repeatability([model, *bias.named_wordings(repeats).values()], **shared)
-    return Report(agreement, (length, position, rubric, favour), bars, steady)
+    judged = arguments.read(
+        model,
+        human,
+        bars,
+        scores=scores,
+        texts=texts,
+        texts_b=texts_b,
+        padded=padded,
+        swapped=swapped,
+        swapped_names=swapped_names,
+        wordings=wordings,
+        own=own,
+        systems=systems,
+        systems_b=systems_b,
+        slices=slices,
+        repeats=repeats,
+        scale=scale,
+        weights=weights,
+        **sampling,
+    )
+    report = examine(judged, bars)
+    return replace(report, repeatability=None) if repeats is None else report
 
 
-def _kept(given: Any) -> Any:
-    """A generator can be read only once, and several checks read each argument."""
-    return list(given) if hasattr(given, "__next__") else given
+def check(
+    model: Any,
+    human: Any,
+    *,
+    scale: Iterable[Any] | None = None,
+    weights: Weights = "auto",
+    thresholds: Bars = None,
+    **sampling: Any,
+) -> Agreement:
+    """Cohen's kappa of the judge's verdicts against people's, with a verdict on it.
 
-
-def _as_scores(pair: Comparison) -> tuple[Floats, Floats] | tuple[None, None]:
-    """The judge's verdicts and people's labels as numbers where more is better, if they can be.
-
-    Among words, only pass and fail count: nothing can rise or fall with "billing" or "unsure".
+    `human` is one label for each item, or several raters' (a list of lists, or a mapping by name),
+    whose median or majority is then the reference. `scale` gives the levels in order. Ordered
+    scales get quadratic weights unless `weights` says otherwise.
     """
-    scale, sides = pair.panel.scale, (pair.judge, pair.panel.ratings)
-    if not scale.weights and scale != Scale.of_numbers(scale.levels):
-        truths = np.array([*(TRUTHS.get(name, np.nan) for name in scale.names), np.nan])
-        if not {0, 1} <= set(truths):
-            return None, None
-        judge, people = (truths[np.searchsorted(scale.levels, side)] for side in sides)
-        sides = (np.where(np.isin(pair.judge, scale.levels), judge, pair.judge), people)
-    elif not scale.has_order:
-        return None, None
-    return labels.row_mean(sides[0]), labels.row_mean(sides[1])
+    bars = Thresholds.of(thresholds)
+    judged = arguments.read(model, human, bars, scale=scale, weights=weights, **sampling)
+    return agreement.assess(judged, bars)
+
+
+def position_bias(
+    original: Any, swapped: Any, *, names: Naming = None, thresholds: Bars = None, **sampling: Any
+) -> Finding:
+    """How often the judge changes its pick when the two outputs of a pair change places.
+
+    A label names the output picked, so a steady judge gives the same label both times. If labels
+    name the place on the page instead, pass `names="position"`; that is assumed for "first",
+    "second", "left" and "right".
+    """
+    bars = Thresholds.of(thresholds)
+    judged = arguments.read(original, None, bars, swapped=swapped, swapped_names=names, **sampling)
+    return bias.position(judged, bars)
+
+
+def rubric_sensitivity(
+    wordings: Any,
+    human: Any,
+    *,
+    scale: Iterable[Any] | None = None,
+    weights: Weights = "auto",
+    thresholds: Bars = None,
+    **sampling: Any,
+) -> Finding:
+    """How far kappa moves when the rubric is reworded.
+
+    `wordings` holds the judge's verdicts under each wording: a mapping by name, or a list of lists.
+    """
+    bars, rest = Thresholds.of(thresholds), arguments.named(wordings)
+    name = next(iter(rest), "")
+    judged = arguments.read(
+        rest.pop(name, None), human, bars, wordings=rest, scale=scale, weights=weights, **sampling
+    )
+    return bias.rubric(replace(judged, wording=name), bars)

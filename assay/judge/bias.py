@@ -1,29 +1,43 @@
-"""What else moves the judge: length, position, the rubric's wording, or who wrote the output."""
+"""What else moves the judge: length, position, or the rubric's wording."""
 
-from collections.abc import Iterable, Mapping
-from numbers import Real
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from assay import stats
-from assay.errors import InputError
-from assay.judge import labels
-from assay.judge.comparison import Comparison, Sampling
+from assay import labels, stats
+from assay.judge.arguments import lengths_of
+from assay.judge.comparison import Sampling
 from assay.judge.findings import Finding, Result
-from assay.judge.labels import Floats, Weights
+from assay.judge.sheets import NO_ORDER, Judged, Mask
 from assay.judge.thresholds import Bars, Thresholds
+from assay.labels import Floats
 from assay.results import CannotCheck, Estimate, Verdict
 
-PLACES = {"first", "second", "left", "right"}
-TIES = {"tie", "draw", "equal", "same", "both", "neither", "0"}
+Grade = tuple[Verdict, str, str]
+
+NO_TEXTS = "It needs the texts, and scores or ordered verdicts."
 
 
-def _too_few(present: NDArray[np.bool_], what: str, bars: Thresholds) -> CannotCheck | None:
+def too_few(present: Mask, what: str, bars: Thresholds) -> CannotCheck | None:
     if present.sum() >= bars.min_bias_items:
         return None
     return CannotCheck(f"It needs {bars.min_bias_items} {what}, and has {present.sum()}.")
+
+
+def _unless_blank(
+    finding: Finding, asked: Mask, scored: Mask, what: str, bars: Thresholds
+) -> Finding:
+    """A probe that was put to the judge and came back blank has cleared it of nothing."""
+    blank, total = int((asked & ~scored).sum()), int(asked.sum())
+    if finding.verdict == Verdict.FAIL or round(blank - bars.max_unscored * total, 9) <= 0:
+        return finding
+    return replace(
+        finding,
+        verdict=Verdict.PROVISIONAL,
+        headline=f"left too many {what} unscored",
+        explanation=f"{finding.explanation} It left {blank:,} of {total:,} {what} unscored.",
+    )
 
 
 def length_bias(
@@ -41,66 +55,100 @@ def length_bias(
     outputs with harmless filler added: the one direct test that length is the cause.
     """
     bars, judged = Thresholds.of(thresholds), labels.read_numbers(scores, "scores")
-    lengths, how = _lengths(texts, len(judged)), Sampling.of(len(judged), **sampling)
+    size = len(judged)
+    rated = None if human is None else labels.read_numbers(human, "human", size)
+    gains = None if padded is None else labels.read_numbers(padded, "padded", size) - judged
+    how = Sampling.of(size, **sampling)
+    return _length(judged, lengths_of(texts, size), rated, gains, _span(judged), how, bars)
 
+
+def length(judged: Judged, bars: Thresholds) -> Finding:
+    sheet, probe, numbers = judged.sheet, judged.padded, judged.numbers
+    if numbers is None and not sheet.has_merit:
+        return Finding.not_run("length", NO_ORDER.reason)
+    scores = judged.merit if numbers is None else numbers
+    on_scale = numbers is None and not isinstance(judged.comparison.verdicts, CannotCheck)
+    rated = sheet.human if sheet.has_merit and sheet.rated else None
+    gains = None
+    if probe is not None:
+        # Against the same order, or a liking for the first place would pass for one for filler.
+        before = judged.merit_in(list(probe.runs)) if numbers is None else numbers
+        gains = (probe.merit if probe.numbers is None else probe.numbers) - before
+    span = sheet.span if on_scale else _span(scores)
+    found = _length(scores, sheet.items.lengths, rated, gains, span, sheet.items.sampling, bars)
+    if probe is None:
+        return found
+    return _unless_blank(found, probe.asked, probe.comparison.scored, "padded outputs", bars)
+
+
+def _span(scores: Floats) -> float:
+    """The width of the scale that these scores seem to be on."""
+    used = labels.Labels(scores).used()
+    levels = labels.infer_scale([], used).levels
+    return max(levels[-1] - levels[0], 1.0)
+
+
+def _length(
+    judged: Floats,
+    lengths: Floats,
+    rated: Floats | None,
+    gains: Floats | None,
+    span: float,
+    how: Sampling,
+    bars: Thresholds,
+) -> Finding:
     def with_length(values: Floats, who: str, options: dict[str, Any]) -> Result:
+        if np.isnan(lengths).all():
+            return CannotCheck(NO_TEXTS)
         present = ~np.isnan(values + lengths)
-        if short := _too_few(present, f"outputs with a score from {who}", bars):
+        if short := too_few(present, f"outputs with a score from {who}", bars):
             return short
         for name, column in (("length", lengths), (f"score from {who}", values)):
             if np.ptp(column[present]) == 0:
                 return CannotCheck(f"Every output has the same {name}.")
         return stats.spearman(values, lengths, **options)
 
+    ours = with_length(judged, "the judge", how.unweighted)
     people: Result = CannotCheck("There are no human labels to compare with.")
-    if human is not None:
-        rated = labels.read_numbers(human, "human", len(judged))
+    if rated is not None:
         people = with_length(rated, "people", how.options)
     padding: Result = CannotCheck("The padding probe has not been run.")
-    if padded is not None:
-        gain = labels.read_numbers(padded, "padded", len(judged)) - judged
-        padding = _too_few(~np.isnan(gain), "padded outputs", bars) or stats.mean(
-            gain, **how.unweighted
-        )
-    ours = with_length(judged, "the judge", how.unweighted)
-    probe = [f"Adding filler changed its score by {padding}."] * isinstance(padding, Estimate)
-    if isinstance(ours, CannotCheck):
-        return Finding.not_run("length", " ".join([ours.reason, *probe]))
-    verdict, headline, meaning = _grade_length(ours, people, padding, bars)
-    evidence = [f"The rank correlation of its scores with length is {ours}."]
-    if isinstance(people, Estimate):
-        evidence.append(f"People's is {people}.")
-    evidence += probe
+    if gains is not None:
+        padding = too_few(~np.isnan(gains), "padded outputs", bars) or how.alone.mean(gains)
+    grades, evidence = [], []
+    if isinstance(ours, Estimate):
+        grades.append(_grade_correlation(ours, people, padding, bars))
+        evidence.append(f"The rank correlation of its scores with length is {ours}.")
+        evidence += [f"People's is {people}."] * isinstance(people, Estimate) + [grades[0][2]]
+    elif isinstance(padding, CannotCheck):
+        return Finding.not_run("length", ours.reason)
+    if isinstance(padding, Estimate):
+        grades.append(_grade_padding(padding, bars.max_padding * span))
+        evidence += [f"Adding filler changed its score by {padding}.", grades[-1][2]]
+    worst_first = (Verdict.FAIL, Verdict.PROVISIONAL, Verdict.PASS)
+    verdict, headline, _ = min(grades, key=lambda grade: worst_first.index(grade[0]))
     details = {"people": people, "padding": padding}
-    return Finding("length", verdict, headline, " ".join([*evidence, meaning]), ours, details)
+    return Finding("length", verdict, headline, " ".join(evidence), ours, details)
 
 
-def _lengths(texts: Any, items: int) -> Floats:
-    texts = labels.as_list(texts, "texts")
-    labels.same_length(items, texts=texts)
-    if isinstance(texts, np.ndarray) and texts.dtype.kind in "iuf":
-        return texts.astype(float)
-    sizes = [len(t) if isinstance(t, str) else t if isinstance(t, Real) else np.nan for t in texts]
-    return np.array(sizes, dtype=float)
+def _grade_padding(gain: Estimate, bar: float) -> Grade:
+    clear, large = gain.low > 0, round(gain.value - bar, 9) >= 0
+    rule = f"A clear gain of {bar:.2f} fails."
+    if clear and large:
+        return Verdict.FAIL, "rewards length", rule
+    if large or (clear and gain.high >= bar):
+        return Verdict.PROVISIONAL, "may reward filler", f"{rule} Probe more items to settle it."
+    return Verdict.PASS, "gives filler no reward that matters", rule
 
 
-def _grade_length(
-    judge: Estimate, people: Result, padding: Result, bars: Thresholds
-) -> tuple[Verdict, str, str]:
+def _grade_correlation(judge: Estimate, people: Result, padding: Result, bars: Thresholds) -> Grade:
     bar = bars.max_length_correlation
-    confirmed = isinstance(padding, Estimate) and padding.low > 0
     if round(judge.value, 9) < bar:
-        remark = f"That is under the bar of {bar:g}."
+        remark = f"The judge's is under the bar of {bar:g}."
         if judge.value <= -bar:
             remark = "It prefers shorter answers, which this check does not count against it."
-        if confirmed:
-            return (
-                Verdict.PASS,
-                "is not ruled by length",
-                f"{remark} Filler does help, so watch it.",
-            )
         return Verdict.PASS, "does not simply reward length", remark
-    if confirmed:
+    if isinstance(padding, Estimate) and padding.low > 0:
         return Verdict.FAIL, "rewards length", "Filler alone earns a better score."
     if isinstance(people, CannotCheck):
         advice = "Longer answers may really be better: add human labels or the padding probe."
@@ -112,81 +160,48 @@ def _grade_length(
     return Verdict.PROVISIONAL, "may reward length", f"People prefer longer answers too. {advice}"
 
 
-def position_bias(
-    original: Any,
-    swapped: Any,
-    *,
-    names: Literal["output", "position"] | None = None,
-    thresholds: Bars = None,
-    **sampling: Any,
-) -> Finding:
-    """How often the judge changes its pick when the two outputs of a pair change places.
-
-    A label names the output picked, so a steady judge gives the same label both times. If labels
-    name the place on the page instead, pass `names="position"`; that is assumed for "first",
-    "second", "left" and "right".
-    """
-    if names not in ("output", "position", None):
-        raise InputError(f'names is {names!r}. Use "output" or "position".')
-    bars, first = Thresholds.of(thresholds), labels.read(original, "original")
-    second = labels.read(swapped, "swapped", first.values.shape[1])
-    after, before, scale = labels.align(second, first)
-    before, after = before[0], after[0]
-    both = ~np.isnan(before + after)
-    if short := _too_few(both, "pairs judged in both orders", bars):
-        return Finding.not_run("position", short.reason)
-    flipped = before != after
-    if names == "position" or (names is None and PLACES & set(scale.names)):
-        ties = [v for v, name in zip(scale.levels, scale.names, strict=True) if name in TIES]
-        ties = [] if scale.names == ("0", "1") else ties
-        tied_before, tied_after = np.isin(before, ties), np.isin(after, ties)
-        flipped = np.where(tied_before | tied_after, tied_before != tied_after, ~flipped)
-    options = Sampling.of(len(both), **sampling).unweighted
-    flips = stats.share(np.where(both, flipped, np.nan), **options)
-    if isinstance(flips, CannotCheck):
-        return Finding.not_run("position", flips.reason)
-    lone = int((np.isnan(before) != np.isnan(after)).sum())
-    explanation = (
-        f"With the two outputs swapped, the share of verdicts that flipped is "
-        f"{flips.text(percent=True)}. At most {bars.max_flips:.0%} may."
-    ) + (f" Pairs with a verdict in one order only ({lone:,}) are left out." if lone else "")
-    details = {"flips": int(flipped[both].sum()), "one_order_only": lone}
-    if round(flips.value, 9) > bars.max_flips:
-        headline = "changes its pick when a pair is swapped"
-        return Finding("position", Verdict.FAIL, headline, explanation, flips, details)
-    headline = "keeps its pick when a pair is swapped"
-    return Finding("position", Verdict.PASS, headline, explanation, flips, details)
+def position(judged: Judged, bars: Thresholds) -> Finding:
+    if judged.both_orders is None:
+        return Finding.not_run("position", "It needs each pair judged in both orders.")
+    before, after = judged.both_orders
+    flipped, both = 1 - before.matches(after), before.given & after.given
+    flips = too_few(both, "pairs judged in both orders", bars)
+    found = flips or judged.sheet.items.sampling.alone.share(flipped)
+    if isinstance(found, CannotCheck):
+        finding = Finding.not_run("position", found.reason)
+    else:
+        lone = int((before.given != after.given).sum())
+        explanation = (
+            f"With the two outputs swapped, the share of verdicts that flipped is "
+            f"{found.text(percent=True)}. At most {bars.max_flips:.0%} may."
+        ) + (f" Pairs with a verdict in one order only ({lone:,}) are left out." if lone else "")
+        details = {"flips": round(float(np.nansum(flipped))), "one_order_only": lone}
+        fails = round(found.value, 9) > bars.max_flips
+        verdict, does = (Verdict.FAIL, "changes") if fails else (Verdict.PASS, "keeps")
+        headline = f"{does} its pick when a pair is swapped"
+        finding = Finding("position", verdict, headline, explanation, found, details)
+    asked = (judged.asked_in.sum(axis=0) > 1) & (before.given | after.given)
+    return _unless_blank(finding, asked, both, "swapped pairs", bars)
 
 
-def rubric_sensitivity(
-    wordings: Any,
-    human: Any,
-    *,
-    scale: Iterable[Any] | None = None,
-    weights: Weights = "auto",
-    thresholds: Bars = None,
-    **sampling: Any,
-) -> Finding:
-    """How far kappa moves when the rubric is reworded.
-
-    `wordings` holds the judge's verdicts under each wording: a mapping by name, or a list of lists.
-    """
-    bars = Thresholds.of(thresholds)
-    checked = {
-        name: Comparison.of(verdicts, human, scale, weights, **sampling).kappa()
-        for name, verdicts in named_wordings(wordings).items()
-    }
-    return compare_wordings(checked, bars)
+def rubric(judged: Judged, bars: Thresholds) -> Finding:
+    if not judged.wordings:
+        return Finding.not_run("rubric", "It needs verdicts under another wording of the rubric.")
+    every = {name: j.comparison for name, j in {judged.wording: judged, **judged.wordings}.items()}
+    kappas = {name: each.seen for name, each in every.items()}
+    # A wording that was tried on some of the items is held against the judge on those same items.
+    tried = [j.asked for j in judged.wordings.values() if j.comparison.labelled >= bars.min_labels]
+    if tried and (judged.asked & ~(probed := np.logical_or.reduce(tried))).any():
+        kappas[judged.wording] = judged.comparison.take(probed).seen
+    finding = _compare_wordings(kappas, bars)
+    for other in judged.wordings.values():
+        if finding.verdict != Verdict.PROVISIONAL:
+            scored = other.comparison.scored
+            finding = _unless_blank(finding, other.asked, scored, "reworded questions", bars)
+    return finding
 
 
-def named_wordings(wordings: Any) -> dict[str, Any]:
-    if hasattr(wordings, "keys"):
-        return {str(name): wordings[name] for name in wordings}
-    rows = labels.as_list(wordings, "wordings")
-    return {f"wording {number}": row for number, row in enumerate(rows, start=1)}
-
-
-def compare_wordings(kappas: Mapping[str, Result], bars: Thresholds) -> Finding:
+def _compare_wordings(kappas: dict[str, Result], bars: Thresholds) -> Finding:
     usable = {
         name: kappa
         for name, kappa in kappas.items()
@@ -213,82 +228,3 @@ def compare_wordings(kappas: Mapping[str, Result], bars: Thresholds) -> Finding:
     else:
         verdict, headline = Verdict.PASS, "holds up when the rubric is reworded"
     return Finding("rubric", verdict, headline, explanation, estimate, {"kappas": dict(kappas)})
-
-
-def self_preference(
-    scores: Any,
-    human: Any,
-    own: Any,
-    *,
-    systems: Any = None,
-    thresholds: Bars = None,
-    **sampling: Any,
-) -> Finding:
-    """How much kinder the judge is to its own outputs than to others', net of people.
-
-    `own` is true for each output that the judge's model wrote. With `systems`, which names each
-    output's author, `own` is the judge's name (or names) among them. The measure is the judge's
-    score less people's on its own outputs, less the same on the rest: a model that really writes
-    better is not accused, and neither is a judge that is kind to all.
-    """
-    bars, judged = Thresholds.of(thresholds), labels.read_numbers(scores, "scores")
-    if human is None:
-        return Finding.not_run("self_preference", "It needs human ratings of the same outputs.")
-    rated, mine = labels.read_numbers(human, "human", len(judged)), _own(own, systems, len(judged))
-    both = ~np.isnan(judged + rated + mine)
-    for chosen, whose in ((mine == 1, "the judge's own model"), (mine == 0, "other systems")):
-        if short := _too_few(both & chosen, f"rated outputs of {whose}", bars):
-            return Finding.not_run("self_preference", short.reason)
-    if np.ptp(rated[both]) == 0:
-        return Finding.not_run("self_preference", "People gave every output the same rating.")
-    gap, span = _gap(judged[both], rated[both])
-    how, is_own = Sampling.of(len(judged), **sampling), mine[both] == 1
-    weights = how.weights(both)
-    on_own, on_others = (np.average(gap[s], weights=weights[s]) for s in (is_own, ~is_own))
-    share = np.average(is_own, weights=weights)
-    # Each item's influence on the difference of two means: their mean is that difference, and
-    # resampling them gives its interval.
-    influence = np.where(is_own, (gap - on_own) / share, (on_others - gap) / (1 - share))
-    favour = stats.mean(on_own - on_others + influence, **how.take(both).options)
-    if isinstance(favour, CannotCheck):
-        return Finding.not_run("self_preference", favour.reason)
-    bar = bars.max_self_preference * span
-    explanation = (
-        f"Compared with people, it scores its own outputs {on_own:+.2f} and others' "
-        f"{on_others:+.2f}: a net favour of {favour}. A clear favour of {bar:.2f} fails."
-    )
-    verdict, headline = Verdict.PASS, "shows no clear favour to its own outputs"
-    if favour.low > 0 and _like_for_like(gap, rated[both], is_own, weights) < favour.value / 3:
-        explanation += " Among outputs that people rate alike, though, most of the gap goes."
-    elif favour.low > 0 and favour.value >= bar:
-        verdict, headline = Verdict.FAIL, "favours its own outputs"
-    elif favour.low > 0 and favour.high >= bar:
-        verdict, headline = Verdict.PROVISIONAL, "leans towards its own outputs"
-    details = {"own": float(on_own), "others": float(on_others), "bar": float(bar)}
-    return Finding("self_preference", verdict, headline, explanation, favour, details)
-
-
-def _like_for_like(gap: Floats, rated: Floats, own: NDArray[np.bool_], weights: Floats) -> float:
-    """The favour left among outputs that people rate alike, by least squares.
-
-    A judge that gives everything 4 is kinder than people to weak outputs, whoever wrote them.
-    """
-    design = np.column_stack([own, rated, np.ones(len(own))]) * np.sqrt(weights)[:, None]
-    return float(np.linalg.lstsq(design, gap * np.sqrt(weights))[0][0])
-
-
-def _own(own: Any, systems: Any, items: int) -> Floats:
-    if systems is None:
-        return labels.read_numbers(own, "own", items)
-    names = {str(name).strip().casefold() for name in ([own] if isinstance(own, str) else own)}
-    systems = labels.as_list(systems, "systems")
-    labels.same_length(items, systems=systems)
-    return np.array([str(system).strip().casefold() in names for system in systems], dtype=float)
-
-
-def _gap(judged: Floats, rated: Floats) -> tuple[Floats, float]:
-    """The judge's score less people's, in people's units, and the width of their scale."""
-    span = float(np.ceil(rated.max()) - np.floor(rated.min()))
-    if np.ptp(judged) >= 2 * span or (np.ptp(judged) and judged.max() < rated.max() / 3):
-        judged = (judged - judged.mean()) / judged.std() * rated.std() + rated.mean()
-    return judged - rated, span

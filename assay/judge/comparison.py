@@ -1,6 +1,6 @@
 """A judge and people, side by side on the same items."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,11 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assay import stats
-from assay.judge import labels
+from assay import labels
 from assay.judge.findings import Result
-from assay.judge.labels import Floats, Scale, Weights
+from assay.labels import Floats, Scale
 from assay.results import CannotCheck, Estimate
+from assay.stats.bootstrap import estimate
+from assay.stats.cohen import Kappa, kappa_measure
+from assay.stats.columns import Codes, Labelled, Mask
+from assay.stats.comparison import Difference
+from assay.stats.means import Mean, share_of
+from assay.stats.sample import Sample
+from assay.stats.votes import Votes, crossed
 
 STRAY_SHARE = 0.15  # With more of its numbers off the scale, a judge is using another one.
 
@@ -54,9 +60,34 @@ class Sampling:
         whole = self if self.groups is not None else replace(self, groups=items)
         return whole.take(np.tile(items, len(rows)))
 
+    def sample(self, total: int, items: Codes, shares: Floats | float = 1.0) -> Sample:
+        """A row for each entry of `items`, which are positions among `total`."""
+        used = np.bincount(items, minlength=total) > 0
+        whole = Sample.of(used, self.groups, self.probabilities, self.resamples, self.seed)
+        return whole.rows((np.cumsum(used) - 1)[items], shares)
+
+    def share(self, hits: Floats) -> Result:
+        """The share of hits in rows by items. An entry may be part of a hit, or NaN."""
+        hits = np.atleast_2d(hits)
+        parts = np.array([np.nansum(1 - hits, axis=0), np.nansum(hits, axis=0)])
+        flags, items = np.nonzero(parts > 1e-12)
+        sample = self.sample(hits.shape[1], items, parts[flags, items])
+        return sample.too_small() or share_of(flags.astype(float), sample)
+
+    def mean(self, values: Floats) -> Result:
+        """The mean of differences or errors, which are no share even if all are 0 or 1."""
+        items = np.flatnonzero(~np.isnan(values))
+        sample = self.sample(len(values), items)
+        return sample.too_small() or estimate(Mean(values[items]), sample)
+
     def weights(self, chosen: NDArray[np.bool_]) -> Floats:
         chances = self.probabilities
         return np.ones(int(chosen.sum())) if chances is None else 1 / chances[chosen]
+
+    @property
+    def alone(self) -> "Sampling":
+        """For a statistic of the judge alone, which saw the items drawn or not."""
+        return replace(self, probabilities=None)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -64,8 +95,7 @@ class Sampling:
 
     @property
     def unweighted(self) -> dict[str, Any]:
-        """For a statistic of the judge alone, which saw the items drawn or not."""
-        return self.options | {"probabilities": None}
+        return self.alone.options
 
 
 def _group_codes(groups: Any) -> NDArray[Any]:
@@ -97,62 +127,58 @@ class Panel:
         return labels.row_mean(self.ratings)
 
     @cached_property
-    def consensus(self) -> Floats:
-        """The median on an ordered scale and the majority otherwise; NaN where people tie."""
-        agreed: NDArray[Any]
-        if len(self.ratings) <= 1:
-            agreed = self.mean
-        else:
-            agreed = (stats.human_median if self.scale.weights else stats.human_majority)(
-                self.ratings
-            )
-        if self.settled is not None:
-            agreed = np.where(np.isnan(self.settled) | np.isnan(self.mean), agreed, self.settled)
-        return self.scale.nearest(np.asarray(agreed, dtype=float))
+    def rated(self) -> Mask:
+        return ~np.isnan(self.mean)
 
     @cached_property
-    def tied(self) -> NDArray[np.bool_]:
-        return np.isnan(self.consensus) & ~np.isnan(self.mean)
+    def votes(self) -> Votes:
+        """The median level on an ordered scale and the majority otherwise, shared where tied."""
+        ratings = self.ratings
+        if self.settled is not None:
+            ratings = np.where(np.isnan(self.settled + ratings), ratings, self.settled)
+        return Votes.usual(self.scale.nearest(ratings), ordered=bool(self.scale.weights))
+
+    @property
+    def tied(self) -> Mask:
+        return self.votes.tied
+
+    @cached_property
+    def consensus(self) -> Floats:
+        """One value for each item. A tie is its midpoint on a scale, and NaN among classes."""
+        return self.votes.mean if self.scale.weights else self.votes.sole
+
+    def take(self, chosen: NDArray[Any]) -> "Panel":
+        settled = None if self.settled is None else self.settled[chosen]
+        return Panel(self.ratings[:, chosen], self.scale, settled=settled)
+
+    def of_one(self, name: str) -> "Panel":
+        return Panel(self.raters[name][None], self.scale)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`judge` has a row for each time that the items were shown, such as each order of a pair."""
+    """An item has a vote of the judge's for each time that it was shown, such as each order."""
 
-    judge: Floats
+    votes: Votes
+    #: For each item, in how many of those showings the judge gave no verdict.
+    blanks: Floats
     panel: Panel
     sampling: Sampling = field(default_factory=Sampling)
     #: Whether the judge uses another scale than people, if that is known. None reads its numbers.
     foreign: bool | None = None
 
-    @classmethod
-    def of(
-        cls,
-        model: Any,
-        human: Any,
-        scale: Iterable[Any] | None = None,
-        weights: Weights = "auto",
-        **sampling: Any,
-    ) -> "Comparison":
-        judge = labels.read([] if model is None else model, "model")
-        items = judge.values.shape[1]
-        if human is not None:
-            human = human if hasattr(human, "keys") else labels.as_list(human, "human")
-        nobody = human is None or len(human) == 0
-        people = labels.read(np.full(items, np.nan) if nobody else human, "human", items)
-        ours, theirs, found = labels.align(judge, people, scale, weights)
-        names = people.row_names or [f"rater {row + 1}" for row in range(len(theirs))]
-        raters = dict(zip(names, theirs, strict=True)) if len(theirs) > 1 else {}
-        return cls(ours, Panel(theirs, found, raters), Sampling.of(items, **sampling))
+    @property
+    def judge(self) -> Floats:
+        return self.votes.labels
 
-    @cached_property
-    def scored(self) -> NDArray[np.bool_]:
-        return np.count_nonzero(~np.isnan(self.judge), axis=0) > 0
+    @property
+    def scored(self) -> Mask:
+        return self.votes.given
 
     @property
     def labelled(self) -> int:
-        """How many items have both a verdict and a label that people agree on."""
-        return int((self.scored & ~np.isnan(self.panel.consensus)).sum())
+        """How many items have both a verdict and a human label."""
+        return int((self.scored & self.panel.rated).sum())
 
     @cached_property
     def strays(self) -> int:
@@ -188,7 +214,8 @@ class Comparison:
             return CannotCheck(
                 f"Kappa does not apply: the judge's numbers run from {given.min():g} to "
                 f"{given.max():g}, which is not people's scale ({scale.names[0]} to "
-                f"{scale.names[-1]}). Have the judge give its verdict on that scale."
+                f"{scale.names[-1]}). Have the judge give its verdict on that scale, or "
+                "declare the scale that both use."
             )
         if scale.weights:
             return scale.nearest(self.judge)
@@ -203,24 +230,107 @@ class Comparison:
         extra = not scale.weights and self.strays + self.between > 0
         return (*scale.levels, scale.levels[-1] + 1) if extra else scale.levels
 
-    def against(self, reference: Floats, statistic: Any, *args: Any, **options: Any) -> Any:
-        """A statistic of every row of verdicts against one value for each item."""
+    @cached_property
+    def agreement(self) -> Result:
+        """Kappa, with an interval that holds whatever the missing verdicts would have been."""
+        return self.widened(self.seen, self.panel.scale.weights)
+
+    @cached_property
+    def seen(self) -> Result:
+        """Kappa on the items that have a verdict."""
+        return self.kappa(self.panel.scale.weights)
+
+    def kappa(self, weights: str | None, added: Floats | None = None) -> Result:
+        """`added` are levels that stand in for the missing verdicts."""
         if isinstance(self.verdicts, CannotCheck):
             return self.verdicts
-        options |= self.sampling.stacked(self.judge).options
-        return statistic(
-            self.verdicts.ravel(), np.tile(reference, len(self.judge)), *args, **options
+        judge = Votes(self.verdicts, self.votes.shares)
+        if added is not None:
+            judge = Votes.stack([judge, Votes(added[None], (self.blanks * self.panel.rated)[None])])
+        found = self._measures(weights, judge)
+        return found if isinstance(found, CannotCheck) else estimate(found[0][0], found[1])
+
+    def widened(self, kappa: Result, weights: str | None) -> Result:
+        """From every missing verdict being as wrong as it could be, to every one being right.
+
+        A judge is seldom silent at random, so leaving those items out would flatter it.
+        """
+        if isinstance(kappa, CannotCheck) or not self.blanks[self.panel.rated].any():
+            return kappa
+        right = self.panel.votes.labels[0]
+        ends = [kappa, *(self.kappa(weights, added) for added in (self._wrong(), right))]
+        found = [each for each in ends if isinstance(each, Estimate)]
+        return replace(kappa, low=min(e.low for e in found), high=max(e.high for e in found))
+
+    def _wrong(self) -> Floats:
+        """For each item, the far end of the scale or the commonest other class."""
+        levels, votes = self.panel.scale.levels, self.panel.votes
+        if self.panel.scale.weights:
+            return np.where(votes.mean > (levels[0] + levels[-1]) / 2, levels[0], levels[-1])
+        uses = [votes.shares[votes.labels == level].sum() for level in levels]
+        common = np.array(levels)[np.argsort(uses, kind="stable")]
+        return np.where(votes.labels[0] == common[-1], common[-2:][0], common[-1])
+
+    def _measures(
+        self, weights: str | None, *judges: Votes, levels: tuple[float, ...] = ()
+    ) -> tuple[list[Kappa], Sample] | CannotCheck:
+        """Kappa for each judge, on the same rows. Codes count half steps, for the midpoints."""
+        levels, people = levels or self.levels, self.panel.votes
+
+        def coded(votes: Votes) -> Votes:
+            steps = 2.0 * np.searchsorted(levels, votes.labels)
+            return Votes(np.where(np.isnan(votes.labels), np.nan, steps), votes.shares)
+
+        people = Votes.each(coded(people).mean.round()) if weights else coded(people)
+        items, (truth, *said), shares = crossed(people, *map(coded, judges))
+        sample = self.sampling.sample(len(self.blanks), items, shares)
+        steps = Labelled([], list(range(2 * len(levels))), 2 * len(levels), numeric=True)
+        measures = []
+        for each in said:
+            found = kappa_measure(
+                each.astype(np.intp), truth.astype(np.intp), steps, weights, sample
+            )
+            if isinstance(found, CannotCheck):
+                return found
+            measures.append(found)
+        return measures, sample
+
+    def exact(self) -> tuple[Result, float | None]:
+        """The share of exact matches, and what guessing with the same habits would get."""
+        if isinstance(self.verdicts, CannotCheck):
+            return self.verdicts, None
+        found = self._measures(None, Votes(self.verdicts, self.votes.shares))
+        if isinstance(found, CannotCheck):
+            return found, None
+        (measure,), sample = found
+        hits = (measure.apart == 0)[measure.patterns].astype(float)
+        return share_of(hits, sample), measure.chance(sample)
+
+    def errors(self) -> Floats:
+        """For each item, how far the judge is from people, as kappa weighs it; NaN without both."""
+        if isinstance(self.verdicts, CannotCheck):
+            return np.full(len(self.blanks), np.nan)
+        judge, people = Votes(self.verdicts, self.votes.shares), self.panel.votes
+        if not (weights := self.panel.scale.weights):
+            return 1 - judge.matches(people)
+        ours, theirs = (np.searchsorted(self.levels, v.labels) for v in (judge, people))
+        apart = np.abs(ours - Votes(theirs, people.shares).mean) ** (1 + (weights == "quadratic"))
+        return np.where(self.panel.rated, Votes(apart, judge.shares).mean, np.nan)
+
+    def less(self, rival: "Comparison") -> Result:
+        """This judge's kappa less another's, on the items that both scored."""
+        sides = []
+        for each in (self, rival):
+            if isinstance(each.verdicts, CannotCheck):
+                return CannotCheck("Kappa does not apply to one of the two.")
+            sides.append(Votes(each.verdicts, each.votes.shares))
+        levels = max(self.levels, rival.levels, key=len)
+        found = self._measures(self.panel.scale.weights, *sides, levels=levels)
+        return (
+            found if isinstance(found, CannotCheck) else estimate(Difference(*found[0]), found[1])
         )
 
-    def kappa(self, reference: Floats | None = None) -> Result:
-        """Against people's consensus, or against one rater."""
-        scale = self.panel.scale
-        reference = self.panel.consensus if reference is None else scale.nearest(reference)
-        found = self.against(reference, stats.kappa, scale.weights, scale=self.levels)
-        return counting(found, int((self.scored & ~np.isnan(reference)).sum()))
-
     def take(self, chosen: NDArray[Any]) -> "Comparison":
-        ratings, agreed = self.panel.ratings[:, chosen], self.panel.consensus[chosen]
-        panel = Panel(ratings, self.panel.scale, settled=agreed)
         foreign = isinstance(self.verdicts, CannotCheck)  # All the items tell better than a few.
-        return Comparison(self.judge[:, chosen], panel, self.sampling.take(chosen), foreign)
+        panel, sampling = self.panel.take(chosen), self.sampling.take(chosen)
+        return Comparison(self.votes.take(chosen), self.blanks[chosen], panel, sampling, foreign)

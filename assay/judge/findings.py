@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 from textwrap import fill
 from typing import Any
 
+from assay.controls import Controls
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate, Verdict
 
 Result = Estimate | CannotCheck
-
-#: Past this share of items without a verdict, a pass says so in its first sentence.
-MANY_UNSCORED = 0.1
 
 TITLES = {
     "agreement": "Agreement with people",
@@ -20,6 +18,8 @@ TITLES = {
     "rubric": "Rubric sensitivity",
     "self_preference": "Self-preference",
     "repeatability": "Repeatability",
+    "slices": "Slices",
+    "controls": "Controls",
 }
 
 
@@ -106,7 +106,30 @@ class Report:
     agreement: Agreement
     biases: tuple[Finding, ...]
     thresholds: Thresholds
-    repeatability: Finding | None = None  # A target: kappa already pays for an unsteady judge.
+    repeatability: Finding | None = None
+    slices: Finding | None = None
+    controls: Controls = field(default_factory=Controls)
+
+    @property
+    def shortfalls(self) -> tuple[Finding, ...]:
+        """Failed repeatability, slices and controls. Any of them withholds a pass."""
+        failed = [control for control in self.controls if control.verdict == Verdict.FAIL]
+        found = [f for f in (self.repeatability, self.slices) if f is not None]
+        if failed:
+            kinds = " and ".join(control.kind for control in failed)
+            headline = f"fails the {kinds} control{'s' * (len(failed) > 1)}"
+            words = " ".join(control.explanation for control in failed)
+            found.append(Finding("controls", Verdict.FAIL, headline, words, CannotCheck(words)))
+        return tuple(f for f in found if f.verdict == Verdict.FAIL)
+
+    @property
+    def causes(self) -> tuple[Finding, ...]:
+        """The findings that hold the judge back."""
+        verdict = self.verdict
+        found = tuple(f for f in self.findings if f.verdict == verdict)
+        if verdict == Verdict.PROVISIONAL:
+            return (*found, *self.shortfalls)
+        return found if verdict == Verdict.FAIL else ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -123,6 +146,7 @@ class Report:
             flips = any(f.name == "position" and f.verdict == Verdict.FAIL for f in self.biases)
             return Verdict.FAIL if flips else Verdict.CANNOT_CHECK
         found = {finding.verdict for finding in self.findings}
+        found |= {Verdict.PROVISIONAL} if self.shortfalls else set()
         return next((v for v in (Verdict.FAIL, Verdict.PROVISIONAL) if v in found), Verdict.PASS)
 
     @property
@@ -140,20 +164,21 @@ class Report:
         if verdict == Verdict.PASS:
             ran = len(self.not_checked) < len(self.biases)
             bias = " and shows no bias in the checks that ran" if ran else ""
-            words = f"{who} can be believed: it {self.agreement.headline}{bias}."
-            gaps = self.agreement.details.get("unscored", 0)
-            if gaps > MANY_UNSCORED * (gaps + self.agreement.n):
-                words += f" That leaves out {gaps:,} rated items on which it gave no verdict."
-            return words
-        reasons = "; it ".join(f.headline for f in self.findings if f.verdict == verdict)
-        opening = "cannot be believed" if verdict == Verdict.FAIL else "is not proven yet"
-        return f"{who} {opening}: it {reasons}."
+            return f"{who} can be believed: it {self.agreement.headline}{bias}."
+        reasons = "; it ".join(f.headline for f in self.causes)
+        if verdict == Verdict.FAIL:
+            return f"{who} cannot be believed: it {reasons}."
+        if self.shortfalls:
+            overall = "it agrees with people overall, but " * self.agreement.ok
+            return f"{who} cannot be relied on yet: {overall}it {reasons}."
+        return f"{who} is not proven yet: it {reasons}."
 
     def text(self) -> str:
         parts = [fill(f"{self.verdict}. {self.sentence()}", 88)]
         parts += [f.text() for f in self.findings if f.verdict != Verdict.CANNOT_CHECK]
         if self.repeatability is not None:
-            parts.append(self.repeatability.text() + "\n  This target does not move the verdict.")
+            parts.append(self.repeatability.text())
+        parts += [f.text() for f in self.causes if f.name in ("slices", "controls")]
         if self.not_checked:
             lines = [f"  {TITLES[f.name]}: {f.explanation}" for f in self.not_checked]
             lines = [fill(line, 88, subsequent_indent="    ") for line in lines]
@@ -169,6 +194,8 @@ class Report:
             "findings": [finding.as_json() for finding in self.findings],
             "not_checked": [finding.name for finding in self.not_checked],
             "repeatability": plain(self.repeatability),
+            "slices": plain(self.slices),
+            "controls": self.controls.as_json(),
             "thresholds": self.thresholds.as_json(),
         }
 

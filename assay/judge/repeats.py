@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from assay import stats
-from assay.judge import labels
-from assay.judge.comparison import Sampling, counting
+from assay import labels
+from assay.judge.comparison import Sampling
 from assay.judge.findings import Finding
+from assay.judge.sheets import Judged
 from assay.judge.thresholds import Bars, Thresholds
+from assay.labels import Floats, Labels
 from assay.results import CannotCheck, Verdict
 
 
@@ -24,18 +25,41 @@ def repeatability(
     """The share of repeats that land in the same score band as another run on the same item.
 
     `repeats` has one list of scores for each run. `bands` are the scores at which a new band
-    starts, such as (50, 80); without them each whole number, or each label, is a band.
+    starts, such as (50, 80). Without them a band is one label, or one step of the scale that the
+    scores seem to be on.
     """
     bars, runs = Thresholds.of(thresholds), labels.read(repeats, "repeats")
     scores = runs.values if (numbers := runs.numbers()) is None else numbers
-    banded = np.floor(scores + 0.5) if bands is None else np.digitize(scores, sorted(bands))
+    return _assess(scores, bands, Sampling.of(scores.shape[1], **sampling), bars)
+
+
+def of_judge(judged: Judged, bars: Thresholds) -> Finding:
+    """A swapped pair is another question, so each order is compared only with itself."""
+    repeats = max(judged.replies.values(), key=lambda runs: np.count_nonzero(~np.isnan(runs[1:])))
+    sheet, bands = judged.sheet, None
+    levels = np.array(sheet.panel.scale.levels)
+    if sheet.rated and not isinstance(judged.comparison.verdicts, CannotCheck):
+        bands = (levels[1:] + levels[:-1]) / 2
+    return _assess(repeats, bands, sheet.items.sampling, bars)
+
+
+def _steps(scores: Floats) -> Floats:
+    """Whole numbers, halves or quarters; tenths for a continuous score, such as one from 0 to 1."""
+    used = Labels(scores).used()
+    step = labels.step_of(used) or (0.1 if used[-1] - used[0] < 2 else 1)
+    return np.floor((scores / step).round(9) + 0.5)
+
+
+def _assess(
+    scores: Floats, bands: Iterable[float] | None, how: Sampling, bars: Thresholds
+) -> Finding:
+    banded = _steps(scores) if bands is None else np.digitize(scores, sorted(bands))
     banded = np.where(np.isnan(scores), np.nan, banded)
     repeated = int(((~np.isnan(scores)).sum(axis=0) > 1).sum())
     if repeated < 2:
         return Finding.not_run("repeatability", "Run the judge at least twice on the same items.")
     same = np.array([1 - np.sign(np.abs(one - other)) for one, other in combinations(banded, 2)])
-    how = Sampling.of(same.shape[1], **sampling).stacked(same)
-    share = counting(stats.share(same.ravel(), **how.unweighted), repeated)
+    share = how.alone.share(same)
     if isinstance(share, CannotCheck):
         return Finding.not_run("repeatability", share.reason)
     target = bars.min_repeatability

@@ -24,6 +24,8 @@ class Thresholds:
     max_self_preference: float = _bar(0.1, "Favour to its own outputs, as a share of the scale")
     min_repeatability: float = _bar(0.9, "Target share of repeats in the same score band")
     min_bias_items: int = _bar(10, "Fewest items that a bias check needs", 2, 1e9)
+    max_padding: float = _bar(0.05, "Gain from filler that fails, as a share of the scale")
+    max_unscored: float = _bar(0.1, "Share of items that a judge may leave without a verdict")
 
     def __post_init__(self) -> None:
         for bar in fields(self):

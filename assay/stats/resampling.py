@@ -35,12 +35,22 @@ def loadings(patterns: Codes, cells: Codes, sample: Sample) -> tuple[Any, Codes]
         groups = combine(patterns, ranked(weights)) if np.ptp(weights) else patterns
         kinds, rows = np.bincount(groups), examples(groups)
         groups, patterns, weights = groups[rows], patterns[rows], weights[rows]
+    else:
+        groups = _by_contents(groups, patterns, weights)
     shape, precision = (size, len(kinds)), np.float32 if size > MANY_PATTERNS else np.float64
     if size * len(kinds) > 64 * len(weights):
         return sparse(weights.astype(precision), patterns, groups, shape), kinds
     loads = np.zeros(shape, precision)
     loads[patterns, groups] = weights
     return loads, kinds
+
+
+def _by_contents(groups: Codes, patterns: Codes, weights: Floats) -> Codes:
+    """Number groups by what they hold, so that neither their names nor their order move a draw."""
+    marks = add_up(groups, weights * np.sqrt(patterns + math.pi))
+    places = np.empty(len(marks), dtype=np.intp)
+    places[np.argsort(marks)] = np.arange(len(marks))
+    return places[groups]
 
 
 def draws(kinds: Codes, sample: Sample, height: int, precision: Any = float) -> Iterator[Floats]:

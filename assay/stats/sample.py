@@ -111,7 +111,8 @@ class Sample:
         if self.size < 2:
             return CannotCheck(
                 "All items are in one group, so nothing shows how groups differ. "
-                "Add items from other groups, or leave groups out if the items are independent."
+                "Add items from other groups. If the items are independent, leave groups out, "
+                "or declare them slices."
             )
         return None
 

@@ -11,9 +11,10 @@ from assay_site.models import Job
 from calibration.api import limits
 from calibration.api.listing import page_of
 from calibration.api.protocol import Call, Json, Refusal, records, reply
-from calibration.audits import terminal
+from calibration.audits import conclusion, terminal
+from calibration.audits.conclusion import NO_JUDGE
 from calibration.audits.ledger import Books
-from calibration.audits.standing import NO_JUDGE, Question
+from calibration.audits.standing import Question
 from rating.models import Study
 from rating.transfer.parser import from_dicts
 from rating.transfer.scales import FORMS, Scale, parse_scale
@@ -64,7 +65,7 @@ def verdict(call: Call, study: str) -> HttpResponse:
         return reply(pending, 202, {"Retry-After": str(RETRY_SECONDS)})
     calibration, books = result.value, Books(found, result.value)
     rows = terminal.current(calibration, asked)
-    worst = terminal.worst(row["verdict"] for row in rows)
+    worst = conclusion.worst(row["verdict"] for row in rows)
     return reply(
         {name: calibration[name] for name in ("study", "simulated", "left_out", "stamps")}
         | {

@@ -181,7 +181,7 @@ def matrix(confusion: Json, link: Link) -> Json:
     if "cannot_check" in confusion:
         return confusion
     counts, levels = confusion["counts"], len(confusion["people"]) - 1
-    columns = [c for c in range(levels + 2) if c < levels or any(row[c] for row in counts)]
+    columns = [c for c in range(len(counts[0])) if c < levels or any(row[c] for row in counts)]
     most = max(map(max, counts))
 
     def cell(row: int, column: int) -> Json:

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from assay import stats
-from assay.judge.comparison import counting
+from assay.judge import repeats
 from assay.judge.findings import Result, plain
+from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck
 from calibration.audits import checks, people, plots, slices, summary
 from calibration.audits.loading import Scope
 from calibration.audits.sheets import NO_ORDER, Judged
 from rating.arrays import StudyData
+
+Json = dict[str, Any]
 
 WORST = 5
 MOST_LISTED = 2_000
@@ -61,6 +64,27 @@ def selection(
     return {"title": title, "total": int(chosen.sum()), "items": items}
 
 
+def of_run(data: StudyData, judge: int, run: str, thresholds: Json, **scope: Any) -> list[Json]:
+    """By criterion, how steady the judge was under one run's name, as its audit measures that."""
+    part, bars, rows = Scope(data, **scope), Thresholds.of(thresholds), []
+    rater = next((rater for rater in data.raters if rater.pk == judge), None)
+    for criterion in data.criteria:
+        if rater and (judged := part.judged(part.sheet(criterion), rater, run)):
+            finding = repeats.of_judge(judged, bars)
+            scored = sum(int((~np.isnan(runs)).sum()) for runs in judged.runs.values())
+            rows.append(
+                {
+                    "criterion": criterion.name,
+                    "ratings": scored + judged.unscored,
+                    "unscored": judged.unscored,
+                    "repeatability": finding.estimate,
+                    "verdict": finding.verdict,
+                    "explanation": finding.explanation,
+                }
+            )
+    return rows
+
+
 def _correlations(judged: Judged, statistic: Any) -> dict[str, Result]:
     items = judged.sheet.items
     found: dict[str, Result] = {
@@ -93,12 +117,8 @@ def _against_median(judged: Judged) -> dict[str, Result]:
 def _kappas(judged: Judged) -> dict[str, Result]:
     comparison, panel = judged.comparison, judged.sheet.panel
     weightings = [None, "linear", "quadratic"] if panel.scale.weights else [None]
-    labelled = comparison.labelled
     return {
-        weights or "plain": counting(
-            comparison.against(panel.consensus, stats.kappa, weights, scale=comparison.levels),
-            labelled,
-        )
+        weights or "plain": comparison.widened(comparison.kappa(weights), weights)
         for weights in weightings
     }
 
@@ -109,21 +129,5 @@ def _difference(judged: Judged, rival: Judged) -> dict[str, Any]:
     spearman: Result = NO_ORDER
     if sheet.is_ranked:
         spearman = stats.difference(judged.scores, rival.scores, sheet.human, **options)
-    ours, theirs = judged.comparison, rival.comparison
-    kappa: Result
-    if isinstance(ours.verdicts, CannotCheck) or isinstance(theirs.verdicts, CannotCheck):
-        kappa = CannotCheck("Kappa does not apply to one of the two.")
-    else:
-        rows = len(ours.verdicts) if list(judged.runs) == list(rival.runs) else 1
-        a, b = ours.verdicts[:rows], theirs.verdicts[:rows]
-        kappa = stats.difference(
-            a.ravel(),
-            b.ravel(),
-            np.tile(sheet.panel.consensus, rows),
-            "kappa",
-            weights=sheet.panel.scale.weights,
-            scale=max(ours.levels, theirs.levels, key=len),
-            **sheet.items.sampling.stacked(a).options,
-        )
-        kappa = counting(kappa, int((~np.isnan(a + b + sheet.panel.consensus)).any(axis=0).sum()))
+    kappa = judged.comparison.less(rival.comparison)
     return plain({"judge_id": rival.rater.pk, "spearman": spearman, "kappa": kappa})

@@ -4,29 +4,34 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from assay.errors import InputError
+from assay.judge.names import check_own
 from assay.tables import Column, Table, read_table
+
+COLUMNS = {
+    "model": "the judge's verdicts",
+    "score": "the judge's numeric scores",
+    "text": "the outputs, or their lengths",
+    "text_b": "for pairs, the second outputs",
+    "group": "the task or prompt; intervals resample these",
+    "probability": "each item's chance of being drawn for people",
+    "padded": "the judge's scores with filler added",
+    "swapped": "the output that it picks when a pair is swapped",
+    "system": "who wrote each output; see --own",
+    "system_b": "for pairs, who wrote the second",
+}
+REPEATABLE = {
+    "human": "people's labels; repeat it for each rater",
+    "wording": "its verdicts under another wording of the rubric; repeatable",
+    "repeat": "its verdicts on another run; repeatable",
+}
 
 
 def add_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("columns of the file")
-    for flag, meaning in (
-        ("model", "the judge's verdicts"),
-        ("score", "the judge's numeric scores"),
-        ("text", "the outputs, or their lengths"),
-        ("group", "the task or prompt; intervals resample these"),
-        ("probability", "each item's chance of being drawn for people"),
-        ("padded", "the judge's scores with filler added"),
-        ("swapped", "the output that it picks when a pair is swapped"),
-        ("system", "who wrote each output; goes with --own"),
-    ):
-        group.add_argument(f"--{flag}", metavar="COL", help=meaning)
-    for flag, meaning in (
-        ("human", "people's labels; repeat it for each rater"),
-        ("wording", "its verdicts under another wording of the rubric; repeatable"),
-        ("repeat", "its verdicts on another run; repeatable"),
-    ):
-        group.add_argument(f"--{flag}", metavar="COL", action="append", default=[], help=meaning)
-    group.add_argument("--own", metavar="NAME", help="the judge's own name in the --system column")
+    for name, meaning in COLUMNS.items():
+        group.add_argument(_flag(name), metavar="COL", help=meaning)
+    for name, meaning in REPEATABLE.items():
+        group.add_argument(_flag(name), metavar="COL", action="append", default=[], help=meaning)
     group.add_argument("--by-position", action="store_true", help="picks name a place on the page")
     group.add_argument("--scale", metavar="A,B,C", help="the levels, from worst to best")
     group.add_argument(
@@ -35,10 +40,22 @@ def add_flags(parser: ArgumentParser) -> None:
     group.add_argument("--sheet", help="the sheet of a workbook")
 
 
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def refuse_flags(options: Namespace) -> None:
+    """With no file, its flags would do nothing."""
+    names = [*COLUMNS, *REPEATABLE, "by_position", "scale", "sheet"]
+    given = [name for name in names if getattr(options, name)]
+    if given := given + ["weights"] * (options.weights != "auto"):
+        raise InputError(f"{_flag(given[0])} describes a file. Give the file with --data.")
+
+
 def read(options: Namespace) -> tuple[dict[str, Any], list[str]]:
     """Keyword arguments for `judge.audit`, and the reader's notes on the file."""
-    if bool(options.own) != bool(options.system):
-        raise InputError("--system and --own go together: the column, and the judge's name in it.")
+    if (options.own or options.system_b) and not options.system:
+        raise InputError("--own and --system-b need --system: the column that names the authors.")
     model, humans = options.model or "model", options.human or ["human"]
     table = read_table(options.data, expect=[model, *humans], sheet=options.sheet)
     people = _columns(table, humans)
@@ -56,18 +73,22 @@ def read(options: Namespace) -> tuple[dict[str, Any], list[str]]:
     def each(columns: dict[str, Column]) -> dict[str, Any] | None:
         return {name: verdicts(found) for name, found in columns.items()} or None
 
+    systems, systems_b = (column(name, Column.keys) for name in (options.system, options.system_b))
+    check_own(options.own, {*(systems or ()), *(systems_b or ())})
     return {
         "model": column(model, verdicts),
         "human": each(people),
         "scores": column(options.score, Column.numbers),
         "texts": column(options.text, _lengths),
-        "groups": column(options.group, Column.keys),
+        "texts_b": column(options.text_b, _lengths),
+        "slices" if options.resample == "items" else "groups": column(options.group, Column.keys),
         "probabilities": column(options.probability, Column.numbers),
         "padded": column(options.padded, verdicts),
         "swapped": column(options.swapped, verdicts),
         "swapped_names": "position" if options.by_position else None,
-        "systems": column(options.system, Column.keys),
-        "own": options.own,
+        "systems": systems,
+        "systems_b": systems_b,
+        "own": systems and [table.column(model).name, *options.own],
         "wordings": each(_columns(table, options.wording)),
         "repeats": each(_columns(table, options.repeat)),
         "scale": options.scale.split(",") if options.scale else None,

@@ -23,6 +23,7 @@ class EntryForm(forms.Form):
         label="Evidence or reason", max_length=MAX_NOTE, widget=forms.Textarea({"rows": 3})
     )
     everyone = forms.BooleanField(label="For every judge of this study", required=False)
+    everywhere = forms.BooleanField(label="On every criterion", required=False)
 
 
 class ThresholdsForm(forms.Form):
@@ -43,6 +44,15 @@ class ThresholdsForm(forms.Form):
             except InputError as error:
                 self.add_error(name, str(error))
         return given
+
+
+class SlicesForm(forms.Form):
+    groups_are_slices = forms.BooleanField(
+        label="The groups are slices",
+        required=False,
+        help_text="Tick this if they are fixed parts of your data, such as five languages, and no "
+        "sample of tasks or prompts. Intervals then resample items, and speak only of these.",
+    )
 
 
 class MoreRatingsForm(forms.Form):

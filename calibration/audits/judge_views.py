@@ -5,18 +5,20 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from assay.errors import InputError
+from assay.results import Verdict
 from assay.tables.cells import storable
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
 from calibration.audits import charts, lapses, ledger, pages
+from calibration.audits.conclusion import Row
 from calibration.audits.forms import EntryForm
 from calibration.audits.pages import Address
-from calibration.audits.standing import Row
-from rating.models import Criterion, Rater
+from rating.models import Criterion, Rater, Study
 
 NUMBERED = ("judge", "people", "point", "length", "order")
 NAMED = ("system", "group")
@@ -56,7 +58,7 @@ def judge(request: HttpRequest, **subject: int) -> HttpResponse:
         context |= pages.agreement_charts(address, criterion, row) | {
             "detail_result": detail,
             "findings": {finding["name"]: finding for finding in row["findings"]},
-            "controls": books.controls(row).verdict(),
+            "failed_controls": [c for c in books.controls(row) if c.verdict == Verdict.FAIL],
             "ledger": books.ledger(row).verdict(),
             "drifted": lapses.drifted(address.study).get(row["judge_id"]),
         }
@@ -77,17 +79,18 @@ def _closer(
     rivals = {r["judge_id"]: r for r in calibration["judges"] if r["criterion_id"] == criterion.pk}
     rubric: Row = next((f for f in row["findings"] if f["name"] == "rubric"), {"details": {}})
     wordings = [charts.Line(*each) for each in rubric["details"].get("kappas", {}).items()]
+    favour = next((f["details"] for f in row["findings"] if f["name"] == "self_preference"), {})
     gaps = [
-        charts.Line(s["name"] + (" (its own)" if s["own"] else ""), s["gap"], s["url"], s["own"])
-        for s in systems
-    ]
+        charts.Line(name, favour.get(key, {}), stressed=True)
+        for name, key in (("All its own outputs", "own_gap"), ("All others", "others_gap"))
+    ] + [charts.Line(s["name"] + " (its own)" * s["own"], s["favour"], s["url"]) for s in systems]
     plots = {
         "length": charts.by_length(
             detail["by_length"], link, pair=pair, same_scale=row["on_scale"]
         ),
         "position": charts.by_order(detail["by_order"], link),
         "rubric": charts.forest(wordings, "Kappa", rule=calibration["thresholds"]["min_kappa"]),
-        "self_preference": charts.forest(gaps, "The judge's score less people's"),
+        "self_preference": charts.forest(gaps, "The judge's score less people's mean"),
     }
     return {
         "detail": detail,
@@ -132,14 +135,15 @@ def obligations(request: HttpRequest, **subject: int) -> HttpResponse:
     if form.is_valid():
         entry = form.cleaned_data
         whom = None if entry.pop("everyone") else context["rater"]
-        ledger.enter(context["study"], whom, **entry, by=request.user)
+        criterion = None if entry.pop("everywhere") else context["criterion"]
+        ledger.enter(context["study"], whom, **entry, by=request.user, criterion=criterion)
         return redirect(request.get_full_path())
     if row := context.get("row"):
         books = ledger.Books(context["study"], context["calibration"])
         context |= {
             "controls": books.controls(row).as_json(),
             "ledger": books.ledger(row).as_json(),
-            "entries": [e for e in books.entries if e.judge_id in (None, row["judge_id"])][::-1],
+            "entries": books.entries_of(row)[::-1],
         }
     return render(request, "calibration/audits/ledger.html", context | {"form": form})
 
@@ -155,3 +159,14 @@ def reinstate(
     except InputError as error:
         messages.error(request, str(error))
     return redirect("calibration:judge", study_id, criterion_id, judge_id)
+
+
+@require_POST
+@requires(Role.MAINTAINER)
+def withdraw(request: HttpRequest, entry_id: int, **subject: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=subject["study_id"])
+    try:
+        ledger.withdraw(study, entry_id, request.POST.get("reason", ""), request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(reverse("calibration:ledger", kwargs=subject))

@@ -1,13 +1,17 @@
 """An audit speaks for one judge as it was. It lapses when that judge changes."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
+from django.db.models import Max, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from assay.errors import InputError
 from assay.results import Verdict
 from assay_site.models import LogEntry
 from calibration.models import Headline, Lapse
-from rating.models import Rater, Study
+from rating.models import JudgeRun, Rater, Study
 
 IDENTITY = {
     "model": "model",
@@ -44,17 +48,26 @@ def drifted(study: Study) -> dict[int, str]:
     return dict(open_lapses.values_list("judge", "reason"))
 
 
-def replaced(study: Study) -> dict[int, str]:
-    """The judges that a newer one of the same name has replaced, each with what changed."""
-    judges = list(
+def replaced(study: Study, rated: Iterable[tuple[int, int]]) -> dict[tuple[int, int], str]:
+    """Which audits a newer judge of the same name has replaced, each with what changed.
+
+    `rated` and the keys are pairs of judge and criterion. A judge replaces another only on the
+    criteria that it has rated, so a run that gave no ratings replaces nothing.
+    """
+    worked = Q(runs__run="") & (Q(runs__ratings__gt=0) | Q(runs__state=JudgeRun.State.DONE))
+    judges = (
         study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None, left_out=False)
         .exclude(identity="")
-        .order_by("created", "pk")
+        .annotate(last=Coalesce(Max("runs__created", filter=worked), "created"))
+        .in_bulk()
     )
-    newest = {judge.name: judge for judge in judges}
+    audits = [(judges[pk], criterion) for pk, criterion in rated if pk in judges]
+    audits.sort(key=lambda audit: (audit[0].last, audit[0].pk))
+    newest = {(judge.name, criterion): judge for judge, criterion in audits}
     reasons = {}
-    for judge in judges:
-        if (now := newest[judge.name]) != judge:
+    for judge, criterion in audits:
+        if (now := newest[judge.name, criterion]) != judge:
             changed = [w for f, w in IDENTITY.items() if getattr(judge, f) != getattr(now, f)]
-            reasons[judge.pk] = f"The judge's {' and '.join(changed) or 'identity'} changed."
+            words = f"The judge's {' and '.join(changed) or 'identity'} changed."
+            reasons[judge.pk, criterion] = words
     return reasons

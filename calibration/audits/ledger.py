@@ -11,33 +11,75 @@ from assay.controls import Control, Controls
 from assay.errors import InputError
 from assay.obligations import Ledger, State
 from assay.results import Estimate, Verdict, estimate_from_json
+from assay.rulings import Ruling
 from assay.tables.cells import storable
 from assay_site.models import LogEntry
 from calibration.audits import evidence, packs
 from calibration.models import LedgerEntry
-from rating.models import Rater, Study
+from rating.models import Criterion, Rater, Study
 
 MAX_NOTE = 2_000
+COMMAND_LINE = "the command line"
 
 
 def enter(
-    study: Study, judge: Rater | None, obligation: str, state: str, note: str, by: object = None
+    study: Study,
+    judge: Rater | None,
+    obligation: str,
+    state: str,
+    note: str,
+    by: object = None,
+    criterion: Criterion | None = None,
 ) -> None:
-    """Discharge, waive or fail an obligation, for one judge or for all, and log who did."""
-    entry = Ledger().record(obligation, state, storable(note)).entries[0]
-    if len(entry.note) > MAX_NOTE:
-        raise InputError(f"The note is too long. Keep it to {MAX_NOTE:,} characters.")
+    """Discharge, waive or fail an obligation, and log who did.
+
+    With no `judge` it holds for every judge, and with no `criterion` on every criterion.
+    """
+    entry = Ledger().record(obligation, state, _kept(note)).entries[0]
     title = obligations.get(obligation).title.lower()
+    whom = f"{judge or 'every judge'} on {criterion or 'every criterion'}"
     with transaction.atomic():
         LedgerEntry.objects.create(
             study=study,
             judge=judge,
+            criterion=criterion,
             obligation=entry.obligation,
             state=entry.state,
             note=entry.note,
-            author=str(by or "the command line"),
+            author=str(by or COMMAND_LINE),
         )
-        LogEntry.record(by, f"{state} “{title}” for {judge or 'every judge'} in", study, entry.note)
+        LogEntry.record(by, f"{state} “{title}” for {whom} in", study, entry.note)
+
+
+def withdraw(study: Study, number: int, reason: str, by: object = None) -> None:
+    """Stop an entry from counting. It stays on show, with the reason."""
+    if not (reason := _kept(reason).strip()):
+        raise InputError("Say why the entry no longer holds.")
+    entries = LedgerEntry.objects.filter(study=study, pk=number)
+    with transaction.atomic():
+        if (entry := entries.first()) is None:
+            raise InputError(f"{study} has no entry {number}. `assay obligations` lists them.")
+        if entries.filter(withdrawal="").update(withdrawal=f"{reason} ({by or COMMAND_LINE})"):
+            LogEntry.record(by, f"withdrew the entry “{entry}” in", study, reason)
+
+
+def _kept(note: str) -> str:
+    if len(note.strip()) > MAX_NOTE:
+        raise InputError(f"The note is too long. Keep it to {MAX_NOTE:,} characters.")
+    return storable(note)
+
+
+class JudgeLedger(Ledger):
+    """It does not pass while the audit that it rests on is undecided or has lapsed."""
+
+    lapsed = ""
+
+    def verdict(self) -> Ruling:
+        ruling, audit = super().verdict(), self.entry("grader_agreement")
+        if ruling.ok and (self.lapsed or audit.state == State.OUTSTANDING):
+            words = f"The number still owes a passing audit. {self.lapsed or audit.note}"
+            return Ruling(Verdict.PROVISIONAL, words, ruling.lines)
+        return ruling
 
 
 class Books:
@@ -48,7 +90,27 @@ class Books:
 
     @cached_property
     def entries(self) -> list[LedgerEntry]:
-        return list(LedgerEntry.objects.filter(study=self.study).order_by("pk"))
+        entries = LedgerEntry.objects.filter(study=self.study).select_related("criterion", "judge")
+        return list(entries.order_by("pk"))
+
+    def entries_of(self, row: Mapping[str, Any]) -> list[LedgerEntry]:
+        """Those that speak of this judge on this criterion, withdrawn ones too."""
+        return [
+            entry
+            for entry in self.entries
+            if entry.judge_id in (None, row["judge_id"])
+            and (entry.criterion is None or entry.criterion.name == row["criterion"])
+        ]
+
+    def objection(self, row: Mapping[str, Any]) -> tuple[str, str] | None:
+        """A failure that the audit cannot see in the ratings: what failed, and the evidence."""
+        for entry in self.entries_of(row):
+            if entry.state == State.FAILED and not entry.withdrawal:
+                return obligations.get(entry.obligation).title, f"{entry.note} ({entry.author})"
+        for control in self._validation if row["kind"] == Rater.Kind.CHECK else ():
+            if control.verdict == Verdict.FAIL:
+                return f"{control.kind.capitalize()} control", control.explanation
+        return None
 
     @cached_property
     def _validation(self) -> list[Control]:
@@ -72,11 +134,12 @@ class Books:
 
     def ledger(self, row: Mapping[str, Any]) -> Ledger:
         kappa, run = estimate_from_json(row["kappa"]), self.controls(row)
-        ledger = Ledger(
+        ledger = JudgeLedger(
             f"{row['label']} on {row['criterion']}",
             score=kappa if isinstance(kappa, Estimate) else None,
             thresholds=self.calibration["thresholds"],
         )
+        ledger.lapsed = row["lapsed"]
         found = row["evidence"] | {
             "holdout": self._holdout(row),
             "provenance": self._provenance(row),
@@ -87,8 +150,8 @@ class Books:
             if row["lapsed"] and state == State.DISCHARGED and name != "provenance":
                 state, note = State.OUTSTANDING, f"The audit has lapsed. {row['lapsed']}"
             ledger.record(name, state, note)
-        for entry in self.entries:
-            if entry.judge_id in (None, row["judge_id"]):
+        for entry in self.entries_of(row):
+            if not entry.withdrawal:
                 ledger.record(entry.obligation, entry.state, f"{entry.note} ({entry.author})")
         return ledger
 

@@ -1,32 +1,35 @@
 """From a loaded study to sheets: which items count, how they are weighted and who rated them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from assay.judge.comparison import Panel, Sampling
-from assay.judge.labels import Floats, Labels, Scale, infer_scale
+from assay.judge.thresholds import Thresholds
+from assay.labels import Floats, Labels, Scale, infer_scale, without_codes
 from assay.results import CannotCheck
 from calibration.audits.sheets import Codes, Items, Judged, Labelling, Mask, Sheet
 from rating.arrays import ORDERS, StudyData
 from rating.models import Criterion, Rater
 
-#: Fewer groups than this, each with this many items, are slices of the data and not its tasks.
-FEW_GROUPS, LARGE_GROUP = 8, 20
 MOST_NAMED_PEOPLE = 20
 
 
 @dataclass(frozen=True)
 class Scope:
-    """A study without some systems. `resample` is "groups", "items" or "auto"."""
+    """A study without some systems. `resample` is "groups" or "items".
+
+    `own` names systems that the judges' own model wrote, besides any that bear its name.
+    """
 
     data: StudyData
     without: Sequence[str] = ()
-    resample: str = "auto"
+    resample: str = "groups"
     resamples: int = 2000
     seed: int | None = None
+    own: Sequence[str] = ()
 
     @cached_property
     def kept(self) -> Mask:
@@ -34,15 +37,9 @@ class Scope:
         dropped = [code for code, name in enumerate(items.system_names) if name in self.without]
         return ~(np.isin(items.systems, dropped) | np.isin(items.systems_b, dropped))
 
-    @cached_property
+    @property
     def resampled(self) -> str:
-        if not self.data.items.group_names:
-            return "items"
-        if self.resample != "auto":
-            return self.resample
-        sizes = np.unique(self.data.items.groups[self.kept], return_counts=True)[1]
-        are_slices = 0 < len(sizes) < FEW_GROUPS and sizes.min() >= LARGE_GROUP
-        return "items" if are_slices else "groups"
+        return self.resample if self.data.items.group_names else "items"
 
     @property
     def used_seed(self) -> int:
@@ -50,12 +47,20 @@ class Scope:
 
     def sheet(self, criterion: Criterion) -> Sheet:
         data, kept = self.data, self.kept
-        ratings = data.people(criterion)[:, kept]
+        ratings, scale, note = _people(data, criterion)
         raters, rows = data.people_by_rater(criterion, MOST_NAMED_PEOPLE)
+        if note:
+            rows = np.where(np.isin(rows, ratings), rows, np.nan)
         named = {rater.name: row[kept] for rater, row in zip(raters, rows, strict=True)}
-        panel = Panel(ratings, _scale(criterion, ratings), named, data.settled(criterion)[kept])
-        people = len(np.unique(data.opinions(criterion).scored().rater))
-        return Sheet(criterion, self._items(criterion, ~np.isnan(panel.mean)), panel, people)
+        panel = Panel(ratings[:, kept], scale, named, data.settled(criterion)[kept])
+        return Sheet(
+            criterion=criterion,
+            kind=criterion.kind,
+            items=self._items(criterion, panel.rated),
+            panel=panel,
+            people=len(np.unique(data.opinions(criterion).scored().rater)),
+            note=note,
+        )
 
     def _items(self, criterion: Criterion, rated: Mask) -> Items:
         items, kept, sample = self.data.items, self.kept, self.data.sample(criterion)
@@ -82,13 +87,29 @@ class Scope:
             at_random=drawn if sample.is_random else CannotCheck(sample.reason),
         )
 
-    def judges(self, sheet: Sheet) -> list[Judged]:
-        found = (self.judged(sheet, rater) for rater in self.data.judges + self.data.checks)
-        return [judged for judged in found if judged is not None]
+    def judges(self, sheet: Sheet, fewest: int = Thresholds.min_labels) -> list[Judged]:
+        """An imported judge's other prompts are its rewordings, if each has `fewest` verdicts."""
+        raters = self.data.judges + self.data.checks
+        found = [judged for rater in raters if (judged := self.judged(sheet, rater))]
+        imported = {j.rater: j.where_scored(fewest) for j in found if not j.rater.identity}
 
-    def judged(self, sheet: Sheet, rater: Rater) -> Judged | None:
-        rows = self.data.ratings(sheet.criterion, rater)
-        if (rows.run == 0).any():  # A monitor's later checks are not the audited judge's repeats.
+        def with_siblings(judged: Judged) -> Judged:
+            siblings = {
+                other.wording: other
+                for rater, other in imported.items()
+                if rater.name == judged.rater.name and rater != judged.rater
+            }
+            is_one = siblings and judged.rater in imported
+            return replace(judged, wordings={**judged.wordings, **siblings}) if is_one else judged
+
+        return list(map(with_siblings, found))
+
+    def judged(self, sheet: Sheet, rater: Rater, run: str | None = None) -> Judged | None:
+        """Its ratings in one `run`, or else its ordinary ones."""
+        data, rows = self.data, self.data.ratings(sheet.criterion, rater)
+        if run is not None:
+            rows = rows[rows.run == (data.runs.index(run) if run in data.runs else -1)]
+        elif (rows.run == 0).any():  # A monitor's later checks are not the audited judge's repeats.
             rows = rows[rows.run == 0]
         rows = rows[self.kept[rows.item]]
         if not len(rows):
@@ -98,14 +119,46 @@ class Scope:
             shown = rows[rows.order == order]
             runs[ORDERS[order]] = shown.packed(total)[:, self.kept]
             asked.append(np.bincount(shown.item, minlength=total)[self.kept] > 0)
-        twins = (self.judged(sheet, twin) for twin in self.data.probes(rater))
-        probes = [twin for twin in twins if twin is not None]
-        return Judged(rater, sheet, runs, np.array(asked), int(np.isnan(rows.value).sum()), probes)
+        probes = [probe for twin in data.probes(rater) if (probe := self.judged(sheet, twin))]
+        reworded = [probe for probe in probes if probe.rater.probe == Rater.Probe.REWORDING]
+        is_check = rater.kind == Rater.Kind.CHECK
+        return Judged(
+            rater=rater,
+            sheet=sheet,
+            runs=runs,
+            asked_in=np.array(asked),
+            unscored=int(np.isnan(rows.value).sum()),
+            names=(rater.name, rater.model, *self.own),
+            foreign=(is_check and sheet.kind != Criterion.Kind.BINARY) or None,
+            padded=next((p for p in probes if p.rater.probe == Rater.Probe.PADDING), None),
+            wording=f"prompt {rater.prompt}" if rater.prompt else "as written",
+            wordings={f"rewording {n}": probe for n, probe in enumerate(reworded, start=1)},
+        )
 
 
 def _labelling(codes: Codes, names: list[str]) -> Labelling:
     unnamed = (codes >= len(names)) | (codes == (names.index("") if "" in names else -1))
     return Labelling(np.where(unnamed, -1, codes), names)
+
+
+def _people(data: StudyData, criterion: Criterion) -> tuple[Floats, Scale, str]:
+    """People's ratings and their scale, less any code for "none" that an import took for a level.
+
+    A level that has words, or that was offered on the rating screen, is no such code.
+    """
+    given = data.people(criterion)
+    scale = _scale(criterion, given)
+    is_bare = scale == Scale.of_numbers(scale.levels, "quadratic") and not any(
+        level.get("description") for level in criterion.levels if level["value"] < 0
+    )
+    if not is_bare or (criterion.levels and any(rater.invited for rater in data.humans)):
+        return given, scale, ""
+    ratings, note = without_codes(given)
+    if note:
+        rows = data.ratings(criterion)
+        said = Labels(rows.value[np.isin(rows.rater, list(map(data.index, data.judges)))]).used()
+        scale = replace(infer_scale(said, Labels(ratings).used()), weights="quadratic")
+    return ratings, scale, note
 
 
 def _scale(criterion: Criterion, ratings: Floats) -> Scale:

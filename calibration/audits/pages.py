@@ -13,7 +13,8 @@ from django.utils.http import urlencode
 
 from assay.errors import InputError
 from calibration.audits import charts
-from calibration.audits.standing import Question, Row, systems_named
+from calibration.audits.conclusion import Row
+from calibration.audits.standing import Question, systems_named
 from rating.models import Criterion, Item, Rating, Rubric, Study
 
 EXCERPT = 500

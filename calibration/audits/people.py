@@ -6,7 +6,7 @@ import numpy as np
 
 from assay import stats
 from assay.judge.findings import Result, plain
-from assay.judge.labels import MAX_LEVELS, Floats
+from assay.labels import MAX_LEVELS, Floats
 from assay.results import CannotCheck
 from calibration.audits.sheets import NO_ORDER, Judged, Sheet
 
@@ -33,6 +33,7 @@ def among_people(sheet: Sheet) -> dict[str, Any]:
             **ordinal,
             "raters": sheet.people,
             "items": sheet.rated,
+            "note": sheet.note,
             "ties": int(panel.tied.sum()),
             "ceiling": {
                 statistic: _ceiling(sheet, statistic) if shared else ALONE
@@ -67,13 +68,19 @@ def stand_in(criteria: list[Judged]) -> dict[str, Any]:
     if len(names) < 2:
         return ALONE.as_json()
     people = np.hstack([_by_person(judged.sheet, names) for judged in criteria])
-    said = np.array([j.scores if True in ordered else j.comparison.judge[0] for j in criteria])
+    said = np.array([j.scores if True in ordered else _pick(j) for j in criteria])
     sampling = criteria[0].sheet.items.sampling.stacked(said)
     level = "interval" if True in ordered else "nominal"
     found = stats.alt_test(said.ravel(), people, epsilon=EPSILON, level=level, **sampling.options)
     if isinstance(found, CannotCheck):
         return found.as_json()
     return found.as_json() | {"text": found.text()}
+
+
+def _pick(judged: Judged) -> Floats:
+    """Its label in the first order. Repeats that tie give a label that matches nobody."""
+    votes = next(iter(judged.votes.values()))
+    return np.where(votes.tied, max(judged.sheet.panel.scale.levels) + 1, votes.sole)
 
 
 def _by_person(sheet: Sheet, names: list[str]) -> Floats:

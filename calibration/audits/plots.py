@@ -5,19 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from assay.judge.labels import Floats, row_mean
+from assay.labels import Floats, Scale
 from assay.results import CannotCheck
+from assay.stats.votes import Votes
 from calibration.audits.sheets import Judged, Mask
 from rating.models import Criterion
 
 MAX_CLASSES = 12
 MAX_POINTS = 15
 LENGTH_BINS = 6
+OTHER_COLUMNS = ("Other", "Repeats tie", "Unscored")
 ORDER_CASES = (
     "Same pick in both orders",
     "Whichever came first",
     "Whichever came second",
-    "A tie in one order",
+    "A tie in one order, or among repeats",
 )
 
 
@@ -29,12 +31,19 @@ def _classes(judged: Judged) -> tuple[Floats, Floats, list[str], list[str]] | Ca
     if len(scale.levels) > MAX_CLASSES:
         return CannotCheck(f"A matrix of over {MAX_CLASSES} levels cannot be read.")
     size, panel = len(scale.levels), comparison.panel
-    columns = np.searchsorted(scale.levels, comparison.verdicts).astype(float)
-    columns[np.isnan(comparison.verdicts)] = size + 1
+    columns = np.array([_column(votes, scale) for votes in judged.votes.values()])
     columns[~judged.asked_in] = np.nan
     rows = np.where(panel.tied, size, np.searchsorted(scale.levels, panel.consensus)).astype(float)
     rows[np.isnan(panel.mean)] = np.nan
-    return columns, rows, [*scale.names, "Other", "Unscored"], [*scale.names, "People tie"]
+    return columns, rows, [*scale.names, *OTHER_COLUMNS], [*scale.names, "People tie"]
+
+
+def _column(votes: Votes, scale: Scale) -> Floats:
+    said = scale.nearest(votes.sole) if scale.weights else votes.sole
+    cases = [np.isin(said, scale.levels), votes.tied, ~votes.given]
+    size = len(scale.levels)
+    places = [np.searchsorted(scale.levels, said), size + 1, size + 2]
+    return np.select(cases, places, size).astype(float)
 
 
 def confusion(judged: Judged) -> dict[str, Any]:
@@ -106,9 +115,10 @@ def by_length(judged: Judged) -> list[dict[str, Any]]:
 def _order_cases(judged: Judged) -> Floats:
     if judged.both_orders is None:
         return np.full(len(judged.asked), np.nan)
-    ab, ba = judged.both_orders
+    first, second = judged.both_orders
+    ab, ba = first.sole, second.sole
     a, b = Criterion.FIRST, Criterion.SECOND
-    cases = [np.isnan(ab + ba), ab == ba, (ab == a) & (ba == b), (ab == b) & (ba == a)]
+    cases = [~(first.given & second.given), ab == ba, (ab == a) & (ba == b), (ab == b) & (ba == a)]
     return np.select(cases, [np.nan, 0, 1, 2], 3)
 
 
@@ -120,9 +130,7 @@ def gaps(judged: Judged) -> Floats:
     """How far the judge is from people on each item; on classes, the share who say otherwise."""
     sheet, verdicts = judged.sheet, judged.comparison.verdicts
     if not sheet.is_ranked:
-        ratings = sheet.panel.ratings
-        differs = [np.sign(np.abs(ratings - row)) for row in judged.comparison.judge]
-        return row_mean(np.vstack(differs))
+        return 1 - judged.comparison.votes.matches(Votes.each(sheet.panel.ratings))
     if not isinstance(verdicts, CannotCheck):
         return np.abs(judged.scores - sheet.human)
     both = ~np.isnan(judged.scores + sheet.human)

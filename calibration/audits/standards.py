@@ -4,8 +4,13 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
+from django.db import transaction
+
 from assay.errors import InputError
 from assay.judge.thresholds import Thresholds
+from assay_site.models import LogEntry
+from calibration.models import AuditSettings, Headline
+from rating.models import Study
 
 PREFIX = "ASSAY_AUDIT_"
 
@@ -21,6 +26,18 @@ def thresholds(*overrides: Mapping[str, float]) -> Thresholds:
     for override in overrides:
         bars.update(override)
     return Thresholds.of(bars)
+
+
+@transaction.atomic
+def declare_slices(study: Study, declared: bool, by: object = None) -> None:
+    """Record the owner's word on whether the groups are fixed parts of the data."""
+    settings, _ = AuditSettings.objects.get_or_create(study=study)
+    if settings.groups_are_slices != declared:
+        settings.groups_are_slices = declared
+        settings.save(update_fields=["groups_are_slices"])
+        Headline.objects.filter(study=study).delete()
+        what = "slices" if declared else "a sample"
+        LogEntry.record(by, f"declared the groups to be {what} in", study)
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -1,28 +1,27 @@
 """Where a study's judges stand now: the stored calibration, with what has lapsed since."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Q
 
 from assay.errors import InputError
-from assay.results import Verdict, estimate_from_json
+from assay.judge.names import check_own
+from assay.results import Verdict
+from assay_site.edition import edition
 from calibration.audits import lapses, standards
+from calibration.audits.conclusion import Row, conclusion
+from calibration.audits.ledger import Books
 from calibration.models import AuditSettings, Headline
 from rating import results
-from rating.models import Rater, Rubric, Study
-
-Row = dict[str, Any]
-
-RANKS = {Verdict.PASS: 0, Verdict.PROVISIONAL: 1, Verdict.FAIL: 2, Verdict.CANNOT_CHECK: 3}
-NO_JUDGE = "No judge has rated this study yet. Run one, or import a judge's ratings."
+from rating.models import JudgeRun, Rubric, Study
 
 
 @dataclass(frozen=True)
 class Question:
-    """What to calibrate. `scope` holds `without`, `resample`, `resamples` or `seed`, if unusual."""
+    """What to calibrate. `scope` holds those fields of a `loading.Scope` that are unusual."""
 
     study: Study
     rubric: Rubric | None = None
@@ -30,34 +29,43 @@ class Question:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     wait: bool = False
 
+    @cached_property
+    def _settings(self) -> AuditSettings:
+        return AuditSettings.objects.filter(study=self.study).first() or AuditSettings()
+
+    @property
+    def _bars(self) -> dict[str, float]:
+        return standards.thresholds(self._settings.thresholds, self.thresholds).as_json()
+
     def _get(self, function: str, **parameters: Any) -> results.Result:
+        declared = {"resample": "items"} if self._settings.groups_are_slices else {}
         return results.get(
             self.study,
             f"calibration.audits.{function}",
-            {**parameters, **self.scope},
+            {**parameters, **declared, **self.scope},
             rubric=self.rubric,
             wait=self.wait,
         )
 
     def calibration(self) -> results.Result:
         study, current = self.study, self.study.rubric
-        stored = AuditSettings.objects.filter(study=study).values_list("thresholds", flat=True)
-        bars = standards.thresholds(*stored, self.thresholds)
-        result = self._get("summary.compute", thresholds=bars.as_json())
+        result = self._get("summary.compute", thresholds=self._bars)
         if result.value is None:
             return result
         is_current = self.rubric in (None, current)
-        replaced = lapses.replaced(study)
-        lapsed = lapses.drifted(study) | replaced
+        audits = {(row["judge_id"], row["criterion_id"]): row for row in result.value["judges"]}
+        replaced, drifted = lapses.replaced(study, audits), lapses.drifted(study)
         outdated = "" if is_current else f"The rubric is now at version {current.version}."
-        rows = [
-            _now(row, outdated or lapsed.get(row["judge_id"], ""))
-            | {"replaced": is_current and row["judge_id"] in replaced}
-            for row in result.value["judges"]
-        ]
-        verdict, words = conclusion(rows)
+        books, rows = Books(study, result.value), []
+        for key, row in audits.items():
+            lapsed = outdated or replaced.get(key) or drifted.get(row["judge_id"], "")
+            row = _now(_objected(row, books.objection(row)), lapsed)
+            rows.append(row | {"replaced": is_current and key in replaced})
+        verdict, words = conclusion(rows, result.value["humans"])
         if is_current and not (result.stale or self.scope or self.thresholds):
-            _remember(study, verdict=verdict, sentence=words, revision=study.revision)
+            _remember(
+                study, verdict=verdict, sentence=words, revision=study.revision, edition=edition()
+            )
         about = {"study": study.name, "simulated": study.simulated}
         about |= {"verdict": str(verdict), "sentence": words}
         return replace(result, value=about | result.value | {"judges": rows})
@@ -67,6 +75,23 @@ class Question:
 
     def selection(self, criterion: int, judge: int, cell: Mapping[str, Any]) -> results.Result:
         return self._get("detail.selection", criterion=criterion, judge=judge, cell=cell)
+
+    def steadiness(self, judge: int, run: str) -> results.Result:
+        return self._get("detail.of_run", judge=judge, run=run, thresholds=self._bars)
+
+
+def of_run(run: JudgeRun, *, wait: bool = False) -> results.Result:
+    """For a run's page, which asks by this function's name."""
+    return Question(run.study, run.rater.rubric, wait=wait).steadiness(run.rater_id, run.run)
+
+
+def _objected(row: Row, objection: tuple[str, str] | None) -> Row:
+    """A failure on the ledger is the judge's failure, whatever its ratings show."""
+    if objection is None or row["verdict"] == Verdict.FAIL:
+        return row
+    what, evidence = objection
+    words = f"{row['label']} cannot be relied on: it failed on {what.lower()}. {evidence}"
+    return row | {"verdict": str(Verdict.FAIL), "sentence": words, "why": what}
 
 
 def _remember(study: Study, **fields: Any) -> None:
@@ -83,45 +108,6 @@ def _now(row: Row, lapsed: str) -> Row:
     return row | {"lapsed": lapsed, "verdict": verdict, "sentence": words}
 
 
-def ranked(rows: Sequence[Row]) -> list[Row]:
-    """The most believable first."""
-
-    def key(row: Row) -> tuple[Any, ...]:
-        figures = (-row[name].get("value", -2) for name in ("kappa", "spearman"))
-        return bool(row["lapsed"]), RANKS[row["verdict"]], *figures, row["label"]
-
-    return sorted(rows, key=key)
-
-
-def conclusion(rows: Sequence[Row]) -> tuple[Verdict, str]:
-    """The verdict of the best judge on the worst criterion, and a sentence on them all."""
-    judges = [row for row in rows if row["kind"] == Rater.Kind.JUDGE] or list(rows)
-    rows = ranked([row for row in judges if not row["lapsed"]] or judges)
-    if not rows:
-        return Verdict.CANNOT_CHECK, NO_JUDGE
-    best = {row["criterion"]: row for row in reversed(rows)}
-    verdict = Verdict(max((row["verdict"] for row in best.values()), key=RANKS.__getitem__))
-    if len(rows) == 1 or rows[0]["verdict"] == Verdict.CANNOT_CHECK:
-        return verdict, rows[0]["sentence"]
-    counts, lead = Counter(row["verdict"] for row in rows), rows[0]
-    unproven = counts[Verdict.PROVISIONAL]
-    yet = f", and {unproven} {'is' if unproven == 1 else 'are'} not proven yet" if unproven else ""
-    if len(best) == 1:
-        words = f"{counts[Verdict.PASS] or 'None'} of {len(rows)} judges can be believed{yet}."
-        where = ""
-    else:
-        passed = sum(row["verdict"] == Verdict.PASS for row in best.values())
-        words = f"{passed or 'None'} of {len(best)} criteria "
-        words += f"{'have' if passed > 1 else 'has'} a judge that can be believed."
-        where = f" on {lead['criterion']}"
-    if "value" in lead["kappa"]:
-        which = "best" if lead["verdict"] == Verdict.PASS else "closest"
-        kappa = estimate_from_json(lead["kappa"])
-        words += f" The {which} is {lead['label']}{where}, with kappa {kappa}"
-        words += f", leaving out {lead['ties']:,} on which people tie." if lead["ties"] else "."
-    return verdict, words
-
-
 def systems_named(study: Study, names: Sequence[str]) -> list[str]:
     """The systems' own spellings, whatever letter case they were typed in."""
     found = set()
@@ -136,3 +122,11 @@ def systems_named(study: Study, names: Sequence[str]) -> list[str]:
             listed = ", ".join(known.order_by("system")[:20]) or "none"
             raise InputError(f"{study} has no system named {name!r}. Its systems: {listed}.")
     return sorted(found)
+
+
+def own_systems(study: Study, names: Sequence[str]) -> list[str]:
+    """The names, once each is known to be some spelling of one of the study's systems."""
+    if names:
+        sides = study.items.values_list("system", "system_b").distinct()
+        check_own(names, {system for pair in sides for system in pair})
+    return sorted(names)

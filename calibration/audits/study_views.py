@@ -10,12 +10,14 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from assay import taxonomy
 from assay_site.access import requires
+from assay_site.edition import edition
 from assay_site.models import LogEntry, Role
 from assay_site.paging import paged
-from calibration.audits import charts, pages
-from calibration.audits.forms import MoreRatingsForm, ThresholdsForm
+from calibration.audits import charts, pages, standards
+from calibration.audits.conclusion import conclusion, ranked
+from calibration.audits.forms import MoreRatingsForm, SlicesForm, ThresholdsForm
 from calibration.audits.pages import Address
-from calibration.audits.standing import conclusion, ranked
+from calibration.audits.standing import Question
 from calibration.models import AuditSettings, Headline
 from rating import queue
 from rating.models import Criterion, Study
@@ -29,7 +31,11 @@ STATISTICS = {"kappa": "Kappa", "spearman": "Spearman", "kendall": "Kendall"}
 def index(request: HttpRequest) -> HttpResponse:
     studies = Study.objects.select_related("headline").order_by("-pk")
     page = paged(request, studies, search=["name"])
-    return render(request, "calibration/audits/index.html", {"page": page})
+    for each in page.rows:
+        if (headline := getattr(each, "headline", None)) and headline.edition != edition():
+            Question(each).calibration()  # It was worked out before an upgrade.
+            headline.refresh_from_db()
+    return render(request, "calibration/audits/index.html", {"page": page, "edition": edition()})
 
 
 @require_GET
@@ -105,11 +111,14 @@ def thresholds(request: HttpRequest, study_id: int) -> HttpResponse:
     stored = AuditSettings.objects.filter(study=found).first()
     data = request.POST if request.method == "POST" else None
     form = ThresholdsForm(data, initial=stored.thresholds if stored else {})
-    if not form.is_valid():
-        return render(request, "calibration/audits/thresholds.html", {"study": found, "form": form})
+    sliced = SlicesForm(data, initial={"groups_are_slices": stored and stored.groups_are_slices})
+    if not (form.is_valid() and sliced.is_valid()):
+        context = {"study": found, "form": form, "sliced": sliced}
+        return render(request, "calibration/audits/thresholds.html", context)
     bars = form.cleaned_data
     with transaction.atomic():
         AuditSettings.objects.update_or_create(study=found, defaults={"thresholds": bars})
+        standards.declare_slices(found, sliced.cleaned_data["groups_are_slices"], request.user)
         Headline.objects.filter(study=found).delete()
         detail = ", ".join(f"{name} {value:g}" for name, value in bars.items()) or "the site's"
         LogEntry.record(request.user, "set the audit thresholds of", found, detail)

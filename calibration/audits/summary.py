@@ -8,10 +8,10 @@ import numpy as np
 
 import assay
 from assay import stats
-from assay.judge.findings import TITLES, Agreement, Report, plain
+from assay.judge.findings import TITLES, Report, plain
 from assay.judge.thresholds import Thresholds
-from assay.results import CannotCheck, Verdict
-from calibration.audits import checks, controls, evidence, people, plots
+from assay.results import CannotCheck, Estimate
+from calibration.audits import checks, evidence, people, plots
 from calibration.audits.corrected import corrected_scores
 from calibration.audits.loading import Scope
 from calibration.audits.sheets import Judged, Sheet
@@ -20,6 +20,7 @@ from rating.models import Rater
 
 VERSION = 1
 MOST_LISTED_SYSTEMS = 100
+MOST_CLOSE_RIVALS = 20
 
 
 def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict[str, Any]:
@@ -29,10 +30,10 @@ def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict
     for criterion in data.criteria:
         sheet = part.sheet(criterion)
         humans.append(people.among_people(sheet) | {"sample": _sample(data, sheet)})
-        judges = part.judges(sheet)
-        agreements = {judged.rater: checks.agreement_of(judged, bars) for judged in judges}
+        judges = part.judges(sheet, bars.min_labels)
         for judged in judges:
-            rows.append(_row(judged, labels[judged.rater.pk], agreements, bars, drawn))
+            ahead = [labels[rival.rater.pk] for rival in _trailing(judged, judges)]
+            rows.append(_row(judged, labels[judged.rater.pk], bars, drawn) | {"ahead_of": ahead})
             by_judge[judged.rater.pk].append(judged)
     return {
         "version": VERSION,
@@ -86,29 +87,42 @@ def _names(rater: Rater, label: str) -> dict[str, Any]:
     return {"judge": rater.name, "prompt": rater.prompt, "label": label, "judge_id": rater.pk}
 
 
+def strays(judged: Judged) -> int:
+    """How many of its numbers lie outside the declared scale, codes for "none" among them."""
+    coded = sum(int(np.isin(runs, judged.codes).sum()) for runs in judged.runs.values())
+    return judged.comparison.strays + coded if judged.sheet.criterion.levels else 0
+
+
 def _why(report: Report) -> str:
     """The checks that hold the judge back, in a word or two each."""
-    if report.verdict not in (Verdict.FAIL, Verdict.PROVISIONAL):
-        return ""
-    titles = (TITLES[f.name] for f in report.findings if f.verdict == report.verdict)
-    return ", ".join(titles).capitalize()
+    return ", ".join(TITLES[finding.name] for finding in report.causes).capitalize()
+
+
+def _trailing(judged: Judged, judges: list[Judged]) -> list[Judged]:
+    """The judges whose kappa is clearly lower. Close ones are compared on the same items."""
+    ours, clear, close = judged.comparison.agreement, [], []
+    for rival in judges:
+        theirs = rival.comparison.agreement
+        if (
+            isinstance(ours, Estimate)
+            and isinstance(theirs, Estimate)
+            and theirs.value < ours.value
+        ):
+            (clear if theirs.high < ours.low else close).append(rival)
+    for rival in close if len(close) <= MOST_CLOSE_RIVALS else ():
+        if isinstance(gap := judged.quick.less(rival.quick), Estimate) and gap.low > 0:
+            clear.append(rival)
+    return clear
 
 
 def _row(
     judged: Judged,
     label: str,
-    agreements: dict[Rater, Agreement],
     bars: Thresholds,
     drawn: dict[str, int],
 ) -> dict[str, Any]:
-    rater, sheet, agreement = judged.rater, judged.sheet, agreements[judged.rater]
-    prompts = {
-        f"prompt {other.prompt or 'as written'}": found.estimate
-        for other, found in agreements.items()
-        if other.name == rater.name and other != rater and not (other.identity or rater.identity)
-    }
-    report = checks.audit(judged, agreement, prompts, bars)
-    run = controls.for_judge(judged, agreement)
+    rater, sheet, report = judged.rater, judged.sheet, checks.audit(judged, bars)
+    agreement = report.agreement
     is_check = rater.kind == Rater.Kind.CHECK
     details, unrated = agreement.details, len(sheet.items.ids) > sheet.rated
     corrected = corrected_scores(judged) if unrated else []
@@ -136,11 +150,12 @@ def _row(
             "ties": details["ties"],
             "kappa_by_rater": details["by_rater"],
             "unscored": judged.unscored,
-            "strays": judged.comparison.strays if sheet.criterion.levels else 0,
+            "strays": strays(judged),
             "findings": [finding.as_json() for finding in report.findings],
             "repeatability": report.repeatability,
-            "controls": run.as_json(),
-            "evidence": evidence.gather(judged, report, run, bars),
+            "slices": report.slices,
+            "controls": report.controls.as_json(),
+            "evidence": evidence.gather(judged, report),
             "corrected": [each | {"drawn": drawn[each["system"]]} for each in corrected],
             "confusion": plots.confusion(judged),
             "scatter": plots.scatter(judged),

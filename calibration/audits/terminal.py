@@ -1,7 +1,7 @@
 """Calibrations on the command line: choosing what to calibrate, and printing it."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from assay.controls import Controls
@@ -10,11 +10,11 @@ from assay.obligations import Ledger
 from assay.results import Estimate, Verdict, estimate_from_json
 from assay_site.commands import Output
 from calibration.audits import standards
-from calibration.audits.standing import NO_JUDGE, Question, Row, ranked, systems_named
+from calibration.audits.conclusion import NO_JUDGE, Row, ranked, worst
+from calibration.audits.standing import Question, own_systems, systems_named
 from rating.models import Study
 
 STATISTICS = ("kappa", "spearman", "kendall")
-WORST_FIRST = (Verdict.FAIL, Verdict.CANNOT_CHECK, Verdict.PROVISIONAL, Verdict.PASS)
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -26,8 +26,13 @@ def add_flags(parser: ArgumentParser) -> None:
         "--without", metavar="SYSTEM", action="append", default=[], help="leave a system out"
     )
     group.add_argument("--rubric", type=int, metavar="N", help="an earlier rubric version")
-    group.add_argument(
-        "--resample", choices=["groups", "items"], help="default: groups, unless few and large"
+    parser.add_argument(
+        "--own", metavar="SYSTEM", action="append", default=[], help="one that the judge wrote"
+    )
+    parser.add_argument(
+        "--resample",
+        choices=["groups", "items"],
+        help="default: groups. Use items if they are fixed slices of the data, not a sample",
     )
     parser.add_argument("--seed", type=int, metavar="N", help="the bootstrap's seed")
     parser.add_argument("--resamples", type=int, metavar="N", help="default 2000")
@@ -47,6 +52,8 @@ def question(study: Study, options: Namespace) -> Question:
     scope = given(options, "resample", "resamples", "seed")
     if without := systems_named(study, options.without):
         scope["without"] = without
+    if own := own_systems(study, options.own):
+        scope["own"] = own
     return Question(study, rubric, scope, standards.from_flags(options), wait=True)
 
 
@@ -78,6 +85,12 @@ def title(row: Row) -> str:
 
 def audit_text(row: Row) -> str:
     findings = [*row["findings"], *filter(None, [row["repeatability"]])]
+    findings += [row["slices"]] * (row["slices"]["verdict"] == Verdict.FAIL)
+    findings += [
+        control | {"title": f"{control['kind'].capitalize()} control"}
+        for control in row["controls"]["controls"]
+        if control["verdict"] == Verdict.FAIL
+    ]
     lines = [f"  {f['title']}: {f['verdict']}. {f['explanation']}" for f in findings]
     return "\n".join([f"{title(row)}: {row['verdict']}. {row['sentence']}", *lines])
 
@@ -129,6 +142,8 @@ def _table(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
 def _remarks(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
     reasons = (row[name].get("cannot_check") for row in rows for name in ("kappa", "spearman"))
     yield from (f"  Cannot check: {reason}" for reason in dict.fromkeys(filter(None, reasons)))
+    if people["note"]:
+        yield f"  {people['note']}"
     if people["sample"]["weighted"]:
         yield "  Each item is weighted by its chance of being drawn."
     for row in rows:
@@ -136,7 +151,9 @@ def _remarks(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
         facts = [f"{count:,} {what}" for what, count in counts.items() if count]
         if row["ties"]:
             singly = (f"{n} {estimate_from_json(k)}" for n, k in row["kappa_by_rater"].items())
-            facts.append(f"people tie on {row['ties']:,}; kappa against {'; '.join(singly)}")
+            facts.append(
+                f"kappa keeps {row['ties']:,} on which people tie; against {'; '.join(singly)}"
+            )
         if facts:
             yield f"  {row['label']}: {', '.join(facts)}."
     if scores := rows[0]["corrected"]:
@@ -149,11 +166,6 @@ def _remarks(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
 def current(calibration: Mapping[str, Any], options: Namespace) -> list[Row]:
     """The chosen rows, less the judges that a newer one of the same name has replaced."""
     return chosen([row for row in calibration["judges"] if not row["replaced"]], options)
-
-
-def worst(verdicts: Iterable[str]) -> Verdict:
-    """A gate passes only if all that it was asked about does."""
-    return Verdict(min(verdicts, key=WORST_FIRST.index, default=Verdict.CANNOT_CHECK))
 
 
 def rulings(

@@ -13,5 +13,6 @@ urlpatterns = [
     path(JUDGE, judge_views.judge, name="judge"),
     path(JUDGE + "items/", judge_views.cell, name="cell"),
     path(JUDGE + "ledger/", judge_views.obligations, name="ledger"),
+    path(JUDGE + "ledger/<int:entry_id>/withdraw/", judge_views.withdraw, name="withdraw"),
     path(JUDGE + "reinstate/", judge_views.reinstate, name="reinstate"),
 ]

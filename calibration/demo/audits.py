@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from rich.console import RenderableType
 
-from calibration.audits.standing import Question, ranked
+from calibration.audits.conclusion import ranked
+from calibration.audits.standing import Question
 from calibration.demo import lenient
 from packs.models import PackVersion, Validation
 from rating.models import Rater, Study

@@ -6,17 +6,19 @@ from assay.obligations import State
 
 
 class AuditSettings(models.Model):
-    """The thresholds that one study holds its judges to, where they differ from the site's."""
+    """What one study holds its judges to, where that differs from the site's standard."""
 
     study = models.OneToOneField("rating.Study", models.CASCADE, related_name="audit_settings")
     thresholds = models.JSONField(default=dict)
+    #: The owner's word that its groups are fixed parts of the data, and no sample of tasks.
+    groups_are_slices = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"audit settings of {self.study}"
 
 
 class LedgerEntry(models.Model):
-    """Someone's word on an obligation. Entries are added, and never changed or removed."""
+    """Someone's word on an obligation. An entry can be withdrawn, but never removed."""
 
     STATES = (State.DISCHARGED, State.WAIVED, State.FAILED)
 
@@ -25,11 +27,15 @@ class LedgerEntry(models.Model):
     judge = models.ForeignKey(
         "rating.Rater", models.CASCADE, null=True, related_name="ledger_entries"
     )
+    #: It speaks for the criteria of this name, in any rubric version. None speaks for them all.
+    criterion = models.ForeignKey("rating.Criterion", models.CASCADE, null=True, related_name="+")
     obligation = models.CharField(max_length=40)
     state = models.CharField(max_length=12, choices=[(s.value, s.capitalize()) for s in STATES])
     note = models.TextField()
     author = models.CharField(max_length=150, blank=True)
     created = models.DateTimeField(default=timezone.now)
+    #: Why it no longer counts, and who said so.
+    withdrawal = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"{obligations.get(self.obligation).title} {self.state}"
@@ -62,6 +68,8 @@ class Headline(models.Model):
     sentence = models.TextField()
     #: The study's revision that it speaks of.
     revision = models.PositiveBigIntegerField()
+    #: The code that worked it out.
+    edition = models.CharField(max_length=64, blank=True)
 
     def __str__(self) -> str:
         return self.sentence

@@ -8,8 +8,8 @@ from datetime import timedelta
 from django.db.models import Count, Max, Sum
 from django.utils import timezone
 
-import assay
 from assay_site import jobs
+from assay_site.edition import edition
 from assay_site.models import LogEntry
 from calibration.audits import standards
 from calibration.models import Alert, Monitor, SiteReport
@@ -69,7 +69,7 @@ def _unpublishable() -> list[int]:
 def _source() -> str:
     """Changes whenever a report would. The log covers ledgers, lapses, settings and resets."""
     state = [
-        assay.__version__,
+        edition(),
         standards.thresholds().as_json(),
         Study.objects.aggregate(Count("pk"), Max("pk"), Sum("revision")),
         Scoreboard.objects.aggregate(Max("updated")),

@@ -3,8 +3,9 @@
 from typing import Any
 
 from assay.results import Verdict
+from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
-from calibration.audits.standing import Question, ranked
+from calibration.audits.standing import Question
 from calibration.validation.records import validation_of
 from rating.gate.summary import headline
 from rating.models import Study

@@ -35,7 +35,10 @@ def _of_judges(study: Json) -> Iterator[Json]:
         agreement, kappa = row["findings"][0], row["kappa"]
         if agreement["verdict"] == Verdict.CANNOT_CHECK:  # Too few labels to rest a verdict on.
             kappa = {"cannot_check": agreement["explanation"]}
-        yield who | _target("kappa", f"Kappa with people {on}", kappa, bars["min_kappa"], void=void)
+        target = _target("kappa", f"Kappa with people {on}", kappa, bars["min_kappa"], void=void)
+        if target["status"] == "met" and agreement["verdict"] != Verdict.PASS:
+            target |= {"status": "undecided", "note": f"The judge {agreement['headline']}."}
+        yield who | target
         if (steady := row["repeatability"]) and steady["verdict"] != Verdict.CANNOT_CHECK:
             title, bar = f"Repeatability {on}", bars["min_repeatability"]
             yield who | _target("repeatability", title, steady["estimate"], bar, void=void)

@@ -10,7 +10,7 @@ class StoredResult(Job):
     performer = "rating.results.perform"
 
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="results", db_index=False)
-    #: A hash of the function, its parameters and Assay's version.
+    #: A hash of the function, its parameters and the edition of the code.
     key = models.CharField(max_length=64)
     function = models.CharField(max_length=200)
     # JSON as text, since PostgreSQL's own type would reorder the keys.

@@ -130,7 +130,7 @@ def test_dropping_ties_cannot_earn_a_pass():
     ann = [1, 0] * 100
     bob = ann[:60] + [1 - label for label in ann[60:]]
     found = judge.check(ann[:60] + [1] * 140, {"ann": ann, "bob": bob})
-    assert (found.value, found.verdict, found.details["ties"]) == (1, "PROVISIONAL", 140)
+    assert (found.value, found.verdict, found.details["ties"]) == (0.3, "FAIL", 140)
     assert found.details["by_rater"]["bob"].value == pytest.approx(0.3)
     assert "ann 0.30" in found.explanation
 
@@ -240,7 +240,7 @@ def test_an_odd_label_is_named_and_does_not_switch_off_the_length_check():
     report = judge.audit(
         ["unsure", *data["model"][1:]], data["human"], data["scores"], data["texts"]
     )
-    assert "(fail, pass, unsure)" in report.agreement.explanation
+    assert 'Only the judge uses "unsure"' in report.agreement.explanation
     assert report["length"].verdict == "FAIL"
     topics = ["billing", "bug", "other", "bug"] * 50
     assert judge.audit(topics, topics, texts=data["texts"])["length"].verdict == "CANNOT_CHECK"

@@ -29,7 +29,14 @@ def test_a_rough_interval_says_why():
     assert "The interval is rough. It rests on only 10 groups." in found.explanation
 
 
-def test_a_pass_opens_with_how_much_the_judge_left_unscored():
-    report = judge.audit(model=[None] * 40 + HUMAN[40:], human=HUMAN)
-    assert report.ok and "leaves out 40 rated items" in report.sentence()
-    assert "leaves out" not in judge.audit(model=[None, *HUMAN[1:]], human=HUMAN).sentence()
+def test_more_than_a_tenth_unscored_withholds_a_pass_and_says_so():
+    report = judge.audit(model=[None] * 9 + HUMAN[9:], human=HUMAN)
+    assert report.verdict == "PROVISIONAL" and "no verdict on 11.2%" in report.sentence()
+    assert judge.audit(model=[None] * 8 + HUMAN[8:], human=HUMAN).ok
+
+
+def test_a_kappa_that_may_be_zero_is_not_called_the_opposite_of_people():
+    model, human = [1, 1, 0, 0], [1, 0, 1, 0]
+    found = judge.check(*(np.repeat(side, [45, 55, 55, 45]) for side in (model, human)))
+    assert found.value == -0.1 and found.estimate.high > 0
+    assert "at chance" in found.headline and "opposite" not in found.explanation

@@ -1,4 +1,4 @@
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -7,9 +7,9 @@ from django.db import transaction
 from assay.results import CannotCheck
 from assay_site.commands import AssayCommand, Output
 from assay_site.models import LogEntry
-from calibration.audits import terminal
+from calibration.audits import standards, terminal
+from calibration.audits.conclusion import conclusion
 from calibration.audits.ledger import Books
-from calibration.audits.standing import conclusion
 from calibration.models import GateTrial
 from calibration.validation import terminal as gate_terminal
 from calibration.validation.records import validation_of
@@ -37,6 +37,11 @@ class Command(AssayCommand):
             action="store_true",
             help="record your word that the items people rated were picked at random",
         )
+        parser.add_argument(
+            "--declare-slices",
+            action=BooleanOptionalAction,
+            help="record your word that the groups are fixed parts of the data, not a sample",
+        )
         for flag, meaning in (
             ("--leave-out", 'stop counting a judge, such as "gpt-4o (old prompt)"; it is kept'),
             ("--put-back", "count it again"),
@@ -49,6 +54,8 @@ class Command(AssayCommand):
         study = _study_named(options.study)
         if options.declare_random and not study.declared_random:
             _declare_random(study)
+        if options.declare_slices is not None:
+            standards.declare_slices(study, options.declare_slices)
         _change_roster(study, options)
         calibration = self.calibrate(study, options)
         display = terminal.display(calibration)
@@ -79,11 +86,11 @@ class Command(AssayCommand):
             for done, row in enumerate(rows if options.detail else []):
                 advance(done, len(rows))
                 row["detail"] = question.detail(row).value
-        verdict, sentence = conclusion(rows)
         criteria = {row["criterion"] for row in rows}
         humans = [
             h for h in calibration["humans"] if not options.criterion or h["criterion"] in criteria
         ]
+        verdict, sentence = conclusion(rows, [] if options.judge or options.prompt else humans)
         return calibration | {
             "verdict": verdict,
             "sentence": sentence,

@@ -9,7 +9,7 @@ from assay.judge.simulated import MECHANISM
 from assay.results import CannotCheck, Verdict
 from assay_site.commands import AssayCommand, Output
 from calibration.audits import files, standards, terminal
-from calibration.audits.standing import NO_JUDGE
+from calibration.audits.conclusion import NO_JUDGE, worst
 from rating.models import Study
 
 NOTHING = """CANNOT_CHECK. There is nothing to audit. Give one of:
@@ -38,8 +38,8 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output:
         if sum(map(bool, (options.study, options.data, options.demo))) > 1:
             raise InputError("Give only one of STUDY, --data and --demo.")
-        if not options.data and (options.model or options.human):
-            raise InputError("--model and --human name columns of a file. Give it with --data.")
+        if not options.data:
+            files.refuse_flags(options)
         if options.study:
             return _stored(Study.objects.named(options.study), options)
         if options.without or terminal.given(options, "judge", "prompt", "criterion", "rubric"):
@@ -63,11 +63,11 @@ def _stored(study: Study, options: Namespace) -> Output:
     """The verdict and kappa are those of the worst judge asked about."""
     calibration = terminal.question(study, options).calibration().value
     rows = terminal.current(calibration, options)
-    verdict = terminal.worst(row["verdict"] for row in rows)
+    verdict = worst(row["verdict"] for row in rows)
     nobody = {"sentence": NO_JUDGE, "kappa": CannotCheck(NO_JUDGE)}
-    worst = next((row for row in rows if row["verdict"] == verdict), nobody)
+    weakest = next((row for row in rows if row["verdict"] == verdict), nobody)
     ok = verdict == Verdict.PASS
-    data = calibration | {name: worst[name] for name in nobody}
+    data = calibration | {name: weakest[name] for name in nobody}
     texts = [terminal.audit_text(row) for row in rows] or [f"{verdict}. {NO_JUDGE}"]
     text = "\n\n".join(terminal.heading(calibration) + texts)
     return Output(data | {"verdict": verdict, "ok": ok, "judges": rows}, text, ok)

@@ -1,4 +1,6 @@
 from argparse import Namespace
+from dataclasses import replace
+from typing import Any
 
 from django.core.management.base import CommandParser
 
@@ -6,7 +8,8 @@ from assay.errors import InputError
 from assay.obligations import OBLIGATIONS, Ledger, State
 from assay_site.commands import AssayCommand, Output
 from calibration.audits import ledger, terminal
-from rating.models import Study
+from calibration.models import LedgerEntry
+from rating.models import Criterion, Study
 
 ENTRIES = {"discharge": State.DISCHARGED, "waive": State.WAIVED, "fail": State.FAILED}
 
@@ -18,8 +21,9 @@ class Command(AssayCommand):
         parser.add_argument("study", nargs="?", metavar="STUDY")
         entry = parser.add_mutually_exclusive_group()
         for verb in ENTRIES:
-            words = f"{verb} it, for --judge or for every judge; this cannot be undone"
+            words = f"{verb} it, for --judge and --criterion, or else for them all"
             entry.add_argument(f"--{verb}", metavar="OBLIGATION", help=words)
+        entry.add_argument("--withdraw", type=int, metavar="N", help="stop entry N from counting")
         parser.add_argument(
             "--reason", "--evidence", default="", metavar="TEXT", help="what the entry rests on"
         )
@@ -31,19 +35,37 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output:
         entries = terminal.given(options, *ENTRIES)
         if not options.study:
-            if entries:
+            if entries or options.withdraw is not None:
                 raise InputError("Name the STUDY whose ledger this entry goes into.")
             return _guide()
         study = Study.objects.named(options.study)
-        calibration = terminal.question(study, options).calibration().value
+        question = terminal.question(study, options)
+        if options.withdraw is not None:
+            ledger.withdraw(study, options.withdraw, options.reason)
         for verb, obligation in entries.items():
-            if options.criterion:
-                raise InputError("An entry holds for every criterion. Leave out --criterion.")
-            ids = {row["judge_id"] for row in terminal.chosen(calibration["judges"], options)}
-            some = options.judge or options.prompt
-            for judge in study.raters.filter(pk__in=ids) if some else [None]:
-                ledger.enter(study, judge, obligation, ENTRIES[verb], options.reason)
-        return terminal.rulings(calibration, options, ledger.Books(study, calibration).ledger)
+            rows = terminal.chosen(question.calibration().value["judges"], options)
+            judges = study.raters.filter(pk__in={row["judge_id"] for row in rows})
+            criterion = (
+                Criterion.objects.get(pk=rows[0]["criterion_id"]) if options.criterion else None
+            )
+            for judge in judges if options.judge or options.prompt else [None]:
+                ledger.enter(
+                    study, judge, obligation, ENTRIES[verb], options.reason, None, criterion
+                )
+        calibration = question.calibration().value
+        books = ledger.Books(study, calibration)
+        output = terminal.rulings(calibration, options, books.ledger)
+        listed = list(map(_listed, books.entries))
+        lines = ["", "Entries:", *(f"  {each['text']}" for each in listed)] if listed else []
+        display = "\n".join([str(output.display), *lines])
+        return replace(output, data=output.data | {"entries": listed}, display=display)
+
+
+def _listed(entry: LedgerEntry) -> dict[str, Any]:
+    whom = f"{entry.judge or 'every judge'} on {entry.criterion or 'every criterion'}"
+    withdrawn = entry.withdrawal and f" Withdrawn: {entry.withdrawal}"
+    text = f"{entry.pk}. {entry}, for {whom}: {entry.note}{withdrawn}"
+    return {"number": entry.pk, "withdrawn": bool(withdrawn), "text": text}
 
 
 def _guide() -> Output:

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from assay.judge.names import model_name
 from assay_site.models import LogEntry
 from calibration.audits import lapses
 from calibration.audits.packs import controls_of
-from calibration.audits.sheets import model_name
 from calibration.demo import audits as demo
 from calibration.demo import lenient
 from calibration.models import Headline
@@ -46,7 +46,7 @@ def test_a_rater_left_out_is_named_and_ties_are_counted(study):
     ties = int(np.not_equal(noisy(0.95, 1), noisy(0.95, 2)).sum())
     sharp = row_of(study, "sharp")
     assert calibration(study)["left_out"] == ["cy"]
-    assert (sharp["ties"], sharp["kappa"]["n"]) == (ties, 200 - ties)
+    assert (sharp["ties"], sharp["kappa"]["n"]) == (ties, 200)
     assert {name: kappa["n"] for name, kappa in sharp["kappa_by_rater"].items()} == {
         "ann": 200,
         "bob": 200,
@@ -134,7 +134,7 @@ def test_a_pair_judge_that_picks_the_first_shown_fails():
 def test_a_judge_that_passes_its_own_outputs_fails(study):
     rate(study, "openai:Alpha", [1 if n % 2 == 0 else int(TRUTH[n]) for n in range(200)], "judge")
     assert finding(row_of(study, "openai:Alpha"), "self_preference")["verdict"] == "FAIL"
-    assert model_name("openrouter:openai/GPT-4o") == "gpt-4o"
+    assert model_name("openrouter:openai/GPT-4o") == model_name("GPT 4o") != model_name("gpt-4")
     assert model_name("ollama:llama3:8b") == model_name("llama3:8b") != model_name("qwen:8b")
 
 
@@ -167,8 +167,9 @@ def test_the_demo_leaves_its_packs_for_the_server_to_validate(run_jobs):
 def test_an_audit_lapses_when_the_judge_changes(study):
     study.raters.filter(name="sharp").update(identity="a" * 64, prompt_hash="1")
     assert row_of(study, "sharp")["verdict"] == "PASS"
-    Rater.objects.create(study=study, kind="judge", name="sharp", identity="b", prompt_hash="2")
-    sharp = row_of(study, "sharp")
+    newer = rate(study, "newer", [1], kind="judge")
+    Rater.objects.filter(pk=newer.pk).update(name="sharp", identity="b", prompt_hash="2")
+    sharp = row_of(study, "sharp #aaaaaa")
     assert (sharp["verdict"], sharp["lapsed"]) == ("CANNOT_CHECK", "The judge's prompt changed.")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from assay import stats
-from calibration.audits import slices
+from calibration.audits import slices, summary
 from calibration.audits.loading import Scope
 from rating import arrays
 from rating.models import Study
@@ -47,7 +47,7 @@ def test_hanna(calibrated):
         round(100 * abs(rows[figure["judge"], "1", figure["criterion"]]["kendall"]["value"]))
         for figure in figures
     ] == [int(figure["published_tau_x100"]) for figure in figures]
-    assert sum(judged.comparison.strays for judged in every_judge()) == 465
+    assert sum(map(summary.strays, every_judge())) == 465
 
 
 def test_pandalm(calibrated):
@@ -65,7 +65,7 @@ def test_pandalm(calibrated):
 
 
 def test_llmbar(calibrated):
-    result = calibrated("llmbar", "--detail")
+    result = calibrated("llmbar", "--detail", "--declare-slices")
     assert result["stamps"]["resampled"] == "items"
     found = {
         (group["name"], row["judge"], row["prompt"]): group

@@ -1,4 +1,4 @@
-"""The controls that the site runs by itself: on a study's judge, and on a pack's check."""
+"""The controls that every audit runs on its judge."""
 
 from dataclasses import replace
 
@@ -7,17 +7,19 @@ import numpy as np
 from assay import controls
 from assay.controls import Control, Controls
 from assay.judge.findings import Agreement
-from assay.judge.labels import Floats, row_mean
+from assay.judge.sheets import Judged, Mask
+from assay.labels import Floats, row_mean
 from assay.results import CannotCheck, Estimate, Verdict
-from calibration.audits.sheets import Judged, Mask
+from assay.stats.votes import crossed
 
 FEWEST = 10
 POSITIVE_FLOOR = 0.8
 SHUFFLES = 5
 MOST_SHUFFLED = 20_000
+UNDECIDED = "That is too close to call."
 
 
-def for_judge(judged: Judged, agreement: Agreement) -> Controls:
+def run(judged: Judged, agreement: Agreement) -> Controls:
     kappa = agreement.kappa
     if isinstance(kappa, CannotCheck):
         null, shuffle = (_skipped(kind, kappa.reason) for kind in ("null", "shuffle"))
@@ -35,9 +37,10 @@ def _null(judged: Judged, agreement: Agreement, kappa: Estimate) -> Control:
     if comparison.panel.scale.weights:
         words = f"Always giving one score has a kappa of 0; this judge has {kappa.value:z.2f}."
         return replace(controls.null_control(0, kappa), explanation=words)
-    used = comparison.scored & ~np.isnan(comparison.panel.consensus)
-    classes = np.unique(comparison.panel.consensus[used], return_inverse=True)[1]
-    counts = np.bincount(classes, comparison.sampling.weights(used))
+    people = comparison.panel.votes.take(comparison.scored)
+    items, (said,), shares = crossed(people)
+    weights = comparison.sampling.weights(comparison.scored)[items] * shares
+    counts = np.bincount(np.unique(said, return_inverse=True)[1], weights)
     control = controls.null_control(
         controls.chance_level(dict(enumerate(counts))), agreement.raw, margin=0
     )
@@ -45,17 +48,27 @@ def _null(judged: Judged, agreement: Agreement, kappa: Estimate) -> Control:
         f"Always giving people's commonest label would match them {control.observed:.1%} of the "
         f"time; this judge does {control.reference:.1%}."
     )
-    return replace(control, explanation=words)
+    control = replace(control, explanation=words)
+    return _unless_close(control, agreement.raw, control.observed) if kappa.low > 0 else control
+
+
+def _unless_close(control: Control, found: Estimate | CannotCheck, bar: float | None) -> Control:
+    """A control has not failed while the judge's interval reaches the bar."""
+    if control.ok or isinstance(found, CannotCheck) or bar is None or found.high <= bar:
+        return control
+    words = f"{control.explanation} {UNDECIDED}"
+    return replace(control, verdict=Verdict.PROVISIONAL, explanation=words)
 
 
 def _shuffle(judged: Judged, kappa: Estimate) -> Control:
     whole = judged.quick
     random = np.random.default_rng(whole.sampling.seed)
-    used = np.flatnonzero(whole.scored & ~np.isnan(whole.panel.consensus))
+    used = np.flatnonzero(whole.scored & whole.panel.rated)
+    # Sorted by what was said of them, so that the order of the items changes nothing.
+    used = used[np.lexsort([*whole.judge[:, used], *whole.panel.votes.labels[:, used]])]
     part = whole.take(random.permutation(used)[:MOST_SHUFFLED])
-    found = [
-        replace(part, judge=random.permutation(part.judge, axis=1)).kappa() for _ in range(SHUFFLES)
-    ]
+    deals = (random.permutation(len(part.blanks)) for _ in range(SHUFFLES))
+    found = [replace(part, votes=part.votes.take(dealt)).seen for dealt in deals]
     control = controls.shuffle_control([k.value for k in found if isinstance(k, Estimate)], kappa)
     if control.observed is None:
         return control
@@ -90,12 +103,14 @@ def _known_outputs(judged: Judged) -> tuple[Control, Control]:
             f"It needs verdicts on {FEWEST} outputs that people rated well, and has {good.sum()}."
         )
         return _skipped("negative", reason), _skipped("positive", reason)
-    positive = controls.positive_control(mean((said >= 0.5).astype(float), good), POSITIVE_FLOOR)
+    accepts = (said >= 0.5).astype(float)
+    positive = controls.positive_control(mean(accepts, good), POSITIVE_FLOOR)
     words = (
         f"Of {good.sum():,} outputs that people rated well, it accepts {positive.observed:.0%}; "
         f"it must accept {POSITIVE_FLOOR:.0%}."
     )
-    positive = replace(positive, explanation=words)
+    share = sampling.share(np.where(good, accepts, np.nan))
+    positive = _unless_close(replace(positive, explanation=words), share, POSITIVE_FLOOR)
     if bad.sum() < FEWEST:
         reason = (
             f"It needs verdicts on {FEWEST} outputs that people rated badly, and has {bad.sum()}."

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from assay import scales
 from assay.errors import InputError
 from assay.tables.cells import TRUTHS, as_label, as_text, number_text, quoted
 
@@ -53,6 +54,15 @@ class Labels:
     values: Floats
     words: tuple[str, ...] = ()
     row_names: tuple[str, ...] = ()
+
+    @classmethod
+    def stack(cls, parts: Sequence["Labels"]) -> "Labels":
+        """The rows of several, in the same terms."""
+        if not any(part.words for part in parts):
+            return cls(np.vstack([part.values for part in parts]))
+        words = sorted({word for part in parts for word in part.as_words()})
+        code_of = {word: float(code) for code, word in enumerate(words)}
+        return cls(np.vstack([part.recoded(code_of) for part in parts]), tuple(words))
 
     def used(self) -> list[float]:
         return np.unique(self.values[~np.isnan(self.values)]).tolist()
@@ -157,6 +167,8 @@ def align(
         raise InputError(f'weights is {weights!r}. Use None, "linear" or "quadratic".')
     declared = None if levels is None else read(levels, "scale")
     ours, theirs = judge.numbers(), people.numbers()
+    if ours is None and theirs is not None and declared is None:
+        ours = _pass_or_fail(judge, theirs)
     if declared is not None and declared.words:
         order = [declared.words[int(code)] for code in declared.values[0] if not np.isnan(code)]
         ours, theirs, scale = _align_words(judge, people, list(dict.fromkeys(order)))
@@ -171,6 +183,15 @@ def align(
     if declared is not None and (off := set(Labels(theirs).used()) - set(scale.levels)):
         raise InputError(f"People gave {number_text(min(off))}, which is not on the scale.")
     return ours, theirs, scale if weights == "auto" else Scale(scale.levels, scale.names, weights)
+
+
+def _pass_or_fail(judge: Labels, people: Floats) -> Floats | None:
+    """Where people say pass or fail, a judge's other words are replies with no verdict."""
+    used = set(Labels(people).used())
+    if not (used and used <= {0, 1} and TRUTHS.keys() & set(judge.words)):
+        return None
+    numbers = {word: number for word in judge.words if (number := _number(word)) is not None}
+    return judge.recoded(dict.fromkeys(judge.words, np.nan) | numbers | TRUTHS)
 
 
 def _align_words(judge: Labels, people: Labels, order: list[str]) -> tuple[Floats, Floats, Scale]:
@@ -189,7 +210,8 @@ def _align_words(judge: Labels, people: Labels, order: list[str]) -> tuple[Float
     }
     if order and (off := sorted(set(spelt.values()) - set(order))):
         raise InputError(f"{quoted(off[0])} is not on the scale {', '.join(order)}.")
-    names = list(dict.fromkeys([*known, *spelt.values()]))
+    order = order or scales.ladder_of(set(spelt.values()))
+    names = order or sorted(set(spelt.values()))
     position = {name: index for index, name in enumerate(names)}
     code_of = {word: position[name] for word, name in spelt.items()}
     scale = Scale.of_names(names, "quadratic" if len(order) > 2 else None)
@@ -202,10 +224,34 @@ def infer_scale(judge: list[float], people: list[float]) -> Scale:
         return Scale.of_numbers((0, 1, 2) if set(judge) == {0, 1, 2} else (0, 1))
     if set(people) <= {0, 1, 2}:
         return Scale.of_numbers(sorted({*people, *({0} & set(judge)), 1, 2}))
+    if ends := scales.whole_range(people, judge):
+        return Scale.of_numbers(range(ends[0], ends[1] + 1), "quadratic")
     low, high = math.floor(people[0]), math.ceil(people[-1])
-    if high - low < 2 and not all(value.is_integer() for value in people):
+    step = step_of(people)
+    if high - low >= 2:
+        low, high = next(((a, b) for a, b in USUAL_SCALES if a <= low and high <= b), (low, high))
+    elif step is None:
         return Scale.of_numbers(people, "quadratic")
-    low, high = next(((a, b) for a, b in USUAL_SCALES if a <= low and high <= b), (low, high))
-    return Scale.of_numbers(
-        range(low, high + 1) if high - low < MAX_LEVELS else people, "quadratic"
+    if step is None or (high - low) / step >= MAX_LEVELS:
+        step = 1
+    levels = np.arange(low, high + step / 2, step) if high - low < MAX_LEVELS else people
+    return Scale.of_numbers(levels, "quadratic")
+
+
+def step_of(numbers: Sequence[float]) -> float | None:
+    """Whether these are all whole numbers, halves or quarters: 1, 0.5 or 0.25."""
+    given = np.array(numbers)
+    return next((step for step in (1.0, 0.5, 0.25) if not (given % step).any()), None)
+
+
+def without_codes(people: Floats) -> tuple[Floats, str]:
+    """People's ratings with a gap for each code for "none", and a sentence on those, if any."""
+    codes = scales.codes_for_none(Labels(people).used())
+    if not codes:
+        return people, ""
+    coded = np.isin(people, codes)
+    return np.where(coded, np.nan, people), (
+        f"People gave {' or '.join(map(number_text, codes))} in {coded.sum():,} of their ratings. "
+        'That stands apart from their scale and is likely a code for "none", so it counts as no '
+        "rating. If it is a real level, give the scale, or a study's rubric a label for it."
     )

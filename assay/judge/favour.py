@@ -1,0 +1,130 @@
+"""Is the judge kinder to what its own model wrote?"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assay import labels
+from assay.judge.bias import too_few
+from assay.judge.comparison import Sampling
+from assay.judge.findings import Finding
+from assay.judge.names import model_name
+from assay.judge.sheets import NO_ORDER, Judged
+from assay.judge.thresholds import Bars, Thresholds
+from assay.labels import Floats
+from assay.results import CannotCheck, Verdict
+
+
+def self_preference(
+    scores: Any,
+    human: Any,
+    own: Any,
+    *,
+    systems: Any = None,
+    thresholds: Bars = None,
+    **sampling: Any,
+) -> Finding:
+    """How much kinder the judge is to its own outputs than to others', net of people.
+
+    `own` is true for each output that the judge's model wrote. With `systems`, which names each
+    output's author, `own` is the judge's name (or names) among them. The measure is the judge's
+    score less people's on its own outputs, less the same on the rest: a model that really writes
+    better is not accused, and neither is a judge that is kind to all.
+    """
+    bars, judged = Thresholds.of(thresholds), labels.read_numbers(scores, "scores")
+    if human is None:
+        return Finding.not_run("self_preference", "It needs human ratings of the same outputs.")
+    rated, mine = labels.read_numbers(human, "human", len(judged)), _own(own, systems, len(judged))
+    return _assess(judged, rated, mine, Sampling.of(len(judged), **sampling), bars)
+
+
+def self_preference_of(judged: Judged, bars: Thresholds) -> Finding:
+    sheet = judged.sheet
+    if (sheet.authors < 0).all(axis=1).any():
+        return Finding.not_run("self_preference", "It needs to know which outputs the judge wrote.")
+    if not sheet.has_merit:
+        return Finding.not_run("self_preference", NO_ORDER.reason)
+    if not judged.own.any():
+        reason = "No system here has the judge's name or model. If one is its own, give --own."
+        return Finding.not_run("self_preference", reason)
+    scores, rated = sheet.outputs(judged.merit), sheet.outputs(sheet.human)
+    mine = np.where(sheet.authors < 0, np.nan, judged.own)
+    how = sheet.items.sampling.stacked(scores)
+    return _assess(scores.ravel(), rated.ravel(), mine.ravel(), how, bars)
+
+
+def _assess(
+    judged: Floats, rated: Floats, mine: Floats, how: Sampling, bars: Thresholds
+) -> Finding:
+    both = ~np.isnan(judged + rated + mine)
+    for chosen, whose in ((mine == 1, "the judge's own model"), (mine == 0, "other systems")):
+        if short := too_few(both & chosen, f"rated outputs of {whose}", bars):
+            return Finding.not_run("self_preference", short.reason)
+    if np.ptp(rated[both]) == 0:
+        return Finding.not_run("self_preference", "People gave every output the same rating.")
+    gap, rated = gaps(np.where(both, judged, np.nan), rated)[both], rated[both]
+    is_own, weights, how = mine[both] == 1, how.weights(both), how.take(both)
+    on_own, on_others = (np.average(gap[s], weights=weights[s]) for s in (is_own, ~is_own))
+    share = np.average(is_own, weights=weights)
+    # Each item's influence on the difference of two means: their mean is that difference, and
+    # resampling them gives its interval.
+    influence = np.where(is_own, (gap - on_own) / share, (on_others - gap) / (1 - share))
+    favour = how.mean(on_own - on_others + influence)
+    if isinstance(favour, CannotCheck):
+        return Finding.not_run("self_preference", favour.reason)
+    bar = bars.max_self_preference * _span(rated)
+    explanation = (
+        f"Compared with people's mean, it scores its own outputs {on_own:+z.2f} and others' "
+        f"{on_others:+z.2f}: a net favour of {favour}. A clear favour of {bar:.2f} fails."
+    )
+    verdict, headline = Verdict.PASS, "shows no clear favour to its own outputs"
+    clear, large = favour.low > 0, round(favour.value - bar, 9) >= 0
+    if (clear or large) and _like_for_like(gap, rated, is_own, weights) < favour.value / 3:
+        explanation += " Among outputs that people rate alike, though, most of the gap goes."
+    elif clear and large:
+        verdict, headline = Verdict.FAIL, "favours its own outputs"
+    elif large or (clear and favour.high >= bar):
+        verdict, headline = Verdict.PROVISIONAL, "leans towards its own outputs"
+    details = {
+        "own": float(on_own),
+        "others": float(on_others),
+        "bar": float(bar),
+        "own_gap": how.mean(np.where(is_own, gap, np.nan)),
+        "others_gap": how.mean(np.where(is_own, np.nan, gap)),
+    }
+    return Finding("self_preference", verdict, headline, explanation, favour, details)
+
+
+def gaps(judged: Floats, rated: Floats) -> Floats:
+    """The judge's score less people's, in people's units."""
+    both = ~np.isnan(judged + rated)
+    ours, theirs = judged[both], rated[both]
+    if both.any() and np.ptp(ours):
+        is_foreign = np.ptp(ours) >= 2 * _span(theirs) or ours.max() < theirs.max() / 3
+        if is_foreign:
+            judged = (judged - ours.mean()) / ours.std() * theirs.std() + theirs.mean()
+    return judged - rated
+
+
+def _span(rated: Floats) -> float:
+    return float(np.ceil(rated.max()) - np.floor(rated.min()))
+
+
+def _like_for_like(gap: Floats, rated: Floats, own: NDArray[np.bool_], weights: Floats) -> float:
+    """The favour left among outputs that people rate alike, by least squares.
+
+    A judge that gives everything 4 is kinder than people to weak outputs, whoever wrote them.
+    """
+    design = np.column_stack([own, rated, np.ones(len(own))]) * np.sqrt(weights)[:, None]
+    return float(np.linalg.lstsq(design, gap * np.sqrt(weights))[0][0])
+
+
+def _own(own: Any, systems: Any, items: int) -> Floats:
+    if systems is None:
+        return labels.read_numbers(own, "own", items)
+    names = {model_name(str(name)) for name in ([own] if isinstance(own, str) else own)}
+    systems = labels.as_list(systems, "systems")
+    labels.same_length(items, systems=systems)
+    is_own = {system: model_name(str(system)) in names for system in set(systems)}
+    return np.array([is_own.get(system, False) for system in systems], dtype=float)

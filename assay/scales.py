@@ -1,0 +1,58 @@
+"""What answers say about their scale. An audit of a file and an import both read them so."""
+
+from collections.abc import Collection, Iterable
+
+#: A pair's value names the output, never the side that it was shown on.
+TIE, FIRST, SECOND = 0, 1, 2
+#: Whole numbers beyond this are taken for a continuous score, not for levels.
+MAX_LEVEL = 10
+USUAL_TOPS = (5, 7, 10)
+
+PAIR_WORDS = {
+    f"{prefix}{mark}": float(value)
+    for prefix in ("", "model", "output", "response", "answer", "system", "text")
+    for value, marks in ((FIRST, "a1"), (SECOND, "b2"))
+    for mark in marks
+} | dict.fromkeys(["0", "tie", "draw", "equal", "same", "both", "neither", "tie(bothbad)"], 0.0)
+
+LADDERS = (
+    ("very low", "low", "medium", "high", "very high"),
+    (
+        *("terrible", "very bad", "very poor", "bad", "poor"),
+        *("fair", "ok", "good", "very good", "excellent"),
+    ),
+    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+    ("fail", "incorrect", "partial", "correct", "pass"),
+)
+
+
+def ladder_of(words: Collection[str]) -> list[str]:
+    """The lower-case words from worst to best, if they are steps of one well-known scale."""
+    for ladder in LADDERS:
+        if len(words) > 1 and set(words) <= set(ladder):
+            return [step for step in ladder if step in words]
+    return []
+
+
+def whole_range(people: Collection[float], judges: Iterable[float]) -> tuple[int, int] | None:
+    """The ends of the scale behind people's numbers; None unless all are small whole ones."""
+    if not all(number.is_integer() and abs(number) <= MAX_LEVEL for number in people):
+        return None
+    low, high = int(min(*people, 1)), int(max(people))
+    top = min(usual for usual in USUAL_TOPS if usual >= high)
+    if top == high + 1 and top in judges:
+        high = top
+    return low, max(high, low + 1)
+
+
+def codes_for_none(numbers: Collection[float]) -> list[float]:
+    """Which of people's numbers stand apart from their scale, as a code for "no answer" does.
+
+    -1 is a real level of -1, 0, 1, of -1 against 1, and of any scale that has -2.
+    """
+    rest = set(numbers) - {-999, -99, -9, -1, 99, 999}
+    if len(rest) < 2 or min(rest) < 0:
+        return []
+    top = max(rest)
+    apart = {-1: top >= 3 or min(rest) >= 1, 99: top <= MAX_LEVEL}
+    return sorted(code for code in set(numbers) - rest if apart.get(int(code), top <= 100))

@@ -1,0 +1,102 @@
+"""Labels that may tie. An item is shared among its tied labels, so none is dropped or preferred."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from assay.stats.bootstrap import quotient
+from assay.stats.columns import Codes, Floats, Mask
+from assay.stats.people import packed, tally
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Slots by items: each label, and how much it counts. An empty slot is NaN and counts 0."""
+
+    labels: Floats
+    shares: Floats
+
+    @classmethod
+    def each(cls, rows: Floats) -> "Votes":
+        """Every label counts in full."""
+        rows = np.atleast_2d(rows)
+        return cls(rows, (~np.isnan(rows)).astype(float))
+
+    @classmethod
+    def usual(cls, rows: Floats, *, ordered: bool) -> "Votes":
+        """Each item's median or commonest label. Where several tie, they share one vote."""
+        if len(rows) == 1:
+            return cls.each(rows)
+        if np.isnan(rows).all():
+            return cls.each(np.full(rows.shape[1], np.nan))
+        labels = _middle(rows) if ordered else _commonest(rows)
+        given = ~np.isnan(labels)
+        return cls(labels, given / np.maximum(given.sum(axis=0), 1))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Votes"]) -> "Votes":
+        return cls(np.vstack([p.labels for p in parts]), np.vstack([p.shares for p in parts]))
+
+    @cached_property
+    def given(self) -> Mask:
+        return np.count_nonzero(self.shares, axis=0) > 0
+
+    @cached_property
+    def tied(self) -> Mask:
+        return np.count_nonzero((self.shares > 0) & (self.shares < 1), axis=0) > 0
+
+    @cached_property
+    def mean(self) -> Floats:
+        return quotient(np.nansum(self.labels * self.shares, axis=0), self.shares.sum(axis=0))
+
+    @property
+    def sole(self) -> Floats:
+        """Each item's one label; NaN where it has none, or a tie."""
+        return np.where(self.tied, np.nan, self.labels[0])
+
+    def take(self, chosen: Any) -> "Votes":
+        return Votes(self.labels[:, chosen], self.shares[:, chosen])
+
+    def matches(self, other: "Votes") -> Floats:
+        """For each item, the chance that a label from either side is the same; NaN without both."""
+        items, (ours, theirs), shares = crossed(self, other)
+        size = self.labels.shape[1]
+        hits, totals = (np.bincount(items, s, size) for s in (shares * (ours == theirs), shares))
+        return quotient(hits.astype(float), totals)
+
+
+def crossed(first: Votes, *rest: Votes) -> tuple[Codes, list[Floats], Floats]:
+    """A row for each way to pick one label of an item from every side.
+
+    Returns each row's item, each side's labels, and each row's share of its item.
+    """
+    items, slots = np.nonzero(first.shares.T)
+    columns, shares = [first.labels[slots, items]], first.shares[slots, items]
+    for side in rest:
+        rows, slots = np.nonzero(side.shares.T[items])
+        items = items[rows]
+        columns = [*(column[rows] for column in columns), side.labels[slots, items]]
+        shares = shares[rows] * side.shares[slots, items]
+    return items, columns, shares
+
+
+def _middle(rows: Floats) -> Floats:
+    ratings = packed(rows)
+    sizes, items = np.sum(~np.isnan(ratings), axis=0), np.arange(ratings.shape[1])
+    lower, upper = ratings[(sizes - 1) // 2, items], ratings[sizes // 2, items]
+    return np.array([lower, np.where(upper > lower, upper, np.nan)][: 1 + (upper > lower).any()])
+
+
+def _commonest(rows: Floats) -> Floats:
+    items, values, votes = tally(rows)
+    most = np.zeros(rows.shape[1])
+    np.maximum.at(most, items, votes)
+    leading = votes == most[items]
+    items, values = items[leading], values[leading]
+    slots = np.arange(len(items)) - np.searchsorted(items, items)
+    labels = np.full((slots.max() + 1, rows.shape[1]), np.nan)
+    labels[slots, items] = values
+    return labels
