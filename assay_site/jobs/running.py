@@ -117,5 +117,6 @@ def give_up(rows: QuerySet[Any], state: Job.State, error: str | F) -> None:
     """End these jobs without a result."""
     for pk in list(rows.values_list("pk", flat=True)):
         with transaction.atomic():
-            if rows.filter(pk=pk).update(error=error, **Job.ending(state)):
-                rows.model._base_manager.get(pk=pk).cut_short()
+            has_ended = rows.filter(pk=pk).update(error=error, **Job.ending(state))
+            if has_ended and rows.model.on_cut_short:
+                import_string(rows.model.on_cut_short)(rows.model._base_manager.get(pk=pk))

@@ -19,6 +19,9 @@ class Job(models.Model):
 
     #: The dotted name of `perform(job, lease)`. It may be called again after a crash.
     performer: ClassVar[str]
+    #: The dotted name of a function of the job, called in the transaction that marks it as failed
+    #: or interrupted.
+    on_cut_short: ClassVar[str] = ""
     #: Long jobs get at most half of a worker's threads.
     is_long: ClassVar[bool] = False
 
@@ -50,6 +53,3 @@ class Job(models.Model):
     @staticmethod
     def ending(state: "Job.State") -> dict[str, Any]:
         return {"state": state, "lease": None, "lease_expires": None, "finished": Now()}
-
-    def cut_short(self) -> None:
-        """Called in the transaction that marks the job as failed or interrupted."""

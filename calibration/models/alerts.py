@@ -126,6 +126,7 @@ class Delivery(Job):
     """One message to one destination. Without an alert, it is a test."""
 
     performer = "calibration.alerts.delivery.perform"
+    on_cut_short = "calibration.alerts.delivery.plan_retry"
 
     alert = models.ForeignKey(Alert, models.CASCADE, null=True, related_name="deliveries")
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries")
@@ -138,8 +139,3 @@ class Delivery(Job):
 
     def __str__(self) -> str:
         return f"delivery {self.pk}"
-
-    def cut_short(self) -> None:
-        from calibration.alerts.delivery import plan_retry
-
-        plan_retry(self)

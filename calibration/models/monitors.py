@@ -103,6 +103,7 @@ class MonitorRun(Job):
     """One measurement. A run that was sent in is born finished."""
 
     performer = "calibration.monitors.running.perform"
+    on_cut_short = "calibration.monitors.running.record_cut_short"
     is_long = True
 
     class Trigger(models.TextChoices):
@@ -143,11 +144,6 @@ class MonitorRun(Job):
 
     def get_absolute_url(self) -> str:
         return reverse("calibration:monitor-run", args=[self.monitor_id, self.number])
-
-    def cut_short(self) -> None:
-        from calibration.monitors.running import record_cut_short
-
-        record_cut_short(self)
 
 
 class Series(models.Model):

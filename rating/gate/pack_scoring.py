@@ -32,7 +32,7 @@ def names_pack(target: str) -> bool:
 def generations(pack: StoredPack) -> list[Generation]:
     """The rounds that wrote documents last, newest first, without monitors' samples."""
     written = Generation.objects.filter(round__pack=pack, progress_done__gt=0)
-    written = written.exclude(round__started_by__startswith="the monitor ")
+    written = written.exclude(round__for_monitor=True)
     return list(written.select_related("round").order_by("-started")[:ROUNDS_OFFERED])
 
 

@@ -40,6 +40,10 @@ def _overlapping(generation: Generation) -> QuerySet[Generation]:
     return rounds.filter(pk__in=[pk for pk, own in writers if set(own) & set(generation.writers)])
 
 
+def record_cut_short(generation: Generation) -> None:
+    settle(generation, Round.Status.STOPPED)
+
+
 def settle(generation: Generation, status: Round.Status) -> None:
     """Store the totals, so that no page has to read every document and call."""
     counts = {name: Count("pk", filter=Q(outcome=name)) for name in Document.Outcome.values}

@@ -38,6 +38,7 @@ class Attempt(Job, Receipted):
     """One model's try at a pack. Until its round is revealed, only a `Board` may show it."""
 
     performer = "rounds.attempting.perform"
+    on_cut_short = "rounds.ending.record_cut_short"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     round = models.ForeignKey(Round, models.CASCADE, related_name="attempts")
@@ -115,8 +116,3 @@ class Attempt(Job, Receipted):
             "seconds": self.seconds,
             "error": self.problem or None,
         }
-
-    def cut_short(self) -> None:
-        from rounds.ending import record_cut_short
-
-        record_cut_short(self)

@@ -11,6 +11,7 @@ class Generation(Job, Receipted):
     """The work of a documentation round. Its receipt and `tally` are set whenever it ends."""
 
     performer = "rounds.documentation.writing.perform"
+    on_cut_short = "rounds.documentation.writing.record_cut_short"
     is_long = True
 
     round = models.OneToOneField(Round, models.CASCADE, related_name="generation")
@@ -42,11 +43,6 @@ class Generation(Job, Receipted):
     @property
     def can_resume(self) -> bool:
         return self.is_stopping or (self.has_ended and not self.is_complete)
-
-    def cut_short(self) -> None:
-        from rounds.documentation.writing import settle
-
-        settle(self, Round.Status.STOPPED)
 
 
 class Document(models.Model):

@@ -97,6 +97,8 @@ class Round(Conditions):
     choice = models.CharField(max_length=8, blank=True)
     created = models.DateTimeField(default=timezone.now)
     started_by = models.TextField(blank=True)
+    #: It is a monitor's sample, and no work that a person asked for.
+    for_monitor = models.BooleanField(default=False)
     revealed_at = models.DateTimeField(null=True)
     revealed_by = models.TextField(blank=True)
     assay_version = models.CharField(max_length=40, blank=True)

@@ -13,7 +13,7 @@ from calibration.monitors.readings import Reading
 from calibration.monitors.recording import MODELS
 from calibration.monitors.running import Measured
 from packs.models import PackVersion
-from rounds.models import Attempt, Call
+from rounds.models import Attempt, Call, Round
 from rounds.models.calls import job_name
 from rounds.outcomes import Outcome
 from rounds.providers import Receipt, parse_models
@@ -54,6 +54,7 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
             break
         with lease.write():
             repeat = start_repeat(version, work["models"], n, by=f"the monitor {monitor}")
+            Round.objects.filter(pk=repeat.pk).update(for_monitor=True)
             work["rounds"].append(str(repeat.pk))
             lease.update(work=work)
     receipt = Receipt.total(attempt.receipt for attempt in attempts)

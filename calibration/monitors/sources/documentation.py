@@ -25,7 +25,7 @@ from rating.models import DocumentScore, Scoring, Study
 from rounds.batches import Cap
 from rounds.documentation.prompts import digest, prompt_hash
 from rounds.documentation.starting import checked_writers, start_generation
-from rounds.models import Generation
+from rounds.models import Generation, Round
 from rounds.providers import Receipt, parse_model
 
 Step = TypeVar("Step", Generation, Scoring)
@@ -59,10 +59,7 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
     validate(monitor)
     corpus, (study, scorers) = built_corpus(monitor.version), _scorers(monitor)
     stamps = run.work.setdefault("stamps", _subject(monitor) | {"corpus": _hash(corpus)})
-    write = partial(start_generation, corpus, monitor.subjects, symbols=_sample(corpus, run))
-    written = steps.take(
-        "writing", Generation, partial(write, fresh=True, by=f"the monitor {monitor}")
-    )
+    written = steps.take("writing", Generation, partial(_start_writing, corpus, run))
     if not written.documents.exists():
         return steps.measured(Reading(run.label, stamps=stamps))
 
@@ -128,6 +125,15 @@ class _Steps:
         if tokens < left or (cost is not None and cost <= 0):
             raise InputError("The budget cap was spent before the run was scored. Raise it.")
         return Cap(tokens // left, cost and cost / left)
+
+
+def _start_writing(corpus: Corpus, run: MonitorRun, *, cap: Cap) -> Generation:
+    monitor, symbols = run.monitor, _sample(corpus, run)
+    written = start_generation(
+        corpus, monitor.subjects, symbols=symbols, cap=cap, fresh=True, by=f"the monitor {monitor}"
+    )
+    Round.objects.filter(pk=written.round_id).update(for_monitor=True)
+    return written
 
 
 def _scorers(monitor: Monitor) -> tuple[Study, Setup]:

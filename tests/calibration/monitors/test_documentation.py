@@ -10,6 +10,8 @@ from calibration.models import Monitor
 from calibration.monitors.scheduling import start_due
 from packs.pack import builtin_folder
 from packs.store import resolve
+from rating.gate.pack_scoring import generations
+from rounds.models import Round
 from rounds.providers.scripted import Raw
 
 GOOD = "Does its one job.\n\nIt returns the result of that job."
@@ -49,6 +51,8 @@ def test_a_harsher_judge_is_named_and_its_audit_lapses(monitor, assay, endpoint)
     assert ("integrity", True) not in charted
     start_due()
     assert monitor.runs.count() == 1
+    Round.objects.update(started_by="anyone")
+    assert generations(monitor.pack) == []
     endpoint.models["judge"] = judge("3")
     (alert,) = check(assay)["alerts"]
     monitor.refresh_from_db()
