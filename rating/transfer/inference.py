@@ -5,39 +5,20 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from assay.scales import MAX_LEVEL, PAIR_WORDS, USUAL_TOPS, ladder_of, whole_range
 from assay.tables.cells import TRUTHS, as_key, name_key, number_text, quoted
 from assay.tables.column import not_a_number
 from rating.transfer.batch import Answer
 from rating.transfer.scales import (
     MAX_CATEGORIES,
-    MAX_LEVEL,
     NUMBER,
     PAIR,
-    PAIR_WORDS,
     PASS_FAIL,
     Kind,
     Scale,
 )
 
-_USUAL_TOPS = (5, 7, 10)
 _PAIR_CRITERION = re.compile(r"prefer|winner|pair|choice|better", re.I)
-_LADDERS = (
-    ("very low", "low", "medium", "high", "very high"),
-    (
-        "terrible",
-        "very bad",
-        "very poor",
-        "bad",
-        "poor",
-        "fair",
-        "ok",
-        "good",
-        "very good",
-        "excellent",
-    ),
-    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
-    ("fail", "incorrect", "partial", "correct", "pass"),
-)
 #: A spelling or a number this rare, beside a common one, is taken for a slip.
 _SLIP_SHARE = 0.1
 
@@ -104,9 +85,8 @@ def categories(evidence: Evidence, *, ladders: bool = False) -> Scale:
     all_numbers = all(answer.number is not None for answer in evidence.deciding)
     if not all_numbers and len(wider := _classes(short) | classes) <= MAX_CATEGORIES:
         classes = wider
-    for ladder in _LADDERS if ladders else ():
-        if len(classes) > 1 and classes.keys() <= set(ladder):
-            return Scale.labelled(Kind.SCALE, (classes[step] for step in ladder if step in classes))
+    if ladders and (steps := ladder_of(classes)):
+        return Scale.labelled(Kind.SCALE, (classes[step] for step in steps))
     in_order = sorted(classes, key=float) if all_numbers else sorted(classes)
     return Scale.labelled(Kind.CATEGORIES, (classes[label] for label in in_order))
 
@@ -123,7 +103,7 @@ def widen(scale: Scale, evidence: Evidence) -> Scale:
         return wider if keeps_codes and len(wider.levels) <= MAX_CATEGORIES else scale
     if new and scale.kind == Kind.SCALE and not scale.words:
         low, high = min(scale.values), max(scale.values)
-        top = min((usual for usual in _USUAL_TOPS if usual >= high), default=high)
+        top = min((usual for usual in USUAL_TOPS if usual >= high), default=high)
         reached = [a.number for a in new if a.number in range(int(high), int(top) + 1)]
         if scale == Scale.whole_numbers(low, high):
             return Scale.whole_numbers(low, max([high, *filter(None, reached)]))
@@ -160,13 +140,8 @@ def _numbers(evidence: Evidence) -> Scale:
             raise Misfit(answer, not_a_number(answer.text))
     _refuse_slips_of_size(evidence.by_people)
     numbers = {answer.number for answer in evidence.deciding if answer.number is not None}
-    if not all(number.is_integer() and abs(number) <= MAX_LEVEL for number in numbers):
-        return NUMBER
-    high = max(numbers)
-    top = min(usual for usual in _USUAL_TOPS if usual >= high)
-    if top == high + 1 and any(answer.number == top for answer in evidence.by_judges):
-        high = top
-    return Scale.whole_numbers(min(*numbers, 1), max(high, min(*numbers, 1) + 1))
+    ends = whole_range(numbers, [a.number for a in evidence.by_judges if a.number is not None])
+    return Scale.whole_numbers(*ends) if ends else NUMBER
 
 
 def _refuse_slips_of_size(answers: Counter[Answer]) -> None:

@@ -10,22 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.errors import InputError
+from assay.scales import MAX_LEVEL as MAX_LEVEL
+from assay.scales import PAIR_WORDS
 from assay.tables.cells import TRUTHS, as_key, fold, name_key, number_text, quoted
 from assay.tables.numbers import readings
 from rating.models import Criterion
 from rating.transfer.batch import Answer
 
 Kind = Criterion.Kind
-#: Whole numbers beyond this are taken for a continuous score, not for levels.
-MAX_LEVEL = 10
 MAX_CATEGORIES = 30
 
-PAIR_WORDS = {
-    f"{prefix}{mark}": float(value)
-    for prefix in ("", "model", "output", "response", "answer", "system", "text")
-    for value, marks in ((Criterion.FIRST, "a1"), (Criterion.SECOND, "b2"))
-    for mark in marks
-} | dict.fromkeys(["0", "tie", "draw", "equal", "same", "both", "neither", "tie(bothbad)"], 0.0)
 _RANGE = re.compile(r"(-?\d{1,3})\s*(?:-|–|\.\.|to)\s*(-?\d{1,3})")
 FORMS = "pass-fail, pair, number, categories, 1-5, low<medium<high or red,green,blue"
 
