@@ -51,7 +51,8 @@ class SetupForm(forms.ModelForm):
             "declared_random": "The items that people rated elsewhere were picked at random",
         }
         help_texts = {
-            "stratify_by": "Each stratum gets an equal share, so rare failures get rated.",
+            "stratify_by": "Strata are drawn in proportion, which gives the surest scores. "
+            "Equal shares are for finding a rare verdict.",
             "seed": "The same seed draws the same sample.",
             "markdown": "Rendering drops marks such as * and _, which judges still read. "
             "A rater can press R for the raw text.",

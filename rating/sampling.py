@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from assay.errors import InputError
 from rating import arrays
-from rating.models import Criterion, Item, Study
+from rating.models import Criterion, Item, Queue, Study
 
 BATCH = 10_000
 #: A judge that scores on no declared scale has its numbers cut into this many strata.
 BANDS = 4
+#: A class, such as the failures, gets this many items if it can: fewer tell nothing about it.
+FEWEST_OF_A_CLASS = 10
+#: The wave of a sample that people had rated before there was a queue.
+RATED_BEFORE = 0
 
 
 @transaction.atomic
@@ -35,23 +39,36 @@ def draw(study: Study) -> None:
     if study.sample_size:
         room = study.sample_size - study.items.filter(drawn=True).count()
         size = max(room, math.ceil(waiting * study.sample_size / study.items.count()))
+    wave = _next_wave(study)
     if size >= waiting:
-        new.update(drawn=True, probability=1, stratum="")
+        new.update(drawn=True, wave=wave, probability=1, stratum="")
         return
-    strata = _strata(study, new)
-    shares = allocate({name: len(members) for name, members in strata.items()}, size)
+    strata, are_classes = _strata(study, new)
+    least = (
+        size if study.stratify_by == Study.Strata.RARE else FEWEST_OF_A_CLASS if are_classes else 1
+    )
+    shares = allocate({name: len(members) for name, members in strata.items()}, size, least)
     for name, members in strata.items():
         _update((pk for pk, _ in members), stratum=name, probability=shares[name] / len(members))
-        _update(_pick(members, shares[name], f"{study.seed}"), drawn=True)
+        _update(_pick(members, shares[name], f"{study.seed}"), drawn=True, wave=wave)
 
 
-def allocate(sizes: dict[str, int], total: int) -> dict[str, int]:
-    """Equal shares, so that a rare stratum gets rated, and at least one item from each."""
-    shares = {}
+def allocate(sizes: dict[str, int], total: int, least: int = 1) -> dict[str, int]:
+    """Shares in proportion to the strata's sizes, and at least one item from each.
+
+    A small stratum is topped up to `least` items, but never beyond an equal share.
+    """
+    shares, left = {}, sum(sizes.values())
     for done, name in enumerate(sorted(sizes, key=lambda name: (sizes[name], name))):
-        shares[name] = min(sizes[name], max(1, total // (len(sizes) - done)))
-        total -= shares[name]
+        topped_up = min(least, total // (len(sizes) - done))
+        shares[name] = min(sizes[name], max(1, topped_up, round(total * sizes[name] / left)))
+        total, left = total - shares[name], left - sizes[name]
     return shares
+
+
+def items_of(study: Study, system: str | None) -> QuerySet[Item]:
+    """The items that hold an output of the system, on either side of a pair. None is any."""
+    return study.items.filter(Q() if system is None else Q(system=system) | Q(system_b=system))
 
 
 @transaction.atomic
@@ -63,17 +80,18 @@ def draw_more(study: Study, count: int, system: str | None = None) -> int:
     if count < 1:
         raise InputError(f"Cannot draw {count} items. Ask for at least one.")
     study.touch()
-    if study.items.filter(drawn=True).exists():
-        draw(study)
-    else:
+    if not study.items.filter(drawn=True).exists():
         _start_from_earlier_ratings(study)
-    scope = study.items.all() if system is None else study.items.filter(system=system)
+    if not Queue.objects.filter(study=study).exists():
+        _close_rated_sample(study)
+    draw(study)
+    scope = items_of(study, system)
     undrawn = list(scope.filter(drawn=False).values_list("pk", "key"))
     if not undrawn:
         return 0
     already = study.items.filter(drawn=True).count()
     chosen = _pick(undrawn, count, f"{study.seed} after {already}")
-    _update(chosen, drawn=True)
+    _update(chosen, drawn=True, wave=_next_wave(study))
     missed = 1 - len(chosen) / len(undrawn)
     scope.update(probability=1.0 - (1.0 - F("probability")) * missed)
     study.sample_size = already + len(chosen)
@@ -83,19 +101,40 @@ def draw_more(study: Study, count: int, system: str | None = None) -> int:
 
 def forget(study: Study) -> None:
     """Undo the draw. That is sound only while nobody has been handed an item."""
-    study.items.update(drawn=False, probability=None, stratum="")
+    study.items.update(drawn=False, wave=None, probability=None, stratum="")
 
 
 def _start_from_earlier_ratings(study: Study) -> None:
     """Items rated elsewhere are the first draw if the owner vouches for them, and else none is."""
     study.items.update(probability=0)
     if study.declared_random:
-        data = arrays.load(study)
-        rated: set[int] = set()
-        for criterion in data.criteria:
-            rated.update(data.items.ids[data.opinions(criterion).scored().item].tolist())
+        rated = _rated(study)
         _update(rated, drawn=True)
-        study.items.update(probability=len(rated) / max(len(data.items), 1))
+        study.items.update(probability=len(rated) / max(study.items.count(), 1))
+
+
+def _close_rated_sample(study: Study) -> None:
+    """Keep a sample that was rated elsewhere out of the queue, which gets only what was asked for.
+
+    A file often gives no probability for the items that its draw passed over.
+    """
+    sample = study.items.filter(drawn=True)
+    if (drawn := set(sample.values_list("pk", flat=True))) and drawn <= _rated(study):
+        if sample.filter(wave=None).exists():
+            study.items.filter(probability=None).update(
+                probability=len(drawn) / study.items.count()
+            )
+        sample.update(wave=RATED_BEFORE)
+
+
+def _rated(study: Study) -> set[int]:
+    data = arrays.load(study)
+    by_criterion = (data.opinions(criterion).scored().item for criterion in data.criteria)
+    return {pk for rated in by_criterion for pk in data.items.ids[rated].tolist()}
+
+
+def _next_wave(study: Study) -> int:
+    return study.items.aggregate(last=Max("wave", default=0))["last"] + 1
 
 
 def _pick(members: list[tuple[int, str]], count: int, seed: str) -> list[int]:
@@ -110,24 +149,27 @@ def _update(pks: Iterable[int], **fields: Any) -> None:
         Item.objects.filter(pk__in=batch).update(**fields)
 
 
-def _strata(study: Study, items: QuerySet[Item]) -> dict[str, list[tuple[int, str]]]:
-    verdicts = _verdicts(study) if study.stratify_by == Study.Strata.VERDICT else {}
+def _strata(study: Study, items: QuerySet[Item]) -> tuple[dict[str, list[tuple[int, str]]], bool]:
+    """Each stratum's items, and whether the strata are classes, such as pass and fail."""
+    by_verdict = study.stratify_by in (Study.Strata.VERDICT, Study.Strata.RARE)
+    verdicts, kind = _verdicts(study) if by_verdict else ({}, "")
     strata = defaultdict(list)
     for pk, key, system in items.values_list("pk", "key", "system"):
         name = system if study.stratify_by == Study.Strata.SYSTEM else verdicts.get(pk, "")
         strata[name].append((pk, key))
-    return strata
+    return strata, kind in (Criterion.Kind.BINARY, Criterion.Kind.CATEGORIES)
 
 
-def _verdicts(study: Study) -> dict[int, str]:
-    """Each item's verdict on the first criterion that the study's chosen judge has rated."""
+def _verdicts(study: Study) -> tuple[dict[int, str], str]:
+    """Each item's verdict on the first criterion that the chosen judge has rated, and its kind."""
     data = arrays.load(study)
     judges = [study.stratify_judge] if study.stratify_judge else data.judges + data.checks
     for judge in judges:
         for criterion in data.criteria:
             values = data.scores(criterion, judge).values
             if not np.isnan(values).all():
-                return dict(zip(data.items.ids.tolist(), _bands(values, criterion), strict=True))
+                bands = _bands(values, criterion)
+                return dict(zip(data.items.ids.tolist(), bands, strict=True)), criterion.kind
     raise InputError(
         "The sample is to be stratified by a judge's verdict, but no judge has rated these items "
         "under the current rubric. Run or import a judge first, or stratify by something else."

@@ -7,53 +7,86 @@ import numpy as np
 
 from assay import stats
 from assay.results import CannotCheck
-from calibration.audits.sheets import Judged, Mask
+from assay.stats.corrected import judge_bounds
+from calibration.audits.sheets import Judged, Mask, Sheet
+from rating.arrays import StudyData
 
 MAX_SYSTEMS = 50
 #: How many items to offer to draw for a system that has no usable sample.
 FIRST_SAMPLE = 30
+NO_CHANCE = CannotCheck("Some of its items had no chance of being drawn. Queue a sample of it.")
 
 
-def corrected_scores(judged: Judged) -> list[dict[str, Any]]:
+def corrected_scores(judged: Judged, data: StudyData) -> list[dict[str, Any]]:
     """One row for each system; a single row, with a blank system, if the items name none."""
-    sheet = judged.sheet
+    sheet, items = judged.sheet, data.items
     if not sheet.is_ranked:
         return []
     everything = np.zeros(sheet.authors.shape, dtype=bool)
     everything[0] = True
     systems = sheet.systems(MAX_SYSTEMS) or {"": everything}
-    rows = []
+    # A draw of one system's pairs reaches only some of another's.
+    passed_over = np.isin(sheet.items.ids, items.ids[items.probability == 0])
+    unrated, rows = np.isnan(sheet.human), []
     for name, wrote in systems.items():
-        row = {"system": name, "items": int(wrote.sum()), **_correct(judged, wrote)}
-        unrated = wrote & np.isnan(sheet.human)
-        waiting = int((unrated & sheet.items.drawn).sum())
-        wanted = row.get("more_ratings", FIRST_SAMPLE) or 0
-        queue = max(min(wanted, int(unrated.sum())) - waiting, 0)
-        rows.append(row | {"waiting": waiting, "queue": queue})
+        holds = wrote.any(axis=0)
+        found = _correct(judged, wrote, is_partial=bool((holds & passed_over & unrated).any()))
+        waiting = int((holds & unrated & sheet.items.drawn).sum())
+        wanted = found.get("more_ratings", FIRST_SAMPLE) or 0
+        wanted -= 0 if found["corrected"] == NO_CHANCE.as_json() else waiting
+        queue = max(min(wanted, int((holds & ~sheet.items.drawn).sum())), 0) * unrated[holds].any()
+        counts = {"waiting": waiting, "queue": int(queue), "drawn": _drawn(data, name)}
+        rows.append({"system": name, "items": int(wrote.sum()), **found, **counts})
     return rows
 
 
-def _correct(judged: Judged, wrote: Mask) -> dict[str, Any]:
+def _drawn(data: StudyData, system: str) -> int:
+    """Over the whole study, so that a button can tell whether it has been pressed."""
+    items = data.items
+    if not system:
+        return int(items.drawn.sum())
+    code = items.system_names.index(system)
+    return int((items.drawn & ((items.systems == code) | (items.systems_b == code))).sum())
+
+
+def _correct(judged: Judged, wrote: Mask, *, is_partial: bool) -> dict[str, Any]:
     sheet, at_random = judged.sheet, judged.sheet.items.at_random
     sampling, scores, human = sheet.of_system(wrote, judged.scores, sheet.human)
     # The correction's own interval is analytic, so its two companions' are as well.
-    sampling = replace(sampling, resamples=0)
+    sampling, scale, unrated = replace(sampling, resamples=0), _ends(sheet), np.isnan(human)
     found: stats.Correction | CannotCheck
-    if not np.isnan(human).any():
-        found = stats.correction(human, scores, **sampling.unweighted)
+    if not unrated.any():
+        found = stats.correction(human, scores, scale=scale, **sampling.unweighted)
     elif isinstance(at_random, CannotCheck):
         found = at_random
+    elif is_partial:
+        found = NO_CHANCE
     else:
         drawn = at_random[np.nonzero(wrote)[1]]
-        found = stats.correction(np.where(drawn, human, np.nan), scores, **sampling.options)
+        # If the judge saw only what people rated, its scores outside the draw are no sample.
+        usable = np.where(drawn, scores, np.nan) if np.isnan(scores[unrated]).all() else scores
+        found = stats.correction(
+            np.where(drawn, human, np.nan), usable, scale=scale, **sampling.options
+        )
     said = scores[~np.isnan(scores)]
     percent = sheet.is_rate and bool(((said >= 0) & (said <= 1)).all())
     if isinstance(found, CannotCheck):
+        alone = stats.mean(scores, scale=judge_bounds(said, scale), **sampling.unweighted)
         return {
-            "judge": stats.mean(scores, **sampling.unweighted).as_json(),
+            "judge": alone.as_json(),
             "corrected": found.as_json(),
             "percent": percent,
             "not_random": found is at_random,
             "text": found.text(),
         }
-    return found.as_json() | {"percent": percent, "text": found.text(percent=percent)}
+    unjudged = int(np.isnan(scores).sum())
+    return found.as_json() | {
+        "percent": percent,
+        "unjudged": unjudged,
+        "text": found.text(percent=percent),
+    }
+
+
+def _ends(sheet: Sheet) -> tuple[float, float] | None:
+    levels = (0.0, 1.0) if sheet.is_rate else sheet.criterion.scale
+    return (min(levels), max(levels)) if len(levels) > 1 else None

@@ -19,7 +19,7 @@ from calibration.audits.forms import MoreRatingsForm, SlicesForm, ThresholdsForm
 from calibration.audits.pages import Address
 from calibration.audits.standing import Question
 from calibration.models import AuditSettings, Headline
-from rating import queue
+from rating import queue, sampling
 from rating.models import Criterion, Study
 from rating.views.versions import rubric_asked
 
@@ -136,7 +136,7 @@ def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
     count, system = form.cleaned_data["count"], form.cleaned_data["system"]
     with transaction.atomic():
         found.touch()  # Also a lock: of two clicks, the second sees what the first drew.
-        sample = found.items.filter(drawn=True, **({"system": system} if system else {}))
+        sample = sampling.items_of(found, system or None).filter(drawn=True)
         if (seen := form.cleaned_data["drawn"]) is not None and sample.count() > seen:
             words = "More have been queued since that button was shown, so it added none."
             messages.info(request, words)

@@ -25,7 +25,7 @@ MOST_CLOSE_RIVALS = 20
 
 def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict[str, Any]:
     part, bars = Scope(data, **scope), Thresholds.of(thresholds)
-    labels, drawn, humans, rows = _labels(data), _drawn(data), [], []
+    labels, humans, rows = _labels(data), [], []
     by_judge: dict[int, list[Judged]] = defaultdict(list)
     for criterion in data.criteria:
         sheet = part.sheet(criterion)
@@ -33,7 +33,7 @@ def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict
         judges = part.judges(sheet, bars.min_labels)
         for judged in judges:
             ahead = [labels[rival.rater.pk] for rival in _trailing(judged, judges)]
-            rows.append(_row(judged, labels[judged.rater.pk], bars, drawn) | {"ahead_of": ahead})
+            rows.append(_row(judged, labels[judged.rater.pk], bars, data) | {"ahead_of": ahead})
             by_judge[judged.rater.pk].append(judged)
     return {
         "version": VERSION,
@@ -69,13 +69,6 @@ def _labels(data: StudyData) -> dict[int, str]:
     raters = data.judges + data.checks
     uses = Counter(map(str, raters))
     return {r.pk: f"{r} #{r.short_identity}" if uses[str(r)] > 1 else str(r) for r in raters}
-
-
-def _drawn(data: StudyData) -> dict[str, int]:
-    """How many items have been drawn for people: of each system, and under "" of any."""
-    items = data.items
-    counts = np.bincount(items.systems[items.drawn], minlength=len(items.system_names)).tolist()
-    return dict(zip(items.system_names, counts, strict=False)) | {"": sum(counts)}
 
 
 def _sample(data: StudyData, sheet: Sheet) -> dict[str, Any]:
@@ -119,13 +112,13 @@ def _row(
     judged: Judged,
     label: str,
     bars: Thresholds,
-    drawn: dict[str, int],
+    data: StudyData,
 ) -> dict[str, Any]:
     rater, sheet, report = judged.rater, judged.sheet, checks.audit(judged, bars)
     agreement = report.agreement
     is_check = rater.kind == Rater.Kind.CHECK
     details, unrated = agreement.details, len(sheet.items.ids) > sheet.rated
-    corrected = corrected_scores(judged) if unrated else []
+    corrected = corrected_scores(judged, data) if unrated else []
     return plain(
         _names(rater, label)
         | {
@@ -156,7 +149,7 @@ def _row(
             "slices": report.slices,
             "controls": report.controls.as_json(),
             "evidence": evidence.gather(judged, report),
-            "corrected": [each | {"drawn": drawn[each["system"]]} for each in corrected],
+            "corrected": corrected,
             "confusion": plots.confusion(judged),
             "scatter": plots.scatter(judged),
         }

@@ -1,7 +1,8 @@
 """One rubric version of a study as NumPy arrays, for statistics."""
 
 from rating.arrays.loading import load
-from rating.arrays.study import Sample, Scores, StudyData
+from rating.arrays.samples import Sample
+from rating.arrays.study import Scores, StudyData
 from rating.arrays.tables import ORDERS, Items, Ratings
 
 __all__ = ["ORDERS", "Items", "Ratings", "Sample", "Scores", "StudyData", "load"]

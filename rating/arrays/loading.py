@@ -33,6 +33,7 @@ ITEM_COLUMNS = {
     "length": "i8",
     "length_b": "i8",
     "drawn": "?",
+    "wave": "f8",
     "probability": "f8",
 }
 
@@ -102,6 +103,7 @@ def _items(study: Study, answers: dict[int, gold.Answers]) -> Items:
         lengths=table["length"].copy(),
         lengths_b=table["length_b"].copy(),
         drawn=table["drawn"].copy(),
+        waves=np.nan_to_num(table["wave"], nan=-1).astype(np.int64),
         probability=table["probability"].copy(),
         gold={
             at: known

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rating.arrays.samples import Sample, sample_of
 from rating.arrays.tables import ORDERS, Flags, Floats, Items, Ratings
 from rating.models import Criterion, Rater, Rubric, Study
 
@@ -22,17 +23,6 @@ class Scores:
     @property
     def unscored(self) -> int:
         return int((self.rated & np.isnan(self.values)).sum())
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Whether the items that people rated stand for the whole study."""
-
-    is_random: bool
-    #: A sentence that says why, or what to do about it.
-    reason: str
-    #: Each item's chance of having been rated. NaN for an item that is not part of the sample.
-    probability: Floats
 
 
 @dataclass(frozen=True)
@@ -170,33 +160,11 @@ class StudyData:
 
     def sample(self, criterion: Criterion) -> Sample:
         """Whether people's ratings are a random sample, and the probabilities to weight them by."""
-        rows, drawn = self.opinions(criterion).scored(), self.items.drawn
-        rated = np.bincount(rows.item, minlength=len(self.items)) > 0
-        even = np.where(rated, rated.sum() / max(len(rated), 1), np.nan)
-        if not rated.any():
-            return Sample(False, "No person has rated an item yet. Invite some.", even)
-        if rated.all():
-            return Sample(True, "People rated every item.", even)
-        invited = np.array([rater.invited for rater in self.raters])
-        if drawn.any() and (invited[rows.rater].all() or rated[drawn].all()):
-            reason = "The items that people rated were drawn at random."
-            return Sample(True, reason, self._chance_of_rating(rated & drawn))
-        if self.study.declared_random:
-            reason = "The owner declares that the rated items were picked at random."
-            all_drawn = drawn[rated].all()
-            return Sample(True, reason, self._chance_of_rating(rated) if all_drawn else even)
-        reason = (
-            "People rated items that Assay did not draw, so they may not stand for the rest. "
-            "Have a random sample rated, or declare in the study's set-up that these were one."
-        )
-        return Sample(False, reason, even)
-
-    def _chance_of_rating(self, rated: Flags) -> Floats:
-        """The chance of being drawn, times the share rated so far of the items drawn at it."""
-        drawn = self.items.drawn
-        chances, kind = np.unique(np.nan_to_num(self.items.probability, nan=1), return_inverse=True)
-        done = np.bincount(kind, rated) / np.maximum(np.bincount(kind, drawn), 1)
-        return np.where(rated, (chances * done)[kind], np.nan)
+        rows, total = self.opinions(criterion).scored(), len(self.items)
+        invited = np.array([rater.invited for rater in self.raters], bool)[rows.rater]
+        rated = np.bincount(rows.item, minlength=total) > 0
+        elsewhere = np.bincount(rows.item[~invited], minlength=total) > 0
+        return sample_of(self.items, rated, elsewhere, declared=self.study.declared_random)
 
     @cached_property
     def hash(self) -> str:

@@ -30,6 +30,8 @@ class Items:
     lengths: Ints
     lengths_b: Ints
     drawn: Flags
+    #: Items that were drawn together share a number.
+    waves: Ints
     #: The chance of being drawn, or NaN where no draw has been made.
     probability: Floats
     #: {index: {criterion name: value}} for the gold items.

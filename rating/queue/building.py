@@ -44,7 +44,9 @@ def rebuild(study: Study) -> None:
     study.refresh_from_db()
     sampling.draw(study)
     rubric = study.rubric
-    queued = study.items.filter(Q(drawn=True) | Q(gold__isnull=False))
+    queued = study.items.filter(
+        Q(drawn=True) & ~Q(wave=sampling.RATED_BEFORE) | Q(gold__isnull=False)
+    )
     free = _free(study, rubric, queued, Rating.objects.all())
     fields = {"rubric": rubric, "size": len(free), "stamp": uuid4()}
     queue, _ = Queue.objects.update_or_create(study=study, defaults=fields)

@@ -1,9 +1,12 @@
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from assay.errors import InputError
 from rating import queue, sampling
+from tests.assay.stats.simulated import seeded
 from tests.rating.studies import add_items, make_study, rate
 
 pytestmark = pytest.mark.django_db
@@ -31,11 +34,28 @@ def test_the_seed_decides_the_sample():
     assert drawn(studies[0], "probability") == [0.2] * 10
 
 
-def test_systems_get_equal_shares():
+def test_strata_are_drawn_in_proportion():
     study = make_study(items=80, systems="aaab", sample_size=20, stratify_by="system")
     sampling.draw(study)
-    assert Counter(drawn(study, "system")) == {"a": 10, "b": 10}
-    assert chances(study, "system") == {"a": 10 / 60, "b": 10 / 20}
+    assert Counter(drawn(study, "system")) == {"a": 15, "b": 5}
+    assert chances(study, "system") == {"a": 0.25, "b": 0.25}
+
+
+@pytest.mark.parametrize(("by", "shares"), [("verdict", [3, 6, 21]), ("rare", [10, 10, 10])])
+def test_a_scales_levels_get_equal_shares_only_on_request(by, shares):
+    study = make_study(items=100, sample_size=30, stratify_by=by)
+    rate(study, "judge", [1] * 10 + [3] * 20 + [5] * 70, kind="judge")
+    sampling.draw(study)
+    assert list(Counter(drawn(study, "stratum")).values()) == shares
+
+
+@seeded
+@given(st.lists(st.integers(1, 300), min_size=1, max_size=9), st.floats(0, 1), st.integers(1, 999))
+def test_the_shares_add_up_and_leave_no_stratum_out(sizes, part, least):
+    total = max(int(sum(sizes) * part), len(sizes))
+    shares = sampling.allocate(dict(zip("abcdefghi", sizes, strict=False)), total, least)
+    assert sum(shares.values()) == total
+    assert all(1 <= shares[name] <= size for name, size in zip("abcdefghi", sizes, strict=False))
 
 
 def test_rare_failures_get_rated():
