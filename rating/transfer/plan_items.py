@@ -12,9 +12,10 @@ from rating.models import Rating, Study
 from rating.transfer.batch import Items
 
 _ITEMS_PER_QUERY = 900
+_OUTPUTS = {"text", "text_b"}
 #: What a rating is a rating of.
 _RATED = {
-    **dict.fromkeys(["text", "text_b"], "output"),
+    **dict.fromkeys(sorted(_OUTPUTS), "output"),
     **dict.fromkeys(["system", "system_b"], "system"),
     "input": "input",
     "context": "context",
@@ -60,6 +61,8 @@ def plan_items(study: Study, items: Items, *, is_export: bool, notes: list[str])
 def _stored_items(study: Study, items: Items) -> Iterator[tuple[int, Any]]:
     keys, names = items.keys, {*items.fields, *(["extra"] if items.extras else [])}
     answered = Exists(Rating.objects.filter(item=OuterRef("pk"))) | Q(gold__isnull=False)
+    if names & _OUTPUTS:
+        names |= {*_OUTPUTS, "is_pair"}
     for start in range(0, len(keys) if study.pk else 0, _ITEMS_PER_QUERY):
         index = {key: i for i, key in enumerate(keys[start : start + _ITEMS_PER_QUERY], start)}
         for stored in study.items.filter(key__in=index).values("key", *names, is_rated=answered):
@@ -75,7 +78,9 @@ def _differs(name: str, stored: Any, given: Any) -> bool:
 
 
 def _refuse_another_item(stored: dict[str, Any], changes: dict[str, Any]) -> None:
-    name = next((name for name in _RATED if name in changes and stored[name]), None)
+    # Beside another output, an empty one is what the system wrote.
+    written = _OUTPUTS if stored.get("is_pair") and any(map(stored.get, _OUTPUTS)) else ()
+    name = next((n for n in _RATED if n in changes and (stored[n] or n in written)), None)
     if name and stored["is_rated"]:
         raise InputError(
             f"Item {quoted(stored['key'])} has another {_RATED[name]} in the file "

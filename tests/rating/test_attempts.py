@@ -62,3 +62,10 @@ def test_many_attempts_go_on_in_the_background(monkeypatch, version, play, run_j
     assert (sent.added, sent.goes_on) == (1, True)
     run_jobs()
     assert verdicts(sent.study) == [("openai:aardvark", 1)] * 3
+
+
+def test_what_an_attempt_produced_keeps_its_white_space(version, models, play):
+    code = "def double(n):\n    return f' {n}  a\\n\\tb '\n"
+    models["aardvark"] = writes({"solution.py": code})
+    play("aardvark", n=1)
+    assert "<td> 3  a\n\tb </td>" in Person(attempts.send(version.pack)[0].study).look().page

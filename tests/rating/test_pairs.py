@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
+from assay.errors import InputError
 from rating.judges.prompts import Shown
 from rating.models import Item, Study
 from rating.transfer.export import export
@@ -69,3 +70,11 @@ def test_items_stored_without_the_mark_are_given_it():
     import_module("rating.migrations.0003_mark_pairs").mark(apps, None)
     assert marks("compared") == {"item-0": True}
     assert marks("mixed") == {"item-0": True, "item-1": True, "item-2": False}
+
+
+def test_the_empty_side_of_a_rated_pair_is_not_filled_in_later():
+    votes = [{"item": key, "rater": "ann", "value": "A"} for key in ("full", "half")]
+    store("s", from_dicts([vote | {"system": "x", "system_b": "y"} for vote in votes]), {})
+    send(PAIRS)
+    with pytest.raises(InputError, match="another output"):
+        send([{"item": "half", "text_b": "an afterthought"}])
