@@ -45,7 +45,12 @@ def announce(alert: Alert) -> None:
 def perform(delivery: Delivery, lease: jobs.Lease) -> None:
     lease.update(sends=F("sends") + 1, retry_at=None)
     message = messages.about(delivery.alert) if delivery.alert else messages.TEST
-    result = client(delivery.destination.url).notify(
+    if (url := delivery.destination.url) is None:
+        raise InputError(
+            "Its address was encrypted under another secret key. Give every process the same "
+            "ASSAY_SECRET_KEY, or have an admin enter the address again."
+        )
+    result = client(url).notify(
         message.body,
         message.title,
         notify_type="failure" if delivery.alert else "info",

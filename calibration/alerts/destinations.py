@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
@@ -18,7 +19,7 @@ from calibration.alerts.delivery import client
 from calibration.models import Delivery, Destination, Monitor
 
 
-class DestinationForm(forms.ModelForm):
+class AddressForm(forms.ModelForm):
     url = forms.CharField(
         label="Address",
         max_length=2000,
@@ -26,6 +27,21 @@ class DestinationForm(forms.ModelForm):
         help_text="A Slack webhook's URL, mailtos://user:password@example.com, "
         "jsons://example.com/hook, or any other Apprise URL. It is never shown again.",
     )
+
+    class Meta:
+        model = Destination
+        fields: list[str] = []
+
+    def clean_url(self) -> str:
+        try:
+            self.instance.service = str(client(self.cleaned_data["url"])[0].service_name)[:100]
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        self.instance.url = self.cleaned_data["url"]
+        return self.cleaned_data["url"]
+
+
+class DestinationForm(AddressForm):
     monitors = forms.ModelMultipleChoiceField(
         Monitor.objects.filter(simulated=False).order_by("name"),
         label="Only these monitors",
@@ -41,13 +57,6 @@ class DestinationForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if not Monitor.objects.filter(simulated=False).exists():
             del self.fields["monitors"]
-
-    def clean_url(self) -> str:
-        try:
-            self.instance.service = str(client(self.cleaned_data["url"])[0].service_name)[:100]
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
-        return self.cleaned_data["url"]
 
 
 @requires(Role.VIEWER, post=Role.ADMIN)
@@ -66,9 +75,22 @@ def destinations(request: HttpRequest) -> HttpResponse:
         "form": form,
         "page": page,
         "rows": [(row, last.get(row.last)) for row in page],
+        "locked": sum(row.url is None for row in page),
         "sending": any(not delivery.has_ended for delivery in last.values()),
     }
     return render(request, "calibration/alerts/destinations.html", context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+@transaction.atomic
+def set_address(request: HttpRequest, pk: int) -> HttpResponse:
+    form = AddressForm(request.POST, instance=get_object_or_404(Destination, pk=pk))
+    if form.is_valid():
+        LogEntry.record(request.user, "set the address of", form.save())
+    else:
+        messages.error(request, str(form.errors["url"][0]))
+    return redirect("calibration:destinations")
 
 
 @requires(Role.MAINTAINER)

@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from assay_site import crypto
 from assay_site.models import Job
 from calibration.models.monitors import LONGEST_NAME, Monitor
 
@@ -113,13 +114,22 @@ class Destination(models.Model):
     """Somewhere that Apprise can reach. Its URL holds a secret, so pages show only `service`."""
 
     name = models.CharField(max_length=100, unique=True)
-    url = models.TextField()
+    encrypted_url = models.TextField()
     service = models.CharField(max_length=100)
     every_monitor = models.BooleanField(default=True)
     monitors = models.ManyToManyField(Monitor, blank=True, related_name="destinations")
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def url(self) -> str | None:
+        """None where the site's secret key is not the one that it was stored under."""
+        return crypto.decrypt(self.encrypted_url)
+
+    @url.setter
+    def url(self, url: str) -> None:
+        self.encrypted_url = crypto.encrypt(url)
 
 
 class Delivery(Job):

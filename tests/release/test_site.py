@@ -9,6 +9,7 @@ from datetime import datetime
 
 import pytest
 
+from assay_site import crypto
 from tests.documentation import judging, writer
 from tests.processes import Visitor
 from tests.release.conftest import FORMAT_1, SECRET_KEY, released_database, unpack_files
@@ -21,6 +22,7 @@ MIGRATED = {
         "test_validate.py::test_what_the_first_release_called_met_on_few_groups_is_undecided",
     ),
     "rounds_score.tally": "test_recount.py::test_the_migration_gives_what_counting_afresh_would",
+    "calibration_destination.url": "test_an_alert_address_is_encrypted_and_kept",
 }
 
 
@@ -87,6 +89,17 @@ def test_the_backup_restores_on_postgresql(new_site, postgres):
     for label, table in tables.items():
         if (name := label.replace(".", "_").lower()) not in MIGRATED:
             assert site.count(name) >= table["rows"], name
+
+
+@pytest.mark.parametrize("source", ["database", "backup"])
+def test_an_alert_address_is_encrypted_and_kept(upgraded, new_site, settings, source):
+    site = upgraded if source == "database" else new_site()
+    site.json(*(["sign-in"] if source == "database" else ["restore", FORMAT_1 / "backup.zip"]))
+    settings.SECRET_KEY, settings.ASSAY_HOME = SECRET_KEY, site.folder / "home"
+    [(stored,)] = site.query("SELECT encrypted_url FROM calibration_destination")
+    assert crypto.decrypt(stored) == "json://ops:hunter2@127.0.0.1:9/alerts"
+    for file in settings.ASSAY_HOME.glob("assay.sqlite3*"):
+        assert b"hunter2" not in file.read_bytes()
 
 
 def test_nothing_that_was_finished_is_paid_for_again(upgraded, endpoint):

@@ -48,7 +48,7 @@ RULES = {
         "site": "people person person-link tokens token-revoke log",
         "packs": "upload add-builtins edit retire restore compare download validate use",
         "rating": "delete",
-        "calibration": "destination-delete",
+        "calibration": "destination-address destination-delete",
     },
 }
 EXPECTED = {

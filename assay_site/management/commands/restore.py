@@ -17,5 +17,6 @@ class Command(AssayCommand):
         rows = sum(tables.values())
         return Output(
             {"rows": rows, "tables": tables},
-            f"Restored {rows:,} rows. Start the site with `assay serve`.",
+            f"Restored {rows:,} rows. Start the site with `assay serve`.\n"
+            "Alert addresses need the old secret key: `assay doctor` names any that lack it.",
         )

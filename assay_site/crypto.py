@@ -1,0 +1,35 @@
+"""Secrets that the site must read back, encrypted under its secret key.
+
+The key is in no database and no backup, so a copy of either opens none of them. Stored text
+depends on `PURPOSE` and on the cipher, which is Fernet.
+"""
+
+from base64 import urlsafe_b64encode
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+from assay_site import home
+
+PURPOSE = "assay secrets at rest"
+
+
+def encrypt(text: str) -> str:
+    return _cipher().encrypt(text.encode()).decode()
+
+
+def decrypt(stored: str) -> str | None:
+    """The text, or None if it was encrypted under a key that this site does not have."""
+    try:
+        return _cipher().decrypt(stored.encode()).decode()
+    except InvalidToken:
+        return None
+
+
+def _cipher() -> MultiFernet:
+    secrets = [str(settings.SECRET_KEY)]
+    if (settings.ASSAY_HOME / home.KEY_FILE).exists():  # From before ASSAY_SECRET_KEY was set.
+        secrets.append(home.secret_key(settings.ASSAY_HOME))
+    keys = (salted_hmac(PURPOSE, "", secret, algorithm="sha256").digest() for secret in secrets)
+    return MultiFernet([Fernet(urlsafe_b64encode(key)) for key in keys])
