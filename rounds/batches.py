@@ -1,7 +1,8 @@
-"""Many separate questions to a model, a few at a time, within one job's budget cap."""
+"""Many separate questions to a model, as many at once as it takes, within one job's budget cap."""
 
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -19,12 +20,21 @@ from assay_site.jobs import Lease, Stopping
 from assay_site.models import Job
 from rounds import calls
 from rounds.models.calls import Call, job_name
-from rounds.providers import ContextFull, OutOfCredit, ProviderError, Reply, Request
+from rounds.providers import (
+    ContextFull,
+    Filtered,
+    Model,
+    OutOfCredit,
+    ProviderError,
+    Reply,
+    Request,
+    width,
+)
+from rounds.providers.lanes import WIDEST
 from rounds.providers.replies import BYTES_PER_TOKEN
 
 T = TypeVar("T")
 
-AT_ONCE = 4
 CHUNK = 200
 ERRORS_IN_A_ROW = 3
 DEFAULT_CAP_TOKENS = 2_000_000
@@ -66,8 +76,10 @@ class Question(Generic[T]):
         )
 
 
+#: What stands in the way of one question for good, and of no other.
+Unanswerable = ContextFull | Filtered
 #: Each question's `about`, with its answered call or the reason that it can have none.
-Answers = list[tuple[T, Call | ContextFull]]
+Answers = list[tuple[T, Call | Unanswerable]]
 
 
 def wait_for_turn(lease: Lease, others: QuerySet[Any]) -> None:
@@ -133,6 +145,7 @@ class _Batch(Generic[T]):
         self.cost: float = sums["total"]
         self.dearest: float = sums["dearest"]
         self.in_flight: dict[str, int] = {}
+        self.models_in_flight: Counter[Model] = Counter()
         self.arrivals: SimpleQueue[tuple[Question[T], Reply | Exception]] = SimpleQueue()
         self.error: ProviderError | None = None
         self.errors_in_a_row = 0
@@ -144,7 +157,10 @@ class _Batch(Generic[T]):
 
     def has_room_beside(self, question: Question[T]) -> bool:
         """The first call goes alone: it shows that the key works, and what a call costs."""
-        if not self.has_heard_back or len(self.in_flight) >= AT_ONCE:
+        model = question.request.model
+        if not self.has_heard_back or self.models_in_flight[model] >= (wide := width(model)):
+            return False
+        if len(self.in_flight) >= max(wide, WIDEST):
             return False
         return self._allowance(question) >= (question.request.max_tokens or math.inf)
 
@@ -166,6 +182,7 @@ class _Batch(Generic[T]):
             return
         Thread(target=self._ask, args=[question, allowance], daemon=True).start()
         self.in_flight[question.key] = question.prompt_size + allowance
+        self.models_in_flight[question.request.model] += 1
 
     def _ask(self, question: Question[T], allowance: int) -> None:
         result: Reply | Exception
@@ -184,7 +201,10 @@ class _Batch(Generic[T]):
     def collect(self) -> None:
         question, result = self.arrivals.get()
         del self.in_flight[question.key]
-        if isinstance(result, ContextFull):
+        self.models_in_flight[question.request.model] -= 1
+        if isinstance(result, Unanswerable):
+            if result.receipt:
+                self._count(question, Reply({}, receipt=result.receipt))
             self.store([(question.about, result)])
         elif isinstance(result, Stopping):
             self.is_stopping = True

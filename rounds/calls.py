@@ -44,6 +44,13 @@ def _go_on_waiting(lease: Lease) -> None:
     lease.end_if_stopping()
     if not lease.row.exists():
         raise LeaseLost(job_name(lease.model, lease.pk))
+    _free_connection()
+
+
+def _free_connection() -> None:
+    """Calls in flight can outnumber the connections that PostgreSQL allows."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()
 
 
 def answer_to(lease: Lease, key: str) -> CallQuerySet:
@@ -61,6 +68,7 @@ def _send(lease: Lease, key: str, request: Request, clock: Clock) -> Reply:
             job=job_name(lease.model, lease.pk), key=key, model=str(request.model)
         )
     row, began = Call.objects.filter(pk=call.pk), monotonic()
+    _free_connection()
     try:
         reply = providers.send(request, clock)
     except ProviderError as error:

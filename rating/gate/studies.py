@@ -116,7 +116,8 @@ def gather(
 
 def _batches(generation: Generation | None, corpus: Corpus | None) -> Iterator[list[_Written]]:
     if generation:
-        documents = generation.documents.exclude(outcome=Document.Outcome.TOO_LONG)
+        unanswered = [Document.Outcome.TOO_LONG, Document.Outcome.FILTERED]
+        documents = generation.documents.exclude(outcome__in=unanswered)
         documents = documents.order_by("symbol", "model")
         whole = documents.select_related("symbol__snapshot", "symbol__file")
         for chunk in scorecards.chunks(list(documents.values_list("pk", flat=True))):

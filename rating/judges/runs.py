@@ -16,9 +16,9 @@ from rating.judges import replies
 from rating.judges.identity import Judge
 from rating.judges.prompts import Prompt, Shown
 from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Study
-from rounds.batches import Answers, Cap, Question, ask_all, wait_for_turn
+from rounds.batches import Answers, Cap, Question, Unanswerable, ask_all, wait_for_turn
 from rounds.models import Call
-from rounds.providers import ContextFull, Request, parse_model
+from rounds.providers import Filtered, Request, Truncated, parse_model
 
 MAX_REPEATS = 20
 PROBE_ITEMS = 100
@@ -160,17 +160,23 @@ def _questions(trip: Pass, item_ids: Sequence[int]) -> Iterator[Question[tuple[P
             yield Question(key, request, (trip, item.pk))
 
 
-def _ratings(run: JudgeRun, trip: Pass, item_id: int, answer: Call | ContextFull) -> list[Rating]:
+def _ratings(run: JudgeRun, trip: Pass, item_id: int, answer: Call | Unanswerable) -> list[Rating]:
     readings = replies.read(answer.reply, trip.prompt) if isinstance(answer, Call) else {}
-    too_long = replies.unscored("The item is too long for this judge")
     occasion = {"rater": trip.rater, "order": trip.order, "run": run.run, "repeat": trip.repeat}
     ratings = []
     for criterion in trip.prompt.criteria:
-        reading = asdict(readings.get(criterion.pk, too_long))
+        reading = asdict(readings.get(criterion.pk) or _unanswered(answer))
         if criterion.kind == Criterion.Kind.PAIR and trip.order == Rating.Order.BA:
             reading["value"] = OTHER_SIDE.get(reading["value"], reading["value"])
         ratings.append(Rating(item_id=item_id, criterion=criterion, **occasion, **reading))
     return ratings
+
+
+def _unanswered(answer: Call | Unanswerable) -> replies.Reading:
+    if isinstance(answer, Filtered):
+        return replies.unscored(answer.cause.rstrip("."))
+    detail = str(answer) if isinstance(answer, Truncated) else ""
+    return replies.unscored("The item is too long for this judge", detail)
 
 
 def _store(run: JudgeRun, lease: Lease, answers: Answers[tuple[Pass, int]]) -> None:

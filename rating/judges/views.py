@@ -10,6 +10,7 @@ from assay_site.models import Role
 from assay_site.paging import paged
 from rating.judges import repeatability, roster, runs
 from rating.judges.forms import JudgeForm
+from rating.judges.refusals import refusal_note
 from rating.models import JudgeRun, Study
 from rounds.caps import CapForm
 from rounds.models import Call
@@ -51,6 +52,7 @@ def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
         unscored = run.rater.ratings.filter(run=run.run, value=None).select_related("item")
         context |= {
             "receipt": Call.objects.of(run).receipt(),
+            "refusal": refusal_note(run.rater),
             "repeats": repeatability.of(run),
             "unscored": unscored[:UNSCORED_SHOWN] if run.unscored else [],
         }

@@ -16,15 +16,16 @@ def headline(generation: Generation) -> str:
         return f"{who} {'is' if len(models) == 1 else 'are'} writing {documents}."
 
     def total(name: str) -> int:
-        return sum(row[name] for row in generation.tally)
+        return sum(row.get(name, 0) for row in generation.tally)
 
-    written = total("written") + total("cut_off")
+    written = total("written")
     parts = [f"{who} wrote {'' if written == size else f'{written:,} of '}{documents}."]
     for name, words in {
         "reused": "Taken from earlier rounds at no cost",
         "cut_off": "Cut off at the token ceiling",
         "empty": "Empty replies",
         "too_long": "Sources too long for the model",
+        "filtered": "Stopped by the provider's content filter",
     }.items():
         if total(name):
             parts.append(f"{words}: {total(name):,}.")

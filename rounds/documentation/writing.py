@@ -7,11 +7,11 @@ from django.db.models import Count, Q, QuerySet
 
 from assay_site.jobs import Lease
 from packs.models import CorpusSymbol
-from rounds.batches import Answers, Cap, Question, ask_all, wait_for_turn
+from rounds.batches import Answers, Cap, Question, Unanswerable, ask_all, wait_for_turn
 from rounds.documentation import prompts
 from rounds.models import Call, Document, Generation, Round
 from rounds.models.calls import job_name
-from rounds.providers import ContextFull, Request, parse_models
+from rounds.providers import Filtered, Request, parse_models
 
 CHUNK = 200
 
@@ -85,14 +85,14 @@ class _Writer:
     def store(self, answers: Answers[Wanted]) -> None:
         documents, own = [], job_name(Generation, self.generation.pk)
         for wanted, answer in answers:
-            call = None if isinstance(answer, ContextFull) else answer
+            call = answer if isinstance(answer, Call) else None
             text = prompts.document_in(call.reply.text) if call else ""
             documents.append(
                 Document(
                     generation=self.generation,
                     symbol_id=wanted.symbol_id,
                     model=wanted.model,
-                    outcome=_outcome(call, text),
+                    outcome=_outcome(answer, text),
                     text=text,
                     call=call,
                     reused=call is not None and call.job != own,
@@ -103,9 +103,11 @@ class _Writer:
             Document.objects.bulk_create(documents)
 
 
-def _outcome(call: Call | None, text: str) -> Document.Outcome:
-    if call is None:
+def _outcome(answer: Call | Unanswerable, text: str) -> Document.Outcome:
+    if isinstance(answer, Filtered):
+        return Document.Outcome.FILTERED
+    if not isinstance(answer, Call):
         return Document.Outcome.TOO_LONG
-    if not text:
-        return Document.Outcome.EMPTY
-    return Document.Outcome.CUT_OFF if call.reply.is_cut_short else Document.Outcome.WRITTEN
+    if answer.reply.is_cut_short:  # With no text, it spent all its tokens on thinking.
+        return Document.Outcome.CUT_OFF
+    return Document.Outcome.WRITTEN if text else Document.Outcome.EMPTY

@@ -1,6 +1,8 @@
 import io
 import zipfile
 
+import pytest
+
 from rounds.documentation.prompts import document_in
 from rounds.models import Document, Generation, Round, Scoreboard
 from rounds.providers.scripted import Raw, Say
@@ -55,6 +57,22 @@ def test_a_refusal_by_the_provider_is_not_the_models_empty_document(assay, docs_
 
     endpoint.models["writer"] = writer
     assert generate(assay, docs_pack).json["documents"] == 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome", "words"),
+    [
+        (Say(finish_reason="length"), "cut_off", "before it wrote anything"),
+        (Say("<think>Hmm", finish_reason="length"), "cut_off", "before it wrote anything"),
+        (Say("Half", finish_reason="content_filter"), "filtered", "content filter"),
+        (Say(" "), "empty", "an empty reply"),
+    ],
+)
+def test_a_missing_document_says_why(assay, docs_pack, endpoint, viewer, answer, outcome, words):
+    endpoint.models["writer"] = lambda asked: answer
+    ran = generate(assay, docs_pack)
+    assert (ran.json["complete"], ran.json["models"][0][outcome]) == (True, 3)
+    assert words in viewer.get(Document.objects.first().get_absolute_url()).text
 
 
 def test_an_answer_that_a_crash_left_unstored_is_not_asked_for_again(assay, docs_pack, endpoint):

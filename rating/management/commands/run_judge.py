@@ -10,6 +10,7 @@ from assay_site import jobs
 from assay_site.commands import AssayCommand, Output
 from rating.judges import repeatability
 from rating.judges.identity import REPLY_TOKENS, Judge
+from rating.judges.refusals import refusal_note, refused_settings
 from rating.judges.runs import start_run
 from rating.models import JudgeRun, Study
 from rounds import caps
@@ -68,6 +69,8 @@ def report(run: JudgeRun) -> Output:
     lines = [f"{run.rater} gave {run.ratings:,} new ratings; {run.unscored:,} are unscored."]
     if run.unscored and (example := run.rater.ratings.filter(run=run.run, value=None).last()):
         lines.append(f"For example: {shorten(example.raw, 200, placeholder='…')}")
+    if refusal := refusal_note(run.rater):
+        lines.append(refusal)
     if run.ratings:
         lines.append(spending(receipt))
     for row in criteria:
@@ -87,6 +90,7 @@ def report(run: JudgeRun) -> Output:
         "error": run.error or None,
         "ratings": run.ratings,
         "unscored": run.unscored,
+        "refused_settings": refused_settings(run.rater),
         "receipt": receipt,
         "criteria": criteria,
     }

@@ -1,4 +1,5 @@
 import re
+import threading
 from collections import Counter
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from assay.errors import InputError
 from assay_site import jobs
 from rating.judges.identity import Judge
+from rating.judges.refusals import refused_settings
 from rating.judges.runs import resume_run, start_run
 from rating.judges.wordings import FILLER
 from rating.models import Criterion, JudgeRun, Rater, Rating, Rubric
@@ -103,11 +105,44 @@ def test_a_refused_key_stops_the_run_early_and_records_no_rating(new_study, endp
     assert "Bad key" in run.error
 
 
-def test_one_blocked_item_does_not_hold_up_the_rest(new_study, endpoint):
-    blocked = Raw({"error": {"message": "Flagged"}}, 403)
-    endpoint.models["judge"] = lambda asked: blocked if "answer 2" in asked.text else says("3")
-    run = finish(start_run(new_study(), JUDGE, repeats=1))
-    assert (run.can_resume, run.ratings) == (True, 5)
+@pytest.mark.parametrize(
+    "blocked",
+    [
+        Raw({"error": {"message": "Your input was flagged"}}, 403),
+        Raw({"error": {"message": "No.", "code": "invalid_prompt"}}, 400),
+        Say(finish_reason="content_filter"),
+    ],
+)
+def test_moderated_items_are_unscored_and_never_asked_again(new_study, endpoint, blocked):
+    endpoint.models["judge"] = lambda asked: says("3") if "answer 2" in asked.text else blocked
+    study = new_study()
+    run = finish(start_run(study, JUDGE, repeats=1))
+    assert (run.is_complete, run.ratings, run.unscored) == (True, 6, 5)
+    assert all("content filter" in rating.raw for rating in Rating.objects.filter(value=None))
+    finish(start_run(study, JUDGE, repeats=1))
+    assert len(endpoint.requests) == 6
+
+
+def test_a_refused_temperature_is_named_wherever_the_run_is(new_study, endpoint, viewer):
+    refusal = Raw({"error": {"message": "`temperature` is deprecated for this model."}}, 400)
+    endpoint.models["judge"] = lambda asked: refusal if "temperature" in asked.body else says("3")
+    cold = Judge("openai:judge", sampling={"temperature": 0})
+    run = finish(start_run(new_study(), cold, repeats=1))
+    assert (run.ratings, len(endpoint.requests)) == (6, 7)
+    assert refused_settings(run.rater) == ["temperature"]
+    assert "The provider refused temperature 0.0" in viewer.get(run.get_absolute_url()).text
+
+
+def test_a_run_goes_as_wide_as_its_provider(new_study, endpoint):
+    together = threading.Barrier(8, timeout=60)
+
+    def judge(asked):
+        if len(endpoint.requests) > 1:
+            together.wait()
+        return says("3")
+
+    endpoint.models["judge"] = judge
+    assert finish(start_run(new_study(items=9), JUDGE, repeats=1)).ratings == 9
 
 
 def test_the_owners_template_is_sent_as_written(new_study, endpoint):
