@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test test-live lint
 
 setup: .venv/.installed
 
@@ -16,6 +16,10 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# Spends a little money with whichever providers have a key.
+test-live: setup
+	$(BIN)/python -m tests.live
 
 lint: setup
 	$(BIN)/ruff check .

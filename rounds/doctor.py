@@ -1,6 +1,7 @@
-"""Examine the providers' keys, without sending one anywhere or showing it."""
+"""Examine the providers' keys and, when asked to, their models. No key is ever shown."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from shlex import quote
 from stat import S_IROTH, S_IXOTH
 
@@ -8,10 +9,11 @@ from django.conf import settings
 
 from assay.errors import InputError
 from assay_site.diagnosis import Finding, Health
-from rounds.providers import Model, available_providers, default_models
-from rounds.providers.catalogue import PROVIDERS
-from rounds.providers.keys import KEYS_FILE, key_files, source
+from rounds.providers import Model, ProviderError, available_providers, default_models, parse_models
+from rounds.providers.catalogue import PROVIDERS, defaults_of
+from rounds.providers.keys import KEYS_FILE, key_files, setting, source
 
+MOST_NAMED = 12
 # Other tools' names for the same keys.
 ALSO_CALLED = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "CLAUDE_API_KEY": "ANTHROPIC_API_KEY"}
 
@@ -27,6 +29,52 @@ def examine() -> Iterator[Finding]:
         yield Finding("keys", Health.BROKEN, "The providers' settings cannot be read.", str(error))
 
 
+def examine_live() -> Iterator[Finding]:
+    """Ask each configured provider whether it has the models that Assay would use."""
+    try:
+        named = parse_models([setting("ASSAY_MODELS"), setting("ASSAY_JUDGE")])
+        configured = [n for n, p in PROVIDERS.items() if source(p.variable("BASE_URL"))]
+        wanted: dict[str, list[Model]] = {n: [] for n in [*available_providers(), *configured]}
+        if not setting("ASSAY_MODELS"):
+            wanted = {name: defaults_of(PROVIDERS[name]) for name in wanted}
+    except InputError:
+        return  # `examine` has reported it.
+    for model in named:
+        if not model.is_simulated:
+            wanted.setdefault(model.provider, []).append(model)
+    for name, models in wanted.items():
+        try:
+            yield from _models(name, list(dict.fromkeys(models)))
+        except ProviderError as error:
+            found = f"{name} did not list its models. {error.cause}"
+            yield Finding("models", Health.BROKEN, found, error.advice)
+        except InputError as error:
+            yield Finding("models", Health.BROKEN, f"{name} was not asked.", str(error))
+
+
+def _models(provider: str, models: list[Model]) -> Iterator[Finding]:
+    from rounds.providers import listing  # Only --live needs HTTP.
+
+    listed = listing.models_of(provider)
+    yield Finding("models", Health.OK, f"{provider} answers, and lists {_some(listed)}.")
+    for model in models:
+        if listing.exists(model, listed):
+            yield Finding("models", Health.OK, f"{model} exists.")
+            continue
+        nearest = get_close_matches(model.name, listed, cutoff=0.4)
+        variables = ["ASSAY_MODELS", "ASSAY_JUDGE"]
+        where = [v for v in variables if model in parse_models(setting(v))]
+        variable = where[0] if where else PROVIDERS[provider].variable("MODELS")
+        such_as = f", such as {', '.join(nearest)}" if nearest else ""
+        remedy = f"In {variable}, name a model that {provider} has{such_as}."
+        yield Finding("models", Health.BROKEN, f"{model} does not exist.", remedy)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(sorted(names)[:MOST_NAMED]) + more if names else "no model"
+
+
 def _provider(name: str) -> Finding:
     variables = map(PROVIDERS[name].variable, ("API_KEY", "BASE_URL"))
     found = ", and ".join(f"{v} is set in {source(v)}" for v in variables if source(v))
@@ -34,7 +82,7 @@ def _provider(name: str) -> Finding:
         Model(name, "any").endpoint()
     except InputError as error:
         return Finding("keys", Health.BROKEN, f"{found}, but {name} cannot be used.", str(error))
-    return Finding("keys", Health.OK, f"{found}. It has not been tried.")
+    return Finding("keys", Health.OK, f"{found}. `assay doctor --live` tries it.")
 
 
 def _defaults() -> Finding:

@@ -194,7 +194,7 @@ def default_models() -> list[Model]:
     """Three attempts, spread over the providers that have a key, or what ASSAY_MODELS lists."""
     models = parse_models(setting("ASSAY_MODELS"))
     if not models:
-        in_turn = zip_longest(*(_defaults(PROVIDERS[name]) for name in available_providers()))
+        in_turn = zip_longest(*(defaults_of(PROVIDERS[name]) for name in available_providers()))
         models = [model for model in chain.from_iterable(in_turn) if model][:DEFAULT_ATTEMPTS]
     if not models:
         keys = ", ".join(p.variable("API_KEY") for p in PROVIDERS.values() if p.needs_key)
@@ -205,7 +205,8 @@ def default_models() -> list[Model]:
     return list(islice(cycle(models), max(len(models), DEFAULT_ATTEMPTS)))
 
 
-def _defaults(provider: Provider) -> list[Model]:
+def defaults_of(provider: Provider) -> list[Model]:
+    """The models in PROVIDER_MODELS, or else those that Assay chooses for this provider."""
     names = setting(provider.variable("MODELS")).replace(",", " ").split() or provider.defaults
     return [
         parse_model(f"{provider.name}:{name.removeprefix(provider.name + ':')}") for name in names

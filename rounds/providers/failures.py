@@ -94,7 +94,7 @@ def _advice(endpoint: Endpoint, status: int, error: str) -> str:
     if "/v1/responses" in error and endpoint.api != "responses":
         return f"Set {variable('API')}=responses."
     if NO_MODEL.search(error) or (status == 404 and "model" in error):
-        return "Check the model's name: `assay doctor --live` lists the provider's."
+        return "Check the model's name: `assay doctor --live` shows what the provider has."
     if status in (404, 405) or 300 <= status < 400:
         return f"Check the address in {variable('BASE_URL')}, which usually ends in /v1."
     if status == 403:

@@ -1,4 +1,4 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from rich.table import Table
@@ -14,11 +14,20 @@ COLOURS = {Health.OK: "green", Health.WARNING: "yellow", Health.BROKEN: "red"}
 class Command(AssayCommand):
     help = "Check the database, broker, sandbox and keys, and say how to mend each."
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--live", action="store_true", help="ask each provider whether its models exist"
+        )
+
     def uses_database(self, options: Namespace) -> bool:
         return False  # A database that will not open is a finding here, not an error.
 
     def run(self, options: Namespace) -> Output:
-        findings = [found for part in parts.from_each_app("doctor") for found in part.examine()]
+        doctors = list(parts.from_each_app("doctor"))
+        examinations = [doctor.examine for doctor in doctors]
+        if options.live:
+            examinations += [d.examine_live for d in doctors if hasattr(d, "examine_live")]
+        findings = [found for examine in examinations for found in examine()]
         table = Table.grid(padding=(0, 2))
         table.add_column(no_wrap=True)
         table.add_column(no_wrap=True)

@@ -29,7 +29,9 @@ class Messages:
     path = "/messages"
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": VERSION} | ({"x-api-key": key} if key else {})
+        # Anthropic's own clients use one or the other, and a gateway may read only one.
+        carriers = {"x-api-key": key, "Authorization": f"Bearer {key}"}
+        return {"anthropic-version": VERSION} | (carriers if key else {})
 
     def encode(self, request: Request, endpoint: Endpoint) -> Json:
         system = "\n\n".join(m["content"] for m in request.messages if m["role"] == "system")
