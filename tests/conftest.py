@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from assay_site import cli, jobs
 from assay_site.jobs import dispatch, running
 from assay_site.models import Role, User
+from tests.databases import django_db_keepdb  # noqa: F401
 
 pytest_plugins = [
     "tests.browser",

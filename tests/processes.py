@@ -14,6 +14,7 @@ import httpx2
 import psycopg
 import pytest
 
+from tests.databases import copy_migrated
 from tests.environment import eventually, free_port
 
 
@@ -33,8 +34,11 @@ class Visitor(httpx2.Client):
 
 
 class Site:
-    def __init__(self, folder, **environment):
+    def __init__(self, folder, *, migrated=True, **environment):
+        """Unless it is `migrated`, its first command finds no data folder."""
         folder.mkdir(exist_ok=True)
+        if migrated and not {"DATABASE_URL", "ASSAY_HOME"} & environment.keys():
+            copy_migrated(folder / "home/assay.sqlite3")
         self.folder, self.processes = folder, []
         self.environment = os.environ | {"ASSAY_HOME": str(folder / "home")} | environment
         self.environment["DJANGO_SETTINGS_MODULE"] = "assay_site.settings"

@@ -11,7 +11,7 @@ from tests.processes import Visitor, printed_link
 
 
 def test_the_first_start_needs_no_set_up_and_prints_a_link_that_works_once(new_site):
-    site = new_site()
+    site = new_site(migrated=False)
     server = site.serve()
     link = printed_link(server)
     with Visitor(site.url) as visitor:
@@ -34,7 +34,7 @@ def test_the_first_start_needs_no_set_up_and_prints_a_link_that_works_once(new_s
 
 
 def test_a_public_url_sets_hosts_origins_and_links(new_site):
-    site = new_site()
+    site = new_site(migrated=False)
     public = f"http://assay.test:{site.port}"
     assert printed_link(site.serve("--public-url", f"{public}/")).startswith(f"{public}/sign-in/")
     assert site.json("sign-in")["link"].startswith(public)
@@ -102,7 +102,7 @@ def test_a_mistyped_command_gets_a_suggestion(capsys):
     [("ASSAY_WORKERS", "many"), ("DATABASE_URL", "nonsense"), ("ASSAY_PUBLIC_URL", "assay.test")],
 )
 def test_a_bad_setting_is_bad_input_and_no_crash(new_site, name, value):
-    done = new_site(**{name: value}).run("sign-in")
+    done = new_site(migrated=False, **{name: value}).run("sign-in")
     assert done.returncode == 2
     assert "Traceback" not in done.stderr
 

@@ -24,10 +24,10 @@ def test_the_wheel_and_a_git_install_each_serve_the_demo(new_site, tmp_path):
     (wheel,) = tmp_path.glob("assay-*.whl")
     # Without the test extra, so that an import of something undeclared fails here.
     pip(venv, "install", "--no-compile", "--constraint", ROOT / "requirements.lock", wheel)
-    assert_serves_the_demo(new_site(), venv)
+    assert_serves_the_demo(new_site(migrated=False), venv)
     pip(venv, "uninstall", "--yes", "assay")
     pip(venv, "install", "--no-deps", f"git+{ROOT.as_uri()}")
-    assert_serves_the_demo(new_site(), venv)
+    assert_serves_the_demo(new_site(migrated=False), venv)
 
 
 def assert_serves_the_demo(site, venv):
