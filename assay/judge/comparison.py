@@ -78,7 +78,7 @@ class Sampling:
         """The mean of differences or errors, which are no share even if all are 0 or 1."""
         items = np.flatnonzero(~np.isnan(values))
         sample = self.sample(len(values), items)
-        return sample.too_small() or estimate(Mean(values[items]), sample)
+        return sample.too_small() or estimate(Mean(values[items].round(11)), sample)
 
     def weights(self, chosen: NDArray[np.bool_]) -> Floats:
         chances = self.probabilities

@@ -1,0 +1,125 @@
+"""Less evidence never gives a better verdict, and every door gives the same answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from calibration.audits import lapses
+from tests.calibration.api.conftest import api  # noqa: F401
+from tests.calibration.audits import doors
+from tests.calibration.audits.conftest import TRUTH, calibration, noisy
+from tests.calibration.audits.doors import LEVELS, Ratings, figures, rounded
+from tests.rating.studies import make_study, rate
+
+SEEDS = range(4)
+CASES = {
+    "whole": lambda kind, seed: Ratings.simulate(kind, seed, accuracy=0.97),
+    "blanks and repeats": lambda kind, seed: Ratings.simulate(kind, seed, runs=2, people=3).blanked(
+        np.random.default_rng(seed).random(120) < 0.15
+    ),
+    "few groups": lambda kind, seed: Ratings.simulate(kind, seed, accuracy=0.6, groups=3),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "case"),
+    [
+        *((kind, "blanks and repeats") for kind in LEVELS),
+        *((kind, "whole") for kind in ("binary", "scale", "pair")),
+        ("categories", "few groups"),
+    ],
+)
+def test_every_door_gives_the_same_answer(assay, api, tmp_path, kind, case):  # noqa: F811
+    ratings = CASES[case](kind, len(kind))
+    expected = ratings.audit().as_json()
+    file, study = doors.by_file(ratings, assay, tmp_path), doors.by_study(ratings, assay, tmp_path)
+    report = doors.by_report(assay, tmp_path)
+    for found in (file, study, report, doors.by_api(ratings, api)):
+        assert figures(found) == figures(expected)
+    for found in (file, study, report):
+        assert found["controls"]["verdict"] == expected["controls"]["verdict"]
+        assert rounded(found["slices"]["estimate"]) == rounded(expected["slices"]["estimate"])
+        if steady := expected["repeatability"]:
+            assert rounded(found["repeatability"]["estimate"]) == rounded(steady["estimate"])
+
+
+@pytest.mark.parametrize("kind", LEVELS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_order_of_items_raters_and_repeats_changes_nothing(kind, seed):
+    ratings = Ratings.simulate(kind, seed, runs=2, accuracy=0.7, groups=(120, 12)[seed % 2])
+    mixed = ratings.take(np.random.default_rng(seed).permutation(120))
+    mixed = replace(mixed, people=mixed.people[::-1], runs=mixed.runs[::-1])
+    assert figures(mixed.audit().as_json()) == figures(ratings.audit().as_json())
+
+
+@pytest.mark.parametrize("kind", LEVELS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_blank_verdicts_never_earn_a_pass_or_narrow_kappa(kind, seed):
+    ratings = Ratings.simulate(kind, seed, items=200, accuracy=0.4 + seed / 10, people=1)
+    before, random = ratings.audit(), np.random.default_rng(seed)
+    mistakes = ratings.runs[0] != ratings.people[0]
+    a_tenth = mistakes & (mistakes.cumsum() <= 20)
+    for chosen in (mistakes, a_tenth, random.random(200) < 0.05, random.random(200) < 0.5):
+        after = ratings.blanked(chosen).audit()
+        assert before.ok or not after.ok
+        assert chosen.mean() <= 0.1 or not after.ok
+        assert after.kappa.high - after.kappa.low >= before.kappa.high - before.kappa.low
+
+
+@pytest.mark.parametrize("kind", ["binary", "scale"])
+def test_hiding_its_mistakes_passes_no_judge_by_any_door(assay, api, tmp_path, kind):  # noqa: F811
+    ratings = Ratings.simulate(kind, 1, accuracy=0.2, people=1, items=200)
+    hidden = ratings.blanked(ratings.runs[0] != ratings.people[0])
+    found = [doors.by_file(hidden, assay, tmp_path), doors.by_study(hidden, assay, tmp_path)]
+    found += [doors.by_api(hidden, api), doors.by_report(assay, tmp_path)]
+    assert ratings.audit().verdict == "FAIL"
+    assert not {each["verdict"] for each in found} & {"PASS"}
+
+
+@pytest.mark.django_db
+def test_a_verdict_that_was_dropped_counts_like_a_blank_one():
+    study = make_study(items=200, criteria={"correct": "binary"})
+    rate(study, "ann", TRUTH.tolist())
+    rate(study, "blank", TRUTH[:60].tolist() + [None] * 140, kind="judge")
+    rate(study, "dropped", TRUTH[:60].tolist(), kind="judge")
+    blank, dropped = calibration(study)["judges"]
+    assert figures(blank) == figures(dropped) and blank["verdict"] == "PROVISIONAL"
+
+
+@pytest.mark.parametrize("kind", ["binary", "categories", "pair"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ties_where_the_judge_is_wrong_do_not_excuse_it(kind, seed):
+    ratings = Ratings.simulate(kind, seed, accuracy=0.2, people=1, items=200)
+    ratings = replace(ratings, swapped=None)
+    (first,), levels = ratings.people, LEVELS[kind]
+    other = np.array([levels[levels.index(label) - 1] for label in first], dtype=object)
+    second = np.where(ratings.runs[0] == first, first, other)
+    tied = replace(ratings, people=np.array([first, second])).audit()
+    singly = [kappa.value for kappa in tied.agreement.details["by_rater"].values()]
+    assert tied.kappa.n == 200 and tied.kappa.value == pytest.approx(np.mean(singly), abs=0.02)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_blanking_the_pairs_that_flip_does_not_clear_a_judge(seed):
+    ratings = Ratings.simulate("pair", seed, items=200, accuracy=0.8)
+    flips = ratings.swapped != ratings.runs[0]
+    hidden = replace(ratings, swapped=np.where(flips, None, ratings.swapped))
+    assert ratings.audit()["position"].verdict == "FAIL"
+    assert hidden.audit()["position"].verdict == "PROVISIONAL"
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("accuracy", [0.5, 0.97])
+def test_no_lapse_and_no_loss_of_a_judge_passes_a_study(accuracy):
+    study = make_study(items=200, criteria={"correct": "binary", "safe": "binary"})
+    for criterion, right in (("correct", 0.97), ("safe", accuracy)):
+        rate(study, "ann", TRUTH.tolist(), criterion=criterion)
+        judge = rate(study, f"{criterion} judge", noisy(right, 1), "judge", criterion)
+    assert calibration(study)["verdict"] == ("PASS" if accuracy > 0.9 else "FAIL")
+    lapses.lapse(judge, "It drifted.")
+    assert calibration(study)["verdict"] == ("CANNOT_CHECK" if accuracy > 0.9 else "FAIL")
+    judge.ratings.all().delete()
+    study.touch()
+    assert calibration(study)["verdict"] == "CANNOT_CHECK"
+    assert "There is none for safe." in calibration(study)["sentence"]
