@@ -253,5 +253,5 @@ def without_codes(people: Floats) -> tuple[Floats, str]:
     return np.where(coded, np.nan, people), (
         f"People gave {' or '.join(map(number_text, codes))} in {coded.sum():,} of their ratings. "
         'That stands apart from their scale and is likely a code for "none", so it counts as no '
-        "rating. If it is a real level, give the scale, or a study's rubric a label for it."
+        "rating. If it is a real level, declare the scale (in a study, give that level a label)."
     )

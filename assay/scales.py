@@ -19,9 +19,24 @@ LADDERS = (
     ("very low", "low", "medium", "high", "very high"),
     (
         *("terrible", "very bad", "very poor", "bad", "poor"),
-        *("fair", "ok", "good", "very good", "excellent"),
+        *(
+            "below average",
+            "fair",
+            "average",
+            "ok",
+            "above average",
+            "good",
+            "very good",
+            "excellent",
+        ),
     ),
-    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+    (
+        *("strongly disagree", "disagree", "somewhat disagree", "slightly disagree"),
+        *("neutral", "neither agree nor disagree"),
+        *("slightly agree", "somewhat agree", "agree", "strongly agree"),
+    ),
+    ("very dissatisfied", "dissatisfied", "neutral", "satisfied", "very satisfied"),
+    ("never", "rarely", "sometimes", "often", "usually", "always"),
     ("fail", "incorrect", "partial", "correct", "pass"),
 )
 

@@ -1,6 +1,7 @@
 """Does the judge hold up in each system and group, or only on average?"""
 
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from assay.judge.findings import Agreement, Finding
 from assay.judge.sheets import Judged, Mask
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate, Verdict
+from assay.stats.intervals import TAIL, Z
 
 MAX_SLICES = 30
 
@@ -35,6 +37,7 @@ def weakest(judged: Judged, agreement: Agreement, bars: Thresholds) -> Finding:
 
     Kappa is also low in a slice whose outputs are all alike, however right the judge is. So the
     slice must clearly have more error than a judge at the bar would have over all the items.
+    "Clearly" allows for the number of slices looked at, by Bonferroni's rule.
     """
     labelled, parts = judged.comparison.scored & judged.sheet.panel.rated, {}
     for by in ("system", "group") if isinstance(agreement.kappa, Estimate) else ():
@@ -46,8 +49,10 @@ def weakest(judged: Judged, agreement: Agreement, bars: Thresholds) -> Finding:
     if len(kappas) < 2:
         reason = f"It needs two systems or groups with {bars.min_labels} labels."
         return Finding.not_run("slices", reason)
-    for name in sorted(kappas, key=lambda name: kappas[name].high):
-        if kappas[name].high < bars.min_kappa and _errs_more(parts[name], judged, bars):
+    wider = NormalDist().inv_cdf(1 - TAIL / len(kappas)) / Z
+    for name, kappa in sorted(kappas.items(), key=lambda each: each[1].high):
+        is_under = kappa.value + wider * (kappa.high - kappa.value) < bars.min_kappa
+        if is_under and _errs_more(parts[name], judged, bars, wider):
             words = f"In {name}, kappa is {kappas[name]}: clearly under the bar."
             return Finding("slices", Verdict.FAIL, f"falls short in {name}", words, kappas[name])
     name = min(kappas, key=lambda name: kappas[name].value)
@@ -57,7 +62,7 @@ def weakest(judged: Judged, agreement: Agreement, bars: Thresholds) -> Finding:
     return Finding("slices", Verdict.PASS, "holds up in every slice", words, kappas[name])
 
 
-def _errs_more(part: Comparison, judged: Judged, bars: Thresholds) -> bool:
+def _errs_more(part: Comparison, judged: Judged, bars: Thresholds, wider: float) -> bool:
     whole, overall = judged.comparison, judged.comparison.seen
     here = part.sampling.mean(part.errors())
     if isinstance(here, CannotCheck) or isinstance(overall, CannotCheck) or overall.value == 1:
@@ -65,4 +70,4 @@ def _errs_more(part: Comparison, judged: Judged, bars: Thresholds) -> bool:
     errors = whole.errors()
     used = ~np.isnan(errors)
     by_chance = np.average(errors[used], weights=whole.sampling.weights(used)) / (1 - overall.value)
-    return bool(here.low > (1 - bars.min_kappa) * by_chance)
+    return bool(here.value - wider * (here.value - here.low) > (1 - bars.min_kappa) * by_chance)

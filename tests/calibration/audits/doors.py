@@ -87,7 +87,8 @@ class Ratings:
         raters += [(JUDGE, "judge", order, n, row) for n, row in enumerate(self.runs, start=1)]
         raters += [(JUDGE, "judge", "ba", 1, self.swapped)] * bool(order)
         return [
-            dict(item=f"i{n}", rater=name, rater_kind=kind, order=shown, repeat=repeat, value=value)
+            {"item": f"i{n}", "rater": name, "rater_kind": kind}
+            | {"order": shown, "repeat": repeat, "value": value}
             for name, kind, shown, repeat, row in raters
             for n, value in enumerate(row)
         ]
