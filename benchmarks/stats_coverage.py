@@ -1,16 +1,19 @@
 """How often each kind of 95% interval holds the truth, in simulated studies of 50 groups.
 
 Run as `python -m benchmarks.stats_coverage`. The truth is the same statistic over 100,000 groups.
+Public data sets are subsampled too, where they are at hand, and are then their own truth.
 """
 
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from assay import stats
+from assay import judge, stats
+from benchmarks import coverage_data
 
 GROUPS, PER_GROUP, SYSTEMS = 50, 8, 12
 TRUE_GROUPS = 100_000
@@ -83,6 +86,28 @@ def kappa(weights: str | None) -> Statistic:
     return lambda s: stats.kappa(s.judge, s.human, weights, scale=SCALE, **s.options)
 
 
+def with_ties(passing: bool) -> Statistic:
+    """The audit's kappa against two people, who often tie."""
+
+    def statistic(s: Study) -> Any:
+        model, people = s.judge, s.people[:2]
+        if passing:
+            model, people = model > 3, np.where(np.isnan(people), np.nan, people > 3)
+        return judge.check(model, people, **s.options).estimate
+
+    return statistic
+
+
+def partly_judged(share: float) -> Statistic:
+    """The judge scored what people rated, and this share of the other items."""
+
+    def statistic(s: Study) -> Any:
+        judged = (s.luck < 0.05) | (s.luck * 1000 % 1 < share)
+        return stats.corrected_mean(s.drawn(s.human, 0.05), np.where(judged, s.score, np.nan))
+
+    return statistic
+
+
 def one_pass(statistic: Statistic) -> Statistic:
     return lambda s: statistic(replace(s, options=s.options | {"resamples": 0}))
 
@@ -99,7 +124,10 @@ ANY_DESIGN: dict[str, Statistic] = {
     "kappa, pass or fail": lambda s: stats.kappa(s.judge > 3, s.human > 3, **s.options),
     **{f"kappa, {weights or 'plain'}": kappa(weights) for weights in (None, "linear", "quadratic")},
     **{f"alpha, {level}": alpha(level) for level in ("nominal", "ordinal", "interval")},
+    "kappa, people tie on a scale": with_ties(passing=False),
+    "kappa, people tie on a pass": with_ties(passing=True),
     "mean": lambda s: stats.mean(s.mean, **s.options),
+    "mean, continuous": lambda s: stats.mean(s.score, **s.options),
     "share": lambda s: stats.share(s.human > 3, **s.options),
     "accuracy": lambda s: stats.accuracy(s.judge, s.human, **s.options),
     **{f"ceiling, {n}": ceiling(n) for n in ("spearman", "kendall", "kappa", "accuracy")},
@@ -157,6 +185,15 @@ FIFTY_RATED: dict[str, Statistic] = {
     "corrected, pass or fail": lambda s: stats.corrected_mean(
         s.drawn(s.human > 2, 0.05), s.judge > 2
     ),
+    "corrected, only rated judged": partly_judged(0),
+    "corrected, 2% more judged": partly_judged(0.02),
+    "corrected, 20% more judged": partly_judged(0.2),
+    "corrected, judge blank if poor": lambda s: stats.corrected_mean(
+        s.drawn(s.human, 0.05), np.where(s.rival < 3, np.nan, s.score)
+    ),
+    "corrected, crowded at the top": lambda s: stats.corrected_mean(
+        s.drawn(np.minimum(2 * s.human, 5), 0.05), s.score, scale=SCALE
+    ),
     "corrected, judge 95% right": lambda s: stats.corrected_mean(
         s.drawn((s.judge > 3) ^ (s.luck * 1000 % 1 < 0.05), 0.05), s.judge > 3
     ),
@@ -172,6 +209,7 @@ FEW = {
     name: ANY_DESIGN[name]
     for name in ("spearman, scale", "kappa, quadratic", "alpha, interval", "mean")
 }
+FIVE = {name: ANY_DESIGN[name] for name in ("kappa, quadratic", "kappa, pass or fail", "mean")}
 
 LARGE: dict[str, Statistic] = {
     name: ANY_DESIGN[name]
@@ -192,6 +230,7 @@ DESIGNS = [
     (f"Hard cases: {GROUPS} independent items", HARD, GROUPS, 1, False),
     ("2,000 independent items", LARGE, 2000, 1, True),
     (f"Hard cases: 10 groups of {PER_GROUP}", FEW, 10, PER_GROUP, False),
+    ("5 groups of 100", FIVE, 5, 100, True),
 ]
 
 
@@ -207,6 +246,9 @@ def main() -> None:
     parser.add_argument("--simulations", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1_000_000)
     parser.add_argument("--only", default="", help="run the statistics whose name holds this text")
+    parser.add_argument(
+        "--data", type=Path, default=coverage_data.FOLDER, help="the public data sets"
+    )
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.simulations)
     print(f"{options.simulations:,} simulations; target {TARGET[0]:.0%} to {TARGET[1]:.0%}")
@@ -215,13 +257,31 @@ def main() -> None:
         if not chosen:
             continue
         print(f"\n{title:36}  truth  covered  rough")
-        population = simulate(0, TRUE_GROUPS * (1 if size > 1 else PER_GROUP), size)
+        population = simulate(
+            0, TRUE_GROUPS * PER_GROUP // (size if size in (1, 100) else PER_GROUP), size
+        )
         studies = [simulate(seed, groups, size) for seed in seeds]
         for name, statistic in chosen.items():
             truth = statistic(population).value
             covered, rough = coverage(statistic, truth, studies)
             missed = "  MISSED" if targeted and not TARGET[0] <= covered <= TARGET[1] else ""
             print(f"{name:36}{truth:7.2f}{covered:9.1%}{rough:7.0%}{missed}", flush=True)
+    subsample(options.data, seeds, options.only)
+
+
+def subsample(folder: Path, seeds: range, only: str) -> None:
+    """A data set is finite, which no interval credits, so only the target's lower end applies."""
+    if not folder.is_dir():
+        print(f"\n{folder} is missing, so no real data is subsampled. Give it with --data.")
+        return
+    print(f"\n{'Real data':58} covered  no answer")
+    for name, trial in coverage_data.cases(folder):
+        if only in name:
+            drawn = [trial(np.random.default_rng(seed)) for seed in seeds]
+            held = [e.low <= truth <= e.high for e, truth in drawn if isinstance(e, stats.Estimate)]
+            covered, refused = np.mean(held), 1 - len(held) / len(drawn)
+            missed = "  MISSED" * bool(covered < TARGET[0])
+            print(f"{name:58}{covered:8.1%}{refused:11.1%}{missed}", flush=True)
 
 
 if __name__ == "__main__":
