@@ -1,7 +1,7 @@
 """The values that every answer is made of. "Cannot check" is one of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -29,6 +29,11 @@ class Estimate:
     def as_json(self) -> dict[str, Any]:
         bounds = {"value": float(self.value), "low": float(self.low), "high": float(self.high)}
         return bounds | {"n": int(self.n)} | ({"rough": self.rough} if self.rough else {})
+
+    def within(self, low: float, high: float) -> "Estimate":
+        """With its interval cut to what is possible. It still holds the value."""
+        low, high = min(low, self.value), max(high, self.value)
+        return replace(self, low=max(self.low, low), high=min(self.high, high))
 
     def text(self, *, percent: bool = False, digits: int | None = None) -> str:
         """As in "0.62 [0.55, 0.68], n = 240", or "76% [70, 82], n = 240"."""

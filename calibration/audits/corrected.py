@@ -8,7 +8,7 @@ import numpy as np
 from assay import stats
 from assay.results import CannotCheck
 from assay.stats.corrected import judge_bounds
-from calibration.audits.sheets import Judged, Mask, Sheet
+from calibration.audits.sheets import Judged, Mask
 from rating.arrays import StudyData
 
 MAX_SYSTEMS = 50
@@ -51,9 +51,9 @@ def _drawn(data: StudyData, system: str) -> int:
 
 def _correct(judged: Judged, wrote: Mask, *, is_partial: bool) -> dict[str, Any]:
     sheet, at_random = judged.sheet, judged.sheet.items.at_random
-    sampling, scores, human = sheet.of_system(wrote, judged.scores, sheet.human)
+    sampling, scores, human = sheet.of_system(wrote, judged.merit, sheet.human)
     # The correction's own interval is analytic, so its two companions' are as well.
-    sampling, scale, unrated = replace(sampling, resamples=0), _ends(sheet), np.isnan(human)
+    sampling, scale, unrated = replace(sampling, resamples=0), sheet.ends, np.isnan(human)
     found: stats.Correction | CannotCheck
     if not unrated.any():
         found = stats.correction(human, scores, scale=scale, **sampling.unweighted)
@@ -85,8 +85,3 @@ def _correct(judged: Judged, wrote: Mask, *, is_partial: bool) -> dict[str, Any]
         "unjudged": unjudged,
         "text": found.text(percent=percent),
     }
-
-
-def _ends(sheet: Sheet) -> tuple[float, float] | None:
-    levels = (0.0, 1.0) if sheet.is_rate else sheet.criterion.scale
-    return (min(levels), max(levels)) if len(levels) > 1 else None

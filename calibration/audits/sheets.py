@@ -24,6 +24,12 @@ class Sheet(sheets.Sheet):
     items: Items
     people: int
 
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The least and greatest score that people can give, if the criterion says."""
+        levels = (0.0, 1.0) if self.is_rate else self.criterion.scale
+        return (min(levels), max(levels)) if len(levels) > 1 else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Judged(sheets.Judged):

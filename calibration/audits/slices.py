@@ -9,7 +9,8 @@ from assay.judge.comparison import Sampling
 from assay.judge.favour import gaps
 from assay.judge.findings import plain
 from assay.judge.slices import MAX_SLICES, part, within
-from assay.results import CannotCheck
+from assay.results import CannotCheck, Estimate
+from assay.stats.corrected import judge_bounds
 from calibration.audits import checks, plots
 from calibration.audits.sheets import NO_ORDER, Judged, Mask
 
@@ -68,7 +69,14 @@ def _means(judged: Judged, by: str, sampling: Sampling, *columns: Any) -> dict[s
     both, options = ~np.isnan(scores + human), within(sampling, by).options
     reference = np.where(np.isnan(median), human, median)
     figures = {"judge": scores, "people": human, "gap": scores - reference}
-    found = {k: stats.mean(np.where(both, v, np.nan), **options) for k, v in figures.items()}
+    ends = judged.sheet.ends
+    scales = {"judge": judge_bounds(scores[both], ends), "people": ends}
+    found = {
+        k: stats.mean(np.where(both, v, np.nan), scale=scales.get(k), **options)
+        for k, v in figures.items()
+    }
+    if ends and isinstance(gap := found["gap"], Estimate):
+        found["gap"] = gap.within(ends[0] - ends[1], ends[1] - ends[0])
     if isinstance(judged.comparison.verdicts, CannotCheck):
         found["gap"] = CannotCheck("The judge uses another scale.")
     return plain(found)
