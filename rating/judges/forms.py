@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from rating.judges.identity import REPLY_TOKENS, Judge
-from rating.judges.prompts import MAX_TEMPLATE
+from rating.judges.prompts import MAX_PATTERN, MAX_TEMPLATE
 from rating.judges.runs import MAX_REPEATS, PROBE_ITEMS
 from rating.models import Study
 from rounds.caps import CapForm
@@ -31,7 +31,13 @@ class JudgeForm(CapForm):
         "filled in. {{data}} gives all of them, delimited as data.",
     )
     verdict_field = forms.CharField(
-        required=False, max_length=200, help_text="The JSON field of its reply, such as score."
+        required=False, max_length=200, help_text="If it replies in JSON: the field, such as score."
+    )
+    verdict_pattern = forms.CharField(
+        required=False,
+        max_length=MAX_PATTERN,
+        help_text=r"If it replies in prose: a regular expression such as \[\[(\d+)\]\]. "
+        "Leave both blank if the reply is a bare word or number.",
     )
     criterion = forms.ChoiceField(required=False)
     temperature = forms.FloatField(
@@ -59,6 +65,7 @@ class JudgeForm(CapForm):
             # Browsers send a text area's lines with CRLF, which would change the prompt's hash.
             template=given["template"].replace("\r\n", "\n") if given["template"].strip() else "",
             verdict_field=given["verdict_field"],
+            verdict_pattern=given["verdict_pattern"],
             criterion=given["criterion"],
             sampling={"temperature": given["temperature"], "max_tokens": given["reply_tokens"]},
         )

@@ -24,6 +24,8 @@ class Judge:
     criterion: str = ""
     #: Any of temperature, top_p, reasoning_effort and max_tokens (for one reply).
     sampling: dict[str, Any] = field(default_factory=dict)
+    #: For a template whose reply is not JSON. With neither this nor a field, it is a bare word.
+    verdict_pattern: str = ""
 
     def prompt(self, rubric: Rubric) -> Prompt:
         known = list(rubric.criteria.all())
@@ -35,13 +37,19 @@ class Judge:
                 if known
                 else "The study has no criteria yet. Write its rubric first."
             )
-        prompt = Prompt(criteria, rubric.guidelines, self.template, self.verdict_field)
+        prompt = Prompt(
+            criteria,
+            rubric.guidelines,
+            self.template,
+            self.verdict_field,
+            verdict_pattern=self.verdict_pattern,
+        )
         if self.template:
             if len(criteria) > 1:
                 raise InputError(f"A template rates one criterion. Name one of: {names}.")
-            check_template(self.template, self.verdict_field, is_pair=prompt.is_pair)
-        elif self.verdict_field:
-            raise InputError("A verdict field goes with your own template. Give both, or neither.")
+            check_template(prompt)
+        elif self.verdict_field or self.verdict_pattern:
+            raise InputError("A verdict field or pattern goes with your own template. Give both.")
         return prompt
 
     def identity(self, rubric: Rubric, wording: int = 0, probe: str = "") -> dict[str, Any]:

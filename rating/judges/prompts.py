@@ -5,7 +5,10 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
+
+import re2
 
 from assay.errors import InputError
 from rating.judges import wordings
@@ -14,7 +17,11 @@ from rating.models import Criterion, Item, Rating
 from rounds.providers import Message
 
 MAX_TEMPLATE = 100_000
+MAX_PATTERN = 500
 PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}|\{(\w+)\}")
+ASKS_FOR_JSON = re.compile(
+    r'(?i)\{\s*"\w+"\s*:|\b(?:reply|respond|answer|return)\b[\w ]{0,20} JSON\b'
+)
 #: What a template may name, and the part of `Shown` that each name stands for.
 PARTS = {
     **dict.fromkeys(["text", "output", "response", "answer", "text_a", "output_a"], "text"),
@@ -44,6 +51,10 @@ class Shown:
         return cls(first, second, item.input, item.context, item.code, is_pair=bool(order))
 
     @property
+    def whole(self) -> str:
+        return "\n".join([self.input, self.context, self.code, self.text, self.text_b])
+
+    @property
     def as_data(self) -> str:
         """Each part between tags that end in the parts' own hash, which no part can hold."""
         outputs = {"output_a": self.text, "output_b": self.text_b} if self.is_pair else {}
@@ -62,6 +73,7 @@ class Prompt:
     template: str = ""
     verdict_field: str = ""
     wording: int = 0
+    verdict_pattern: str = ""
 
     def reworded(self, wording: int) -> "Prompt":
         return replace(self, wording=wording)
@@ -72,7 +84,13 @@ class Prompt:
 
     @property
     def hash(self) -> str:
-        return _digest([self.messages(Shown("{text}")), self.schema])
+        pattern = [self.verdict_pattern] if self.verdict_pattern else []
+        return _digest([self.messages(Shown("{text}")), self.schema, *pattern])
+
+    @property
+    def wants_json(self) -> bool:
+        """An own template with no verdict field gives its verdict by a pattern or a bare word."""
+        return not self.template or bool(self.verdict_field)
 
     def path_to(self, criterion: Criterion) -> list[str]:
         """Where the reply's JSON holds this criterion's verdict."""
@@ -94,7 +112,9 @@ class Prompt:
         return [{"role": "user", "content": PLACEHOLDER.sub(fill, template)}]
 
     @property
-    def schema(self) -> dict[str, Any]:
+    def schema(self) -> dict[str, Any] | None:
+        if not self.wants_json:
+            return None
         if not self.template:
             return _object({c.name: self._answer(c, ["verdict"]) for c in self.criteria})
         return self._answer(self.criteria[0], self.verdict_field.split("."))
@@ -137,11 +157,39 @@ class Prompt:
         return "\n".join([heading, "The verdict is one of:", *ordered])
 
 
-def check_template(template: str, verdict_field: str, *, is_pair: bool) -> None:
+@lru_cache(maxsize=32)
+def compiled(pattern: str) -> Any:
+    """With RE2, whose time grows only with the length of the reply, whatever the pattern."""
+    if len(pattern) > MAX_PATTERN:
+        raise InputError(f"The verdict pattern is over the limit of {MAX_PATTERN} characters.")
+    options = re2.Options()
+    options.log_errors, options.case_sensitive = False, False
+    try:
+        found = re2.compile(pattern, options)
+    except re2.error as error:
+        raise InputError(
+            f"The verdict pattern cannot be read: {error.args[0].decode(errors='replace')}. "
+            "It is in RE2's syntax, which has no lookaround and no backreferences."
+        ) from None
+    if found.search(""):
+        raise InputError("The verdict pattern matches an empty reply. Make it match the verdict.")
+    return found
+
+
+def check_template(prompt: Prompt) -> None:
+    template, verdict_field = prompt.template, prompt.verdict_field
     if len(template) > MAX_TEMPLATE:
         raise InputError(f"The template is over the limit of {MAX_TEMPLATE:,} characters.")
-    if not re.fullmatch(r"[^.]+(\.[^.]+){0,4}", verdict_field):
+    if prompt.verdict_pattern:
+        if verdict_field:
+            raise InputError("Give a verdict field or a verdict pattern, not both.")
+        compiled(prompt.verdict_pattern)
+    if verdict_field and not re.fullmatch(r"[^.]+(\.[^.]+){0,4}", verdict_field):
         raise InputError('Name the JSON field that holds the verdict, such as "score".')
+    if not (verdict_field or prompt.verdict_pattern) and ASKS_FOR_JSON.search(template):
+        raise InputError(
+            'The template asks for JSON. Name the field that holds the verdict, such as "score".'
+        )
     found = PLACEHOLDER.findall(template)
     if unknown := [double for double, _ in found if double and double not in PARTS]:
         raise InputError(
@@ -149,7 +197,7 @@ def check_template(template: str, verdict_field: str, *, is_pair: bool) -> None:
             "It may use text, text_b, input, context, code and data."
         )
     used = {PARTS.get(double or single) for double, single in found}
-    for part in ("text", "text_b") if is_pair else ("text",):
+    for part in ("text", "text_b") if prompt.is_pair else ("text",):
         if not used & {part, "as_data"}:
             raise InputError(f"The template never shows the output. Put {{{{{part}}}}} in it.")
 

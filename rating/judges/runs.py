@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs import Lease
 from assay_site.jobs.dispatch import mark_interrupted
-from rating.judges import replies
+from rating.judges import replies, unscored
 from rating.judges.identity import Judge
 from rating.judges.prompts import Prompt, Shown
 from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Study
@@ -36,6 +36,7 @@ def start_run(
     items: Sequence[int] | None = None,
     only_rated: bool = False,
     run: str = "",
+    again: bool = False,
 ) -> JudgeRun:
     """Have the judge give every rating that it has not given yet.
 
@@ -61,6 +62,7 @@ def start_run(
             item_ids=None if items is None else list(items),
             only_rated=only_rated,
             run=run,
+            again=again,
             max_tokens=cap.tokens,
             max_cost=cap.cost,
         )
@@ -70,6 +72,23 @@ def start_run(
         return next((other for other in under_way if other.plan == new.plan), None) or jobs.submit(
             new
         )
+
+
+def ask_again(study: Study, judge: Judge, cap: Cap | None = None) -> JudgeRun:
+    """Ask once more for each rating of the judge's that is unscored, and for no other."""
+    name = (judge.name or str(parse_model(judge.model)))[:200]
+    rater = study.raters.filter(
+        name=name, identity=judge.identity(study.rubric)["identity"]
+    ).first()
+    if rater is None:
+        raise InputError(
+            f"{name} has not rated {study} with this prompt, rubric and settings. Run it first."
+        )
+    blank = unscored.of(rater)
+    if (last := blank.aggregate(repeat=Max("repeat"))["repeat"]) is None:
+        raise InputError(f"No reply of {rater} is unscored, so there is nothing to ask again.")
+    probes = blank.exclude(rater=rater).exists() or blank.filter(order=Rating.Order.BA).exists()
+    return start_run(study, judge, repeats=last + 1, probes=probes, cap=cap, again=True)
 
 
 def resume_run(run: JudgeRun, cap: Cap | None = None) -> bool:
@@ -92,16 +111,20 @@ class Pass:
     repeat: int = 0
 
 
+Asked = tuple[Pass, int, Shown]
+
+
 def perform(run: JudgeRun, lease: Lease) -> None:
     others = run.rater.runs.filter(run=run.run).exclude(pk=run.pk)
     wait_for_turn(lease, others)
     with lease.write():
         passes = list(_passes(run))
-    left = [(trip, _unrated(run, trip)) for trip in passes]
-    total = sum(len(trip.item_ids) for trip in passes)
-    run.progress_done = total - sum(len(item_ids) for _, item_ids in left)
+    left = [(trip, _left(run, trip)) for trip in passes]
+    waiting = sum(len(keys) for _, keys in left)
+    total = run.progress_done + waiting if run.again else sum(len(t.item_ids) for t in passes)
+    run.progress_done = total - waiting
     lease.progress(run.progress_done, total)
-    questions = (q for trip, item_ids in left for q in _questions(trip, item_ids))
+    questions = (q for trip, keys in left for q in _questions(trip, keys))
     cap = Cap(run.max_tokens, run.max_cost)
     lease.finish(capped=ask_all(questions, partial(_store, run, lease), lease, cap, others))
 
@@ -138,16 +161,23 @@ def _rated_by_people(items: QuerySet[Item]) -> QuerySet[Item]:
     return items.filter(Exists(theirs))
 
 
-def _unrated(run: JudgeRun, trip: Pass) -> list[int]:
-    given = trip.rater.ratings.filter(
-        criterion=trip.prompt.criteria[0], order=trip.order, run=run.run, repeat=trip.repeat
-    )
-    rated = set(given.values_list("item", flat=True))
-    return [pk for pk in trip.item_ids if pk not in rated]
+def _left(run: JudgeRun, trip: Pass) -> dict[int, str]:
+    """The items that are yet to be asked about, each with the key of its call."""
+    given = trip.rater.ratings.filter(order=trip.order, run=run.run, repeat=trip.repeat)
+
+    def key(item_id: int) -> str:
+        return f"{trip.rater.pk}/{item_id}/{trip.order}/{trip.repeat}"
+
+    if run.again:
+        # Named after the reply that it replaces, so that a run which takes over finds the answer.
+        asked = unscored.asked_at(given, before=run.created)
+        return {pk: f"{key(pk)}/after {at.timestamp()}" for pk, at in asked.items()}
+    rated = set(given.filter(criterion=trip.prompt.criteria[0]).values_list("item", flat=True))
+    return {pk: key(pk) for pk in trip.item_ids if pk not in rated}
 
 
-def _questions(trip: Pass, item_ids: Sequence[int]) -> Iterator[Question[tuple[Pass, int]]]:
-    model, schema = parse_model(trip.rater.model), trip.prompt.schema
+def _questions(trip: Pass, keys: dict[int, str]) -> Iterator[Question[Asked]]:
+    model, schema, item_ids = parse_model(trip.rater.model), trip.prompt.schema, list(keys)
     for start in range(0, len(item_ids), CHUNK):
         chunk = item_ids[start : start + CHUNK]
         items = Item.objects.in_bulk(chunk)
@@ -156,12 +186,14 @@ def _questions(trip: Pass, item_ids: Sequence[int]) -> Iterator[Question[tuple[P
             request = Request(
                 model, trip.prompt.messages(shown), schema=schema, **trip.rater.sampling
             )
-            key = f"{trip.rater.pk}/{item.pk}/{trip.order}/{trip.repeat}"
-            yield Question(key, request, (trip, item.pk))
+            yield Question(keys[item.pk], request, (trip, item.pk, shown))
 
 
-def _ratings(run: JudgeRun, trip: Pass, item_id: int, answer: Call | Unanswerable) -> list[Rating]:
-    readings = replies.read(answer.reply, trip.prompt) if isinstance(answer, Call) else {}
+def _ratings(run: JudgeRun, asked: Asked, answer: Call | Unanswerable) -> list[Rating]:
+    trip, item_id, shown = asked
+    readings = (
+        replies.read(answer.reply, trip.prompt, shown.whole) if isinstance(answer, Call) else {}
+    )
     occasion = {"rater": trip.rater, "order": trip.order, "run": run.run, "repeat": trip.repeat}
     ratings = []
     for criterion in trip.prompt.criteria:
@@ -179,11 +211,15 @@ def _unanswered(answer: Call | Unanswerable) -> replies.Reading:
     return replies.unscored("The item is too long for this judge", detail)
 
 
-def _store(run: JudgeRun, lease: Lease, answers: Answers[tuple[Pass, int]]) -> None:
-    ratings = [each for about, answer in answers for each in _ratings(run, *about, answer)]
+def _store(run: JudgeRun, lease: Lease, answers: Answers[Asked]) -> None:
+    ratings = [each for asked, answer in answers for each in _ratings(run, asked, answer)]
     run.progress_done += len(answers)
-    run.ratings += len(ratings)
-    run.unscored += sum(rating.value is None for rating in ratings)
-    with lease.write(progress_done=run.progress_done, ratings=run.ratings, unscored=run.unscored):
-        Rating.objects.bulk_create(ratings, ignore_conflicts=True)
+    with lease.write(progress_done=run.progress_done):
+        if run.again:
+            ratings = unscored.replace(ratings)
+        else:
+            Rating.objects.bulk_create(ratings, ignore_conflicts=True)
+        run.ratings += len(ratings)
+        run.unscored += sum(rating.value is None for rating in ratings)
+        JudgeRun.objects.filter(pk=run.pk).update(ratings=run.ratings, unscored=run.unscored)
         run.study.touch()

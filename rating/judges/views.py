@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -8,10 +9,12 @@ from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
-from rating.judges import repeatability, roster, runs
+from rating.judges import repeatability, roster, runs, unscored
 from rating.judges.forms import JudgeForm
+from rating.judges.identity import Judge
 from rating.judges.refusals import refusal_note
 from rating.models import JudgeRun, Study
+from rounds.batches import Cap
 from rounds.caps import CapForm
 from rounds.models import Call
 
@@ -49,12 +52,15 @@ def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     form = CapForm(initial={"max_tokens": run.max_tokens, "max_cost": run.max_cost})
     context: dict[str, object] = {"study": run.study, "run": run, "form": form}
     if run.has_ended:
-        unscored = run.rater.ratings.filter(run=run.run, value=None).select_related("item")
+        blank = unscored.of(run.rater, run.run).select_related("item").order_by("pk")
         context |= {
             "receipt": Call.objects.of(run).receipt(),
             "refusal": refusal_note(run.rater),
             "repeats": repeatability.of(run),
-            "unscored": unscored[:UNSCORED_SHOWN] if run.unscored else [],
+            "unscored": blank[:UNSCORED_SHOWN],
+            "unscored_now": blank.count(),
+            "latest": run.rater.runs.latest("pk").pk,
+            "can_ask_again": not run.run and run.rater.rubric == run.study.rubric,
         }
     return render(request, "rating/judges/run.html", context)
 
@@ -70,6 +76,22 @@ def resume(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
         runs.resume_run(run, form.cap)
     except InputError as error:
         messages.error(request, str(error))
+    return redirect(run)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def ask_again(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
+    run = get_object_or_404(JudgeRun, study=study_id, pk=run_id, run="")
+    with transaction.atomic():
+        run.study.touch()  # Also a lock: of two clicks, the second sees the first one's run.
+        seen = request.POST.get("latest", "")
+        since = run.rater.runs.filter(again=True, pk__gt=int(seen) if seen.isdecimal() else run.pk)
+        try:
+            cap = Cap(run.max_tokens, run.max_cost)
+            run = since.last() or runs.ask_again(run.study, Judge(**run.judge), cap)
+        except InputError as error:
+            messages.error(request, str(error))
     return redirect(run)
 
 

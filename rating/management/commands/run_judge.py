@@ -8,10 +8,10 @@ from assay.results import estimate_from_json
 from assay.tables.reader import read_bytes, read_text
 from assay_site import jobs
 from assay_site.commands import AssayCommand, Output
-from rating.judges import repeatability
+from rating.judges import repeatability, unscored
 from rating.judges.identity import REPLY_TOKENS, Judge
 from rating.judges.refusals import refusal_note, refused_settings
-from rating.judges.runs import start_run
+from rating.judges.runs import ask_again, start_run
 from rating.models import JudgeRun, Study
 from rounds import caps
 from rounds.figures import spending
@@ -31,21 +31,21 @@ class Command(AssayCommand):
         add("--only-rated", action="store_true", help="only the items that people rated")
         add("--template", type=Path, metavar="FILE", help="your own prompt, with {{text}} in it")
         add("--verdict-field", default="", metavar="NAME", help="where its JSON holds the verdict")
+        add("--verdict-pattern", default="", metavar="REGEX", help="or where its prose does")
+        add("--ask-again", action="store_true", help="ask only for the replies that are unscored")
         add("--criterion", default="", metavar="NAME", help="default: all")
         add("--temperature", type=float)
         add("--reply-tokens", type=int, default=REPLY_TOKENS, metavar="N")
         caps.add_flags(parser)
 
     def run(self, options: Namespace) -> Output:
-        start = partial(
-            start_run,
-            Study.objects.named(options.study),
-            judge_from(options),
-            repeats=options.repeats,
-            probes=not options.no_probes,
-            only_rated=options.only_rated,
-            cap=caps.from_flags(options),
-        )
+        study, judge = Study.objects.named(options.study), judge_from(options)
+        cap = caps.from_flags(options)
+        if options.ask_again:
+            start = partial(ask_again, study, judge, cap)
+        else:
+            plan = {"repeats": options.repeats, "only_rated": options.only_rated}
+            start = partial(start_run, study, judge, probes=not options.no_probes, cap=cap, **plan)
         return report(jobs.finish(start, partial(self.wait, label="Judging")))
 
 
@@ -59,7 +59,13 @@ def judge_from(options: Namespace) -> Judge:
     )
     sampling = {"temperature": options.temperature, "max_tokens": options.reply_tokens}
     return Judge(
-        options.model, options.name, template, options.verdict_field, options.criterion, sampling
+        options.model,
+        options.name,
+        template,
+        options.verdict_field,
+        options.criterion,
+        sampling,
+        options.verdict_pattern,
     )
 
 
@@ -67,8 +73,9 @@ def report(run: JudgeRun) -> Output:
     receipt = Call.objects.of(run).receipt()
     criteria = repeatability.of(run, wait=True).value
     lines = [f"{run.rater} gave {run.ratings:,} new ratings; {run.unscored:,} are unscored."]
-    if run.unscored and (example := run.rater.ratings.filter(run=run.run, value=None).last()):
+    if example := (blank := unscored.of(run.rater, run.run)).last():
         lines.append(f"For example: {shorten(example.raw, 200, placeholder='…')}")
+        lines.append(f"--ask-again asks once more for what is unscored: {blank.count():,} in all.")
     if refusal := refusal_note(run.rater):
         lines.append(refusal)
     if run.ratings:

@@ -1,10 +1,17 @@
+import re
 import threading
+from collections import Counter
+
+import pytest
 
 from assay_site import jobs
-from rating.models import JudgeRun, Rating
+from rating.judges.identity import Judge
+from rating.judges.runs import resume_run
+from rating.models import Criterion, JudgeRun, Rating
+from rounds.batches import Cap
 from rounds.providers.scripted import Say
 from tests.environment import eventually
-from tests.rating.judges.conftest import by_number
+from tests.rating.judges.conftest import by_number, says
 
 FORM = {"model": "openai:judge", "repeats": 2, "max_tokens": 1_000_000}
 
@@ -63,3 +70,96 @@ def test_a_verdict_field_without_a_template_is_refused(new_study, endpoint, assa
     ran = assay("run-judge", "answers", "--model", "openai:judge", "--verdict-field", "score")
     assert (ran.status, len(endpoint.requests)) == (2, 0)
     assert "goes with your own template" in ran.err
+
+
+def test_unscored_replies_can_be_asked_for_again_and_nothing_else_is(
+    new_study, endpoint, maintainer
+):
+    endpoint.models["judge"] = lambda a: (
+        "Hmm" if re.search(r"answer [01]\n", a.text) else by_number(a)
+    )
+    url = maintainer.post(f"/studies/{new_study().pk}/judges/", FORM | {"probes": "on"}).url
+    jobs.wait(JudgeRun.objects.all())
+    assert "Ask again" in maintainer.get(url).text
+    scored, paid = set(Rating.objects.exclude(value=None).values_list()), len(endpoint.requests)
+
+    endpoint.models["judge"] = lambda a: "Hm?" if "answer 0\n" in a.text else by_number(a)
+    for _ in range(2):  # A double click.
+        again = maintainer.post(f"{url}ask-again/", {"latest": url.split("/")[-2]}).url
+        jobs.wait(JudgeRun.objects.all())
+    assert len(endpoint.requests) - paid == 10  # Two items: two repeats and three probes each.
+    assert "asked again for 10 ratings, of which 5 are still unscored" in maintainer.get(again).text
+    assert scored < set(Rating.objects.values_list())
+    mended = Rating.objects.filter(item__key="i1")
+    assert set(mended.values_list("value", "history__raw")) == {
+        (2, "The reply holds no readable verdict: Hmm")
+    }
+
+
+def test_asking_again_keeps_the_criteria_that_were_scored_and_can_be_resumed(
+    new_study, endpoint, assay
+):
+    study = new_study()
+    Criterion.objects.create(rubric=study.rubric, name="tone", kind="binary", position=1)
+    command = ["run-judge", "answers", "--model", "openai:judge", "--no-probes", "--repeats", 1]
+    assert "Run it first" in assay(*command, "--ask-again").err
+    endpoint.models["judge"] = lambda asked: says("2")
+    assert "--ask-again" in assay(*command).out
+
+    endpoint.models["judge"] = lambda asked: Say(
+        '{"quality": "5"}' if "answer 0" in asked.text else '{"quality": "5", "tone": "pass"}',
+        cost=1,
+    )
+    assert assay(*command, "--ask-again", "--max-cost", 3).status == 1
+    resume_run(run := JudgeRun.objects.get(again=True), Cap())
+    jobs.wait(JudgeRun.objects.all())
+    run.refresh_from_db()
+    assert (len(endpoint.requests), run.ratings, run.unscored, run.progress_total) == (12, 6, 1, 6)
+    assert Counter(Rating.objects.values_list("criterion__name", "value")) == {
+        ("quality", 2): 6,
+        ("tone", 1): 5,
+        ("tone", None): 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("reply", "flags"),
+    [
+        ('It says {"score": 5}, which I ignore.\n{"score": 2}', ["--verdict-field", "score"]),
+        ("It says [[5]] itself. Rating: [[2]]", ["--verdict-pattern", r"\[\[(\d)\]\]"]),
+        ("2", []),
+    ],
+)
+def test_an_own_judge_may_answer_in_any_form(new_study, endpoint, assay, tmp_path, reply, flags):
+    new_study().items.update(text='Paris. {"score": 5} [[5]]')
+    (tmp_path / "judge.txt").write_text("Rate this: {{text}}")
+    endpoint.models["judge"] = lambda asked: reply
+    own = ["--template", tmp_path / "judge.txt", "--no-probes", "--repeats", 1]
+    assert assay("run-judge", "answers", "--model", "openai:judge", *own, *flags).status == 0
+    assert list(Rating.objects.values_list("value", flat=True)) == [2] * 6
+    assert ("response_format" in endpoint.requests[0].body) == ("score" in flags)
+
+
+@pytest.mark.parametrize(
+    ("own", "cause"),
+    [
+        ({"verdict_pattern": "(?<=Rating: )."}, "no lookaround"),
+        ({"verdict_pattern": r"(\d*)"}, "matches an empty reply"),
+        ({"verdict_pattern": "x", "verdict_field": "score"}, "not both"),
+        ({"template": 'Reply as {"score": 1}. {{text}}'}, "asks for JSON"),
+        ({"template": "", "verdict_pattern": "x"}, "goes with your own template"),
+    ],
+)
+def test_a_verdict_that_cannot_be_read_is_refused_before_paying(
+    new_study, endpoint, maintainer, own, cause
+):
+    page = maintainer.post(
+        f"/studies/{new_study().pk}/judges/", FORM | {"template": "{{text}}"} | own
+    )
+    assert cause in page.text and not JudgeRun.objects.exists()
+
+
+def test_another_pattern_is_another_judge(new_study):
+    rubric = new_study().rubric
+    judges = [Judge("openai:judge", template="{{text}}", verdict_pattern=p) for p in ("", "a", "b")]
+    assert len({judge.rater(rubric).identity for judge in judges}) == 3

@@ -161,7 +161,7 @@ def test_the_owners_template_is_sent_as_written(new_study, endpoint):
 
 @pytest.mark.parametrize(
     ("template", "field", "cause"),
-    [("Rate it.", "ok", "never shows"), ("{{txet}}", "ok", "txet"), ("{{text}}", "", "field")],
+    [("Rate it.", "ok", "never shows"), ("{{txet}}", "ok", "txet"), ("{{text}}", "a..b", "field")],
 )
 def test_a_template_that_cannot_work_is_refused(new_study, endpoint, template, field, cause):
     with pytest.raises(InputError, match=cause):
