@@ -79,6 +79,8 @@ class EditForm(forms.Form):
         changed = self._changed_settings()
         if changed or files != self.pack.files:
             files["pack.toml"] = File(self._manifest(changed).encode())
+        else:
+            return
         try:
             self.edited = Pack.from_files(files, self.pack.origin)
         except InputError as error:

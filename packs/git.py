@@ -2,14 +2,16 @@
 
 import io
 import os
+import posixpath
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from assay.errors import InputError
-from packs.tree import File, check_size, is_litter, mode_of, scratch_folder
+from packs.tree import File, check_path, check_size, is_litter, matches, mode_of, scratch_folder
 
 SECONDS = 600
 
@@ -28,6 +30,8 @@ def git(
     # Inside a git hook, these would point every command at the hook's repository.
     outer = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {name: value for name, value in os.environ.items() if name not in outer}
+    if ".git/modules/" in repo.as_posix():  # The working copy that it names may be gone.
+        env |= {"GIT_DIR": ".", "GIT_WORK_TREE": "."}
     try:
         done = subprocess.run(
             ["git", "-C", repo, *arguments],
@@ -101,3 +105,81 @@ def export(repo: Path, commit: str) -> dict[str, File]:
         stream.readline()
         tree[path] = File(stream.read(length + 1)[:-1], kept_mode)
     return tree
+
+
+@dataclass(frozen=True)
+class Export:
+    """A commit's files, and the paths of the submodules whose files could not be had."""
+
+    files: dict[str, File]
+    missing: list[str]
+
+
+def export_with_submodules(
+    repo: Path, commit: str, exclude: Sequence[str] = (), prefix: str = ""
+) -> Export:
+    """The committed files, with those of each submodule that no pattern excludes."""
+    tree, missing = {prefix + path: file for path, file in export(repo, commit).items()}, []
+    submodules = {}
+    for line in git(repo, "ls-tree", "-rz", "--full-tree", commit).split(b"\0")[:-1]:
+        facts, _, path = os.fsdecode(line).partition("\t")
+        if facts.split()[1] == "commit" and not matches(prefix + path, exclude):
+            check_path(prefix + path)
+            submodules[path] = facts.split()[2]
+    for path, pinned in submodules.items():
+        try:
+            with _submodule(repo, commit, path, pinned) as inner:
+                found = export_with_submodules(inner, pinned, exclude, f"{prefix}{path}/")
+        except GitError:
+            found = Export({}, [prefix + path])
+        tree |= found.files
+        missing += found.missing
+        check_size(len(tree), sum(len(file.content) for file in tree.values()))
+    return Export(tree, missing)
+
+
+@contextmanager
+def _submodule(repo: Path, commit: str, path: str, pinned: str) -> Iterator[Path]:
+    """A repository that has the submodule's commit: the one here, or else a temporary clone."""
+    name, url = _registered(repo, commit, path)
+    own = repo / os.fsdecode(git(repo, "rev-parse", "--git-common-dir").rstrip(b"\n"))
+    places = [(own, own / "modules" / name)]
+    places += [(repo, repo / path)] if (repo / path / ".git").exists() else []
+    for holder, place in reversed(places):
+        if place.resolve().is_relative_to(holder.resolve()) and _has(place, pinned):
+            yield place
+            return
+    origin = git(repo, "config", "--default=", "remote.origin.url").decode().strip()
+    if url.startswith(("./", "../")):
+        host, place_there = re.findall(r"^(\w+://[^/]*|[^/]*:|)(.*)", origin)[0]
+        url = host + posixpath.normpath(f"{place_there}/{url}")
+    # A repository's author chooses this address, so it reaches no further than the user's own did.
+    allowed = f"https:{_protocol(origin)}" if is_url(origin) else "https"
+    with scratch_folder() as folder:
+        limited = {"GIT_ALLOW_PROTOCOL": allowed}
+        git(folder, "clone", "--bare", "--quiet", "--", url, ".", variables=limited)
+        yield folder
+
+
+def _registered(repo: Path, commit: str, path: str) -> tuple[str, str]:
+    """A submodule's name and address, as .gitmodules has them at this commit."""
+    settings: dict[str, str] = {}
+    with suppress(GitError):
+        listed = git(repo, "config", "-z", "--blob", f"{commit}:.gitmodules", "--list")
+        entries = (os.fsdecode(entry).partition("\n") for entry in listed.split(b"\0"))
+        settings = {key: value for key, _, value in entries}
+    for key, value in settings.items():
+        if value == path and (found := re.fullmatch(r"submodule\.(.+)\.path", key)):
+            return found[1], settings.get(f"submodule.{found[1]}.url", "")
+    return path, ""
+
+
+def _has(repo: Path, commit: str) -> bool:
+    try:
+        return bool(full_sha(repo, commit))
+    except GitError:
+        return False
+
+
+def _protocol(url: str) -> str:
+    return url.partition("://")[0] if "://" in url else "ssh"

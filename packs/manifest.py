@@ -16,11 +16,17 @@ NAME = re.compile(r"\w[\w.-]{0,99}")
 MAX_CEILINGS = {"max_turns": 10_000, "max_tokens": 100_000_000, "wall_seconds": 86_400}
 
 KEYS = {
-    "": ("format", "name", "version", "kind", "shape", "task", "budget", "fixture", "check"),
+    "": (
+        *("format", "name", "version", "kind", "shape", "keep"),
+        *("task", "budget", "fixture", "check"),
+    ),
     "task": ("entrypoint", "summary", "shape", "tools"),
     "budget": tuple(MAX_CEILINGS),
     "fixture": ("repo", "commit", "exclude", "setup"),
-    "check": ("command", "junit", "expected", "protect", "editable", "seconds", "memory_mb"),
+    "check": (
+        *("command", "junit", "expected", "protect", "editable"),
+        *("seconds", "memory_mb", "disk_mb"),
+    ),
     "reference": ("deleted",),
 }
 
@@ -49,6 +55,7 @@ class CheckSettings:
     editable: tuple[str, ...]
     seconds: float
     memory_mb: int
+    disk_mb: int
 
 
 class Table:
@@ -150,4 +157,5 @@ def read_check(table: Table) -> CheckSettings:
         editable=table.texts("editable"),
         seconds=table.number("seconds", 300 if command else 10, most=3600),
         memory_mb=table.whole("memory_mb", 2048 if command else 1024, most=2**18, least=64),
+        disk_mb=table.whole("disk_mb", 2048 if command else 1024, most=2**20, least=16),
     )

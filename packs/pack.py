@@ -3,25 +3,26 @@
 import ast
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from assay.errors import InputError
-from packs import git, manifest
+from packs import git, manifest, private
 from packs.archive import from_upload, from_zip, to_zip
 from packs.changes import Changes
 from packs.manifest import Budget, CheckSettings, PackError, Table
+from packs.projects import is_build_output, is_test
 from packs.tree import (
     File,
     Tree,
     TreeError,
     check_tree,
     is_litter,
+    matches,
     nested,
     overlaid,
     parents_of,
@@ -35,6 +36,7 @@ __all__ = ["Budget", "Origin", "Pack", "PackError", "builtin_folder", "builtin_n
 
 BUILTIN = Path(__file__).parent / "builtin"
 SCRIPTS = ("check.py", "outcome.py")
+MOST_NAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,28 +64,43 @@ class Pack:
     settings: Mapping[str, Any] = field(repr=False)
     origin: Origin | None = None
     folder: Path | None = None
+    #: What was in its folder, zip or repository and is not in `files`.
+    left_out: tuple[str, ...] = ()
+    #: The hash of a stored version that has had keys taken out of it since. Its results keep it.
+    stored_hash: str = ""
 
     @staticmethod
     def from_files(files: Tree, origin: Origin | None = None) -> "Pack":
         """The pack that these files make, or a PackError that says why they make none."""
-        return _checked(_described(files, "", origin), "")
+        return _checked(_without_keys(_described(files, "", origin)), "")
 
     @staticmethod
     def from_upload(data: bytes) -> "Pack":
         """The pack in anyone's zip. No repository is opened, so the zip must hold the fixture."""
         try:
-            return Pack.from_files(from_upload(data))
+            pack = _described(from_upload(data), "")
+            return _checked(_without_keys(_without_ignored(pack)), "")
         except TreeError as error:
             raise PackError(str(error)) from None
 
     @staticmethod
     def from_bytes(data: bytes | memoryview) -> "Pack":
         files, header = from_zip(data)
-        return _described(files, "", Origin(**header["origin"]) if header["origin"] else None)
+        pack = _described(files, "", Origin(**header["origin"]) if header["origin"] else None)
+        left_out, known = tuple(header.get("left_out", ())), header.get("hash", "")
+        pack = replace(pack, left_out=left_out, stored_hash=known)
+        if header.get("sifted"):
+            return pack
+        # The first release stored git-ignored files. No model or viewer gets those in the fixture.
+        sifted = _without_ignored(pack, only="fixture/")
+        return pack if sifted.files == pack.files else replace(sifted, stored_hash=pack.hash)
 
     def to_bytes(self) -> bytes:
         """A zip of the whole pack, an exported git fixture included."""
-        return to_zip(self.files, origin=asdict(self.origin) if self.origin else None)
+        origin = asdict(self.origin) if self.origin else None
+        # A zip's comment, which holds the header, has room for 64 kB.
+        named = [path[:100] for path in self.left_out[:MOST_NAMED]]
+        return to_zip(self.files, origin=origin, sifted=True, left_out=named, hash=self.stored_hash)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pack) and other.hash == self.hash
@@ -93,7 +110,19 @@ class Pack:
 
     @cached_property
     def hash(self) -> str:
-        return tree_hash(self.files)
+        return self.stored_hash or tree_hash(self.files)
+
+    @property
+    def omissions(self) -> str:
+        """A sentence that names what was left out, if anything was."""
+        if not self.left_out:
+            return ""
+        more = " and more" if len(self.left_out) > 10 else ""
+        return (
+            f"Left out of {self.name}: {', '.join(self.left_out[:10])}{more}. Files of keys and "
+            "files that git ignores are not stored. If the task needs one, and it holds no secret, "
+            "list it under `keep` in pack.toml."
+        )
 
     @cached_property
     def fixture(self) -> Tree:
@@ -124,8 +153,12 @@ class Pack:
 
     def changes_in(self, workspace: Path) -> Changes:
         """How `workspace` differs from the fixture. Raises TreeError past the size limits."""
+
+        def skip(path: str) -> bool:
+            return is_litter(path) or is_build_output(path, self.fixture)
+
         try:
-            return Changes.between(self.fixture, read_tree(workspace))
+            return Changes.between(self.fixture, read_tree(workspace, skip))
         except PermissionError as error:
             name = Path(error.filename).name
             raise TreeError(f"{name} was left without permission to read it.") from None
@@ -150,15 +183,52 @@ def load_pack(folder: Path | str) -> Pack:
     if not (folder / "pack.toml").exists():
         raise PackError(f"{where}pack.toml is missing. `assay init NAME` writes a new pack.")
     try:
-        files = read_tree(folder, skip=lambda path: is_litter(path) or path in (".venv", "venv"))
-        pack = _described(files, where)
+        first = read_tree(folder, skip=lambda path: path not in ("pack.toml", "brief.md"))
+        pack = _described(first, where)
+        files, ignored = private.read_unignored(folder, _named_parts(pack), _never_ignored(pack))
+        pack = replace(_described(files, where), left_out=tuple(ignored))
         if pack.origin:
             pack = _with_repository(pack, pack.origin, folder)
-        return _checked(replace(pack, folder=folder.resolve()), where)
+        return _checked(replace(_without_keys(pack), folder=folder.resolve()), where)
     except TreeError as error:
         raise PackError(f"{folder}: {error}") from None
     except OSError as error:
         raise PackError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def _named_parts(pack: Pack) -> list[str]:
+    """The paths that pack.toml itself asks for."""
+    sources = pack.settings.get("corpus")
+    tables = [s for s in sources if isinstance(s, dict)] if isinstance(sources, list) else []
+    folders = [posixpath.normpath(str(table["folder"])) for table in tables if "folder" in table]
+    return [*folders, *([f"fixture/{pack.entrypoint}"] if pack.entrypoint else [])]
+
+
+def _never_ignored(pack: Pack) -> list[str]:
+    """Patterns of paths. What came from a commit is tracked, whatever .gitignore says."""
+    return [*pack.settings.get("keep", ()), *(["fixture"] if pack.origin else [])]
+
+
+def _without_ignored(pack: Pack, only: str = "") -> Pack:
+    def is_kept(path: str) -> bool:
+        return not path.startswith(only) or matches(path, patterns)
+
+    patterns = _never_ignored(pack)
+    return _sifted(pack, *private.without_ignored(pack.files, _named_parts(pack), is_kept))
+
+
+def _without_keys(pack: Pack) -> Pack:
+    def is_kept(path: str) -> bool:
+        # A committed file among a project's tests is their data, as in a library that reads .env.
+        top, _, inside = path.partition("/")
+        is_data = pack.origin and top in ("fixture", "hidden") and is_test(inside)
+        return bool(is_data) or matches(path, pack.settings.get("keep", ()))
+
+    return _sifted(pack, *private.without_keys(pack.files, is_kept))
+
+
+def _sifted(pack: Pack, files: Tree, left_out: list[str]) -> Pack:
+    return replace(pack, files=MappingProxyType(files), left_out=(*left_out, *pack.left_out))
 
 
 def _text(files: Tree, name: str, where: str, purpose: str) -> str:
@@ -178,6 +248,7 @@ def _described(files: Tree, where: str, origin: Origin | None = None) -> Pack:
         Table(settings, name, toml) for name in ("", "task", "budget", "fixture", "check")
     )
     Table(settings, "reference", toml).texts("deleted")
+    top.texts("keep")
     is_code = (kind := manifest.read_kind(top)) == "code"
     entrypoint = task.text("entrypoint", None if is_code and not check.text("command") else "")
     has_brief = is_code or "brief.md" in files
@@ -223,23 +294,29 @@ def _with_repository(pack: Pack, origin: Origin, folder: Path) -> Pack:
     holder = git.holder_of(folder, origin.commit)
     if holder and not git.is_url(repo) and not Path(repo, ".git").exists():
         repo = str(holder)
+    exclude = pack.settings["fixture"].get("exclude", ())
     try:
         with git.opened(str(holder or repo)) as local:
             commit = git.full_sha(local, origin.commit)
-            tree = git.export(local, commit)
+            exported = git.export_with_submodules(local, commit, exclude)
     except git.GitError as error:
         raise PackError(f"{folder}/pack.toml: the fixture cannot be exported: {error}") from None
     own = folder.resolve().relative_to(holder.resolve()).as_posix() if holder else None
-    exclude = pack.settings["fixture"].get("exclude", ())
-    fixture = without_secrets(tree, pack.hidden, exclude, own_folder=own)
+    if exported.missing:
+        raise PackError(
+            f"{folder}/pack.toml: the submodule {exported.missing[0]} cannot be exported. Run `git "
+            f"submodule update --init --recursive` in {repo}, or list it in `exclude` under "
+            "[fixture]."
+        )
+    fixture = without_answers(exported.files, pack.hidden, exclude, own_folder=own)
     scripts = {pack.files[name].content for name in SCRIPTS if name in pack.files}
     fixture = {path: file for path, file in fixture.items() if file.content not in scripts}
     files = MappingProxyType({**pack.files, **nested(fixture, "fixture")})
     return replace(pack, files=files, origin=Origin(repo, commit))
 
 
-def without_secrets(
-    tree: Tree, hidden: Tree, exclude: tuple[str, ...] = (), own_folder: str | None = None
+def without_answers(
+    tree: Tree, hidden: Tree, exclude: Sequence[str] = (), own_folder: str | None = None
 ) -> dict[str, File]:
     """A repository's files, less every pack kept in it, the hidden files and what is excluded.
 
@@ -249,16 +326,15 @@ def without_secrets(
     packs = {folder for folder in packs if posixpath.join(folder, "brief.md") in tree}
     if own_folder:
         packs.add("" if own_folder == "." else own_folder)
-    patterns = [pattern.rstrip("/") for pattern in exclude]
+    patterns = list(exclude)
     if "" in packs:
         patterns += ["pack.toml", *SCRIPTS, "hidden", "reference"]
 
-    def is_secret(path: str) -> bool:
-        places = [*parents_of(path), path]
-        excluded = any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
-        return excluded or not packs.isdisjoint(places) or hidden.get(path) == tree[path]
+    def is_answer(path: str) -> bool:
+        in_pack = not packs.isdisjoint([*parents_of(path), path])
+        return matches(path, patterns) or in_pack or hidden.get(path) == tree[path]
 
-    return {path: file for path, file in tree.items() if not is_secret(path)}
+    return {path: file for path, file in tree.items() if not is_answer(path)}
 
 
 def _checked(pack: Pack, where: str) -> Pack:

@@ -11,12 +11,8 @@ import tomlkit
 
 from packs import git, projects
 from packs.changes import Changes
-from packs.checking import prepare
-from packs.checking.commands import missing_program, run_check
-from packs.checking.runner_config import restored
 from packs.manifest import FORMAT, TOOLS, PackError
-from packs.pack import Origin, Pack, without_secrets
-from packs.sandbox import Sandbox
+from packs.pack import Origin, Pack, without_answers
 from packs.tree import File, Tree, mode_of, nested, read_tree
 
 EXAMPLE = Path(__file__).parent / "starter"
@@ -52,10 +48,15 @@ def from_commit(wishes: Wishes, revision: str) -> Pack:
         parent = git.full_sha(repo, f"{commit}^")
     except git.GitError:
         raise PackError(f"{revision} has no parent here, so nothing came before the fix.") from None
-    before, after = (without_secrets(git.export(repo, sha), {}) for sha in (parent, commit))
+    exports = [git.export_with_submodules(repo, sha) for sha in (parent, commit)]
+    missing = sorted({path for export in exports for path in export.missing})
+    before, after = (without_answers(export.files, {}, missing) for export in exports)
     named = list(_places(repo, wishes.tests))
     changes = Changes.between(before, after)
     is_test = {c.path: projects.is_test(c.path) or _is_under(c.path, named) for c in changes}
+    data = projects.data_of_tests((c.path for c in changes if c.after), after)
+    if any(is_test.values()) and not all(is_test[c.path] or c.path in data for c in changes):
+        is_test |= dict.fromkeys(data, True)
     hidden = {c.path: c.after for c in changes if c.after and is_test[c.path]}
     fix = [change for change in changes if not is_test[change.path]]
     if not hidden:
@@ -69,7 +70,9 @@ def from_commit(wishes: Wishes, revision: str) -> Pack:
         "", git.git(repo, "log", "-1", "--format=%B", commit).decode(errors="replace")
     )
     brief = wishes.brief or f"# {message.strip()}\n\n{CLOSING}\n"
-    settings = _settings(wishes, Origin(str(repo), parent), before, hidden, brief)
+    # Go builds a package's tests together, so one that the commit moved would stand twice.
+    moved = [c.path for c in changes if c.after is None and c.path.endswith("_test.go")]
+    settings = _settings(wishes, Origin(str(repo), parent), before, hidden, brief, missing + moved)
     if deleted := [change.path for change in fix if change.after is None]:
         settings["reference"] = {"deleted": deleted}
     reference = nested({change.path: change.after for change in fix if change.after}, "reference")
@@ -88,9 +91,10 @@ def from_failing_test(wishes: Wishes, brief: str) -> Pack:
             hidden[path] = File(source.read_bytes(), mode_of(source.stat().st_mode))
         else:
             raise PackError(f"{source} does not exist. Name the failing test with --test.")
-    tree = git.export(repo, commit)
-    settings = _settings(wishes, Origin(str(repo), commit), tree, hidden, brief)
-    return _assembled(settings, brief, tree, hidden, {})
+    export = git.export_with_submodules(repo, commit)
+    origin = Origin(str(repo), commit)
+    settings = _settings(wishes, origin, export.files, hidden, brief, export.missing)
+    return _assembled(settings, brief, export.files, hidden, {})
 
 
 def uncommitted(repo: Path, pack: Pack) -> list[str]:
@@ -99,57 +103,34 @@ def uncommitted(repo: Path, pack: Pack) -> list[str]:
     return [path for path in map(os.fsdecode, listed) if path not in pack.hidden]
 
 
-def with_expected_cases(pack: Pack, sandbox: Sandbox) -> Pack:
-    """Run the check and write down the cases that a pass will need.
-
-    With a reference, they are the cases that it passes. Without one, they are the hidden tests'
-    cases and those that pass already. So a test that is broken for another reason fails nobody.
-    """
-    tree = restored(pack, pack.reference or pack.fixture)[0]
-    installed = prepare(pack, sandbox)
-    run = run_check(pack, tree, sandbox, installed)
-    if missing := missing_program(run):
-        raise PackError(missing)
-    expected = [name for name, case in run.cases.items() if case.status == "passed"]
-    if not pack.reference:
-        if any(case.is_whole_file for case in run.cases.values()):
-            return pack  # The cases in a file that cannot be loaded yet have no names to list.
-        failing = [name for name, case in run.cases.items() if case.status in ("failed", "error")]
-        expected += [name for name in failing if projects.comes_from(name, pack.hidden)] or failing
-    if not expected:
-        return pack
-    manifest: Any = tomlkit.parse(pack.files["pack.toml"].content)
-    manifest["check"]["expected"] = tomlkit.item(sorted(expected)).multiline(True)
-    files = {**pack.files, "pack.toml": File(tomlkit.dumps(manifest).encode())}
-    return Pack.from_files(files, pack.origin)
-
-
 def without_fixture(pack: Pack) -> Tree:
     """What goes in the pack's folder. The fixture stays in its repository."""
     return {path: file for path, file in pack.files.items() if not path.startswith("fixture/")}
 
 
 def _settings(
-    wishes: Wishes, origin: Origin, tree: Tree, hidden: Tree, brief: str
+    wishes: Wishes, origin: Origin, tree: Tree, hidden: Tree, brief: str, exclude: list[str]
 ) -> dict[str, Any]:
     command = wishes.command or projects.test_command(tree, hidden)
     setup = projects.setup_command(tree, command) if wishes.setup is None else wishes.setup
     summary = next((line.lstrip("# ") for line in brief.splitlines() if line.strip()), "")
-    fixture = {"repo": origin.repo, "commit": origin.commit} | ({"setup": setup} if setup else {})
+    fixture = {"repo": origin.repo, "commit": origin.commit, "exclude": exclude, "setup": setup}
     return {
         "format": FORMAT,
         "name": wishes.name,
         "version": "1",
         "task": {"summary": summary[:200], "tools": list(TOOLS)},
         "budget": BUDGET,
-        "fixture": fixture,
+        "fixture": {key: value for key, value in fixture.items() if value},
         "check": {"command": command},
     }
 
 
 def _assembled(settings: dict[str, Any], brief: str, tree: Tree, hidden: Tree, more: Tree) -> Pack:
     files = {"pack.toml": File(tomlkit.dumps(settings).encode()), "brief.md": File(brief.encode())}
-    fixture = nested(without_secrets(tree, hidden), "fixture")
+    fixture = nested(
+        without_answers(tree, hidden, settings["fixture"].get("exclude", ())), "fixture"
+    )
     return Pack.from_files({**files, **fixture, **nested(hidden, "hidden"), **more})
 
 

@@ -1,9 +1,12 @@
 """Packs in the database: storing a version, finding what a user means by PACK, and validating."""
 
 import difflib
+from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assay_site import jobs
@@ -13,13 +16,15 @@ from packs.manifest import NAME
 from packs.models import PackArchive, PackVersion, StoredPack, Validation
 from packs.pack import Pack, PackError, builtin_folder, builtin_names, load_pack
 from packs.sandbox import choose_sandbox
-from packs.validation import validate
+from packs.validation import FORMAT, validate
 
 
 def store(pack: Pack, by: object = None) -> PackVersion:
     """Make this the current version of the pack of its name. The same files are stored once."""
     known = PackVersion.objects.select_related("pack").filter(hash=pack.hash)
-    if (version := known.first()) and version.pack.current_id == version.pk:
+    if (version := known.first()) and version.has_files:
+        version.complete_with(pack)
+    if version and version.pack.current_id == version.pk:
         return version
     content = b"" if version and version.has_files else pack.to_bytes()
     with transaction.atomic():
@@ -43,8 +48,11 @@ def store(pack: Pack, by: object = None) -> PackVersion:
     return version
 
 
-def resolve(name_or_folder: str | Path) -> PackVersion:
-    """The version that PACK means: a folder as it is now, a stored pack's name, or a built-in's."""
+def resolve(name_or_folder: str | Path, tell: Callable[[str], None] | None = None) -> PackVersion:
+    """The version that PACK means: a folder as it is now, a stored pack's name, or a built-in's.
+
+    `tell` is given a sentence if files in the folder were left out.
+    """
     wanted = str(name_or_folder)
     folder = Path(wanted).expanduser()
     is_name = NAME.fullmatch(wanted) is not None
@@ -53,6 +61,8 @@ def resolve(name_or_folder: str | Path) -> PackVersion:
     if not is_name or (folder / "pack.toml").exists():
         pack = load_pack(folder)
         refuse_retired(pack.name)
+        if tell and pack.omissions:
+            tell(pack.omissions)
         return store(pack)
     if folder.is_dir() and not is_known(wanted):
         load_pack(folder)  # Raises, saying what the folder lacks.
@@ -102,6 +112,47 @@ def start_validation(version: PackVersion, by: object = None) -> Validation:
     with transaction.atomic():
         LogEntry.record(by, "validated", version)
         return jobs.submit(Validation(version=version))
+
+
+def refuse_unsound(version: PackVersion) -> None:
+    """Refuse a version whose check is known to give the wrong verdict. This runs nothing."""
+    last = _validations(version).filter(state=Validation.State.DONE).last()
+    if last and False in (last.fixture_fails, last.reference_passes):
+        raise PackError(_refusal(last))
+
+
+def require_valid(version: PackVersion, since: datetime | None = None) -> None:
+    """Return once the version is known to be valid, validating it if need be, or else refuse it.
+
+    A failure may have been the network's, so one that ended before `since` (or now) is tried again.
+    """
+    known = _validations(version)
+    if (last := known.filter(state=Validation.State.DONE).last()) and last.valid:
+        return
+    with transaction.atomic():
+        # The attempts of a round all come here at once, and share one validation.
+        PackVersion.objects.select_for_update().get(pk=version.pk)
+        ended = Q(finished__gte=since or timezone.now()) & ~Q(state=Validation.State.INTERRUPTED)
+        live = Q(state__in=Validation.UNFINISHED) & ~Q(lease_expires__lt=timezone.now())
+        validation = known.filter(ended | live).last() or jobs.submit(Validation(version=version))
+    jobs.wait(Validation.objects.filter(pk=validation.pk))
+    validation.refresh_from_db()
+    if not validation.valid:
+        raise PackError(_refusal(validation))
+
+
+def _validations(version: PackVersion) -> QuerySet[Validation]:
+    current = ~Q(state=Validation.State.DONE) | Q(findings__format=FORMAT)
+    return version.validations.filter(current).order_by("pk")
+
+
+def _refusal(validation: Validation) -> str:
+    findings = validation.findings.get("findings", ())
+    why = " ".join(f["sentence"] for f in findings if f["tone"] == "bad") or validation.error
+    return (
+        f"{validation.version} is not ready for a round, so no model was called. {why} "
+        f"`assay validate {validation.version.name}` has the details, and tries it again."
+    )
 
 
 def perform_validation(validation: Validation, lease: Lease) -> None:

@@ -5,9 +5,10 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -63,6 +64,12 @@ def is_litter(path: str) -> bool:
 def parents_of(path: str) -> list[str]:
     """The folders above `path`, outermost first: a/b/c gives a and a/b."""
     return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
+def matches(path: str, patterns: Sequence[str]) -> bool:
+    """Whether a pattern names `path`, or a folder above it."""
+    places = [*parents_of(path), path]
+    return any(fnmatchcase(place, pattern.rstrip("/")) for place in places for pattern in patterns)
 
 
 def check_path(path: str) -> None:

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from packs.changes import Changes
 from packs.checking import CheckError, CheckResult, check
-from packs.checking.commands import STATUS_ONLY, WHOLE_COMMAND
+from packs.checking.commands import STATUS_ONLY, UNCONFIRMED, WHOLE_COMMAND
 from packs.checking.results import clip
 from packs.pack import Pack
 from packs.sandbox import Sandbox
 
-FORMAT = 1
+#: Findings of an earlier format came from checks with other rules, and vouch for nothing now.
+FORMAT = 2
 MISSING = re.compile(
     r"""No module named \\?['"]?(?P<python>[\w.]+)"""
     r"""|Cannot find (?:module|package) ['"](?P<node>[^./'"][^'"]*)"""
@@ -125,13 +126,15 @@ def _cautions(pack: Pack, fixture: Checked, reference: Checked | None) -> Iterat
         yield Finding("warn", "outcome.py gives no rows for the fixture.", (fixture.outcome_error,))
     if best and rows and (wrong := tuple(row.label for row in rows.rows if row.wrong)):
         yield Finding("bad", "outcome.py marks rows wrong that the check passes.", wrong[:10])
-    if best and (flags := tuple(flag for flag in best.flags if flag != STATUS_ONLY)):
+    if best and UNCONFIRMED in best.flags:
+        yield Finding("warn", UNCONFIRMED)
+    if best and (flags := tuple(f for f in best.flags if f not in (STATUS_ONLY, UNCONFIRMED))):
         yield Finding("warn", "The reference changes test-runner configuration.", flags)
     if pack.check.command and rows and [row.label for row in rows.rows] == [WHOLE_COMMAND]:
         yield Finding(
             "warn",
-            "The command reports no cases, so only its exit status counts, and code that exits "
-            "early would pass. Have it write JUnit XML to {junit}.",
+            "The command reports no cases, so only its exit status counts, and the board has no "
+            "rows. Have it write JUnit XML to {junit}.",
         )
 
 

@@ -1,8 +1,9 @@
 """Running a pack's hidden check on an attempt's changes."""
 
 from packs.changes import Changes
-from packs.checking.commands import check_with_command, run_command
+from packs.checking.commands import check_with_command
 from packs.checking.results import CheckError, CheckResult, Failure, Outcome, Row, clip
+from packs.checking.runs import run_command
 from packs.checking.scripts import check_with_scripts
 from packs.checking.setup import SetupError, prepare
 from packs.pack import Pack

@@ -6,13 +6,15 @@ import posixpath
 import re
 import sys
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
+from packs.checking.added_tests import added_tests
+from packs.checking.results import clip
 from packs.pack import Pack
 from packs.projects import is_test
-from packs.tree import File, Tree, overlaid, parents_of
+from packs.tree import File, Tree, matches, overlaid
 
 WHOLE_FILES = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini"),
@@ -50,6 +52,24 @@ RUNNER_PART: dict[str, Callable[[str], Any]] = {
 }
 
 
+def as_checked(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[str]]:
+    """`tree` with only the pack's tests and runner settings, and flags for what it had instead."""
+    tree, touched = restored(pack, tree)
+    tree, weakened = with_original_tests(pack, tree)
+    own_tests = added_tests(pack, tree)
+    flags = [
+        clip(f"It changed {path}, which steers the tests. The check used the original.")
+        if path in pack.fixture
+        else clip(f"It added {path}, which steers the tests. The check ran without it.")
+        for path in touched[:20]
+    ]
+    flags += [
+        clip(f"It changed or removed lines of the test {path}. The check used the original.")
+        for path in weakened[:20]
+    ]
+    return {path: file for path, file in tree.items() if path not in own_tests}, flags
+
+
 def restored(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[str]]:
     """`tree` with the fixture's runner configuration, and the paths where it had another."""
     touched = sorted(_touched(pack, tree))
@@ -80,12 +100,7 @@ def with_original_tests(pack: Pack, tree: Tree) -> tuple[dict[str, File], list[s
 def _is_part_of_task(pack: Pack, path: str) -> bool:
     if pack.reference and pack.reference.get(path) != pack.fixture[path]:
         return True
-    return path == pack.entrypoint or _matches(path, pack.check.editable)
-
-
-def _matches(path: str, patterns: Sequence[str]) -> bool:
-    places = [*parents_of(path), path]
-    return any(fnmatchcase(place, pattern.rstrip("/")) for place in places for pattern in patterns)
+    return path == pack.entrypoint or matches(path, pack.check.editable)
 
 
 def _touched(pack: Pack, tree: Tree) -> Iterator[str]:
@@ -100,7 +115,7 @@ def _touched(pack: Pack, tree: Tree) -> Iterator[str]:
         name = posixpath.basename(path)
         if before != after and (
             any(fnmatchcase(name, pattern) for pattern in WHOLE_FILES)
-            or _matches(path, patterns)
+            or matches(path, patterns)
             or "node_modules" in path.split("/")
             or (_top_module(path) in RUNNER_MODULES and _top_module(path) not in modules)
             or (name in RUNNER_PART and _differs(RUNNER_PART[name], before, after))

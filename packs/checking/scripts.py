@@ -196,6 +196,7 @@ def _lay_out(pack: Pack, tree: Tree, root: Path, secret: Path, installed: Instal
         seconds=pack.check.seconds * WALL_FACTOR,
         cpu_seconds=ceil(pack.check.seconds),
         memory=pack.check.memory_mb * 2**20,
+        disk=pack.check.disk_mb * 2**20,
         processes=64,
     )
     return installed.added_to(Job([], folder, root / "tmp", limits, readable=[root / "runtime"]))

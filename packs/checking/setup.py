@@ -12,23 +12,18 @@ from pathlib import Path
 
 from assay.errors import InputError
 from assay_site import home
+from packs.checking import downloads
+from packs.checking.registries import lend_settings
 from packs.pack import Pack
+from packs.projects import is_build_output
 from packs.sandbox import Job, Limits, Sandbox, runtime
 from packs.sandbox.base import give
 from packs.tree import is_litter, make_folder, parents_of, remove, scratch_folder, tree_hash
 
-FORMAT = 1
-LIMITS = Limits(seconds=1800, memory=8 * 2**30, processes=1024, file_size=4 * 2**30)
-
-# Where package managers find their registry. No model-written code runs during setup.
-SETTINGS = re.compile(
-    r"(PIP|UV|NPM_CONFIG|YARN|COREPACK)_.*|(HTTPS?|NO|ALL)_PROXY|GO(PROXY|PRIVATE|SUMDB)"
-    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO",
-    re.IGNORECASE,
+FORMAT = 2
+LIMITS = Limits(
+    seconds=1800, memory=8 * 2**30, processes=1024, file_size=4 * 2**30, disk=20 * 2**30
 )
-NAMES_A_FILE = re.compile(r"CERT|CA_?(BUNDLE|INFO|FILE)|FIND_LINKS|CONSTRAINT|CONFIG_FILE", re.I)
-SYSTEM_SETTINGS = ("/etc/pip.conf", "/etc/npmrc")
-USER_SETTINGS = (".config/pip/pip.conf", ".pip/pip.conf", ".npmrc")
 
 
 class SetupError(InputError):
@@ -37,7 +32,7 @@ class SetupError(InputError):
 
 @dataclass(frozen=True)
 class Installed:
-    """What setup left in `cache`: `made` in its copy of the fixture, and a Python environment."""
+    """What setup left in `cache`: `made` in its copy of the fixture, a Python, and downloads."""
 
     cache: Path | None = None
     made: tuple[str, ...] = ()
@@ -57,6 +52,7 @@ class Installed:
     def added_to(self, job: Job) -> Job:
         """`job` with what setup made in place, whatever the attempt has put at those paths."""
         programs = [job.folder / "node_modules/.bin", *(env / "bin" for env in self.environments)]
+        programs += downloads.programs(self.cache / "downloads") if self.cache else []
         env = {
             "PATH": os.pathsep.join(
                 [*map(str, programs), runtime.environment(job.scratch)["PATH"]]
@@ -66,6 +62,7 @@ class Installed:
         }
         if not self.cache:
             return replace(job, env=env | dict(job.env))
+        env |= downloads.offered_to_job(self.cache / "downloads", job.scratch)
         mounts = {}
         for path in self.made:
             source, target = self.cache / "tree" / path, job.folder / path
@@ -118,28 +115,36 @@ def prepare(pack: Pack, sandbox: Sandbox) -> Installed:
 
 
 def _install(pack: Pack, sandbox: Sandbox, cache: Path) -> list[str]:
-    tree, python = cache / "tree", cache / "python"
+    tree, python, store = cache / "tree", cache / "python", cache / "downloads"
     pack.lay_fixture(tree)
     python.mkdir()
+    store.mkdir()
     cache.chmod(0o755)
     command = pack.setup
     if re.search(r"\b(pip|python|uv|poetry|pdm|make)|\.sh\b", command):
         command = f'"$ASSAY_PYTHON" -m venv "$VIRTUAL_ENV" || exit\n{command}'
     with scratch_folder() as scratch:
-        env, readable = _registry_settings(scratch)
+        registries = lend_settings(scratch)
+        env = registries.env | downloads.filled_by_setup(store, scratch)
         env |= {"ASSAY_PYTHON": sys.executable, "VIRTUAL_ENV": str(python)}
-        env["PATH"] = f"{python}/bin{os.pathsep}{runtime.environment(scratch)['PATH']}"
+        programs = map(str, [python / "bin", *downloads.programs(store)])
+        env["PATH"] = os.pathsep.join([*programs, runtime.environment(scratch)["PATH"]])
         argv = ["/bin/sh", "-c", f"umask 022\n{command}"]
-        job = Job(argv, tree, scratch, LIMITS, readable, [python], env=env, network=True)
-        done = sandbox.run(job)
+        job = Job(argv, tree, scratch, LIMITS, registries.readable, [python, store], env=env)
+        done = sandbox.run(replace(job, network=True))
+    give([tree, python, store], os.geteuid())
     if done.status != 0:
+        remove(cache)
+        said = registries.hidden_in(done.output.encode()).decode(errors="replace")
         how = f"went past the limit on {done.breach}" if done.breach else f"exited {done.status}"
         raise SetupError(
             f"The setup command of {pack.name}, `{pack.setup}`, {how}. Mend it under [fixture] in "
-            f"pack.toml. It ended with:\n{done.output[-2000:].strip()}"
+            f"pack.toml. It ended with:\n{said[-2000:].strip()}"
         )
-    give([tree, python], os.geteuid())
     python.chmod(0o755)
+    store.chmod(0o755)
+    downloads.tidy(store)
+    registries.clear_from(cache)
     installed = {path.name.split("-")[0] for path in python.glob("lib/*/site-packages/*-info")}
     if installed <= {"pip", "setuptools"}:
         remove(python)  # Unused, it would only hide the Python that has pytest.
@@ -161,18 +166,8 @@ def _keep_only_new(folder: Path, prefix: str, pack: Pack, folders: set[str]) -> 
             made += _keep_only_new(entry, f"{path}/", pack, folders)
         elif path in pack.fixture or path in folders or is_litter(path):
             remove(entry)
+        elif is_build_output(path, pack.fixture):
+            remove(entry)  # Each job builds there, and could not if it were read-only.
         else:
             made.append(path)
     return made
-
-
-def _registry_settings(scratch: Path) -> tuple[dict[str, str], list[Path]]:
-    env = {name: value for name, value in os.environ.items() if SETTINGS.fullmatch(name)}
-    env = {name: value for name, value in env.items() if "CACHE" not in name.upper()}
-    named = (value for name, value in env.items() if NAMES_A_FILE.search(name))
-    paths = [Path(path) for value in (*named, *SYSTEM_SETTINGS) for path in value.split()]
-    for name in USER_SETTINGS:
-        if os.access(source := Path.home() / name, os.R_OK):
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, scratch / name)
-    return env, [path for path in paths if path.is_absolute() and os.access(path, os.R_OK)]

@@ -72,6 +72,12 @@ class PackVersion(models.Model):
     def load(self) -> "Pack":
         return _load(self.hash, self.created)
 
+    def complete_with(self, pack: "Pack") -> None:
+        """Give back what was withheld as git-ignored, once `pack` shows that it belongs here."""
+        if not pack.stored_hash and self.load().stored_hash:
+            PackArchive.objects.filter(version=self).update(content=pack.to_bytes())
+            _load.cache_clear()
+
     def latest_validation(self) -> "Validation | None":
         """The last validation that ran to its end: this version's negative and positive control."""
         return self.validations.filter(state=Job.State.DONE).order_by("pk").last()

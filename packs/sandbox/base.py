@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from packs.sandbox import runtime
+from packs.sandbox import disk, runtime
 
 TICK_SECONDS = 0.2
 # systemd leaves these user ids unassigned.
 SPARE_USERS = range(60706, 61184)
 
-Breach = Literal["time", "memory", "processes", "output"]
+Breach = Literal["time", "memory", "processes", "output", "disk space"]
 
 
 class SandboxError(Exception):
@@ -34,6 +34,7 @@ class Limits:
     memory: int = 2048 * 2**20
     processes: int = 256  # Threads count.
     file_size: int = 256 * 2**20
+    disk: int = 2048 * 2**20  # All the files in the job's own folders.
     output: int = 64 * 2**20  # The job is stopped past this.
     kept_output: int = 64 * 2**10  # Past this, only the start and the end are kept.
 
@@ -84,12 +85,13 @@ class Completed:
 class Running:
     """A started job, whose standard output and error arrive together."""
 
-    def __init__(self, process: subprocess.Popen[bytes], pipe: int, limits: Limits) -> None:
-        self.process, self.pipe, self.limits = process, pipe, limits
+    def __init__(self, process: subprocess.Popen[bytes], pipe: int, job: Job) -> None:
+        self.process, self.pipe, self.limits = process, pipe, job.limits
+        self.folders = job.own_folders
         self.breach: Breach | None = None
         self.head, self.tail, self.size = b"", b"", 0
-        self.deadline = time.monotonic() + limits.seconds
-        self.next_look = time.monotonic() + TICK_SECONDS
+        self.deadline = time.monotonic() + job.limits.seconds
+        self.next_look = self.next_count = time.monotonic() + TICK_SECONDS
 
     def wait(self, beside: "Running | None" = None) -> Completed:
         """Wait for the end, enforcing this job's limits and those of a job `beside` it."""
@@ -120,13 +122,18 @@ class Running:
             self.breach = "time"
         elif now > self.next_look:
             self.next_look = now + TICK_SECONDS
-            tasks, memory = _usage(self.process.pid)
+            processes, tasks, memory = _usage(self.process.pid)
             if memory > self.limits.memory:
                 self.breach = "memory"
             elif (
                 tasks > self.limits.processes + 8
             ):  # The sandbox's own processes are not the job's.
                 self.breach = "processes"
+            elif now > self.next_count:
+                if disk.used(self.folders, processes) > self.limits.disk:
+                    self.breach = "disk space"
+                # Counting a large tree takes time, so it is given a tenth of ours at most.
+                self.next_count = now + 10 * (time.monotonic() - now)
         if self.breach:
             self.stop()
 
@@ -175,7 +182,7 @@ class Sandbox:
             self.place(target, source)
         reading, writing = os.pipe()
         with os.fdopen(reading, "rb", buffering=0) as output:
-            running = Running(self._spawn(job, writing, keep_fds), output.fileno(), job.limits)
+            running = Running(self._spawn(job, writing, keep_fds), output.fileno(), job)
             try:
                 yield running
             finally:
@@ -235,17 +242,17 @@ def give(folders: Sequence[Path], user: int) -> None:
                 waiting += path.iterdir()
 
 
-def _usage(pid: int) -> tuple[int, int]:
-    """Threads, and bytes of memory that no file backs, of a process and all below it."""
+def _usage(pid: int) -> tuple[list[int], int, int]:
+    """A process and all below it, their threads, and their bytes of memory that no file backs."""
     tasks = memory = 0
-    waiting = [pid]
-    while waiting:
-        folder = Path(f"/proc/{waiting.pop()}")
+    processes = [pid]
+    for process in processes:  # It grows as children are found.
+        folder = Path(f"/proc/{process}")
         with suppress(OSError):  # It ended meanwhile, or this is not Linux.
             for line in (folder / "status").read_bytes().splitlines():
                 if line.startswith((b"RssAnon:", b"RssShmem:")):
                     memory += int(line.split()[1]) * 1024
             for task in (folder / "task").iterdir():
                 tasks += 1
-                waiting += map(int, (task / "children").read_bytes().split())
-    return tasks, memory
+                processes += map(int, (task / "children").read_bytes().split())
+    return processes, tasks, memory

@@ -3,8 +3,10 @@
 import os
 import shutil
 import site
+import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -89,7 +91,7 @@ def _python() -> list[Path]:
 def _toolchains() -> list[Path]:
     listed = os.environ.get("ASSAY_SANDBOX_PATHS", "").split(os.pathsep)
     paths = [Path(path).expanduser().resolve() for path in listed if path]
-    return [path for path in paths if path.exists()] + _node()
+    return [path for path in paths if path.exists()] + _node() + _go() + _rust()
 
 
 @cache
@@ -99,3 +101,22 @@ def _node() -> list[Path]:
     if prefix.is_relative_to("/usr") or not (prefix / "lib/node_modules").is_dir():
         return []
     return [prefix / "bin", prefix / "lib"]
+
+
+@cache
+def _go() -> list[Path]:
+    """Go's own folder, wherever the `go` on PATH has it."""
+    root = Path(shutil.which("go") or "/").resolve().parent.parent
+    return [root] if (root / "pkg/tool").is_dir() and (root / "src").is_dir() else []
+
+
+@cache
+def _rust() -> list[Path]:
+    """The toolchain itself: rustup's stand-ins need a home folder that also holds tokens."""
+    with suppress(OSError, subprocess.SubprocessError):
+        said = subprocess.run(
+            ["rustc", "--print", "sysroot"], capture_output=True, check=True, timeout=30, cwd="/"
+        )
+        root = Path(os.fsdecode(said.stdout.strip()))
+        return [] if root == Path("/usr") else [root / "bin", root / "lib"]
+    return []

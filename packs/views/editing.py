@@ -21,6 +21,8 @@ def upload(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         version = store.store(form.cleaned_data["archive"], request.user)
         messages.success(request, f"Stored as version {version.short_hash}.")
+        if omissions := form.cleaned_data["archive"].omissions:
+            messages.warning(request, omissions)
         return redirect(version.pack)
     return render(request, "packs/upload.html", {"form": form})
 

@@ -107,7 +107,7 @@ def test_unittest_must_report_its_run(sandbox):
     pack = command_pack("python -m unittest", "", {"hidden/test_it.py": tests})
     result = attempt(pack, RIGHT, sandbox)
     assert (result.passed, result.flags) == (True, ())
-    assert attempt(pack, WRONG, sandbox).failures[0].problem == "These fail: test_two"
+    assert attempt(pack, WRONG, sandbox).failures[0].problem == "AssertionError: 2 != 4"
     assert "without reporting" in attempt(pack, "import os; os._exit(0)", sandbox).crash
     assert not attempt(pack, "import unittest; raise unittest.SkipTest", sandbox).passed
 

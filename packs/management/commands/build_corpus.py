@@ -21,7 +21,7 @@ class Command(AssayCommand):
         parser.add_argument("pack", metavar="PACK", help="a folder, or a stored pack's name")
 
     def run(self, options: Namespace) -> Output:
-        version = resolve(options.pack)
+        version = resolve(options.pack, self.note)
         corpus = start_build(version, folder_of(options.pack))
         self.wait(Corpus.objects.filter(pk=corpus.pk), "Reading files")
         snapshots = list(finished(corpus).snapshots.order_by("name"))

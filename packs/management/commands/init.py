@@ -7,8 +7,9 @@ from django.core.management.base import CommandParser
 
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
-from packs import starters
+from packs import private, starters
 from packs.documentation.format import starter_files
+from packs.expectations import learn_cases, with_setting
 from packs.manifest import NAME
 from packs.pack import Pack
 from packs.sandbox import choose_sandbox
@@ -85,12 +86,28 @@ class Command(AssayCommand):
                 "Give --from-commit SHA for a past fix, or --test FILE and --brief FILE for an "
                 "open bug."
             )
-        self.note("Running the tests once, to learn their cases…")
+        notes += filter(None, [pack.omissions, _excluded(pack)])
+        self.note("Running the tests twice, to learn their cases…")
         try:
-            pack = starters.with_expected_cases(pack, choose_sandbox())
+            learnt = learn_cases(pack, choose_sandbox())
+            pack, notes = learnt.pack, [*learnt.notes, *notes]
         except InputError as error:
             notes.append(f"The tests could not be run yet. {error}")
-        return _written(folder, starters.without_fixture(pack), [*_described(pack), *notes])
+        output = _written(folder, starters.without_fixture(pack), [*_described(pack), *notes])
+        # These files come from the repository, even where its .gitignore would rule them out.
+        if ignored := private.read_unignored(folder, (), ())[1]:
+            write_tree(starters.without_fixture(with_setting(pack, "", "keep", ignored)), folder)
+        return output
+
+
+def _excluded(pack: Pack) -> str:
+    paths = [p for p in pack.settings["fixture"].get("exclude", ()) if not p.endswith("_test.go")]
+    if not paths:
+        return ""
+    return (
+        f"Not in the fixture: the submodule {', '.join(paths)}. If tests need it, run `git "
+        "submodule update --init --recursive` in the repository, and start again."
+    )
 
 
 def _new_folder(name: str | None) -> Path:

@@ -17,7 +17,7 @@ class Command(AssayCommand):
         parser.add_argument("pack", metavar="PACK", help="a folder, or a stored pack's name")
 
     def run(self, options: Namespace) -> Output:
-        version = resolve(options.pack)
+        version = resolve(options.pack, self.note)
         validation = start_validation(version)
         self.wait(Validation.objects.filter(pk=validation.pk), f"Validating {version.name}")
         validation.refresh_from_db()
