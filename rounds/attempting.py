@@ -8,6 +8,7 @@ from assay_site.jobs import Lease
 from packs.checking import CheckError, CheckResult, check, prepare, run_command
 from packs.pack import Pack
 from packs.sandbox import Sandbox, SandboxError, sandbox_named
+from packs.store import require_valid
 from packs.tree import TreeError, scratch_folder
 from rounds import calls
 from rounds.agent.loop import Ending, replay, work
@@ -27,6 +28,8 @@ def perform(attempt: Attempt, lease: Lease) -> None:
     try:
         sandbox = sandbox_named(attempt.round.sandbox)
         prepare(pack, sandbox)
+        if not attempt.round.simulated:
+            require_valid(attempt.round.version, since=attempt.round.created)
         fields = _attempt(attempt, lease, pack, sandbox)
     except (InputError, SandboxError) as error:
         fields = {"outcome": Outcome.CHECK_ERROR, "stop": Stop.FAULT, "check_error": str(error)}

@@ -12,6 +12,7 @@ from assay.errors import InputError
 from assay_site import jobs
 from packs.models import PackVersion
 from packs.sandbox import choose_sandbox
+from packs.store import refuse_unsound, require_valid
 from rounds.models import Attempt, Round
 from rounds.policy import Policy
 from rounds.providers import Model, default_models, parse_models
@@ -57,6 +58,12 @@ def start_repeat(
     return _start(version, Round.Kind.REPEAT, entrants * n, labels, max_tokens, by)
 
 
+def validate_first(version: PackVersion, models: Models = None) -> None:
+    """For a caller that can wait: refuse an invalid pack now, and not from inside its round."""
+    if version.kind == "code" and not _entrants(models)[0].is_simulated:
+        require_valid(version)
+
+
 def _entrants(models: Models) -> list[Model]:
     entrants = parse_models(models or "") or default_models()
     if len({model.is_simulated for model in entrants}) > 1:
@@ -94,6 +101,8 @@ def _start(
 ) -> Round:
     simulated = entrants[0].is_simulated
     policy = _policy(version, max_tokens, simulated=simulated)
+    if not simulated:
+        refuse_unsound(version)
     with transaction.atomic():
         round_ = Round.objects.create(
             version=version,

@@ -130,4 +130,6 @@ class Toolbox:
             half = LONGEST_RESULT // 2
             output = f"{output[:half]}\n[...]\n{output[-half:]}"
         ending = "It ran out of time." if ran.timed_out else f"Exit status {ran.status}."
+        if ran.breach and not ran.timed_out:
+            ending = f"It went past the limit on {ran.breach}."
         return f"{output}\n[{ending}{' The output was cut.' if ran.truncated else ''}]".lstrip("\n")

@@ -1,7 +1,9 @@
 """The file tools. None of them can reach past the workspace, by `..`, absolute path or link."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 LARGEST_FILE = 5 * 2**20
@@ -43,9 +45,15 @@ class Workspace:
         return f"{shown}\n[Cut short. Of {len(lines)} lines, read on with start_line={following}.]"
 
     def write_file(self, path: str, content: str) -> str:
+        """A model cannot see line ends, so a file that exists keeps its own."""
         file = self._inside(path)
         if file.exists() and not file.is_file():
             raise ToolError(f"{path} is not a regular file.")
+        with suppress(ToolError):
+            content = _in_manner_of(self._text(file), content)
+        return self._write(file, content)
+
+    def _write(self, file: Path, content: str) -> str:
         data = content.encode()
         if len(data) > LARGEST_FILE:
             raise ToolError("A file may hold at most 5 MB.")
@@ -55,13 +63,13 @@ class Workspace:
 
     def edit_file(self, path: str, old_text: str, new_text: str) -> str:
         text = self._text(self._inside(path))
-        if text.count("\r\n") == text.count("\n") > 0:
+        if text.count("\r\n") == text.count("\n") > 0 or old_text not in text:
             old_text, new_text = (_with_crlf(part) for part in (old_text, new_text))
         if not old_text or old_text not in text:
             raise ToolError("old_text is not in the file. Copy it exactly, spaces included.")
         if text.find(old_text) != text.rfind(old_text):
             raise ToolError("old_text occurs more than once. Include more of the lines around it.")
-        return self.write_file(path, text.replace(old_text, new_text))
+        return self._write(self._inside(path), text.replace(old_text, new_text))
 
     def delete_file(self, path: str) -> str:
         # A link is removed itself, so only its folder is resolved.
@@ -137,6 +145,20 @@ def _lines(text: str) -> list[str]:
     """Lines as editors number them: `splitlines` would also break at a form feed."""
     *whole, last = text.split("\n")
     return [line + "\n" for line in whole] + ([last] if last else [])
+
+
+def _in_manner_of(old: str, new: str) -> str:
+    """`new` with the byte-order mark of `old`, and each line ending as it did there."""
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
+    old, new = old.removeprefix(mark), new.removeprefix(mark)
+    if "\r\n" not in old:
+        return mark + new
+    usual = "\r\n" if 2 * old.count("\r\n") >= old.count("\n") else "\n"
+    known = defaultdict(list)
+    for line in reversed(old.split("\n")[:-1]):
+        known[line.removesuffix("\r")].append("\r\n" if line.endswith("\r") else "\n")
+    *whole, last = new.replace("\r\n", "\n").split("\n")
+    return mark + "".join(line + (known[line] or [usual]).pop() for line in whole) + last
 
 
 def _with_crlf(text: str) -> str:

@@ -20,7 +20,7 @@ from rounds.github.sealing import Marker, Seal
 from rounds.github.thread import Posted, Thread
 from rounds.models import Attempt, Exposure, IssueRound
 from rounds.providers.keys import setting
-from rounds.starting import start_round
+from rounds.starting import start_round, validate_first
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ def start(thread: Thread, event: Event, checkout: Checkout, ran: IssueRound.Ran)
     placed = checkouts.place(thread.github, event, checkout, wishes.pack or setting("ASSAY_PACK"))
     if (pack := placed.version.load()).setup:
         prepare(pack, choose_sandbox())
+    validate_first(placed.version, wishes.models)
     try:
         scoreboard_branch.read(thread.github)[1].load_spent(scoreboard_branch.NAME)
     except InputError as error:

@@ -14,6 +14,7 @@ from packs.models import PackVersion
 from packs.sandbox import choose_sandbox
 from packs.store import resolve
 from rounds.models import Exposure, Round
+from rounds.starting import Models, validate_first
 
 
 class StartingCommand(AssayCommand):
@@ -30,14 +31,16 @@ class StartingCommand(AssayCommand):
             "--max-tokens", metavar="N", type=int, help="output tokens, instead of the pack's"
         )
 
-    def prepared(self, name: str) -> PackVersion:
-        """A pack whose set-up fails is refused here, before any model is paid."""
-        version = resolve(name)
+    def prepared(self, name: str, models: Models) -> PackVersion:
+        """A pack whose set-up or validation fails is refused here, before any model is paid."""
+        version = resolve(name, self.note)
         if exposure := Exposure.of(version.hash):
             self.note(f"Warning: {exposure} The board: {exposure.url}")
         if (pack := version.load()).setup:
             with self.progress("Installing the pack's dependencies"):
                 prepare(pack, choose_sandbox())
+        with self.progress("Validating the pack"):
+            validate_first(version, models)
         return version
 
     def finish(self, round_: Round) -> None:

@@ -10,6 +10,7 @@ failures = [[f"Twice {n}", f"gave {double(n)}"] for n in (0, 2, 3) if double(n) 
 print(json.dumps({"passed": not failures, "total": 3, "passed_count": 3 - len(failures),
                   "failures": failures}))
 """
+BREAKS_ON_A_PASS = f"{CHECK}if not failures: print('oops, the answer')"
 OUTCOME = """
 import json
 from solution import double

@@ -11,7 +11,7 @@ from packs.store import store
 from rounds.models import Attempt, Call
 from rounds.providers.scripted import Raw, Say, call, in_order, turns, writes
 from rounds.starting import start_round
-from tests.rounds.packs import RIGHT, WRONG, write_pack
+from tests.rounds.packs import BREAKS_ON_A_PASS, RIGHT, WRONG, write_pack
 
 OUTAGE = Raw({"error": {"message": "Down."}}, 503, {"Retry-After": "0"})
 LOOK = Say(calls=[call("list_files")])
@@ -58,13 +58,13 @@ def test_the_outcome_and_the_stop_are_kept_apart(attempt, script, outcome, stop)
     assert (ended.outcome, ended.stop) == (outcome, stop)
 
 
-def test_an_untouched_fixture_is_no_ones_work_even_if_it_passes(attempt):
-    ended = attempt(turns(write(RIGHT), DONE), files={"fixture/solution.py": RIGHT})
+def test_an_untouched_fixture_is_no_ones_work(attempt):
+    ended = attempt(turns(write(WRONG), DONE), files={"fixture/solution.py": WRONG})
     assert (ended.outcome, ended.changes, ended.result) == ("no_artefact", None, None)
 
 
 def test_a_broken_check_is_not_the_models_failure(attempt):
-    ended = attempt(turns(write(RIGHT), DONE), files={"check.py": "raise KeyError('oops')"})
+    ended = attempt(turns(write(RIGHT), DONE), files={"check.py": BREAKS_ON_A_PASS})
     assert ended.outcome == "check_error"
     assert "oops" in ended.check_error
 

@@ -7,7 +7,7 @@ from packs.store import store
 from rounds.deciding import abandon
 from rounds.models import Round
 from tests.browser import accessibility_faults
-from tests.rounds.packs import write_pack
+from tests.rounds.packs import BREAKS_ON_A_PASS, write_pack
 
 
 def test_a_round_starts_from_the_browser(version, models, maintainer):
@@ -55,7 +55,7 @@ def test_rounds_are_filtered_by_pack_status_and_date(play, viewer, tmp_path):
 
 
 def test_only_an_admin_reads_why_a_check_broke(play, viewer, admin, tmp_path):
-    folder = write_pack(tmp_path / "broken", files={"check.py": "raise KeyError('the answer')"})
+    folder = write_pack(tmp_path / "broken", files={"check.py": BREAKS_ON_A_PASS})
     round_ = play("aardvark", version=store(load_pack(folder)))
     blind = round_.get_absolute_url()
     assert ["the answer" in who.get(blind).text for who in (admin, viewer)] == [True, False]

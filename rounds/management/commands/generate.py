@@ -48,7 +48,7 @@ class Command(AssayCommand):
         return Output(data, "\n".join(lines), passed=generation.is_complete)
 
     def generate(self, options: Namespace) -> Generation:
-        version, cap = resolve(options.pack), caps.from_flags(options)
+        version, cap = resolve(options.pack, self.note), caps.from_flags(options)
         writers = starting.checked_writers(version, options.models)
         with self.progress("Building the corpus"):
             corpus = built_corpus(version, folder_of(options.pack))

@@ -19,7 +19,7 @@ class Command(StartingCommand):
         parser.add_argument("--k", "-k", type=int, default=DEFAULT_K, help="for pass@k and pass^k")
 
     def run(self, options: Namespace) -> Output:
-        k, version = checked_k(options.k), self.prepared(options.pack)
+        k, version = checked_k(options.k), self.prepared(options.pack, options.models)
         round_ = start_repeat(version, options.models, options.n, max_tokens=options.max_tokens)
         self.finish(round_)
         summary = summarise_round(round_, k)

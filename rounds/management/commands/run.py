@@ -20,7 +20,7 @@ class Command(StartingCommand):
         )
 
     def run(self, options: Namespace) -> Output:
-        version = self.prepared(options.pack)
+        version = self.prepared(options.pack, options.models)
         round_ = start_round(version, options.models, max_tokens=options.max_tokens)
         self.finish(round_)
         for reason in check_errors(round_):
