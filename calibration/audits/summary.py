@@ -16,6 +16,7 @@ from calibration.audits.corrected import corrected_scores
 from calibration.audits.loading import Scope
 from calibration.audits.sheets import Judged, Sheet
 from rating.arrays import StudyData
+from rating.judges.refusals import refusal_note
 from rating.models import Rater
 
 VERSION = 1
@@ -127,6 +128,7 @@ def _row(
             "prompt_hash": rater.prompt_hash,
             "identity": rater.identity,
             "sampling": rater.sampling,
+            "sampling_note": refusal_note(rater) or None,
             "criterion": sheet.criterion.name,
             "criterion_id": sheet.criterion.pk,
             "verdict": str(report.verdict),

@@ -110,7 +110,8 @@ class Gate:
 
     def critical_failure(self, signals: Signals) -> str:
         if signals.empty:
-            return "The document is empty."
+            cut_off = "It was cut off at the token ceiling before it wrote anything."
+            return cut_off if signals.cut_off else "The document is empty."
         integrity = signals.checks.get("integrity")
         if integrity is not None and round(integrity, 9) < self.min_integrity:
             shown = min(integrity, self.min_integrity - 0.01)  # Never rounded up to the bar.

@@ -11,12 +11,21 @@ CEILINGS = (Stop.TURNS, Stop.TOKENS, Stop.WALL_CLOCK, Stop.CONTEXT)
 def sentence(
     outcome: Outcome, stop: Stop, result: CheckResult | None, show: Callable[[str], str]
 ) -> str:
+    if stop.is_cut_off and outcome is not Outcome.CHECK_ERROR:
+        return _cut_off(stop, result if outcome is Outcome.PASS else None)
     if result is None:
         return _unchecked(outcome, stop)
     if outcome is Outcome.PASS:
         return _passed(result)
     mistake = _ended(show(" ".join(_mistake(result).split())))
     return f"It {stop.label}. {mistake}" if stop in CEILINGS else mistake
+
+
+def _cut_off(stop: Stop, passing: CheckResult | None) -> str:
+    if passing:
+        return f"{_passed(passing)} It {stop.label} before it finished, so no rate counts it."
+    cause = "Its provider returned an error" if stop is Stop.PROVIDER else f"It {stop.label}"
+    return f"{cause}, which says nothing about the model."
 
 
 def _unchecked(outcome: Outcome, stop: Stop) -> str:

@@ -3,7 +3,6 @@
 import socket
 import ssl
 import threading
-from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -24,6 +23,7 @@ from rounds.providers.receipts import Receipt
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 30
+MOST_IDLE = 128
 LONGEST_EXCHANGE = 3600
 WATCH_SECONDS = 0.1
 LARGEST_RESPONSE = 16 * 2**20
@@ -65,7 +65,31 @@ class Connection:
                 self._socket.shutdown(socket.SHUT_RDWR)
 
 
-_idle: defaultdict[str, deque[Connection]] = defaultdict(deque)
+class _Idle:
+    """Connections between requests, the latest last. Stale ones are closed on the way."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: list[tuple[float, str, Connection]] = []
+
+    def take(self, endpoint: Endpoint) -> Connection:
+        with self._lock:
+            while self._kept and (
+                len(self._kept) > MOST_IDLE or monotonic() - self._kept[0][0] > IDLE_SECONDS
+            ):
+                self._kept.pop(0)[2].client.close()
+            for at in reversed(range(len(self._kept))):
+                if self._kept[at][1] == endpoint.base_url:
+                    return self._kept.pop(at)[2]
+        return Connection(endpoint)
+
+    def keep(self, endpoint: Endpoint, connection: Connection) -> None:
+        connection.client.cookies.clear()
+        with self._lock:
+            self._kept.append((monotonic(), endpoint.base_url, connection))
+
+
+_idle = _Idle()
 
 
 def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> Response:
@@ -73,10 +97,7 @@ def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> 
 
     Socket time-outs restart with every keep-alive byte, so a thread reads while this one watches.
     """
-    try:
-        connection = _idle[endpoint.base_url].pop()
-    except IndexError:
-        connection = Connection(endpoint)
+    connection = _idle.take(endpoint)
     reader = _Reader(connection, endpoint, clock)
     clock.start()
     answer = _in_thread(lambda: reader.read(path, body))
@@ -84,11 +105,11 @@ def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> 
         while not wait([answer], WATCH_SECONDS).done:
             if reader.stream.has_ended and clock.silent_for > 5 * LONGEST_GAP:
                 return reader.streamed()  # The reply is whole, but the server keeps the line open.
-            if clock.silent_for > clock.silence or monotonic() - clock.sent > max(
-                LONGEST_EXCHANGE, clock.silence + clock.allowed
-            ):
-                cause = f"The provider went silent for {clock.silent_for:.0f} s."
+            if clock.silent_for > clock.silence:
+                cause = f"The provider went silent for {clock.silence:g} s."
                 raise Silent(cause, receipt=Receipt())
+            if monotonic() - clock.sent > LONGEST_EXCHANGE + clock.allowed:
+                raise Silent("The provider kept the request waiting an hour.", receipt=Receipt())
         return answer.result()
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         if reader.stream.has_ended:
@@ -96,8 +117,7 @@ def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> 
         raise _broken(error, endpoint) from None
     finally:
         if answer.done() and not answer.exception():
-            connection.client.cookies.clear()
-            _idle[endpoint.base_url].append(connection)
+            _idle.keep(endpoint, connection)
         else:
             connection.shut()
             answer.add_done_callback(lambda _: connection.client.close())

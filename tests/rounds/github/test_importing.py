@@ -97,3 +97,18 @@ def test_a_damaged_file_is_refused_whole_with_its_cause(assay, file):
         message = refusal(with_second_round(**changes))
         assert "round 2" in message
         assert cause in message
+
+
+def test_a_released_files_cut_off_pass_is_in_no_rate(assay, file):
+    data = json.loads(file.read_text())
+    for attempt in data["rounds"][0]["attempts"]:
+        assert attempt.pop("served_by") == attempt["model"].removeprefix("openai:")
+        if attempt["outcome"] == "pass":
+            attempt["stop"] = "provider"
+    file.write_text(json.dumps(data))
+    assay("import", file)
+    (scoreboard,) = assay("scoreboard", "--json").json["scoreboards"]
+    counts = {
+        row["model"]: (row["passed"], row["n"], row["chosen"]) for row in scoreboard["models"]
+    }
+    assert counts == {"openai:aardvark": (0, 0, 1), "openai:bumblebee": (0, 1, 0)}
