@@ -5,6 +5,7 @@ Public data sets are subsampled too, where they are at hand, and are then their 
 """
 
 import argparse
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -245,7 +246,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--simulations", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1_000_000)
-    parser.add_argument("--only", default="", help="run the statistics whose name holds this text")
+    parser.add_argument("--only", default="", help="run the cases whose name or title matches this")
     parser.add_argument(
         "--data", type=Path, default=coverage_data.FOLDER, help="the public data sets"
     )
@@ -253,7 +254,11 @@ def main() -> None:
     seeds = range(options.seed, options.seed + options.simulations)
     print(f"{options.simulations:,} simulations; target {TARGET[0]:.0%} to {TARGET[1]:.0%}")
     for title, statistics, groups, size, targeted in DESIGNS:
-        chosen = {name: each for name, each in statistics.items() if options.only in name}
+        chosen = {
+            name: each
+            for name, each in statistics.items()
+            if re.search(options.only, f"{name}: {title}")
+        }
         if not chosen:
             continue
         print(f"\n{title:36}  truth  covered  rough")
@@ -276,7 +281,7 @@ def subsample(folder: Path, seeds: range, only: str) -> None:
         return
     print(f"\n{'Real data':58} covered  no answer")
     for name, trial in coverage_data.cases(folder):
-        if only in name:
+        if re.search(only, name):
             drawn = [trial(np.random.default_rng(seed)) for seed in seeds]
             held = [e.low <= truth <= e.high for e, truth in drawn if isinstance(e, stats.Estimate)]
             covered, refused = np.mean(held), 1 - len(held) / len(drawn)
