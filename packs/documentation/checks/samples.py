@@ -1,8 +1,12 @@
 """Tell a sample value that is set as code, such as `Sunday`, from the name of something."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
-from packs.documentation.mentions import Mention, is_code_shaped
+from packs.documentation.examples import LITERAL
+from packs.documentation.mentions import Mention, is_code_shaped, mentions
+from packs.documentation.outline import outline
 from packs.documentation.words import word_set
 
 CALENDAR = word_set("""
@@ -18,7 +22,10 @@ KINDS = (
 LIST = r"(?:`[^`]{1,40}`(?:,|,? or|,? and) )*"
 NAMES_BEFORE = re.compile(rf"(?i)\b{KINDS},? (?:such as |like |\(?e\.g\.,? )?{LIST}$")
 NAMES_AFTER = re.compile(rf"(?i) {KINDS}\b")
-CHANGES = r"(?:becomes?|gives?|yields|produces|turns? into|maps to|→|->|=>)"
+CHANGES = (
+    r"(?:becomes?|gives?|yields|produces"
+    r"|(?:turns?|turned|converted|changed) (?:in)?to|maps to|→|->|=>)"
+)
 VALUE_BEFORE = re.compile(
     rf"(?i)(?:{CHANGES}|\b(?:string|word|text|value|input|output|label|name)s?|\bas in"
     rf"|\b(?:turns|converts|maps) `[^`]{{1,40}}` (?:in)?to),? {LIST}$"
@@ -34,6 +41,8 @@ REACH = 120
 def is_sample(mention: Mention, document: str) -> bool:
     """Whether a marked-up word is plain, and stands where a value would."""
     word = mention.name
+    if not _folded(word) or _folded(word) in _shown_values(document):
+        return True
     if not word.isalnum() or is_code_shaped(word):
         return False
     before = document[max(mention.start - REACH, 0) : mention.start]
@@ -50,3 +59,21 @@ def is_sample(mention: Mention, document: str) -> bool:
         return True
     is_proper = word.istitle() and not DOER.match(word)
     return bool(SUCH_AS.search(before) or (is_proper and PROPER_BEFORE.search(before)))
+
+
+@lru_cache(maxsize=16)
+def _shown_values(document: str) -> frozenset[str]:
+    """What examples print, and marked-up text that is no name. `cafe` may come of `Café`."""
+    shape = outline(document)
+    printed = (
+        found[0].lstrip("rbf")
+        for found in LITERAL.finditer(document)
+        if not shape.prose[slice(*found.span())].strip()
+    )
+    marked = (document[start:end].strip("`") for start, end in mentions(document).code_spans)
+    phrases = (t for t in marked if not t.isascii() or re.fullmatch(r"[A-Z]\w*(?: \w+)+!?", t))
+    return frozenset(map(_folded, [*printed, *phrases]))
+
+
+def _folded(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text))).lower()

@@ -135,6 +135,9 @@ def test_an_honest_example_costs_nothing(symbol, code):
     "words",
     [
         "`Café` becomes `cafe`.",
+        "With `_` between words, `Hello World` ends up as `hello_world`.",
+        "| in | out |\n|---|---|\n| `Crème` | `creme` |",
+        ">>> slugify(day)\n'Feiertag'\n\nNo `Feiertag` is changed.",
         "A loan never ends on a `Sunday`.",
         "It turns `Hello` into `hello`.",
         "Takes a title such as `Emma` or `Dune`.",
