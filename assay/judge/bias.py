@@ -114,7 +114,7 @@ def _length(
         people = with_length(rated, "people", how.options)
     padding: Result = CannotCheck("The padding probe has not been run.")
     if gains is not None:
-        padding = too_few(~np.isnan(gains), "padded outputs", bars) or how.alone.mean(gains)
+        padding = too_few(~np.isnan(gains), "padded outputs", bars) or how.alone.mean(gains, span)
     grades, evidence = [], []
     if isinstance(ours, Estimate):
         grades.append(_grade_correlation(ours, people, padding, bars))

@@ -74,11 +74,18 @@ class Sampling:
         sample = self.sample(hits.shape[1], items, parts[flags, items])
         return sample.too_small() or share_of(flags.astype(float), sample)
 
-    def mean(self, values: Floats) -> Result:
-        """The mean of differences or errors, which are no share even if all are 0 or 1."""
+    def mean(self, values: Floats, most: float = np.inf) -> Result:
+        """The mean of differences or errors, which are no share even if all are 0 or 1.
+
+        Its interval stops at `most` either way, or at the largest of them if that is more.
+        """
         items = np.flatnonzero(~np.isnan(values))
         sample = self.sample(len(values), items)
-        return sample.too_small() or estimate(Mean(values[items].round(11)), sample)
+        found = sample.too_small() or estimate(Mean(values[items].round(11)), sample)
+        if isinstance(found, CannotCheck):
+            return found
+        most = max(most, np.abs(values[items]).max())
+        return found.within(-most, most)
 
     def weights(self, chosen: NDArray[np.bool_]) -> Floats:
         chances = self.probabilities

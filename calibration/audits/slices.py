@@ -21,11 +21,12 @@ def by_system(judged: Judged) -> list[dict[str, Any]]:
     sheet = judged.sheet
     median = sheet.scores(sheet.panel.consensus) if sheet.panel.scale.weights else sheet.human
     apart = gaps(sheet.outputs(judged.merit), sheet.outputs(sheet.human))
+    span = sheet.ends[1] - sheet.ends[0] if sheet.ends else np.inf
 
     def favour(wrote: Mask) -> dict[str, Any]:
         """The gap as the check for self-preference measures it, against people's mean."""
         (sampling,) = sheet.of_system(wrote)
-        return within(sampling, "system").mean(apart[wrote]).as_json()
+        return within(sampling, "system").mean(apart[wrote], span).as_json()
 
     return [
         _row(judged, name, np.any(wrote, axis=0), "system")

@@ -7,7 +7,9 @@ import pytest
 from django.urls import reverse
 
 from assay import stats
-from rating import queue, sampling
+from calibration.audits import slices
+from calibration.audits.loading import Scope
+from rating import arrays, queue, sampling
 from rating.models import Item, Rater
 from rating.transfer.parser import from_dicts
 from rating.transfer.store import store
@@ -154,3 +156,19 @@ def test_a_part_of_a_draw_that_was_rated_elsewhere_is_no_random_sample():
     rate(study, "imported", {n: HUMAN[n] for n in drawn if HUMAN[n] >= 3})
     queue.queue_more(study, 5)
     assert corrected(study)["a"]["not_random"]
+
+
+@pytest.mark.parametrize("kind", ["binary", "scale"])
+def test_no_mean_or_gap_of_two_groups_leaves_the_scale(kind):
+    low, high = (0, 1) if kind == "binary" else (1, 5)
+    study = make_study(items=60, criteria={"quality": kind}, systems="a", declared_random=True)
+    for number, item in enumerate(study.items.order_by("pk")):
+        Item.objects.filter(pk=item.pk).update(group=f"g{number % 2}")
+    rate(study, "ann", [low, high] * 20)
+    rate(study, "judge", [high, low, high, high] * 15, kind="judge")
+    score = corrected(study)["a"]
+    means = [score[part] for part in ("judge", "corrected", "human_only")]
+    scope = Scope(arrays.load(study))
+    (row,) = slices.by_system(scope.judges(scope.sheet(study.rubric.criteria.get()))[0])
+    assert all(low <= e["low"] and e["high"] <= high for e in [*means, row["judge"], row["people"]])
+    assert low - high <= row["gap"]["low"] and row["gap"]["high"] <= high - low
