@@ -13,6 +13,7 @@ from assay.drift import Cause, Watch, check_series
 from assay.drift.distributions import compare
 from assay.drift.runs import pooled_scores
 from assay.drift.simulation import Simulation
+from benchmarks.drift_cases import CASES, share_passing
 from benchmarks.drift_worlds import TARGET, WORLDS, Random, World
 
 # The defaults were chosen on seeds below 100, which are never reported.
@@ -27,12 +28,18 @@ MONITORS = {
 }
 
 
+def quiet(world: World, random: Random, series: int, runs: int = QUIET_RUNS) -> tuple[float, float]:
+    """Alerts of any kind per 100 quiet runs, and the share of series that end on "cannot check"."""
+    alerts = unchecked = 0
+    for _ in range(series):
+        report = check_series(world.runs(random, runs), baseline=world.baseline)
+        alerts += len(report.alerts) + len(report.gaps)
+        unchecked += report.cannot_check is not None
+    return 100 * alerts / (series * runs), unchecked / series
+
+
 def false_alarms(world: World, random: Random, series: int, runs: int = QUIET_RUNS) -> float:
-    """Alerts per 100 quiet runs."""
-    reports = (
-        check_series(world.runs(random, runs), baseline=world.baseline) for _ in range(series)
-    )
-    return 100 * sum(len(report.alerts) for report in reports) / (series * runs)
+    return quiet(world, random, series, runs)[0]
 
 
 def caught(world: World, random: Random, series: int, drop: float = 0.5) -> float:
@@ -80,16 +87,23 @@ def main() -> None:
     parser.add_argument("--series", type=int, default=400, help="series or trials per row")
     parser.add_argument("--seed", type=int, default=REPORTED_SEED)
     options = parser.parse_args()
-    random, console = np.random.default_rng(options.seed), Console(width=110)
+    random, console = np.random.default_rng(options.seed), Console(width=140)
 
-    table = Table("Series", "False alarms per 100 runs", "0.5 SD caught in 3 runs", box=None)
+    columns = ("False alarms per 100 runs", "0.5 SD caught in 3 runs", "Quiet, but cannot check")
+    table = Table("Series", *columns, box=None)
     table.add_row("target, for the next row", "at most 0.5", "at least 90%")
     for name, world in WORLDS.items():
         series = options.series * (4 if name == TARGET else 1)
-        rate, power = false_alarms(world, random, series), caught(world, random, series)
-        table.add_row(name, f"{rate:.2f}", f"{power:.1%}")
+        (rate, unchecked), power = quiet(world, random, series), caught(world, random, series)
+        table.add_row(name, f"{rate:.2f}", f"{power:.1%}", f"{unchecked:.1%}")
     for name, rate in zip(("KS at 0.05", "PSI above 0.2"), peers(random, 100), strict=True):
         table.add_row(f"peer, on the target's series: {name}", f"{rate:.1f}", "")
+    console.print(table)
+
+    table = Table("File", "Trials", "Passes with no warning", "Target", box=None)
+    for name, case in CASES.items():
+        trials = max(1, options.series // case.cost)
+        table.add_row(name, str(trials), f"{share_passing(case, random, trials):.1%}", case.target)
     console.print(table)
 
     table = Table("Monitor", "Fault", "Right cause at the alert", "Two runs later", box=None)

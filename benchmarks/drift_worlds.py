@@ -53,6 +53,7 @@ class World:
     baseline: int = 20
     mean_times: float | None = None  # Keep only each run's mean, times this, and n.
     pool: int = 0  # Draw items from this many, whose ease is 70% of the variance.
+    blank: float = 0  # Each score is left unscored with this chance.
 
     def runs(self, random: Random, later: int, drop: float = 0, after: int = 0) -> list[Run]:
         """The baseline and `later` runs, of which all but the first `after` are `drop` SD lower."""
@@ -70,6 +71,8 @@ class World:
                 label, latent if self.scores is normal else latent > -0.8, items.tolist()
             )
         scores = self.scores(random, n, level)
+        if self.blank:
+            scores[random.random(n) < self.blank] = np.nan
         if self.mean_times:
             digits = 1 if self.mean_times == 100 else 3
             return Run.of_mean(label, round(scores.mean() * self.mean_times, digits), n)
@@ -108,4 +111,6 @@ WORLDS = {
     "the same 50 items, pass or fail": World(passing(0.8), pool=50),
     "50 of 200 items": World(pool=200),
     "1 baseline run, same items, run SD 0": World(pool=50, baseline=1, run_sd=0),
+    "5% of scores blank": World(blank=0.05),
+    "25% of scores blank": World(blank=0.25),
 }

@@ -16,6 +16,7 @@ from assay.drift.file_check import check_file
 from assay.drift.files import read_drift_file
 from assay.drift.runs import Run
 from assay.drift.series import SeriesReport, check_series
+from assay.drift.track import State
 from assay.drift.watch import Key, Watch
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Run",
     "SeriesReport",
     "Settings",
+    "State",
     "Status",
     "Watch",
     "check_file",

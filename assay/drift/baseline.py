@@ -42,6 +42,7 @@ class Baseline(ABC):
         self.runs = list(runs)
         self.scale = scale
         self.n = sum(run.n for run in runs)
+        self.smallest = min(run.size for run in runs)
         self.centre = float(np.average([run.mean for run in runs], weights=[r.n for r in runs]))
         self.scores = pooled_scores(runs)
         self.items = ItemHistory.of(runs)

@@ -23,6 +23,9 @@ MEMORY = 20
 # at the incident's (Page's CUSUM). Ending it at the limit would raise one drop again and again.
 RECOVERY_EVIDENCE = 6.0
 
+# The chance below which runs lean the wrong way, though they signal nothing.
+LEANING = 0.1
+
 PICKED = "These runs were picked because they moved, which tends to overstate the change."
 
 
@@ -36,6 +39,8 @@ class Status(StrEnum):
     BASELINE = "baseline"
     STEADY = "steady"
     UNCONFIRMED = "unconfirmed"  # Past a limit, but the exact test leaves it to chance.
+    SLIGHT = "slight"  # Worse beyond chance, but by less than the smallest change that matters.
+    INCOMPLETE = "incomplete"  # Too many of its scores are missing for it to show anything.
     WORSE = "worse"
     BETTER = "better"
     UNCHECKED = "unchecked"
@@ -75,6 +80,7 @@ class Point:
     average: float | None = None
     low: float | None = None
     high: float | None = None
+    unscored: int | None = 0
 
 
 @dataclass
@@ -106,33 +112,84 @@ class Chart:
         self.blend = Blend()
         self.recent: deque[tuple[Run, Shift]] = deque(maxlen=MEMORY)
         self.incident: Incident | None = None
+        #: Why the latest run could not be tested.
         self.unchecked: CannotCheck | None = None
+        #: A fall under the threshold raises no alarm, so it may have more than the alarms' chance.
+        self.slight_chance = 0.0
         self._since_incident = 0
 
-    def add(self, run: Run) -> Point:
+    @property
+    def matters(self) -> float:
+        """The smallest change that matters, in the metric's own units."""
+        return max(self.settings.min_effect, 1e-6) * self.baseline.unit
+
+    def add(self, run: Run, *, whole: bool = True) -> Point:
+        """A run that is not `whole` may show a fall, but neither a recovery nor an improvement."""
         baseline = self.baseline
         shift = baseline.shift(run) if run.n else CannotCheck(f"Run {run.label} has no scores.")
         if isinstance(shift, CannotCheck):
             self.unchecked = shift
-            return Point(run.label, run.mean, run.n, Status.UNCHECKED)
+            return Point(run.label, run.mean, run.n, Status.UNCHECKED, unscored=run.unscored)
+        self.unchecked = None
         self.recent.append((run, shift))
         self._since_incident += 1
+        self._forget_rise(shift)
         weight = self._weight(shift)
         self.blend = self.blend.plus(shift, weight, keep=1 - weight)
-        matters = max(self.settings.min_effect, 1e-6) * baseline.unit
-        below, above = (max(r, matters) for r in baseline.reach(self.blend, self.settings.chance))
+        below, above = self._limits()
         level = self.blend.value
         beyond = int(level > above) - int(level < -below)
         if self.incident:
-            self._follow(self.incident, near=-below / 2 <= level <= above / 2)
-        if beyond and not (self.incident and self.incident.direction == beyond):
+            self._follow(self.incident, near=-below / 2 <= level <= above / 2, whole=whole)
+        is_new = beyond and not (self.incident and self.incident.direction == beyond)
+        if is_new and (whole or self.settings.is_worse(beyond)):
             self._signal(beyond)
         status = Status.UNCONFIRMED if beyond else Status.STEADY
         if self.incident:
             status = Status.WORSE if self.incident.worse else Status.BETTER
-        centre = baseline.centre
-        return Point(
-            run.label, run.mean, run.n, status, centre + level, centre - below, centre + above
+        elif self.slight():
+            status = Status.SLIGHT
+        mean, low, high = (baseline.centre + x for x in (level, -below, above))
+        return Point(run.label, run.mean, run.n, status, mean, low, high, run.unscored)
+
+    def slight(self) -> Incident | None:
+        """A change for the worse that chance does not explain, but that is too small to matter."""
+        level, chance = self.blend.value, max(self.slight_chance, self.settings.chance)
+        direction = 1 if level > 0 else -1
+        if abs(level) < 1e-6 * self.baseline.unit or not self.settings.is_worse(direction):
+            return None
+        if abs(level) <= self.baseline.reach(self.blend, chance)[level > 0]:
+            return None
+        length = self._onset(direction)
+        since_onset, reach = self.distance(length, chance)
+        if not reach < since_onset * direction <= self.matters:
+            return None
+        runs = [run for run, _ in self.recent][-length:]
+        test = self.baseline.exact_test(runs, direction)
+        if test and test.p > chance:
+            return None
+        change = replace(self.change(length), rough=PICKED if self.blend.weight < 1 else "")
+        return Incident(runs[-1].label, runs[0].label, direction, True, change, test, None, length)
+
+    def would_signal_if_whole(self) -> bool:
+        """Whether the latest runs, which lean the wrong way, are inside the limits only by luck.
+
+        That is, whether runs of the same means but of full size would have crossed one.
+        """
+        baseline, whole = self.baseline, Blend()
+        if all(run.n >= max(run.size, baseline.smallest) for run, _ in list(self.recent)[-3:]):
+            return False
+        for run, shift in self.recent:
+            times = max(run.size, baseline.smallest) / run.n
+            full = shift._replace(n=round(shift.n * times), offset=shift.offset / math.sqrt(times))
+            weight = self._weight(full)
+            whole = whole.plus(full, weight, keep=1 - weight)
+        level, chance, side = self.blend.value, self.settings.chance, self.blend.value > 0
+        return (
+            self.settings.is_worse(1 if side else -1)
+            and whole.value * level > 0
+            and abs(whole.value) > max(baseline.reach(whole, chance)[side], self.matters)
+            and abs(level) > baseline.reach(self.blend, LEANING)[side]
         )
 
     def distance(self, runs: int, chance: float) -> tuple[float, float]:
@@ -170,6 +227,42 @@ class Chart:
         other = copy(self)
         other.recent, other.incident = self.recent.copy(), copy(self.incident)
         return other
+
+    def against(self, baseline: Baseline) -> "Chart":
+        """The same chart, carried on against another fit of its baseline."""
+        other = Chart(baseline, self.settings)
+        other.slight_chance = self.slight_chance
+        other.resume(self.state(), [run for run, _ in self.recent])
+        other.incident = self.incident
+        return other
+
+    def _limits(self) -> tuple[float, float]:
+        """How far below and above the baseline the average may go.
+
+        The average lags behind a step. So where the runs since the onset have moved by enough to
+        matter, the average need only be beyond chance.
+        """
+        below, above = self.baseline.reach(self.blend, self.settings.chance)
+        level, matters = self.blend.value, self.matters
+        direction, reach = (1, above) if level > 0 else (-1, below)
+        if reach < abs(level) <= matters:
+            since_onset, _ = self.distance(self._onset(direction), self.settings.chance)
+            if since_onset * direction > matters:
+                return (max(below, matters), above) if level > 0 else (below, max(above, matters))
+        return max(below, matters), max(above, matters)
+
+    def _forget_rise(self, shift: Shift) -> None:
+        """An average that an improvement has lifted would hide the next fall for several runs."""
+        level = self.blend.value
+        direction = 1 if level > 0 else -1
+        if self.settings.is_worse(direction) and self.settings.better != Better.UNCHANGED:
+            return
+        if shift.value * direction >= abs(level) / 2 or not self.blend.weight:
+            return
+        if self.settings.better == Better.UNCHANGED and shift.value * direction >= 0:
+            return
+        if abs(level) > self.baseline.reach(self.blend, self.settings.chance)[level > 0]:
+            self.blend = self.blend._replace(value=direction * max(0.0, shift.value * direction))
 
     def _precision(self, shift: Shift) -> float:
         return 1 / max(self.baseline.variance(shift), (1e-6 * self.baseline.unit) ** 2)
@@ -209,8 +302,11 @@ class Chart:
             length=length,
         )
 
-    def _follow(self, incident: Incident, *, near: bool) -> None:
+    def _follow(self, incident: Incident, *, near: bool, whole: bool) -> None:
         """Weigh the newest run for recovery, and sharpen the incident's size if it goes on."""
+        incident.length += 1
+        if incident.worse and not whole:
+            return
         run, shift = self.recent[-1]
         precision = self._precision(shift)
         clear = max(3 / math.sqrt(precision), self.settings.min_effect * self.baseline.unit)
@@ -218,7 +314,6 @@ class Chart:
         evidence = depth * (depth / 2 - shift.value * incident.direction) * precision
         # The cap lets a relapse undo a recovery that the average has not yet confirmed.
         incident.recovery = min(max(0.0, incident.recovery + evidence), RECOVERY_EVIDENCE)
-        incident.length += 1
         if incident.recovery == RECOVERY_EVIDENCE and near:
             incident.ended = run.label
             self.incident, self._since_incident = None, 0

@@ -1,50 +1,76 @@
-"""Reading a drift file: `run` and `value`, and optionally `metric`, `item`, `n` and `sd`."""
+"""Reading a drift file: `run` and `value`, and optionally `metric`, `item`, `n` and more."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.drift.names import one_spelling
+from assay.drift.order import (
+    BY_DATE,
+    GIVEN,
+    AmbiguousOrder,
+    Order,
+    are_versions,
+    moments,
+    order_runs,
+)
 from assay.drift.runs import LARGEST_SCORE, Floats, Run
-from assay.tables import Column, TableError, read_table
+from assay.tables import Column, Table, TableError, read_table
 
 MOST_METRICS = 10_000
 MOST_RUNS = 1_000_000
 DEFAULT_METRIC = "value"
 THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}([,.])(?!000)\d{3}\s*")
 GROUP = {mark: re.compile(rf"[{mark}](?=\d{{3}}(?!\d))") for mark in ",."}
+DATE_COLUMNS = (
+    *("run date", "date", "datetime", "timestamp", "run at", "started at", "started"),
+    *("created at", "created", "commit date", "time", "when", "day"),
+)
 
 Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class DriftFile:
+    """`runs` are the runs' names, oldest first, and `order` says what put them in that order."""
+
     series: dict[str, list[Run]]
     runs: list[str]
     notes: list[str]
+    order: str = GIVEN
+    dates: dict[str, datetime] = field(default_factory=dict)
 
 
-def read_drift_file(source: str | Path | bytes, name: str | None = None) -> DriftFile:
-    """Each metric's runs, oldest first. A run whose values are all blank has `n == 0`."""
+def read_drift_file(
+    source: str | Path | bytes, name: str | None = None, *, keep_order: bool = False
+) -> DriftFile:
+    """Each metric's runs, oldest first. A run whose values are all blank has `n == 0`.
+
+    With `keep_order`, the runs stay in the file's order whatever their names and dates say.
+    """
     table = read_table(source, name, expect=["run", "value", "metric", "item", "n"])
     run, value = table.column("run"), table.column("value", "score", "mean")
-    metric, item, size, sd = (table.find(column) for column in ("metric", "item", "n", "sd"))
+    metric, item, size, sd, unscored = map(table.find, ("metric", "item", "n", "sd", "unscored"))
     if not len(table):
         raise TableError(f"{table.name} has no rows. Add one per score, or one per run with its n.")
     labels = run.keys(required=True)
-    if not run.is_numeric or _are_versions(run):
-        labels = _one_spelling([text.strip() for text in run.texts()])
-    rank = _ranks(run, labels)
+    if not run.is_numeric or are_versions([text.strip() for text in run.distinct]):
+        labels = one_spelling([text.strip() for text in run.texts()])
+    as_given = Order(list(dict.fromkeys(labels)), GIVEN)
+    order, dates = (as_given, {}) if keep_order else _order(table, run, labels)
+    rank = _codes(labels, order.labels)
     metrics = (
         metric.keys(required=True)
         if metric and any(metric.keys())
         else [DEFAULT_METRIC] * len(table)
     )
-    metrics = _one_spelling(metrics)
+    metrics = one_spelling(metrics)
     names = list(dict.fromkeys(metrics))
     codes = _codes(metrics, names)
     runs = len(np.unique(codes * (rank.max() + 1) + rank))
@@ -53,9 +79,8 @@ def read_drift_file(source: str | Path | bytes, name: str | None = None) -> Drif
             f"{table.name} has {len(names):,} metrics and {runs:,} runs in all; the limits are "
             f"{MOST_METRICS:,} and {MOST_RUNS:,}. Split the file."
         )
-    cells = _Cells(
-        labels, item.keys() if item else None, _sizes(size), _spreads(sd), np.empty(len(table))
-    )
+    items, counts = item.keys() if item else None, (_counts(size, 1), _counts(unscored, 0))
+    cells = _Cells(labels, items, *counts, _spreads(sd), np.empty(len(table)))
     if numeric := value.is_numeric:
         cells.values[:] = _values(value)
     series = {}
@@ -65,9 +90,8 @@ def read_drift_file(source: str | Path | bytes, name: str | None = None) -> Drif
         series[own] = [cells.run(part) for part in _split(rows, rank[rows])]
     notes = list(table.notes)
     if blank := int(np.isnan(cells.values).sum()):
-        notes.append(f"Rows with no value are unscored and left out: {blank:,}.")
-    order = sorted(set(zip(rank.tolist(), labels, strict=True)))
-    return DriftFile(series, [label for _, label in order], notes)
+        notes.append(f"Rows with no value are unscored: {blank:,}.")
+    return DriftFile(series, order.labels, notes, order.basis, dates)
 
 
 @dataclass(frozen=True)
@@ -75,24 +99,29 @@ class _Cells:
     labels: list[str]
     items: list[str] | None
     sizes: Floats | None
+    unscored: Floats | None
     spreads: Floats | None
     values: Floats
 
     def run(self, rows: Rows) -> Run:
-        label = self.labels[rows[0]]
-        rows = rows[~np.isnan(self.values[rows])]
+        is_blank = np.isnan(self.values[rows])
+        sizes = np.ones(len(rows)) if self.sizes is None else self.sizes[rows]
+        scored = sizes[~is_blank]
+        if len(scored) and not np.ptp(scored) and scored[0] in (len(rows), len(scored)):
+            sizes = np.ones(len(rows))  # Single scores, each perhaps beside the size of its run.
+        run = self._scored(self.labels[rows[0]], rows[~is_blank], sizes[~is_blank])
+        declared = 0 if self.unscored is None else self.unscored[rows].sum()
+        return replace(run, unscored=int(sizes[is_blank].sum() + declared))
+
+    def _scored(self, label: str, rows: Rows, sizes: Floats) -> Run:
         values = self.values[rows]
-        if self.sizes is None or (self.sizes[rows] == 1).all():
+        if (sizes == 1).all():
             items = [self.items[row] for row in rows] if self.items else []
             # A score with no item pairs with nothing.
             named = [item or f"{label} (row {row})" for item, row in zip(items, rows, strict=False)]
             return Run.of_scores(label, values, named if any(items) else None)
-        sizes = self.sizes[rows]
         if not (n := int(sizes.sum())):
             return Run.of_scores(label, [])
-        if len(rows) > 1 and np.ptp(sizes) == 0 and sizes[0] == len(rows):
-            # Single scores, each beside the size of its run.
-            return _Cells(self.labels, self.items, None, None, self.values).run(rows)
         mean = float(values[0] if len(rows) == 1 else np.average(values, weights=sizes))
         if self.spreads is None or np.isnan(self.spreads[rows]).any() or n == 1:
             return Run.of_mean(label, mean, n)
@@ -100,35 +129,55 @@ class _Cells:
         return Run.of_mean(label, mean, n, float(np.sqrt(squares.sum() / (n - 1))))
 
 
-def _one_spelling(names: list[str]) -> list[str]:
-    """Names that differ only in letter case, width or a full stop take the commonest spelling."""
-    spellings: dict[str, str] = {}
-    chosen = {
-        name: spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-        for name, _ in Counter(names).most_common()
-    }
-    return [chosen[name] for name in names]
+def _order(table: Table, run: Column, labels: list[str]) -> tuple[Order, dict[str, datetime]]:
+    """The runs in order, and their dates if a column holds them."""
+    distinct = list(dict.fromkeys(labels))
+    for column in filter(None, map(table.find, DATE_COLUMNS)):
+        try:
+            dates = _run_dates(column, labels)
+        except AmbiguousOrder as error:
+            with suppress(AmbiguousOrder):
+                if (order := order_runs(distinct)).basis != GIVEN:
+                    return order, {}
+            raise TableError(f"{table.name}, column {column.name!r}: {error}") from error
+        if dates and (order := _ordered(run, distinct, dates)).basis == BY_DATE:
+            return Order(order.labels, f"Runs are in the order of “{column.name}”."), dates
+    return _ordered(run, distinct, {}), {}
 
 
-def _ranks(run: Column, labels: list[str]) -> Rows:
-    """Each row's place in time. Numbers and dates are sorted; labels keep the file's order."""
-    order = list(dict.fromkeys(labels))
-    if _are_versions(run):
-        order.sort(key=lambda label: [int(part) for part in label.split(".")])
-    elif run.is_numeric and not np.isnan(numbers := run.numbers()).any():
-        order.sort(key=dict(zip(labels, numbers.tolist(), strict=True)).__getitem__)
-    elif dates := run.dates():
-        order.sort(key=dict(zip(labels, dates, strict=True)).__getitem__)
-    return _codes(labels, order)
+def _ordered(run: Column, labels: list[str], dates: dict[str, datetime]) -> Order:
+    try:
+        return order_runs(labels, dates)
+    except AmbiguousOrder as error:
+        raise TableError(f"{run.origin.name}, column {run.name!r}: {error}") from error
 
 
-def _are_versions(run: Column) -> bool:
-    """Whether the runs go 1.8, 1.9, 1.10, which as numbers would be put out of order."""
-    texts = [text.strip() for text in run.distinct]
-    if not all(re.fullmatch(r"\d{1,9}\.(0|[1-9]\d{0,8})", text) for text in texts):
-        return False
-    parts = {text.split(".")[1] for text in texts}
-    return {"9", "10"} <= parts
+def _run_dates(column: Column, labels: list[str]) -> dict[str, datetime]:
+    """Each run's earliest date. None at all if most runs overlap: the dates are then the items'."""
+    spans: dict[str, list[datetime]] = {}
+    cells = column.keys()
+    found = _moments(list(dict.fromkeys(cells)))
+    for label, cell in dict.fromkeys(zip(labels, cells, strict=True)):
+        if cell in found:
+            spans.setdefault(label, []).append(found[cell])
+    ends = sorted((min(own), max(own)) for own in spans.values())
+    overlaps = sum(end > start for (_, end), (start, _) in pairwise(ends))
+    if 2 * overlaps >= len(ends):
+        return {}
+    return {label: min(own) for label, own in spans.items()}
+
+
+def _moments(cells: list[str]) -> dict[str, datetime]:
+    """Dates as people write them, as 20260131, or as Unix time in seconds or milliseconds."""
+    found = moments(cells)
+    for cell in cells:
+        with suppress(ValueError):
+            if re.fullmatch(r"(19|20)\d{6}", cell):
+                found[cell] = datetime.strptime(cell, "%Y%m%d").replace(tzinfo=UTC)
+            elif unix := re.fullmatch(r"([1-3]\d{9})(\d{3})?(\.\d+)?", cell):
+                fraction = f".{unix[2]}" if unix[2] else unix[3] or ""
+                found[cell] = datetime.fromtimestamp(float(unix[1] + fraction), UTC)
+    return found
 
 
 def _values(column: Column) -> Floats:
@@ -139,16 +188,16 @@ def _values(column: Column) -> Floats:
     return values
 
 
-def _sizes(column: Column | None) -> Floats | None:
-    """Each row's n. A blank is a single score."""
+def _counts(column: Column | None, blank: int) -> Floats | None:
+    """Each row's number of results, with `blank` for an empty cell."""
     if column is None:
         return None
     # A count is whole, so the mark in 1,333 or 1.333 can only part the thousands.
     if grouped := next(filter(None, map(THOUSANDS.fullmatch, column.distinct)), None):
         column = replace(column, distinct=[GROUP[grouped[1]].sub("", c) for c in column.distinct])
-    sizes = np.nan_to_num(column.numbers(), nan=1)
+    sizes = np.nan_to_num(column.numbers(), nan=blank)
     wrong = (sizes < 0) | (sizes > 1e9) | (sizes != sizes.round())
-    _refuse(column, wrong, "n must be a whole number of scores, from 0 to a billion.")
+    _refuse(column, wrong, "it must be a whole number of results, from 0 to a billion.")
     return sizes
 
 

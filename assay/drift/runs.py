@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +18,10 @@ LARGEST_SCORE = 1e15
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Build one with `of_scores` or `of_mean`. A run with `n == 0` failed: it has no score."""
+    """Build one with `of_scores` or `of_mean`. A run with `n == 0` failed: it has no score.
+
+    `unscored` counts the results that were left out of `n`. It is None where that is not known.
+    """
 
     label: str
     mean: float
@@ -27,6 +30,12 @@ class Run:
     scores: Floats | None = None
     items: tuple[str, ...] | None = None
     inputs: Floats | None = None
+    unscored: int | None = 0
+
+    @property
+    def size(self) -> int:
+        """The number of results, scored or not."""
+        return self.n + (self.unscored or 0)
 
     @classmethod
     def of_scores(
@@ -36,7 +45,7 @@ class Run:
         items: Sequence[str] | None = None,
         inputs: ArrayLike | None = None,
     ) -> Self:
-        """NaN and None are unscored and left out.
+        """NaN and None are unscored: counted, and left out.
 
         `items` names what each score is for. `inputs` gives one number that describes each
         item's input, such as its length, and helps to name the cause of a drop.
@@ -47,8 +56,9 @@ class Run:
             if beside is not None and len(beside) != len(values):
                 raise InputError(f"Run {label} has {len(values)} scores but {len(beside)} {name}.")
         kept = np.flatnonzero(~np.isnan(values))
+        unscored = len(values) - len(kept)
         if not len(kept):
-            return cls(label, 0.0, 0)
+            return cls(label, 0.0, 0, unscored=unscored)
         values = values[kept]
         constant = values.min() == values.max()  # Summing would leave a spread of 1e-17.
         return cls(
@@ -59,37 +69,45 @@ class Run:
             scores=values,
             items=None if items is None else tuple(str(items[at]) for at in kept.tolist()),
             inputs=None if sizes is None or np.isnan(sizes[kept]).any() else sizes[kept],
+            unscored=unscored,
         )
 
     @classmethod
-    def of_mean(cls, label: str, mean: float, n: int, sd: float | None = None) -> Self:
+    def of_mean(
+        cls, label: str, mean: float, n: int, sd: float | None = None, unscored: int = 0
+    ) -> Self:
         """A run known only by its mean and its number of scores, and perhaps their SD."""
-        mean, count, spread = _numbers(label, "mean, n and sd", [mean, n, sd or 0])
-        if not (count >= 0 and count.is_integer()):
-            raise InputError(f"Run {label}: n is {n}, but must be a whole number of scores.")
+        given = [mean, n, sd or 0, unscored]
+        mean, count, spread, blank = _numbers(label, "mean, n, sd and unscored", given)
+        for name, said, number in (("n", n, count), ("unscored", unscored, blank)):
+            if not (number >= 0 and number.is_integer()):
+                raise InputError(f"Run {label}: {name} is {said}, but must be a whole number.")
         if not spread >= 0:
             raise InputError(f"Run {label}: sd is {sd}, but cannot be negative.")
         if count == 0 or math.isnan(mean):
-            return cls(label, 0.0, 0)
+            return cls(label, 0.0, 0, unscored=int(count + blank))
         if count == 1:
-            return cls.of_scores(label, [mean])
-        return cls(label, float(mean), int(count), None if sd is None else float(spread))
+            return replace(cls.of_scores(label, [mean]), unscored=int(blank))
+        sd = None if sd is None else float(spread)
+        return cls(label, float(mean), int(count), sd, unscored=int(blank))
 
     @classmethod
     def from_json(cls, label: str, stored: Mapping[str, Any]) -> Self:
-        """From `{"scores", "items", "inputs"}` or `{"mean", "n", "sd"}`."""
+        """From `{"scores", "items", "inputs"}` or `{"mean", "n", "sd", "unscored"}`."""
         if isinstance(stored, Mapping) and "scores" in stored:
             items = stored.get("items")
             if not isinstance(items, list | tuple | None):
                 raise InputError(f"Run {label}: items must be a list of names, one per score.")
             return cls.of_scores(label, stored["scores"], items, stored.get("inputs"))
         if isinstance(stored, Mapping) and "mean" in stored:
-            return cls.of_mean(label, stored["mean"], stored.get("n", 1), stored.get("sd"))
+            n, unscored = stored.get("n", 1), stored.get("unscored") or 0
+            return cls.of_mean(label, stored["mean"], n, stored.get("sd"), unscored)
         raise InputError(
             f'Run {label}: give each metric as {{"scores": [...]}} or {{"mean", "n"}}.'
         )
 
     def as_json(self) -> dict[str, Any]:
+        """The scores alone. A sent run is known by their hash, so `unscored` stays out."""
         if self.scores is None:
             return {"mean": self.mean, "n": self.n} | ({} if self.sd is None else {"sd": self.sd})
         stored: dict[str, Any] = {"scores": self.scores.tolist()}

@@ -1,27 +1,37 @@
-"""Checking a whole series of runs at once."""
+"""Checking a whole history at once, by feeding it to a `Watch` run by run."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import groupby
 from typing import Any
 
-from assay.drift.baseline import Baseline, fit_baseline
-from assay.drift.chart import Chart, Incident, Point, Settings, Status
+from assay.drift.baseline import FEWEST_MEANS, Baseline, fit_baseline
+from assay.drift.chart import Incident, Point, Settings
 from assay.drift.runs import Run
+from assay.drift.steps import SURE, find_step
+from assay.drift.track import State, Track
+from assay.drift.watch import Key, Watch
 from assay.errors import InputError
 from assay.results import CannotCheck
 
 LONGEST_DEFAULT_BASELINE = 20
 LONGEST_BASELINE = 1000
 
+Checks = Sequence[tuple[str, Mapping[Key, Run]]]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Gap:
-    """Runs in a row that have no score. `ended` is the next run that has."""
+    """Runs in a row that have no score (`failed`), or too few (`unscored`).
+
+    `ended` is the next run that does not lack them.
+    """
 
     run: str
     runs: int
     ended: str | None
+    kind: str = "failed"
+    text: str = ""
 
 
 @dataclass
@@ -31,6 +41,11 @@ class SeriesReport:
     incidents: list[Incident] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     cannot_check: CannotCheck | None = None
+    state: State = State.CANNOT_CHECK
+    #: A fall that goes on at the last run, but is under the threshold.
+    slight: Incident | None = None
+    #: The baseline's share of unscored results.
+    usually_unscored: float | None = None
 
     @property
     def alerts(self) -> list[Incident]:
@@ -38,16 +53,17 @@ class SeriesReport:
 
     @property
     def notices(self) -> list[Incident]:
-        return [incident for incident in self.incidents if not incident.worse]
+        """The improvements. One that would still be open needs the last run's evidence."""
+        return [
+            incident
+            for incident in self.incidents
+            if not incident.worse and (incident.ended or not self.cannot_check)
+        ]
 
     @property
     def status(self) -> str:
-        """`cannot_check`, `no_drift`, `drift`, `recovered` or `improved`, as of the last run."""
-        if self.cannot_check:
-            return "cannot_check"
-        if self.incidents and self.incidents[-1].ended is None:
-            return "drift" if self.incidents[-1].worse else "improved"
-        return "recovered" if self.alerts else "no_drift"
+        """The `State` as of the last run, or `recovered` for no drift after an alert."""
+        return "recovered" if self.state == State.NO_DRIFT and self.alerts else self.state.value
 
     def as_json(self) -> dict[str, Any]:
         report: dict[str, Any] = {"status": self.status}
@@ -74,40 +90,76 @@ def check_series(
     runs: Sequence[Run], *, baseline: int | None = None, settings: Settings | None = None
 ) -> SeriesReport:
     """Chart the runs against the first `baseline` of them: by default half, and at most 20."""
-    if baseline is not None and not 1 <= baseline <= LONGEST_BASELINE:
-        raise InputError(f"The baseline is {baseline} runs, but must be 1 to {LONGEST_BASELINE:,}.")
-    scored = [run for run in runs if run.n]
-    count = baseline or max(1, min(len(scored) // 2, LONGEST_DEFAULT_BASELINE))
-    report = SeriesReport(gaps=_gaps(runs))
-    report.points = [Point(run.label, run.mean, run.n, Status.BASELINE) for run in scored[:count]]
-    if len(scored) <= count:
-        report.cannot_check = CannotCheck(
-            f"No run follows the baseline: it takes {count}, and the series has {len(scored)} "
-            "with scores. Add runs" + (", or shorten the baseline." if count > 1 else ".")
-        )
-        return report
-    fitted = fit_baseline(scored[:count], highest=max(run.mean for run in scored))
-    if isinstance(fitted, CannotCheck):
-        report.cannot_check = fitted
-        report.points += [Point(r.label, r.mean, r.n, Status.UNCHECKED) for r in scored[count:]]
-        return report
-    report.baseline, chart = fitted, Chart(fitted, settings)
-    for run in scored[count:]:
-        before = chart.incident
-        report.points.append(chart.add(run))
-        if chart.incident and chart.incident is not before:
-            report.incidents.append(chart.incident)
-    if not chart.recent:
-        report.cannot_check = chart.unchecked
-    return report
+    key = Key("value")
+    watch = Watch(settings=settings or Settings())
+    checks = [(run.label, {key: run}) for run in runs]
+    return check_history(watch, checks, {key: baseline_size(runs, baseline)})[key]
 
 
-def _gaps(runs: Sequence[Run]) -> list[Gap]:
-    gaps, at = [], 0
-    for failed, group in groupby(runs, key=lambda run: run.n == 0):
-        first, at = at, at + len(list(group))
-        if failed:
-            gaps.append(
-                Gap(runs[first].label, at - first, runs[at].label if at < len(runs) else None)
+def baseline_size(runs: Sequence[Run], asked: int | None) -> int:
+    """The number asked for, or else half of the scored runs, at most 20, and up to any step."""
+    if asked is not None:
+        if not 1 <= asked <= LONGEST_BASELINE:
+            raise InputError(
+                f"The baseline is {asked} runs, but must be 1 to {LONGEST_BASELINE:,}."
             )
-    return gaps
+        return asked
+    scored = [run for run in runs if run.n]
+    count = max(1, min(len(scored) // 2, LONGEST_DEFAULT_BASELINE))
+    if count < FEWEST_MEANS and isinstance(fit_baseline(scored[:count]), CannotCheck):
+        return 2 * FEWEST_MEANS  # With so many runs, the first half will do.
+    while step := find_step(scored[:count], SURE):
+        count = step
+    return count
+
+
+def check_history(
+    watch: Watch, checks: Checks, sizes: Mapping[Key, int]
+) -> dict[Key, SeriesReport]:
+    """Feed named checks to a new watch. `sizes` holds each series' number of baseline runs."""
+    reports: dict[Key, SeriesReport] = defaultdict(SeriesReport)
+    for label, runs in checks:
+        for key in runs:
+            watch.expect(key).wanted = sizes[key]
+        points = watch.add(runs)
+        for key in runs:
+            report, track = reports[key], watch.tracks[key]
+            report.points += [points[key]] if key in points else []
+            incident = track.chart and track.chart.incident
+            if incident and not (report.incidents and report.incidents[-1] is incident):
+                report.incidents.append(incident)
+            _follow_gap(report.gaps, track, watch.now, label)
+    for key in sizes:
+        _conclude(reports[key], watch, key, checks)
+    return {key: reports[key] for key in sizes}
+
+
+def _follow_gap(gaps: list[Gap], track: Track, now: int, label: str) -> None:
+    lack = track.lack(now)
+    last = gaps[-1] if gaps and gaps[-1].ended is None else None
+    if last and lack and last.kind == lack.kind:
+        last.runs, last.text = last.runs + 1, lack.text
+        return
+    if last:
+        last.ended = label
+    if lack:
+        gaps.append(Gap(label, 1, None, *lack))
+
+
+def _conclude(report: SeriesReport, watch: Watch, key: Key, checks: Checks) -> None:
+    if key not in watch.tracks:
+        report.cannot_check = CannotCheck("There are no runs. Add runs.")
+        return
+    track, finding = watch.tracks[key], watch.finding(key)
+    if max(track.last, track.last_blank) < watch.now and track.lack(watch.now):
+        # It stopped coming, so no later check has told of it.
+        for label, _ in checks[max(track.last, track.last_blank) :]:
+            _follow_gap(report.gaps, track, watch.now, label)
+    report.state, report.usually_unscored = finding.state, track.unscored.usual
+    if track.chart:
+        report.baseline = track.chart.baseline
+        report.slight = track.chart.slight() if finding.state == State.UNDER_THRESHOLD else None
+    if finding.reason:
+        is_short = finding.gathering and (track.chart or len(track.baseline) < (track.wanted or 0))
+        advice = " Add runs, or shorten the baseline." if is_short else ""
+        report.cannot_check = CannotCheck(finding.reason + advice)

@@ -27,6 +27,16 @@ def movement(incident: Incident, baseline: Baseline) -> str:
     )
 
 
+def under_threshold(incident: Incident, baseline: Baseline, min_effect: float) -> str:
+    """As in "worse, but under your threshold of 0.1 SD: it fell by 4.3 points ..."."""
+    return f"worse, but under your threshold of {min_effect:g} SD: it {account(incident, baseline)}"
+
+
+def account(incident: Incident, baseline: Baseline) -> str:
+    """The movement, with the exact test behind it."""
+    return "; ".join(filter(None, [movement(incident, baseline), confirmation(incident)]))
+
+
 def confirmation(incident: Incident) -> str:
     """The exact test behind a signal, if it had one."""
     if not incident.test:

@@ -56,7 +56,7 @@ def explain(
         cause, reason = earlier.cause, earlier.evidence["reason"]
         changes = earlier.evidence["changes"]
     else:
-        cause, reason = _cause(charts, changes) if oldest.worse else ("", "")
+        cause, reason = _cause(charts, incidents, changes) if oldest.worse else ("", "")
     keys = sorted(incidents, key=lambda key: key.golden != (cause == Cause.JUDGE))
     series = [_movement(charts, key, incidents[key], runs) for key in keys]
     more = f" {len(keys) - 1} other series moved too." if len(keys) > 1 else ""
@@ -69,12 +69,12 @@ def explain(
     }
 
 
-def _cause(charts: Charts, changes: list[list[str]]) -> tuple[str, str]:
+def _cause(charts: Charts, incidents: Incidents, changes: list[list[str]]) -> tuple[str, str]:
     if charts.monitor.kind == Monitor.Kind.CODE:
         new_task = any(name == PACK_VERSION for _, name, _, _ in changes)
         cause = Cause.INPUTS if new_task else Cause.SUBJECT
         return cause, CODE_REASONS[cause]
-    moved = charts.watch.what_moved()
+    moved = charts.watch.what_moved(incidents)
     if moved.cause == Cause.JUDGE and moved.inputs:
         return (
             moved.cause,

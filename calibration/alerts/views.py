@@ -1,4 +1,5 @@
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -8,7 +9,8 @@ from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
 from assay_site.paging import paged
-from calibration.models import Alert
+from calibration.models import Alert, Destination, Monitor
+from calibration.monitors import history
 from calibration.monitors.panels import Panel
 
 LONGEST_NOTE = 1000
@@ -17,12 +19,14 @@ LONGEST_NOTE = 1000
 @requires(Role.VIEWER)
 @require_GET
 def alerts(request: HttpRequest) -> HttpResponse:
+    history.renew()
     everything = request.GET.get("show") == "all"
     rows = Alert.objects.newest() if everything else Alert.objects.open()
     context = {
         "page": paged(request, rows.defer("evidence"), search=["monitor__name", "summary"]),
         "everything": everything,
         "open": len(Alert.objects.open().values_list("pk")[:100]),
+        "troubled": list(Monitor.objects.troubled()[:5]),
     }
     return render(request, "calibration/alerts/list.html", context)
 
@@ -42,6 +46,9 @@ def alert(request: HttpRequest, pk: int) -> HttpResponse:
         ],
         "item_lists": [series for series in moved if series["items"]][:2],
         "deliveries": deliveries,
+        "has_destination": Destination.objects.filter(
+            Q(every_monitor=True) | Q(monitors=monitor)
+        ).exists(),
         "undelivered": any(own.has_ended and own.error for own in deliveries),
     }
     return render(request, "calibration/alerts/alert.html", context)

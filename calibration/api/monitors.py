@@ -13,20 +13,22 @@ from calibration.api import limits
 from calibration.api.listing import page_of
 from calibration.api.protocol import Call, Json, Refusal, records, reply
 from calibration.models import Alert, Monitor
-from calibration.monitors import recording
+from calibration.monitors import history, recording
 from calibration.monitors.forms import TUNING, SentForm
 from calibration.monitors.readings import Reading
 from calibration.monitors.state import monitor_state
 
 NAME_LISTS = ("lower_is_better", "unjudged")
-SETTINGS = (*TUNING, "every_hours", *NAME_LISTS)
+SETTINGS = (*TUNING, "every_hours", "keep_order", *NAME_LISTS)
 STATE = (
     "monitor",
     "kind",
     "simulated",
     "status",
     "verdict",
+    "gathering",
     "text",
+    "order",
     "runs",
     "last_run_at",
     "stamps",
@@ -39,6 +41,7 @@ def index(call: Call) -> HttpResponse:
         about = {"monitor": monitor.name, "kind": monitor.kind, "simulated": monitor.simulated}
         return about | {"status": monitor.standing, "runs": monitor.run_count}
 
+    history.renew()
     return page_of(call, "monitors", Monitor.objects.all(), show)
 
 
@@ -66,8 +69,7 @@ def add_runs(call: Call, monitor: str) -> HttpResponse:
     found = _named(monitor)
     readings = [Reading.from_json(run) for run in records(call.body("runs"), "runs", limits.RUNS)]
     try:
-        with transaction.atomic():
-            recorded = recording.record(found, readings)
+        recorded = recording.record(found, readings)
     except recording.RunConflict as error:
         raise Refusal(409, str(error)) from error
     received = [{"run": run.label, "new": is_new} for run, is_new in recorded]
@@ -96,6 +98,8 @@ def _validated(name: str, sent: Json) -> Monitor:
         if any("," in each for each in names):
             raise InputError(f'A name in "{field}" may not have a comma.')
         data[field] = ",".join(names)
+    if not isinstance(data["keep_order"], bool):
+        raise InputError('"keep_order" must be true or false.')
     form = _AnyPeriodForm({field: str(value) for field, value in data.items()})
     for field, errors in form.errors.items():
         raise InputError(f"{field}: {errors[0]}")

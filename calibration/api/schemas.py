@@ -59,6 +59,7 @@ _SETTINGS = {
     "false_alarms": _type("number", "The budget per 100 quiet runs.", default=0.4),
     "every_hours": _type("integer", "A run half a period late alerts. 0 is never.", default=0),
     "lower_is_better": _list(TEXT, "Metrics in which a rise is bad."),
+    "keep_order": _type("boolean", "Take runs as they come, unsorted.", default=False),
     "unjudged": _list(TEXT, "Metrics that no judge scores."),
 }
 _SCORES = {
@@ -112,12 +113,13 @@ SENT = {
     "Scores": {
         "oneOf": [
             _object({"scores": _list(_type("number boolean null"), maxItems=MOST_SCORES)}, _SCORES),
-            _object({"mean": MAYBE}, {"n": COUNT, "sd": MAYBE}),
+            _object({"mean": MAYBE}, {"n": COUNT, "sd": MAYBE, "unscored": COUNT}),
         ]
     },
     "Run": _only(
         {"run": _type("string integer", "Its name, which it keeps for good.")},
         {
+            "date": _type("string", "When it was measured, in ISO 8601. It orders the runs."),
             "metrics": _keyed(ref("Scores"), "The fresh sample.", maxProperties=MOST_SERIES),
             "golden": _keyed(ref("Scores"), "The judge's scores of outputs that never change."),
             "stamps": _keyed(
@@ -163,6 +165,8 @@ _MONITOR = {
     "ok": OK,
     "text": TEXT,
     "url": TEXT,
+    "gathering": _type("boolean", "Nothing is amiss, but a baseline needs more runs."),
+    "order": _type("string null", "What put the sent runs in their order."),
     "runs": COUNT,
     "last_run_at": _type("string null", format="date-time"),
     "stamps": _keyed(TEXT),
@@ -240,6 +244,7 @@ ANSWERED = {
             "run": TEXT,
             "mean": NUMBER,
             "n": COUNT,
+            "unscored": _type("integer null", "Results with no score. Null if not known."),
             "status": _one_of(Status),
             **dict.fromkeys(("centre", "average", "low", "high"), MAYBE),
             "agreement": {"oneOf": [RESULT, _type("null")]},

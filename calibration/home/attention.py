@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from assay.results import Verdict
-from calibration.models import Alert, Headline, Lapse
+from calibration.models import Alert, Headline, Lapse, Monitor
+from calibration.monitors import history
 from rounds.models import Round
 
 SHOWN = 4
@@ -35,6 +36,7 @@ class Some:
 @dataclass(frozen=True)
 class Attention:
     alerts: Some
+    monitors: Some
     rounds: Some
     failing: Some
     lapses: Some
@@ -44,6 +46,7 @@ class Attention:
         """Empty when nothing needs attention."""
         phrases = [
             self.alerts.phrase("alert is open", "alerts are open"),
+            self.monitors.phrase("monitor needs a look", "monitors need a look"),
             self.rounds.phrase("round waits for a choice", "rounds wait for a choice"),
             self.failing.phrase("study fails its audit", "studies fail their audit"),
             self.lapses.phrase("judge’s audit has lapsed", "judges’ audits have lapsed"),
@@ -55,10 +58,12 @@ class Attention:
 
 
 def attention() -> Attention:
+    history.renew()
     failing = Headline.objects.filter(verdict=Verdict.FAIL).select_related("study")
     lapses = Lapse.objects.filter(reinstated=None).select_related("judge__study")
     return Attention(
         Some.of(Alert.objects.open()),
+        Some.of(Monitor.objects.troubled()),
         Some.of(Round.objects.awaiting_choice().select_related("pack").order_by("-created")),
         Some.of(failing.order_by("-pk")),
         Some.of(lapses.order_by("-pk")),

@@ -22,6 +22,7 @@ class Alert(models.Model):
     class Kind(models.TextChoices):
         DRIFT = "drift", "Drift"
         FAILED = "failed", "Run failed"
+        UNSCORED = "unscored", "Too few scores"
         MISSED = "missed", "Run missed"
         IMPROVEMENT = "improvement", "Notice"
 
@@ -34,7 +35,8 @@ class Alert(models.Model):
 
     monitor = models.ForeignKey(Monitor, models.CASCADE, related_name="alerts")
     kind = models.CharField(max_length=12, choices=Kind)
-    #: In a code pack each model has its own incidents. Elsewhere the metrics share theirs.
+    #: In a code pack each model has its own incidents. Elsewhere, metrics that fall together share
+    #: theirs, and this only tells apart the alerts that go on at once.
     scope = models.CharField(max_length=LONGEST_NAME, blank=True)
     #: The incident goes on. Until it ends it raises no other alert, even if this one is resolved.
     ongoing = models.BooleanField(default=True)
@@ -77,9 +79,11 @@ class Alert(models.Model):
     def headline(self) -> str:
         if self.kind == self.Kind.DRIFT:
             return self.get_cause_display()
-        return {"failed": "A run failed", "missed": "A run never came"}.get(
-            self.kind, "Scores improved"
-        )
+        return {
+            "failed": "A metric stopped coming" if self.metric else "A run failed",
+            "unscored": "Too many scores are missing",
+            "missed": "A run never came",
+        }.get(self.kind, "Scores improved")
 
     @property
     def is_open(self) -> bool:

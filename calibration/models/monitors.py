@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -11,6 +11,8 @@ from packs.models import PackVersion, StoredPack
 from rating.models import Rater
 
 LONGEST_NAME = 200
+#: The kinds of alert that ask for a person. An improvement does not.
+ALARMS = ("drift", "failed", "unscored", "missed")
 
 
 def between(least: float, most: float) -> list[Any]:
@@ -21,9 +23,19 @@ class Standing(models.TextChoices):
     """Where a series, or a whole monitor, stands after its last run. The gravest comes first."""
 
     DRIFT = "drift", "Drift"
+    CANNOT_CHECK = "cannot_check", "Cannot check"
+    UNDER_THRESHOLD = "under_threshold", "Worse, but under your threshold"
     IMPROVED = "improved", "Improved"
     NO_DRIFT = "no_drift", "No drift"
-    CANNOT_CHECK = "cannot_check", "Cannot check"
+
+
+class MonitorQuerySet(models.QuerySet["Monitor"]):
+    def troubled(self) -> Self:
+        """Those that have no open alert, yet are off their baseline or cannot be checked."""
+        unchecked = models.Q(standing=Standing.CANNOT_CHECK, gathering=False, paused=False)
+        alerted = self.filter(alerts__resolved_at=None, alerts__kind__in=ALARMS)
+        found = self.filter(models.Q(standing=Standing.DRIFT) | unchecked)
+        return found.exclude(pk__in=alerted.values("pk")).order_by("name")
 
 
 class Monitor(models.Model):
@@ -55,6 +67,10 @@ class Monitor(models.Model):
     lower_is_better = models.JSONField(default=list)
     #: The metrics that no judge has a part in. A drop in one is the subject's or the inputs'.
     unjudged = models.JSONField(default=list)
+    #: Take sent runs in the order in which they come, whatever their names and dates say.
+    keep_order = models.BooleanField(default=False)
+    #: What put the sent runs in their order, as a sentence.
+    order = models.TextField(blank=True)
 
     #: Zero is no schedule.
     every_hours = models.PositiveIntegerField(default=0, validators=between(0, 24 * 366))
@@ -68,6 +84,13 @@ class Monitor(models.Model):
     run_count = models.PositiveIntegerField(default=0)
     last_run_at = models.DateTimeField(null=True)
     standing = models.CharField(max_length=20, choices=Standing, default=Standing.CANNOT_CHECK)
+    #: Why it cannot be checked, and whether that is only because a baseline needs more runs.
+    reason = models.TextField(blank=True)
+    gathering = models.BooleanField(default=True)
+    #: The version of the method that drew its charts. Under a later one they are drawn again.
+    method = models.PositiveSmallIntegerField(default=1)
+
+    objects = MonitorQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name
@@ -116,6 +139,8 @@ class MonitorRun(Job):
     number = models.PositiveIntegerField()
     label = models.CharField(max_length=LONGEST_NAME)
     trigger = models.CharField(max_length=10, choices=Trigger)
+    #: When a sent run was measured, if its sender said so.
+    dated = models.DateTimeField(null=True)
     slot = models.DateTimeField(null=True)
     #: A hash of what was sent, by which a repeat is told from a conflict.
     digest = models.CharField(max_length=64, blank=True)
@@ -156,6 +181,10 @@ class Series(models.Model):
     baseline = models.JSONField(default=list)
     #: The chart's running state. NULL until the baseline is frozen.
     state = models.JSONField(null=True)
+    #: When its scores last came, and the running state of its share of unscored results.
+    coverage = models.JSONField(default=dict)
+    #: No longer expected in a run. A score brings it back.
+    retired = models.BooleanField(default=False)
     standing = models.CharField(max_length=20, choices=Standing, default=Standing.CANNOT_CHECK)
     summary = models.JSONField(default=dict)
 
@@ -180,6 +209,8 @@ class ChartPoint(models.Model):
     number = models.PositiveIntegerField()
     mean = models.FloatField()
     n = models.PositiveIntegerField()
+    #: NULL for a run stored before unscored results were counted.
+    unscored = models.PositiveIntegerField(null=True)
     status = models.CharField(max_length=12)
     centre = models.FloatField(null=True)
     average = models.FloatField(null=True)

@@ -12,8 +12,7 @@ from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
 from calibration.models import Monitor, SensitivityTest, Series
-from calibration.monitors import recording, scheduling
-from calibration.monitors.charting import Charts
+from calibration.monitors import history, recording, scheduling
 from calibration.monitors.forms import FORMS, ResetForm, SendForm
 from calibration.monitors.readings import readings_in
 from packs.models import StoredPack
@@ -48,12 +47,12 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             request, "calibration/monitors/settings.html", {"monitor": monitor, "form": form}
         )
     with transaction.atomic():
-        monitor.lock()
+        history.lock(monitor)
         for name in form.changed_data:
             setattr(monitor, name, getattr(edited, name))
         if {"every_hours", "paused"} & set(form.changed_data):
             monitor.expect_next_run()
-        Charts(monitor).save()
+        recording.apply_settings(monitor, form.changed_data)
         LogEntry.record(request.user, "changed the monitor", monitor, ", ".join(form.changed_data))
     scheduling.start_due(Monitor.objects.filter(pk=pk))
     messages.success(request, "The settings are saved.")
@@ -71,7 +70,8 @@ def run_now(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.MAINTAINER)
 def send(request: HttpRequest, pk: int) -> HttpResponse:
     monitor = get_object_or_404(Monitor, pk=pk, kind=Monitor.Kind.SENT)
-    form = SendForm(request.POST, request.FILES) if request.method == "POST" else SendForm()
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = SendForm(*sent, keep_order=monitor.keep_order)
     if form.is_valid():
         try:
             readings = readings_in(form.cleaned_data["scores"], form.cleaned_data["golden"])
@@ -79,7 +79,8 @@ def send(request: HttpRequest, pk: int) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            messages.success(request, f"The file held {new:,} new run{pluralize(new)}.")
+            held = f"The file held {new:,} new run{pluralize(new)}."
+            messages.success(request, f"{held} {monitor.order}")
             return redirect(monitor)
     return render(request, "calibration/monitors/send.html", {"monitor": monitor, "form": form})
 
@@ -103,6 +104,17 @@ def freeze(request: HttpRequest, pk: int) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
     return redirect(monitor)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def retire(request: HttpRequest, pk: int, series: int) -> HttpResponse:
+    own = get_object_or_404(Series, pk=series, monitor=pk)
+    try:
+        recording.retire_series(own, by=request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(own.monitor)
 
 
 @requires(Role.MAINTAINER)

@@ -1,101 +1,160 @@
 """A monitor's charts, taken up from the database and put back. The cost is the same at any age."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet
 
 from assay import stats
-from assay.drift import Key, Run, Settings, Status, Watch, distributions
-from assay.drift.baseline import fit_baseline
-from assay.drift.chart import MEMORY, Chart
+from assay.drift import Key, Run, Settings, State, Status, Watch, distributions, wording
+from assay.drift.chart import MEMORY, Chart, Point
 from assay.drift.runs import pooled_scores
 from assay.drift.series import describe
-from assay.drift.watch import Track
+from assay.drift.track import Finding, Track
 from assay.errors import InputError
 from assay.results import CannotCheck
-from calibration.models import ChartPoint, Monitor, MonitorRun, Series, Standing
+from assay_site.models import Job
+from calibration.models import Alert, ChartPoint, Monitor, MonitorRun, Series
 from calibration.monitors.readings import MOST_SERIES, Reading
+
+#: Raise this with any change to how runs are charted: stored charts are then drawn again.
+METHOD = 2
+
+# Stamps whose change means something of its own.
+GOLDEN_SET = "golden set"
+MODELS = "models"
+WEIGHTS = "gate weights"
+COMPOSITE = "composite"
 
 # The distribution shown is that of as many of the latest runs as make this many scores.
 ENOUGH_TO_SHOW = 50
 AGREEMENT_RESAMPLES = 500
 UNTESTED = (Status.BASELINE, Status.UNCHECKED)
+#: The fields of a point that its chart works out, and those that `stored_run` takes.
+PLOTTED = ("status", "centre", "average", "low", "high")
+RUN_FIELDS = ("run__label", "scores", "mean", "n", "unscored")
 
 
 class Charts:
-    """Hold the monitor's lock from before making this until after `save`."""
+    """Hold the monitor's lock from before making this until after `save`.
 
-    def __init__(self, monitor: Monitor) -> None:
+    `empty` charts know nothing of the stored runs, which can then be fed to them again.
+    """
+
+    def __init__(self, monitor: Monitor, *, empty: bool = False) -> None:
         self.monitor = monitor
         self.series = {Key(row.metric, row.golden): row for row in watched_series(monitor)}
+        ended = monitor.runs.exclude(state__in=Job.UNFINISHED).order_by("-number")
         self.watch = Watch(
             monitor.baseline_runs,
             Settings(monitor.false_alarms, monitor.min_effect),
             monitor.lower_is_better,
             unjudged=monitor.unjudged,
-            tracks={key: _track(row) for key, row in self.series.items()},
+            tracks={} if empty else {key: _track(row) for key, row in self.series.items()},
+            now=ended.values_list("number", flat=True).first() or 0,
         )
 
-    def add(self, run: MonitorRun, reading: Reading) -> None:
-        if len(self.series.keys() | reading.runs.keys()) > MOST_SERIES:
+    def expect(self, key: Key) -> Track:
+        """A stored series' track on empty charts. A baseline that was frozen keeps its size."""
+        series, track = self.series[key], self.watch.expect(key)
+        track.wanted = None if series.state is None else len(series.baseline)
+        return track
+
+    def mark(self, stamps: Mapping[str, str], *, may_freeze: bool = True) -> list[list[str]]:
+        """Act on the next run's stamps, and give `[name, before, now]` for each that changed."""
+        before = self.monitor.stamps
+        changed = [name for name, now in stamps.items() if before.get(name, now) != now]
+        self.monitor.stamps = before | dict(stamps)
+        if may_freeze and set(changed) - {MODELS, GOLDEN_SET, WEIGHTS}:
+            self.freeze()  # A baseline that went on gathering would take the change for normal.
+        if GOLDEN_SET in changed:
+            self.restart([key for key in self.watch.tracks if key.golden])
+        if WEIGHTS in changed:  # The composite is now on another scale.
+            self.restart([key for key in self.watch.tracks if key.metric == COMPOSITE])
+        return [[name, before[name], stamps[name]] for name in changed]
+
+    def add(self, run: MonitorRun, reading: Reading, *, chart: bool = True) -> None:
+        """Store a run's scores. Without `chart` they are not tested: its place is not yet known."""
+        runs = self.watch.respelt(reading.runs)
+        if len(self.series.keys() | runs.keys()) > MOST_SERIES:
             raise InputError(f"A monitor holds at most {MOST_SERIES} series. Make another.")
-        rows = []
-        for key, point in self.watch.add(reading.runs).items():
+        for key in runs:
+            self.watch.expect(key)
             if key not in self.series:
                 self.series[key] = self.monitor.series.create(metric=key.metric, golden=key.golden)
-            series, chart = self.series[key], self.watch.chart(key)
-            if point.status == Status.BASELINE:
-                series.baseline.append(run.number)
-            people = reading.people.get(key.metric) if key.golden else None
-            rows.append(
-                ChartPoint(
-                    series=series,
-                    run=run,
-                    number=run.number,
-                    mean=point.mean,
-                    n=point.n,
-                    status=point.status,
-                    centre=chart.baseline.centre
-                    if chart and point.status not in UNTESTED
-                    else None,
-                    average=point.average,
-                    low=point.low,
-                    high=point.high,
-                    agreement=_agreement(reading.runs[key], people) if people else None,
-                    scores=reading.runs[key].as_json(),
-                )
-            )
+        points = self.watch.add(runs, run.number) if chart else {}
+        rows = []
+        for (key, own), sent in zip(runs.items(), reading.runs, strict=True):
+            if own.n:
+                untested = Point(run.label, own.mean, own.n, Status.UNCHECKED)
+                row = self.row(key, run, points.get(key, untested))
+                people = reading.people.get(sent.metric) if key.golden else None
+                row.scores, row.unscored = own.as_json(), own.unscored
+                row.agreement = _agreement(own, people) if people else None
+                rows.append(row)
         ChartPoint.objects.bulk_create(rows)
+
+    def row(self, key: Key, run: MonitorRun, point: Point) -> ChartPoint:
+        chart = self.watch.tracks[key].chart
+        return ChartPoint(
+            series=self.series[key],
+            run=run,
+            number=run.number,
+            mean=point.mean,
+            n=point.n,
+            status=point.status,
+            centre=chart.baseline.centre if chart and point.status not in UNTESTED else None,
+            average=point.average,
+            low=point.low,
+            high=point.high,
+        )
 
     def freeze(self) -> bool:
         """End every baseline that is still gathering, if it is large enough. True if all are."""
-        frozen = [track.freeze() for track in self.watch.tracks.values()]
+        frozen = [self.watch.tracks[key].freeze() for key in self.watch.watched()]
         return bool(frozen) and all(frozen)
 
     def restart(self, keys: Iterable[Key], *, keep: int = 0) -> None:
         """Begin new baselines, with the monitor's last `keep` runs."""
         for key in keys:
-            series = self.series[key]
-            kept = series.points.filter(
+            kept = self.series[key].points.filter(
                 number__gt=self.monitor.run_count - keep, scores__isnull=False
             )
-            series.baseline = list(kept.order_by("number").values_list("number", flat=True))
-            series.state = None
-            self.watch.tracks[key] = track = _track(series)
-            if len(series.baseline) >= self.monitor.baseline_runs:
+            places = list(kept.order_by("number").values_list("number", flat=True))
+            track = self.watch.tracks[key]
+            track.restart(stored_runs(kept, len(places)), places)
+            if len(places) >= self.monitor.baseline_runs:
                 track.freeze()
 
+    def retire_absent(self) -> None:
+        """Stop expecting the series that the latest run left out, if it had any other."""
+        tracks, now = self.watch.tracks, self.watch.now
+        if any(track.last == now for track in tracks.values()):
+            for key in self.watch.lacks():
+                if max(tracks[key].last, tracks[key].last_blank) < now:
+                    self.watch.retire(key)
+
     def save(self) -> None:
+        monitor, findings = self.monitor, {}
         for key, series in self.series.items():
-            chart = self.watch.chart(key)
-            series.state = chart.state() if chart else None
-            series.standing = _standing(chart)
-            series.summary = _summary(chart, self.watch.tracks[key], self.monitor.baseline_runs)
+            chart, track = self.watch.chart(key), self.watch.tracks[key]
+            finding = self.watch.finding(key)
+            if track.retired:
+                finding = Finding(State.CANNOT_CHECK, "It is no longer watched.")
+            else:
+                findings[key] = finding
+            series.baseline, series.retired = track.places, track.retired
+            series.state, series.coverage = chart.state() if chart else None, track.state()
+            series.standing, series.summary = finding.state, _summary(chart, track, finding)
             series.save()
-        standings = {series.standing for series in self.series.values()}
-        self.monitor.standing = next((s for s in Standing if s in standings), Standing.CANNOT_CHECK)
-        self.monitor.save()
+        overall = self.watch.overall(findings)
+        gaps = monitor.alerts.filter(ongoing=True, kind__in=[Alert.Kind.FAILED, Alert.Kind.MISSED])
+        if overall.state != State.DRIFT and (gap := gaps.order_by("pk").last()):
+            overall = Finding(State.CANNOT_CHECK, gap.summary)
+        monitor.standing, monitor.reason, monitor.gathering = overall
+        monitor.method = METHOD
+        monitor.save()
 
 
 def watched_series(monitor: Monitor) -> QuerySet[Series]:
@@ -108,10 +167,14 @@ def watched_series(monitor: Monitor) -> QuerySet[Series]:
 
 def stored_runs(points: QuerySet[ChartPoint], most: int) -> list[Run]:
     """The last `most` of these points as runs, oldest first."""
-    rows = (
-        points.filter(scores__isnull=False).order_by("-number").values_list("run__label", "scores")
-    )
-    return [Run.from_json(label, scores) for label, scores in list(rows[:most])[::-1] if scores]
+    rows = points.order_by("-number").values_list(*RUN_FIELDS)[:most]
+    return [stored_run(*row) for row in list(rows)[::-1]]
+
+
+def stored_run(label: str, scores: Any, mean: float, n: int, unscored: int | None) -> Run:
+    """An old run that came from a frozen file is known only by its mean."""
+    run = Run.from_json(label, scores) if scores else Run.of_mean(label, mean, n)
+    return replace(run, unscored=unscored)
 
 
 def tested_points(series: Series) -> QuerySet[ChartPoint]:
@@ -121,40 +184,31 @@ def tested_points(series: Series) -> QuerySet[ChartPoint]:
 
 
 def _track(series: Series) -> Track:
-    track = Track(
-        stored_runs(series.points.filter(number__in=series.baseline), len(series.baseline))
-    )
-    if series.state is not None and track.freeze() and track.chart:
-        track.chart.resume(series.state, stored_runs(tested_points(series), MEMORY))
+    baseline = stored_runs(series.points.filter(number__in=series.baseline), len(series.baseline))
+    track = Track(baseline, list(series.baseline), retired=series.retired)
+    recent = [] if series.state is None else stored_runs(tested_points(series), MEMORY)
+    track.resume(series.coverage, series.state, recent)
     return track
 
 
-def _standing(chart: Chart | None) -> Standing:
-    if chart is None or not chart.recent:
-        return Standing.CANNOT_CHECK
-    if chart.incident:
-        return Standing.DRIFT if chart.incident.worse else Standing.IMPROVED
-    return Standing.NO_DRIFT
-
-
-def _summary(chart: Chart | None, track: Track, wanted: int) -> dict[str, Any]:
-    if chart is None:
-        fitted = fit_baseline(track.baseline)
-        if len(track.baseline) >= wanted and isinstance(fitted, CannotCheck):
-            return fitted.as_json()
-        return CannotCheck(
-            f"The baseline has {len(track.baseline)} of its {wanted} runs."
-        ).as_json()
-    summary = {"baseline": describe(chart.baseline), "notes": chart.baseline.notes}
-    if not chart.recent:
-        waiting = CannotCheck("The baseline is frozen, and no run has followed it yet.")
-        return summary | (chart.unchecked or waiting).as_json()
+def _summary(chart: Chart | None, track: Track, finding: Finding) -> dict[str, Any]:
+    summary: dict[str, Any] = {"usually_unscored": track.unscored.usual}
+    if finding.reason:
+        summary |= CannotCheck(finding.reason).as_json()
+    if chart:
+        summary |= {"baseline": describe(chart.baseline), "notes": chart.baseline.notes}
+    if chart is None or not chart.recent or finding.reason:
+        return summary
+    if slight := chart.slight() if finding.state == State.UNDER_THRESHOLD else None:
+        threshold = chart.settings.min_effect
+        summary["under_threshold"] = wording.under_threshold(slight, chart.baseline, threshold)
     latest: list[Run] = []
     for run, _ in reversed(chart.recent):
         if sum(own.n for own in latest) < ENOUGH_TO_SHOW:
             latest.append(run)
     shape = distributions.compare(chart.baseline.scores, pooled_scores(latest))
-    runs = min(chart.incident.length if chart.incident else 3, len(chart.recent))
+    moving = slight or chart.incident
+    runs = min(moving.length if moving else 3, len(chart.recent))
     return summary | {
         "distribution": shape.as_json() | {"runs": len(latest)},
         "change": chart.change(runs).as_json() | {"runs": runs},

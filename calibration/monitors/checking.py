@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from assay.errors import InputError
+from assay.results import Verdict
 from assay_site.addresses import link_to
 from assay_site.commands import Output
 from assay_site.models import Job
@@ -58,6 +59,8 @@ def report(monitors: QuerySet[Monitor], since: datetime) -> Output:
     for monitor in monitors.all():
         states.append(state := monitor_state(monitor))
         lines.append(f"{monitor}{' (simulated)' * monitor.simulated}: {state['text']}")
+        if state["order"]:
+            lines.append(f"  {state['order']} The latest is {monitor.runs.latest('number').label}.")
         if waiting := scheduling.unfinished_run(monitor):
             lines.append(f"  Run {waiting.label} is not counted: the site has yet to finish it.")
         for alert in monitor.alerts.open():
@@ -69,15 +72,16 @@ def report(monitors: QuerySet[Monitor], since: datetime) -> Output:
         f"{own.destination}: {own.error}" for own in failed.select_related("destination")
     ]
     alerts = [alert for state in states for alert in state["alerts"]]
+    passed = all(state["verdict"] == Verdict.PASS or state["gathering"] for state in states)
     data = {
-        "ok": not alerts,
+        "ok": passed,
         "alerts": alerts,
         "notices": [notice for state in states for notice in state["notices"]],
         "monitors": states,
         "undelivered": undelivered,
     }
     lines += [f"Not delivered to {failure}" for failure in undelivered]
-    return Output(data, "\n".join(lines), passed=not alerts)
+    return Output(data, "\n".join(lines), passed=passed)
 
 
 def _ours(jobs: QuerySet[Any]) -> QuerySet[Any]:

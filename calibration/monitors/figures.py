@@ -25,6 +25,7 @@ class Dot(NamedTuple):
     average: float | None
     low: float | None
     high: float | None
+    unscored: int | None = 0
     url: str = ""
 
 
@@ -76,6 +77,8 @@ def control_chart(
         ("Drift", Status.WORSE, charts.BAD, "x"),
         ("Improved", Status.BETTER, charts.GOOD, "diamond"),
         ("Not confirmed", Status.UNCONFIRMED, charts.WARN, "square-open"),
+        ("Under threshold", Status.SLIGHT, charts.WARN, "triangle-down"),
+        ("Too few scores", Status.INCOMPLETE, charts.WARN, "diamond-open"),
     ):
         if own := [dot for dot in dots if dot.status == status]:
             traces.append(
@@ -91,6 +94,36 @@ def control_chart(
         layout["yaxis"] = {"ticksuffix": "%", "range": [bottom - margin, 100 + margin]}
     description = f"Control chart of {name} over {len(dots)} runs, {worse} of them in drift."
     return Chart(description, traces, layout, height=380)
+
+
+def unscored_chart(name: str, dots: Sequence[Dot], usual: float | None) -> Chart:
+    """Each run's share of results with no score, beside the baseline's."""
+    counts = [(dot.unscored or 0, dot.n + (dot.unscored or 0)) for dot in dots]
+    places = [dot.x for dot in dots]
+    traces: list[dict[str, Any]] = [
+        {
+            "name": "Unscored",
+            "x": places,
+            "y": [blank / total for blank, total in counts],
+            "text": [
+                f"Run {label(dot.run)}: {blank:,} of {total:,}"
+                for dot, (blank, total) in zip(dots, counts, strict=True)
+            ],
+            "customdata": [dot.url for dot in dots],
+            "hovertemplate": "%{text} (%{y:.0%})<extra></extra>",
+            "mode": "lines+markers",
+            "line": {"color": charts.ACCENT, "width": 1.5},
+            "marker": _marker(charts.ACCENT, "circle", 5),
+        }
+    ]
+    if usual is not None:
+        line = {"color": charts.MUTED, "width": 1, "dash": "dash"}
+        ends = {"x": [places[0], places[-1]], "y": [usual, usual]}
+        traces.append({"name": "Baseline", "mode": "lines", "line": line, **ends})
+    layout = _over_runs(dots, []) | {"yaxis": {"tickformat": ".0%", "range": [-0.03, 1.03]}}
+    layout["legend"] = LEGEND | {"y": -0.18}
+    description = f"The share of {name} that is unscored, over {len(dots)} runs."
+    return Chart(description, traces, layout, height=260)
 
 
 def distribution_chart(name: str, shape: Mapping[str, Any]) -> Chart:

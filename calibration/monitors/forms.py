@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from assay.drift import read_drift_file
 from assay.drift.files import DriftFile
+from assay.drift.names import unmatched
 from assay.errors import InputError
 from calibration.models import Monitor
 from calibration.models.monitors import LONGEST_NAME
@@ -50,12 +51,14 @@ class MonitorForm(forms.ModelForm):
             "false_alarms": "False alarms per 100 quiet runs",
             "max_tokens": "Most output tokens in a run",
             "max_cost": "Most dollars in a run",
+            "keep_order": "Take runs in the order in which they come",
         }
         help_texts = {
             "name": "Letters, digits and hyphens. Commands and the API know the monitor by it.",
             "baseline_runs": "They set what is normal. Fewer start sooner, with wider limits.",
             "false_alarms": "One budget, shared among all the monitor's metrics.",
             "max_cost": "Optional. It binds only where the provider reports what a call cost.",
+            "keep_order": "Otherwise they are sorted by date, or by the numbers in their names.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -102,7 +105,16 @@ class SentForm(MonitorForm):
     )
 
     class Meta(MonitorForm.Meta):
-        fields = ["name", "every_hours", "lower_is_better", "unjudged", "judge", "paused", *TUNING]
+        fields = [
+            "name",
+            "every_hours",
+            "lower_is_better",
+            "unjudged",
+            "judge",
+            "paused",
+            *TUNING,
+            "keep_order",
+        ]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -111,6 +123,22 @@ class SentForm(MonitorForm):
         judges = Rater.objects.filter(kind=Rater.Kind.JUDGE, probe_of=None).order_by("-pk")
         offered = [self.instance.judge_id, *judges.values_list("pk", flat=True)[:MOST_JUDGES]]
         self.fields["judge"].queryset = judges.filter(pk__in=offered).select_related("study")  # type: ignore[attr-defined]
+
+    def clean_lower_is_better(self) -> list[str]:
+        return self._metrics("lower_is_better")
+
+    def clean_unjudged(self) -> list[str]:
+        return self._metrics("unjudged")
+
+    def _metrics(self, field: str) -> list[str]:
+        """Before the first run there is nothing to hold the names against."""
+        series = self.instance.series.all() if self.instance.pk else []
+        known = sorted({row.metric for row in series})
+        for name in unmatched(self.cleaned_data[field], known) if known else ():
+            raise forms.ValidationError(
+                f"No metric is named {name!r}. There are: {', '.join(known[:20])}."
+            )
+        return self.cleaned_data[field]
 
 
 class PackForm(MonitorForm):
@@ -201,6 +229,8 @@ class ResetForm(forms.Form):
 
 
 class DriftFileField(forms.FileField):
+    keep_order = False
+
     def clean(self, data: Any, initial: Any = None) -> DriftFile | None:
         upload: UploadedFile | None = super().clean(data, initial)
         if not upload:
@@ -208,14 +238,14 @@ class DriftFileField(forms.FileField):
         if (upload.size or 0) > LARGEST_FILE:
             raise forms.ValidationError(f"The limit is {LARGEST_FILE // 2**20} MB. Split the file.")
         try:
-            return read_drift_file(upload.read(), upload.name)
+            return read_drift_file(upload.read(), upload.name, keep_order=self.keep_order)
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
 
 
 class SendForm(forms.Form):
     scores = DriftFileField(
-        help_text="Columns: run and value, and optionally metric, item and n. Runs that the "
+        help_text="Columns: run and value, and optionally metric, item, n and date. Runs that the "
         "monitor already has are passed over."
     )
     golden = DriftFileField(
@@ -224,3 +254,8 @@ class SendForm(forms.Form):
         help_text="Optional, in the same form: the judge's scores, in each run, for outputs that "
         "never change. With them, an alert can tell the judge from the subject.",
     )
+
+    def __init__(self, *args: Any, keep_order: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.keep_order = keep_order  # type: ignore[attr-defined]

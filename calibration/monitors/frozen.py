@@ -2,8 +2,8 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,10 +11,12 @@ from typing import Any, TypeVar
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import Model
+from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site.models import Job
 from calibration.models import Alert, BaselineReset, ChartPoint, Monitor, MonitorRun, Series
+from calibration.monitors import history
 from calibration.monitors.charting import Charts, tested_points
 from packs.documentation.building import built_corpus
 from packs.models import StoredPack
@@ -43,6 +45,19 @@ FIELDS: dict[type[Model], str] = {
     "acknowledged_by resolved_at resolved_by resolution",
     BaselineReset: "after reason by at",
 }
+# Fields that the first files of this format lack. The model's default stands in for each.
+LATER_FIELDS: dict[type[Model], str] = {
+    Monitor: "keep_order order reason gathering method",
+    MonitorRun: "dated",
+    Series: "coverage retired",
+    ChartPoint: "unscored",
+}
+PEOPLES_FIELDS = ("acknowledged_at", "acknowledged_by", "resolved_at", "resolved_by", "resolution")
+DAMAGE = (LookupError, TypeError, AttributeError, ValidationError, IntegrityError, DataError)
+
+
+class Diverged(InputError):
+    """A file and the site have each gone on from their common past in a way of their own."""
 
 
 def write(folder: Path, pack: StoredPack | None = None) -> list[Path]:
@@ -52,7 +67,13 @@ def write(folder: Path, pack: StoredPack | None = None) -> list[Path]:
 
 
 def write_one(folder: Path, monitor: Monitor) -> Path:
-    path = folder / FOLDER / f"{monitor.name}.json"
+    """A file that holds what the site lacks is never written over."""
+    path = _path(folder, monitor)
+    if _is_ahead(path, monitor):
+        raise InputError(
+            f"{path} holds runs or resets that this site lacks, and writing would erase them. Take "
+            f"them in with `assay drift-check --frozen {folder} --no-run`, or delete the file."
+        )
     partial = path.with_suffix(".partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -64,20 +85,25 @@ def write_one(folder: Path, monitor: Monitor) -> Path:
 
 
 def read(folder: Path) -> list[Monitor]:
-    """Restore the folder's monitors, with their packs and gates, where the site lacks them."""
+    """Restore the folder's monitors, with their packs and gates, or bring them up to date."""
     monitors = []
     for path in sorted((folder / FOLDER).glob("*.json")):
-        try:
-            monitors.append(_thaw(json.loads(path.read_bytes()), folder))
-        except (OSError, ValueError, RecursionError) as error:
-            raise InputError(f"{path}: {error}") from error
+        with _opened(path) as frozen:
+            monitors.append(_thaw(frozen, folder))
     return monitors
+
+
+def catch_up(folder: Path, monitor: Monitor) -> None:
+    """Take in what the monitor's file in this folder, if it has one, holds and the site lacks."""
+    if (path := _path(folder, monitor)).exists():
+        with _opened(path) as frozen:
+            restore(frozen)
 
 
 @transaction.atomic
 def dump(monitor: Monitor) -> dict[str, Any]:
     """Plain JSON. It holds no key and no destination."""
-    monitor.lock()
+    history.lock(monitor)
     series = list(monitor.series.order_by("pk"))
     frozen = {
         "format": FORMAT,
@@ -104,18 +130,47 @@ def restore(frozen: Mapping[str, Any]) -> Monitor:
         )
     try:
         with transaction.atomic():
-            return Monitor.objects.filter(name=frozen["monitor"]["name"]).first() or _restore(
-                frozen
-            )
-    except (
-        LookupError,
-        TypeError,
-        AttributeError,
-        ValidationError,
-        IntegrityError,
-        DataError,
-    ) as error:
+            monitor = Monitor.objects.filter(name=frozen["monitor"]["name"]).first()
+            return _bring_up_to_date(monitor, frozen) if monitor else _restore(frozen)
+    except DAMAGE as error:
         raise InputError(f"The frozen monitor is damaged ({error!r}). Freeze it again.") from error
+
+
+def _path(folder: Path, monitor: Monitor) -> Path:
+    return folder / FOLDER / f"{monitor.name}.json"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The file's content. An error in reading or using it names the file."""
+    try:
+        yield json.loads(path.read_bytes())
+    except Diverged as error:
+        raise Diverged(f"{path}: {error}") from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _is_ahead(path: Path, monitor: Monitor) -> bool:
+    """A file that is missing or damaged holds nothing to lose."""
+    with suppress(OSError, ValueError, RecursionError, *DAMAGE):
+        return bool(_events_in(json.loads(path.read_bytes())) - _events_of(monitor))
+    return False
+
+
+def _events_of(monitor: Monitor) -> set[tuple[Any, ...]]:
+    """Its runs and resets. A sent run is known by its content, and anything else by its time."""
+    runs = monitor.runs.values_list("label", "digest", "created")
+    return {(label, digest or created) for label, digest, created in runs} | {
+        (None, at) for at in monitor.resets.values_list("at", flat=True)
+    }
+
+
+def _events_in(frozen: Mapping[str, Any]) -> set[tuple[Any, ...]]:
+    moment = datetime.fromisoformat
+    return {(run["label"], run["digest"] or moment(run["created"])) for run in frozen["runs"]} | {
+        (None, moment(reset["at"])) for reset in frozen["resets"]
+    }
 
 
 def _thaw(frozen: Any, folder: Path) -> Monitor:
@@ -146,21 +201,88 @@ def _restore(frozen: Mapping[str, Any]) -> Monitor:
     monitor = _row(Monitor, frozen["monitor"], pack=named(pack).pack if pack else None)
     if monitor.runs_itself and not (monitor.pack and monitor.version.kind == monitor.kind):
         raise InputError(f"{monitor} needs a {monitor.get_kind_display().lower()}, and has none.")
-    monitor.run_count = max((run["number"] for run in frozen["runs"]), default=0)
     monitor.expect_next_run()
     monitor.clean_fields(exclude=_unset(monitor))
     monitor.save()
-    series = Series.objects.bulk_create(_rows(Series, frozen["series"], monitor))
-    runs = MonitorRun.objects.bulk_create(_rows(MonitorRun, frozen["runs"], monitor))
-    numbered = {run.number: run for run in runs}
-    ChartPoint.objects.bulk_create(
-        _row(ChartPoint, point, series=series[point["series"]], run=numbered[point["number"]])
-        for point in frozen["points"]
-    )
-    Alert.objects.bulk_create(_rows(Alert, frozen["alerts"], monitor))
-    BaselineReset.objects.bulk_create(_rows(BaselineReset, frozen["resets"], monitor))
-    Charts(monitor)  # A baseline that cannot be taken up must fail here, not in the next run.
+    _add_runs(monitor, frozen)
+    _take_charts(monitor, frozen)
+    history.lock(monitor)
     return monitor
+
+
+def _bring_up_to_date(monitor: Monitor, frozen: Mapping[str, Any]) -> Monitor:
+    """The site keeps its settings and all that it has, and gains what only the file has."""
+    history.lock(monitor)
+    ours, theirs = _events_of(monitor), _events_in(frozen)
+    if theirs <= ours:
+        return monitor
+    is_behind = ours <= theirs
+    only_ours, only_theirs = ({label for label, _ in own} for own in (ours - theirs, theirs - ours))
+    can_merge = not (monitor.runs_itself or None in only_theirs or only_ours & only_theirs)
+    if monitor.kind != frozen["monitor"]["kind"] or not (is_behind or can_merge):
+        raise Diverged(
+            f"it and this site's {monitor} have each had runs or resets that the other has not. "
+            "Delete the file to keep the site's history, or the monitor to keep the file's."
+        )
+    starts = history.boundaries(monitor)
+    _add_runs(monitor, frozen)
+    file = _row(Monitor, frozen["monitor"])
+    if is_behind:
+        if not monitor.runs_itself:
+            history.renumber(monitor, [run["label"] for run in frozen["runs"]])
+        monitor.last_run_at = file.last_run_at
+        _take_charts(monitor, frozen)
+        starts = history.boundaries(monitor)
+        if not monitor.runs_itself:
+            monitor.expect_next_run()
+    news = history.rechart(monitor, starts)
+    if not is_behind:
+        news.tell(monitor)
+    monitor.refresh_from_db()
+    return monitor
+
+
+def _add_runs(monitor: Monitor, frozen: Mapping[str, Any]) -> None:
+    """Store the runs that the site lacks, with their points. Sent ones go after the site's own."""
+    known = set(monitor.runs.values_list("label", flat=True))
+    runs = {row["number"]: _row(MonitorRun, row, monitor=monitor) for row in frozen["runs"]}
+    new = {number: run for number, run in runs.items() if run.label not in known}
+    for at, run in enumerate(new.values(), monitor.run_count + 1):
+        run.number = at if known and not monitor.runs_itself else run.number
+    MonitorRun.objects.bulk_create(new.values())
+    monitor.run_count = max([monitor.run_count, *(run.number for run in new.values())])
+    series = [_series(monitor, row) for row in frozen["series"]]
+    points = []
+    for row in frozen["points"]:
+        own, run = series[row["series"]], runs[row["number"]]
+        if run.pk:
+            points.append(_row(ChartPoint, row | {"number": run.number}, series=own, run=run))
+    ChartPoint.objects.bulk_create(points)
+    monitor.save()
+
+
+def _series(monitor: Monitor, row: Mapping[str, Any]) -> Series:
+    return monitor.series.get_or_create(metric=row["metric"], golden=row["golden"])[0]
+
+
+def _take_charts(monitor: Monitor, frozen: Mapping[str, Any]) -> None:
+    """The file has every run that the site has, so its baselines and alerts are the later ones."""
+    for row in frozen["series"]:
+        _row(Series, row, monitor=monitor, pk=_series(monitor, row).pk).save()
+    known = set(monitor.resets.values_list("at", flat=True))
+    resets = [row for row in frozen["resets"] if datetime.fromisoformat(row["at"]) not in known]
+    BaselineReset.objects.bulk_create(_rows(BaselineReset, resets, monitor))
+    ours = {(own.kind, own.scope, own.run): own for own in monitor.alerts.order_by("pk")}
+    monitor.alerts.update(ongoing=False)
+    for alert in _rows(Alert, frozen["alerts"], monitor):
+        if own := ours.pop((alert.kind, alert.scope, alert.run), None):
+            alert.pk = own.pk
+            for name in PEOPLES_FIELDS:
+                setattr(alert, name, getattr(own, name) or getattr(alert, name))
+        alert.save()
+    over = monitor.alerts.filter(ongoing=False, resolved_at=None)
+    over.update(resolved_at=timezone.now(), resolution="Later runs came from the frozen file.")
+    Charts(monitor)  # A baseline that cannot be taken up must fail here, not in the next run.
 
 
 def _unset(row: Model) -> list[str]:
@@ -168,11 +290,16 @@ def _unset(row: Model) -> list[str]:
 
 
 def _fields(row: Model) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in FIELDS[type(row)].split()}
+    return {name: getattr(row, name) for name in _names(type(row))}
+
+
+def _names(model: type[Model]) -> list[str]:
+    return f"{FIELDS[model]} {LATER_FIELDS.get(model, '')}".split()
 
 
 def _row(model: type[M], fields: Mapping[str, Any], **related: Any) -> M:
-    return model(**{name: fields[name] for name in FIELDS[model].split()}, **related)
+    later = [name for name in LATER_FIELDS.get(model, "").split() if name in fields]
+    return model(**{name: fields[name] for name in (*FIELDS[model].split(), *later)}, **related)
 
 
 def _rows(model: type[M], rows: Iterable[Mapping[str, Any]], monitor: Monitor) -> list[M]:
@@ -183,7 +310,9 @@ def _points(series: Series) -> list[dict[str, Any]]:
     latest = tested_points(series).order_by("-number").values_list("number", flat=True)
     kept = series.points.filter(number__in=[*series.baseline, *latest[:RUNS_WITH_SCORES]])
     scores = dict(kept.values_list("number", "scores"))
-    points = series.points.order_by("number").values(*FIELDS[ChartPoint].split()[:-1])
+    points = series.points.order_by("number").values(
+        *(n for n in _names(ChartPoint) if n != "scores")
+    )
     return [point | {"scores": scores.get(point["number"])} for point in points]
 
 

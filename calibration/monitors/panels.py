@@ -12,7 +12,18 @@ from calibration.monitors import figures
 from calibration.monitors.figures import Dot, Mark
 
 SHOWN_RUNS = 100
-DOT_FIELDS = ("number", "run__label", "mean", "n", "status", "centre", "average", "low", "high")
+DOT_FIELDS = (
+    "number",
+    "run__label",
+    "mean",
+    "n",
+    "status",
+    "centre",
+    "average",
+    "low",
+    "high",
+    "unscored",
+)
 
 
 @dataclass(frozen=True)
@@ -79,6 +90,14 @@ class Panel:
         return (
             figures.control_chart(str(self.series), dots, self.marks, self.rate) if dots else None
         )
+
+    @property
+    def unscored_chart(self) -> Chart | None:
+        dots = [dot for dot, _ in self._rows if dot.unscored is not None]
+        if not any(dot.unscored for dot in dots):
+            return None
+        usual = self.series.summary.get("usually_unscored")
+        return figures.unscored_chart(str(self.series), dots, usual)
 
     @property
     def distribution_chart(self) -> Chart | None:

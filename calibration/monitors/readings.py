@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from assay.drift import Key, Run
@@ -15,7 +16,7 @@ MOST_SERIES = 100
 MOST_SCORES = 200_000
 MOST_STAMPS = 50
 LONGEST_TEXT = 2000
-FIELDS = ("run", "metrics", "golden", "stamps", "links", "failure")
+FIELDS = ("run", "metrics", "golden", "stamps", "links", "failure", "date")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Reading:
     links: Mapping[str, str] = field(default_factory=dict)
     people: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     failure: str = ""
+    dated: datetime | None = None
 
     def __post_init__(self) -> None:
         for name in (self.label, *(key.metric for key in self.runs), *self.stamps):
@@ -47,7 +49,7 @@ class Reading:
             ("scores", scores, MOST_SCORES),
             ("links", len(self.links), MOST_SCORES),
             ("stamps", len(self.stamps), MOST_STAMPS),
-            ("as one mean's n", max((run.n for run in self.runs.values()), default=0), 10**9),
+            ("as one mean's n", max((run.size for run in self.runs.values()), default=0), 10**9),
         ):
             if count > most:
                 raise InputError(f"Run {self.label} has {count:,} {what}; the limit is {most:,}.")
@@ -56,7 +58,7 @@ class Reading:
     def from_json(cls, sent: Any) -> Self:
         """Read a run as another system sends it. Only `run` is required.
 
-        {"run": "2026-03-01",
+        {"run": "3f2a9c1", "date": "2026-03-01T05:17:00Z",
          "metrics": {"accuracy": {"scores": [4, 5], "items": ["a", "b"], "inputs": [812, 90]},
                      "pass rate": {"mean": 0.82, "n": 150}},
          "golden": {"accuracy": {"scores": [3, 5], "items": ["g1", "g2"], "human": [3, 4]}},
@@ -76,14 +78,21 @@ class Reading:
             raise InputError(f"Run {label}: every link must start with https:// or http://.")
         people = {name: _people(label, own) for name, own in golden.items() if own.get("human")}
         stamps = {name: str(value) for name, value in stamps.items()}
-        return cls(label, runs, stamps, links, people, str(sent.get("failure") or ""))
+        failure, dated = str(sent.get("failure") or ""), _date(label, sent.get("date"))
+        return cls(label, runs, stamps, links, people, failure, dated)
+
+    def under(self, runs: Mapping[Key, Run]) -> Self:
+        """The same reading, whose runs are given in the same order under other names."""
+        if [*runs] == [*self.runs]:
+            return self
+        names = {a.metric: b.metric for a, b in zip(self.runs, runs, strict=True) if a.golden}
+        people = {names.get(metric, metric): own for metric, own in self.people.items()}
+        return replace(self, runs=runs, people=people)
 
     @property
     def missing(self) -> str:
         """Why scores are missing, or nothing if the run is whole."""
-        empty = [
-            key.metric + " (golden set)" * key.golden for key, run in self.runs.items() if not run.n
-        ]
+        empty = [str(key) for key, run in self.runs.items() if not run.n]
         if self.failure or (self.runs and not empty):
             return self.failure
         return f"No score came for {', '.join(empty) or 'any metric'}."
@@ -103,13 +112,25 @@ def readings_in(fresh: DriftFile, golden: DriftFile | None = None) -> Iterator[R
                 if run.label not in runs:
                     raise InputError(f"Run {run.label} has golden scores, but no other scores.")
                 runs[run.label][Key(metric, is_golden)] = run
-    return (Reading(label, own) for label, own in runs.items())
+    return (Reading(label, own, dated=fresh.dates.get(label)) for label, own in runs.items())
 
 
 def _object(label: str, sent: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     if not isinstance(value := sent.get(name) or {}, Mapping):
         raise InputError(f'Run {label}: "{name}" must be an object, keyed by name.')
     return value
+
+
+def _date(label: str, sent: Any) -> datetime | None:
+    """A time with no zone is in UTC."""
+    if sent is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(sent)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        message = f'Run {label}: write "date" like 2026-03-01 or 2026-03-01T05:17:00Z.'
+        raise InputError(message) from None
 
 
 def _people(label: str, golden: Mapping[str, Any]) -> dict[str, float]:

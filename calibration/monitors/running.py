@@ -12,6 +12,7 @@ from assay.errors import InputError
 from assay_site import jobs
 from calibration.alerts import raising
 from calibration.models import Monitor, MonitorRun
+from calibration.monitors import history
 from calibration.monitors.charting import Charts
 from calibration.monitors.readings import Reading
 from calibration.monitors.recording import chart_run
@@ -49,12 +50,13 @@ def perform(run: MonitorRun, lease: jobs.Lease) -> None:
         raise InputError(f"{run.monitor.pack} is retired. Bring it back, or pause the monitor.")
     measured = source_of(run.monitor).measure(run, lease)
     with lease.write():
-        run.monitor.lock()
+        history.lock(run.monitor)
         for name, value in measured.learnt.items():
             setattr(run.monitor, name, value)
-        charts = Charts(run.monitor)
-        chart_run(charts, run, measured.reading)
+        charts, news = Charts(run.monitor), raising.News()
+        chart_run(charts, run, measured.reading, news)
         charts.save()
+        news.tell(run.monitor)
         lease.finish(output_tokens=measured.output_tokens, cost=measured.cost, note=measured.note)
 
 

@@ -11,6 +11,7 @@ from assay_site import jobs
 from assay_site.models import Job
 from calibration.alerts import raising
 from calibration.models import Monitor, MonitorRun
+from calibration.monitors import history
 from calibration.monitors.recording import next_run
 from calibration.monitors.running import source_of
 
@@ -19,6 +20,7 @@ Trigger = MonitorRun.Trigger
 
 def start_due(monitors: QuerySet[Monitor] | None = None) -> None:
     """Run what is due or has changed, and raise an alert for what never came."""
+    history.renew(monitors)
     active = (Monitor.objects.all() if monitors is None else monitors).filter(paused=False)
     for monitor in active.filter(due__lte=timezone.now()):
         _take_slot(monitor)

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from assay.drift import Run, SeriesReport, check_series, wording
+from assay.drift import Run, SeriesReport, Settings, check_series, wording
 from assay_site.access import requires
 from assay_site.charts import Chart
 from assay_site.models import Role
@@ -97,8 +97,13 @@ def _chart(model: str, report: SeriesReport, urls: dict[str, str]) -> ModelChart
 
 
 def _sentence(report: SeriesReport) -> str:
-    if report.cannot_check or not (baseline := report.baseline):
+    if not (baseline := report.baseline):
         return "Too few attempts: the earlier half of its rounds must hold ten."
+    if report.cannot_check:
+        return report.cannot_check.reason
+    if report.slight:
+        slight = wording.under_threshold(report.slight, baseline, Settings.min_effect)
+        return f"The pass rate is {slight}."
     if not report.incidents:
         return f"The pass rate keeps to its baseline of {baseline.level().text(percent=True)}."
     last = report.incidents[-1]

@@ -3,25 +3,39 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.utils import timezone
+
+from assay.drift.watch import verdict_of
 from assay.results import Verdict
 from calibration.models import Alert, Monitor, Series, Standing
-from calibration.monitors.charting import watched_series
+from calibration.monitors import history
+from calibration.monitors.charting import METHOD, watched_series
 
 MOST_ALERTS = 100
-POINT_FIELDS = ("mean", "n", "status", "centre", "average", "low", "high", "agreement")
+POINT_FIELDS = ("mean", "n", "unscored", "status", "centre", "average", "low", "high", "agreement")
 
 
 def monitor_state(monitor: Monitor, *, points: int = 0) -> dict[str, Any]:
-    """`alerts` are the open ones. `points` adds so many of each chart's latest points."""
-    series, alerts = list(watched_series(monitor)), list(monitor.alerts.open()[:MOST_ALERTS])
+    """`alerts` are the open ones. `points` adds so many of each chart's latest points.
+
+    `gathering` means that nothing is amiss, but a baseline needs more runs.
+    """
+    if monitor.method < METHOD:
+        history.renew(Monitor.objects.filter(pk=monitor.pk))
+        monitor.refresh_from_db()
+    series = list(watched_series(monitor).filter(retired=False))
+    alerts = list(monitor.alerts.open()[:MOST_ALERTS])
     notices = monitor.alerts.filter(kind=Alert.Kind.IMPROVEMENT, ongoing=True).newest()
+    is_stale = _is_overdue(monitor) and monitor.standing != Standing.DRIFT
     return {
         "monitor": monitor.name,
         "kind": monitor.kind,
         "simulated": monitor.simulated,
-        "status": monitor.standing,
+        "status": Standing.CANNOT_CHECK if is_stale else monitor.standing,
         "verdict": _verdict(monitor, alerts),
+        "gathering": monitor.gathering and not (alerts or is_stale),
         "text": answer(monitor, series, alerts),
+        "order": monitor.order or None,
         "runs": monitor.run_count,
         "last_run_at": monitor.last_run_at and monitor.last_run_at.isoformat(),
         "stamps": monitor.stamps,
@@ -32,31 +46,44 @@ def monitor_state(monitor: Monitor, *, points: int = 0) -> dict[str, Any]:
 
 
 def answer(monitor: Monitor, series: Sequence[Series], alerts: Sequence[Alert]) -> str:
+    drifts = [alert for alert in alerts if alert.kind == Alert.Kind.DRIFT]
+    moved = [row for row in series if row.standing == monitor.standing]
+    names = ", ".join(map(str, moved))
+    if monitor.standing == Standing.DRIFT and not drifts:
+        return (
+            f"Its alert is resolved, but {names} is still away from the baseline. If that is the "
+            "new normal, reset the baseline."
+        )
     if alerts:
-        first = next((alert for alert in alerts if alert.kind == Alert.Kind.DRIFT), alerts[0])
+        first = (drifts or alerts)[0]
         return f"{first.headline}: {first.summary}"
-    if not series:
-        return "Cannot check: no run has been scored yet."
+    if _is_overdue(monitor):
+        return f"Cannot check: a run was due by {monitor.due:%Y-%m-%d %H:%M} UTC, and none came."
     if monitor.standing == Standing.CANNOT_CHECK:
-        reason = series[0].summary.get("cannot_check", "No run has been checked yet.")
-        return f"Cannot check yet. {reason}"
-    moved = ", ".join(str(row) for row in series if row.standing == monitor.standing)
-    if monitor.standing == Standing.DRIFT:
-        return f"Its alert is resolved, but {moved} is still away from the baseline."
-    waiting = sum(row.standing == Standing.CANNOT_CHECK for row in series)
-    rest = f" {waiting} of its {len(series)} series cannot be checked yet." if waiting else ""
+        if not series and monitor.gathering:
+            return "Cannot check: no run has been scored yet."
+        return f"Cannot check{' yet' * monitor.gathering}. {monitor.reason}"
+    if monitor.standing == Standing.UNDER_THRESHOLD:
+        return " ".join(f"“{row}” is {row.summary['under_threshold']}." for row in moved[:3])
     if monitor.standing == Standing.IMPROVED:
-        return f"Nothing is worse, and {moved} has improved.{rest}"
-    return f"No drift: the latest runs are within the limits of the baseline.{rest}"
+        return f"Nothing is worse, and {names} has improved."
+    return "No drift: the latest runs are within the limits of the baseline."
+
+
+def _is_overdue(monitor: Monitor) -> bool:
+    """The scheduler raises an alert for this, but the scheduler may be what has stopped."""
+    if monitor.due is None:
+        return False
+    return timezone.now() > (monitor.due + monitor.period if monitor.runs_itself else monitor.due)
 
 
 def _verdict(monitor: Monitor, alerts: Sequence[Alert]) -> Verdict:
     """A run that failed or never came says nothing of quality."""
     if any(alert.kind == Alert.Kind.DRIFT for alert in alerts):
         return Verdict.FAIL
-    if alerts or monitor.standing == Standing.CANNOT_CHECK:
-        return Verdict.CANNOT_CHECK
-    return Verdict.PROVISIONAL if monitor.standing == Standing.DRIFT else Verdict.PASS
+    if monitor.standing == Standing.DRIFT:
+        return Verdict.PROVISIONAL
+    return Verdict.CANNOT_CHECK if alerts or _is_overdue(monitor) else verdict_of(monitor.standing)
 
 
 def _series(series: Series, points: int) -> dict[str, Any]:

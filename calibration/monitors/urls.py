@@ -18,6 +18,7 @@ urlpatterns = [
         actions.test_sensitivity,
         name="monitor-sensitivity",
     ),
+    path("monitors/<int:pk>/series/<int:series>/retire/", actions.retire, name="monitor-retire"),
     path("monitors/<int:pk>/delete/", actions.delete, name="monitor-delete"),
     path("scoreboard/charts/", scoreboards.scoreboard_charts, name="scoreboard-charts"),
 ]

@@ -10,6 +10,7 @@ from assay_site.access import requires
 from assay_site.models import Job, Role
 from assay_site.paging import paged, search_text
 from calibration.models import Alert, Monitor, MonitorRun, Series, Standing
+from calibration.monitors import history
 from calibration.monitors.charting import watched_series
 from calibration.monitors.panels import Panel
 from calibration.monitors.scheduling import unfinished_run
@@ -21,12 +22,14 @@ SHOWN_ALERTS = 5
 @requires(Role.VIEWER)
 @require_GET
 def monitors(request: HttpRequest) -> HttpResponse:
+    history.renew()
     alerts = Alert.objects.open().filter(monitor=OuterRef("pk")).order_by().values("monitor")
     rows = Monitor.objects.select_related("pack").order_by("name")
     rows = rows.annotate(open_alerts=Subquery(alerts.annotate(n=Count("pk")).values("n")))
     context = {
         "page": paged(request, rows, search=["name", "pack__name"]),
         "alerts": list(Alert.objects.open()[:100].values_list("monitor", flat=True)),
+        "troubled": list(Monitor.objects.troubled()[:SHOWN_ALERTS]),
     }
     return render(request, "calibration/monitors/list.html", context)
 
@@ -34,6 +37,7 @@ def monitors(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @require_GET
 def monitor(request: HttpRequest, pk: int) -> HttpResponse:
+    history.renew(Monitor.objects.filter(pk=pk))
     monitor = get_object_or_404(Monitor.objects.select_related("pack"), pk=pk)
     series, alerts = list(watched_series(monitor)), list(monitor.alerts.open()[:SHOWN_ALERTS])
     chosen = _chosen(request, series)
@@ -52,7 +56,8 @@ def monitor(request: HttpRequest, pk: int) -> HttpResponse:
         "panel": chosen and panels[chosen],
         "golden": twin and panels[twin],
         "running": running,
-        "gathering": any(row.state is None and row.baseline for row in series),
+        "gathering": any(row.state is None and row.baseline and not row.retired for row in series),
+        "absent": [row for row in series if _has_stopped(row, series)],
     }
     return render(request, "calibration/monitors/monitor.html", context)
 
@@ -95,6 +100,13 @@ def run(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     return render(request, "calibration/monitors/run.html", context)
 
 
+def _has_stopped(row: Series, series: list[Series]) -> bool:
+    """It is expected, but the others have gone on without it."""
+    latest = max(own.coverage.get("last", 0) for own in series)
+    is_amiss = row.standing in (Standing.CANNOT_CHECK, Standing.DRIFT)
+    return is_amiss and not row.retired and row.coverage.get("last", 0) < latest
+
+
 def _progress(request: HttpRequest, job: Job | None) -> HttpResponse:
     """Move the progress bar alone, so that the charts are not drawn again every second."""
     if job is None or job.has_ended:
@@ -105,7 +117,7 @@ def _progress(request: HttpRequest, job: Job | None) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest, series: list[Series]) -> Series | None:
-    """The series asked for, or else the first that drifts, or else the first."""
+    """The series asked for, or else the first of those that stand worst."""
     asked = [row for row in series if str(row.pk) == request.GET.get("series")]
-    drifting = [row for row in series if row.standing == Standing.DRIFT]
-    return next(iter(asked + drifting + series), None)
+    worst = sorted(series, key=lambda row: (row.retired, Standing.values.index(row.standing)))
+    return next(iter(asked + worst), None)

@@ -124,6 +124,9 @@ def _of_monitors(monitors: list[Json]) -> str:
     )
     if not (held := verdicts[Verdict.PASS]):
         return f"Of {len(monitors):,} monitors,{rest}"
+    if slight := sum(monitor["status"] == "under_threshold" for monitor in monitors):
+        rest = f" {count(slight, 'is worse by less than that,are worse by less than that')}.{rest}"
+        return f"Nothing is past its threshold in {held:,} of {len(monitors):,} monitors.{rest}"
     return f"Nothing is worse in {held:,} of {len(monitors):,} monitors.{rest}"
 
 

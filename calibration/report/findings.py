@@ -54,7 +54,9 @@ def of_monitor(monitor: Json) -> Iterator[Finding]:
         # A run that failed or never came says nothing of quality.
         kind = NEGATIVE if alert["kind"] == "drift" else UNCHECKED
         yield kind, f"{alert['headline']}: {alert['text']}"
-    if not alerts and monitor["verdict"] != Verdict.PASS:
+    if monitor["status"] == "under_threshold":
+        yield NEGATIVE, monitor["sentence"]
+    elif not alerts and monitor["verdict"] != Verdict.PASS:
         yield NEGATIVE if monitor["status"] == "drift" else UNCHECKED, monitor["sentence"]
 
 

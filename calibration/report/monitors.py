@@ -17,7 +17,17 @@ def section(monitor: Monitor) -> Json:
     alerts = [*monitor.alerts.open()[:MOST_LISTED], *monitor.alerts.newest()[:MOST_LISTED]]
     changed = monitor.runs.exclude(changes=[]).order_by("-number").values_list("label", "changes")
     resets = monitor.resets.order_by("-pk").values("after", "reason")
-    kept = ("simulated", "kind", "status", "verdict", "runs", "last_run_at", "series", "stamps")
+    kept = (
+        "simulated",
+        "kind",
+        "status",
+        "verdict",
+        "runs",
+        "last_run_at",
+        "series",
+        "stamps",
+        "order",
+    )
     return {name: state[name] for name in kept} | {
         "name": monitor.name,
         "sentence": state["text"],

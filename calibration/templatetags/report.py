@@ -22,7 +22,7 @@ MOST_CHARTS = 8
 TONES = {
     **dict.fromkeys(("met", "no_drift", "improved", "discharged"), "good"),
     **dict.fromkeys(("missed", "negative", "drift", "failed"), "bad"),
-    **dict.fromkeys(("waived", "open", "acknowledged"), "warn"),
+    **dict.fromkeys(("waived", "open", "acknowledged", "under_threshold"), "warn"),
     **dict.fromkeys(("undecided", "unchecked", "cannot_check", "outstanding"), "unknown"),
 }
 

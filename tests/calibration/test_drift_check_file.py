@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,3 +159,15 @@ def test_a_run_may_be_written_in_several_ways(text, mean, n):
 def test_a_bad_file_says_where(text, message):
     with pytest.raises(InputError, match=message):
         read_drift_file(text.encode(), "d.csv")
+
+
+def test_months_written_newest_first_are_sorted(assay):
+    ran = assay("drift-check", "--data", Path(__file__).parent / "month-runs.csv", "--json")
+    assert [(a["began"], a["open"]) for a in ran.json["alerts"]] == [("2026-01", True)]
+    assert (ran.status, ran.json["order"].endswith("and the last 2026-04.")) == (1, True)
+
+
+def test_a_metric_that_cannot_be_checked_fails_the_command(assay, tmp_path):
+    rows = [*scores(m=[0] * 12), (12, "new", 1)]
+    ran = assay("drift-check", "--data", write(tmp_path / "d.csv", "run,metric,value", rows))
+    assert (ran.status, ran.out.startswith("Cannot check: new.")) == (1, True)

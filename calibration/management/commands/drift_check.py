@@ -8,12 +8,15 @@ from assay.drift import Settings, check_file, read_drift_file
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
 
-FILE_OPTIONS = ("baseline", "lower_is_better", "min_effect", "false_alarms")
+FILE_OPTIONS = ("baseline", "lower_is_better", "min_effect", "false_alarms", "ignore", "keep_order")
 MONITOR_OPTIONS = ("golden", "no_run", "frozen", "save")
 
 
 class Command(AssayCommand):
-    help = "Check monitors, or a file of scores, for drift. Exits 1 while an alert is open."
+    help = (
+        "Check monitors, or a file of scores, for drift. Exits 1 on drift and on “cannot check”, "
+        "unless a monitor is only gathering its baseline."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -25,7 +28,7 @@ class Command(AssayCommand):
         parser.add_argument(
             "--data",
             metavar="FILE",
-            help="check this file, or add its runs to MONITOR: run, value [, metric, item, n]",
+            help="check this file, or add it to MONITOR: run, value [, metric, item, n, date]",
         )
         site = parser.add_argument_group("checking monitors")
         site.add_argument(
@@ -50,6 +53,14 @@ class Command(AssayCommand):
             "--lower-is-better", metavar="METRIC", action="append", help="may be repeated"
         )
         file.add_argument(
+            "--ignore", metavar="METRIC", action="append", help="leave it out; may be repeated"
+        )
+        file.add_argument(
+            "--keep-order",
+            action="store_true",
+            help="take the runs in the file's order, whatever their names and dates say",
+        )
+        file.add_argument(
             "--min-effect",
             metavar="SD",
             type=float,
@@ -59,7 +70,7 @@ class Command(AssayCommand):
             "--false-alarms",
             metavar="N",
             type=float,
-            help=f"each metric's budget per 100 quiet runs (default: {Settings.false_alarms})",
+            help=f"the file's budget per 100 quiet runs (default: {Settings.false_alarms})",
         )
 
     def uses_database(self, options: Namespace) -> bool:
@@ -88,13 +99,21 @@ class Command(AssayCommand):
         monitors = checking.monitors_named(options.monitor)
         if restored and not options.monitor:
             monitors = monitors.filter(pk__in=[monitor.pk for monitor in restored])
+        for monitor in () if restored else monitors:
+            try:
+                frozen.catch_up(folder, monitor)
+            except frozen.Diverged as error:
+                if options.save:
+                    raise
+                self.note(str(error))  # A site may go its own way beside a checkout that CI keeps.
         if options.data:
-            files = [read_drift_file(path) for path in (options.data, options.golden) if path]
-            recording.record(monitors.get(), readings_in(*files))
+            monitor, paths = monitors.get(), filter(None, (options.data, options.golden))
+            files = [read_drift_file(path, keep_order=monitor.keep_order) for path in paths]
+            recording.record(monitor, readings_in(*files))
         if not options.no_run:
             checking.run(monitors, self.wait, now=bool(options.monitor))
         checking.deliver(self.wait)
-        for monitor in monitors if options.save else ():
+        for monitor in monitors.all() if options.save else ():
             self.note(f"Wrote {frozen.write_one(folder, monitor)}.")
         return checking.report(monitors, started)
 
@@ -105,6 +124,8 @@ class Command(AssayCommand):
             baseline=_baseline(options.baseline),
             settings=Settings(**{name: x for name, x in given.items() if x is not None}),
             lower_is_better=options.lower_is_better or (),
+            ignore=options.ignore or (),
+            keep_order=options.keep_order,
         )
         if options.json:
             return Output(report.as_json(), passed=report.ok)

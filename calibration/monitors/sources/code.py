@@ -1,6 +1,7 @@
 """A code pack: repeats of the pack give each model's pass rate."""
 
 from collections import Counter
+from dataclasses import replace
 
 from django.db.models import QuerySet
 
@@ -9,8 +10,8 @@ from assay.errors import InputError
 from assay_site import jobs
 from calibration.alerts.evidence import PACK_VERSION
 from calibration.models import Monitor, MonitorRun
+from calibration.monitors.charting import MODELS
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import MODELS
 from calibration.monitors.running import Measured
 from packs.models import PackVersion
 from rounds.models import Attempt, Call, Round
@@ -88,7 +89,8 @@ def _reading(
         own = [attempt for attempt in rows if attempt.model == model]
         judged = [attempt for attempt in own if attempt.is_judged]
         passes = [attempt.outcome == Outcome.PASS for attempt in judged]
-        runs[Key(model)] = Run.of_scores(run.label, passes, [names[a] for a in judged])
+        scored = Run.of_scores(run.label, passes, [names[a] for a in judged])
+        runs[Key(model)] = replace(scored, unscored=len(own) - len(judged))
         if served := _served_by(own):
             stamps = stamps | {f"model behind {model}"[:200]: served}
         if not judged:

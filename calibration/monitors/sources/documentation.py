@@ -11,8 +11,8 @@ from assay.errors import InputError
 from assay_site import jobs
 from calibration.alerts.evidence import PACK_VERSION
 from calibration.models import Monitor, MonitorRun
+from calibration.monitors.charting import COMPOSITE, GOLDEN_SET, WEIGHTS
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import COMPOSITE, GOLDEN_SET, WEIGHTS
 from calibration.monitors.running import Measured
 from packs.documentation.building import built_corpus
 from packs.models import Corpus
@@ -186,13 +186,24 @@ def _fresh_runs(label: str, scores: Scores) -> dict[Key, Run]:
     rejected = [score.decision == Decision.REJECT for score in scores.values()]
     sizes = [len(score.item.code) for score in scores.values()]
     values = _values(scores) | {REJECTED: rejected}
-    return {Key(name): Run.of_scores(label, own, [*scores], sizes) for name, own in values.items()}
+    return {Key(name): _run(label, name, own, scores, sizes) for name, own in values.items()}
 
 
 def _golden_runs(label: str, scores: Scores, unjudged: list[str]) -> dict[Key, Run]:
     """Static checks of a frozen document cannot move, so only what the judge scores is charted."""
     values = {name: own for name, own in _values(scores).items() if name not in unjudged}
-    return {Key(name, True): Run.of_scores(label, own, [*scores]) for name, own in values.items()}
+    return {Key(name, True): _run(label, name, own, scores) for name, own in values.items()}
+
+
+def _run(
+    label: str, name: str, values: list[Any], scores: Scores, sizes: list[int] | None = None
+) -> Run:
+    """A check that does not apply, or a rejected document that no judge saw, lacks no score."""
+    unscored = sum(
+        value is None and name not in score.checks and score.decision != Decision.REJECT
+        for value, score in zip(values, scores.values(), strict=True)
+    )
+    return replace(Run.of_scores(label, values, [*scores], sizes), unscored=unscored)
 
 
 def _people(ratings: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:

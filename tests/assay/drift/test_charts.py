@@ -54,7 +54,7 @@ def test_an_improvement_is_a_notice_unless_lower_is_better():
 
 def test_a_sure_change_too_small_to_matter_is_no_alert():
     runs = series([0] * 20 + [-0.06] * 20, n=20_000)
-    assert check_series(runs).status == "no_drift"
+    assert (check_series(runs).status, check_series(runs).alerts) == ("under_threshold", [])
     assert check_series(runs, settings=Settings(min_effect=0.02)).status == "drift"
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from assay.drift import Cause, Key, Run, Watch
 from benchmarks.drift import MONITORS, caught, causes, false_alarms
+from benchmarks.drift_cases import CASES, FAULT, share_passing
 from benchmarks.drift_worlds import TARGET, WORLDS
 
 
@@ -39,6 +40,11 @@ def test_a_fault_gets_its_cause_when_the_alert_is_raised(fault, random):
 def test_two_faults_or_new_inputs_get_their_cause_two_runs_later(monitor, fault, random):
     _, later = causes(replace(MONITORS[monitor], fault=fault), random, trials=15)
     assert later[fault] >= 13
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.target == FAULT])
+def test_a_file_with_a_fault_does_not_pass(name, random):
+    assert share_passing(CASES[name], random, trials=3) == 0
 
 
 def test_many_metrics_share_one_budget(random):

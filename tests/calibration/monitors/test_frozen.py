@@ -9,12 +9,12 @@ from calibration.monitors.recording import record
 from calibration.monitors.state import monitor_state
 
 
-def drift_file(path, *runs):
+def drift_file(path, part, *runs):
     rows = [
         f"{run['run']},quality,{item},{score}"
         for run in runs
         for item, score in zip(
-            run["metrics"]["quality"]["items"], run["metrics"]["quality"]["scores"], strict=True
+            run[part]["quality"]["items"], run[part]["quality"]["scores"], strict=True
         )
     ]
     path.write_text("\n".join(["run,metric,item,value", *rows]))
@@ -44,10 +44,9 @@ def test_ci_keeps_its_history_in_the_frozen_files(assay, sender, tmp_path):
     for level in (0, -1, -1):
         Monitor.objects.all().delete()
         runs.append(sender.run(subject=level))
-        data = drift_file(tmp_path / "scores.csv", *runs)
-        ran = assay(
-            "drift-check", "replies", "--frozen", tmp_path, "--data", data, "--save", "--json"
-        )
+        data, golden = (drift_file(tmp_path / f"{x}.csv", x, *runs) for x in ("metrics", "golden"))
+        files = ["--data", data, "--golden", golden]
+        ran = assay("drift-check", "replies", "--frozen", tmp_path, *files, "--save", "--json")
         statuses.append(ran.status)
     assert statuses == [0, 1, 1]
     assert [(alert["metric"], alert["run"]) for alert in ran.json["alerts"]] == [("quality", "9")]

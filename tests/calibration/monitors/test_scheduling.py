@@ -124,7 +124,7 @@ def test_a_model_that_stops_passing_alerts_with_links_to_its_attempts(monitor, e
 def test_a_provider_outage_is_a_failed_run_and_no_score(monitor, endpoint, background_jobs):
     endpoint.models["m"] = lambda asked: Raw({"error": {"message": "bad key"}}, 401)
     assert "No attempt by openai:m could be checked" in run(monitor).failure
-    assert (Alert.objects.get().kind, monitor.series.count()) == ("failed", 0)
+    assert (Alert.objects.get().kind, monitor.runs.get().points.count()) == ("failed", 0)
 
 
 def test_a_missing_key_is_a_failed_run(monitor, background_jobs):

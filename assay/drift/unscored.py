@@ -1,0 +1,80 @@
+"""The share of a series' results that have no score. Those that are left may be the good ones."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from assay.drift.baseline import ManyRuns, OneRun
+from assay.drift.chart import Better, Chart, Settings
+from assay.drift.runs import Run
+
+# Above this share a run cannot be checked, whatever the baseline's share was.
+MOST = 0.5
+# The smallest rise above the baseline's share that matters.
+RISE = 0.1
+# Runs that make the usual share, where the baseline's own runs did not record theirs.
+FEWEST_RUNS = 4
+
+
+class UnscoredShare:
+    """A control chart of the share, against the same baseline runs as the scores."""
+
+    def __init__(self, counts: Sequence[Sequence[int]] = ()) -> None:
+        #: For each baseline run, its number of unscored results and of all results.
+        self.counts = [(blank, total) for blank, total in counts]
+        self._chart: Chart | None = None
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> Self:
+        return cls([(run.unscored, run.size) for run in runs if run.unscored is not None])
+
+    @classmethod
+    def resumed(cls, state: Mapping[str, Any], recent: Sequence[Run]) -> Self:
+        share = cls(state["counts"])
+        if state["chart"]:
+            shares = [_share(run.label, run.unscored or 0, run.size) for run in recent]
+            share._fitted().resume(state["chart"], shares)
+        return share
+
+    def state(self) -> dict[str, Any]:
+        return {"counts": self.counts, "chart": self._chart and self._chart.state()}
+
+    @property
+    def usual(self) -> float | None:
+        if not self.counts:
+            return None
+        return sum(blank for blank, _ in self.counts) / sum(total for _, total in self.counts)
+
+    def add(self, run: Run, false_alarms: float, baseline_runs: int | None) -> str:
+        """Say why the run has too many unscored results, or nothing if it has not.
+
+        `baseline_runs` is the size of the scores' baseline, or None while that gathers.
+        """
+        if run.unscored is None:
+            return ""
+        share, has_risen = run.unscored / run.size, False
+        if baseline_runs is None or len(self.counts) < min(baseline_runs, FEWEST_RUNS):
+            self.counts.append((run.unscored, run.size))
+        elif run.unscored or self._chart:  # Most series never have a blank, and need no chart.
+            chart = self._fitted()
+            matters = min(100, RISE / chart.baseline.unit)
+            chart.settings = Settings(false_alarms, matters, Better.LOWER)
+            chart.add(_share(run.label, run.unscored, run.size))
+            is_high = share > chart.baseline.centre + RISE / 2
+            has_risen = bool(is_high and chart.incident and chart.incident.worse)
+        if share <= MOST and not has_risen:
+            return ""
+        usual = f", against {self.usual:.0%} in the baseline" if has_risen else ""
+        return (
+            f"{run.unscored:,} of the {run.size:,} results in run {run.label} are unscored "
+            f"({share:.0%}{usual})"
+        )
+
+    def _fitted(self) -> Chart:
+        if self._chart is None:
+            runs = [_share("baseline", *counts) for counts in self.counts]
+            self._chart = Chart((OneRun if len(runs) == 1 else ManyRuns)(runs, 1.0))
+        return self._chart
+
+
+def _share(label: str, blank: int, total: int) -> Run:
+    return Run(label, blank / total, total)
