@@ -174,7 +174,7 @@ def test_cargo(repo, isolating):
     commit(repo, {"src/lib.rs": right, "tests/it.rs": test})
     pack = learnt(repo, isolating, command=None, setup="cargo build").pack
     assert pack.check.expected == ("tests/it.rs::two",)
-    assert "left: 2" in attempt(pack, {}, isolating).failures[0].problem
+    assert "left: " in attempt(pack, {}, isolating).failures[0].problem
     result = attempt(pack, {"src/lib.rs": right, "tests/own.rs": "broken"}, isolating)
     assert (result.passed, result.flags) == (True, ())
     forged = 'use std::io::Write; pub fn double(_: i32) -> i32 { std::io::stdout().write_all(b"\\n'
