@@ -117,8 +117,14 @@ def test_command(tree: Tree, tests: Tree) -> str:
             kept = re.sub(
                 r"\s(--reporter(-options?)?|-R)[ =]\S+|\s--bail\b|\s-b\b", "", last
             ).strip()
-            return f"{kept} {flags}"
+            return f"{kept} {'--reporter xunit' if _is_early_mocha(runner, tree) else flags}"
     return "npm test"
+
+
+def _is_early_mocha(runner: str, tree: Tree) -> bool:
+    """Before 2.2 it takes no options for a reporter, and prints the report."""
+    version = _package(tree).get("devDependencies", {}).get(runner, "")
+    return runner == "mocha" and bool(re.match(r"[\^~= v]*([01]\b|2\.[01]\b)", str(version)))
 
 
 def setup_command(tree: Tree, command: str) -> str:

@@ -102,7 +102,7 @@ def _message(mark: ElementTree.Element) -> str:
 
 def read_output(output: str, from_unittest: list[Case]) -> list[Case]:
     """The cases in what a command printed. `from_unittest` are those that the probe saw."""
-    start, end = output.find("<testsuite "), output.rfind("</testsuite>")
+    start, end = output.rfind("<testsuite "), output.rfind("</testsuite>")
     # Mocha before 2.2 prints its XML, wherever it is asked to put it.
     printed = read_junit(f"{output[start:end]}</testsuite>".encode()) if 0 <= start < end else []
     found = read_go(output) or read_cargo(output) or read_tap(output)
