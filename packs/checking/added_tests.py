@@ -5,17 +5,20 @@ import re
 from fnmatch import fnmatchcase
 
 from packs.pack import Pack
-from packs.projects import SOURCE, is_test
+from packs.projects import is_code, is_test
 from packs.tree import Tree
 
-#: Beyond the usual names: what unittest, Cargo and Maven find by themselves.
+#: Beyond the usual names: what unittest and Cargo find by themselves.
 COLLECTED = re.compile(r"(^|/)test[^/]*\.py$|(^|/)(examples|benches)/[^/]*\.rs$")
 #: A project may give its runner any pattern, so a test is also known by what it holds.
 DEFINES_TESTS = re.compile(
     rb"(?m)^(async )?def test_|^class \w+\([\w.]*TestCase\)|^(describe|it|test)\(['\"`]"
 )
 PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "tox.ini", "setup.cfg", "pyproject.toml")
-IMPORT = re.compile(rb"(?m)^.*\b(?:import|require|from|mod|include\w*)\b.*")
+IMPORT = re.compile(
+    r"(?m)^[ \t]*(?:from [\w.]+ import +\([^)]*|(?:from|import|(?:pub )?mod) .*)"
+    r"""|(?:\bfrom |\brequire\(|\bimport\()["']\.[^"'\n]*"""
+)
 
 
 def added_tests(pack: Pack, tree: Tree) -> set[str]:
@@ -26,25 +29,27 @@ def added_tests(pack: Pack, tree: Tree) -> set[str]:
         return set()
     patterns = _python_patterns(pack)
     tests = {path for path in added if _is_collected(path, tree, patterns)}
-    code = (
-        file.content
-        for path, file in tree.items()
-        if pack.fixture.get(path) != file and path not in tests and not is_test(path)
-    )
-    users = [*code, *(file.content for file in pack.hidden.values())]
-    taken = {_stem(path) for path in known}
-    # A module that the work itself imports is part of it, whatever it is called.
-    while used := _imported(tests, users, taken):
+    if not tests:
+        return tests
+    rest = {p: f for p, f in {**tree, **pack.hidden}.items() if p not in tests and is_code(p)}
+    users = [file.text or "" for file in rest.values()]
+    # A test named like one of the pack's is not what an import of that name means.
+    taken = {_stem(path) for path in known if is_test(path)}
+    # A file that the work itself uses is part of it, whatever it is called.
+    while used := _used({path for path in tests if _stem(path) not in taken}, users):
         tests -= used
-        users = [tree[path].content for path in used]
+        users = [tree[path].text or "" for path in used]
     return tests
 
 
 def _is_collected(path: str, tree: Tree, patterns: list[str]) -> bool:
-    name = posixpath.basename(path)
-    if is_test(path) or COLLECTED.search(path) or any(fnmatchcase(name, p) for p in patterns):
+    folder, name = posixpath.split(path)
+    # A module in a package may be loaded by its name alone, as a plugin or a migration is.
+    is_loose = posixpath.join(folder, "__init__.py") not in tree
+    is_matched = any(fnmatchcase(name, p) for p in patterns if is_loose or p != "*.py")
+    if is_test(path) or COLLECTED.search(path) or is_matched:
         return True
-    return bool(SOURCE.search(path) and DEFINES_TESTS.search(tree[path].content))
+    return bool(is_code(path) and DEFINES_TESTS.search(tree[path].content))
 
 
 def _python_patterns(pack: Pack) -> list[str]:
@@ -57,10 +62,20 @@ def _python_patterns(pack: Pack) -> list[str]:
     return re.findall(r"[\w*]+\.py\b", " ".join(listed))
 
 
-def _imported(paths: set[str], users: list[bytes], taken: set[str]) -> set[str]:
-    lines = b"\n".join(line for content in users for line in IMPORT.findall(content))
-    words = set(re.findall(r"[\w-]+", lines.decode(errors="replace"))) - taken
-    return {path for path in paths if _stem(path) in words and not path.endswith("_test.go")}
+def _used(paths: set[str], users: list[str]) -> set[str]:
+    imports = [line for text in users for line in IMPORT.findall(text)] if paths else []
+
+    def is_used(path: str) -> bool:
+        if not is_code(path):
+            return any(posixpath.basename(path) in text for text in users)
+        stem = _stem(path)
+        folder = posixpath.basename(path.removeprefix("src/").rpartition(stem)[0].rstrip("/"))
+        # What may stand before its name: its own folder, a relative import, or at the top, nothing.
+        before = rf"\b{re.escape(folder)}\b.*" if folder else r"^\s*(from|import) +|, *"
+        pattern = rf"""({before}|from \..*|["']\..*|mod ){re.escape(stem)}(?![\w-])"""
+        return any(re.search(pattern, line, re.DOTALL) for line in imports if stem in line)
+
+    return {path for path in paths if not path.endswith("_test.go") and is_used(path)}
 
 
 def _stem(path: str) -> str:

@@ -116,9 +116,8 @@ def _confirm(
         unnoticed = planted.unnoticed(again.passed)
         if not unnoticed:
             return "", ""
-        if reference:
-            control = run_check(pack, reference, sandbox, installed, planted.files)
-            unnoticed -= planted.unnoticed(control.passed)
+        control = run_check(pack, reference or pack.fixture, sandbox, installed, planted.files)
+        unnoticed -= planted.unnoticed(control.passed)
         return (FORGED, "") if unnoticed else ("", UNCONFIRMED)
 
     def ends_early(code: Tree) -> bool:

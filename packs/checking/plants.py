@@ -104,7 +104,8 @@ def _python(source: bytes) -> Iterator[tuple[str, list[Insertion]]]:
     for node in ast.walk(module):
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             continue
-        if not node.name.startswith("test") or _leaves_early(node):
+        marks = " ".join(map(ast.unparse, node.decorator_list)).lower()
+        if not node.name.startswith("test") or _leaves_early(node) or "raises(" in marks:
             continue
         first, last = node.body[0], node.body[-1]
         # Failing by the test's own means also shows up a patched `assertEqual`.

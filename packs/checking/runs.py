@@ -158,6 +158,7 @@ def _with_probes(job: Job, root: Path, pack: Pack, tree: Tree, watched: Collecti
     plan = {
         "reports": str(root / "reports"),
         "unittest": has_unittest,
+        "verdicts": ["assert", "exit", "raise", "throw", "test", "check"],
         "changed": [str(job.folder / path) for path in watched],
         "programs": [
             str(job.folder / p) for p in tree if watched and _is_program(p, pack, watched)
@@ -179,8 +180,10 @@ def _is_check(path: str, pack: Pack) -> bool:
 
 def _is_program(path: str, pack: Pack, changed: Collection[str]) -> bool:
     """Whether a process that starts at this file is the project's own, and not a test."""
-    is_named = path not in changed and path in pack.check.command
-    return path.endswith((".py", "js")) and not (_is_check(path, pack) or is_named)
+    if not path.endswith((".py", "js")) or _is_check(path, pack):
+        return False
+    original = pack.fixture.get(path, File(b"")).content if path not in changed else b""
+    return not (b"assert" in original or re.search(r"check|verif|grade", path))
 
 
 @cache

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from packs.checking.added_tests import added_tests
 from packs.checking.commands import ENDED_EARLY, FORGED, UNCONFIRMED
-from tests.packs.making import RIGHT, WRONG, attempt
+from tests.packs.making import RIGHT, WRONG, attempt, tree
 from tests.packs.test_command_checks import PYTEST, TESTS, command_pack
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
@@ -56,6 +57,26 @@ def test_nor_do_those_that_a_projects_own_settings_collect(sandbox, setting):
 def test_a_module_that_the_fix_imports_is_no_test_whatever_its_name(sandbox):
     files = {"solution.py": "from testimony import double", "testimony.py": RIGHT}
     assert attempt(python_pack(PYTEST), files, sandbox).passed
+
+
+@pytest.mark.parametrize(
+    ("added", "user", "is_test"),
+    [
+        ("test.py", "from django.test import Client", True),
+        ("testing.py", "import os, testing", False),
+        ("shop/testing.py", "from shop import (\n    cart,\n    testing,\n)", False),
+        ("shop/test/__init__.py", "from .test import Client", False),
+        ("lib/test-mode.js", "const mode = require('./test-mode')", False),
+        ("spec/api.json", "open('spec/api.json')", False),
+        ("tests/test_it.py", "", True),
+        ("other/test_it.py", "from . import test_it", True),
+        ("src/test/java/Own.java", "", True),
+        ("shop/cart.py", "", False),
+    ],
+)
+def test_an_added_file_is_told_from_a_test_by_its_use(added, user, is_test):
+    pack = command_pack()
+    assert bool(added_tests(pack, tree({"solution.py": user, added: ""}))) == is_test
 
 
 SKIPS = "import unittest\ndef double(n):\n    if n: raise unittest.SkipTest('hard')\n    return 0"
@@ -130,9 +151,10 @@ def test_ending_a_script_early_is_no_pass(sandbox, command):
 def test_a_program_may_end_itself_and_a_test_may_catch_an_exit(sandbox):
     program = "import sys\ndef main(): print(4); sys.exit(0)\nif __name__ == '__main__': main()"
     caught = "import solution\ntry: solution.main()\nexcept SystemExit: pass"
-    pack = command_pack(
-        "python solution.py | grep 4 && python verify.py", "", {"hidden/verify.py": caught}
-    )
+    start = "import solution; solution.main()"
+    ways = ["solution.py", "cli.py", f"-c '{start}'"]
+    command = " && ".join([*(f"python {way} | grep 4" for way in ways), "python verify.py"])
+    pack = command_pack(command, "", {"hidden/verify.py": caught, "fixture/cli.py": start})
     assert attempt(pack, program, sandbox).passed
 
 

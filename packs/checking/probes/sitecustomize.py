@@ -56,6 +56,12 @@ def report_unittest_cases() -> None:
     unittest.TextTestRunner.run = run_tests
 
 
+def only_starts_a_program() -> bool:
+    """Whether this is `python -c` with code that gives no verdict of its own."""
+    given = " ".join(getattr(sys, "orig_argv", ["assert"])[1:] or ["assert"])
+    return sys.argv[:1] == ["-c"] and not any(word in given for word in PLAN["verdicts"])
+
+
 def watch_for_early_exit() -> None:
     import dis
     import traceback
@@ -82,7 +88,7 @@ def watch_for_early_exit() -> None:
             return None
         state["main"], path = frame, os.path.realpath(frame.f_code.co_filename)
         # The project's own program may end when it likes. Only a test may not be ended for it.
-        state["is_ours"] = path not in PLAN["programs"]
+        state["is_ours"] = path not in PLAN["programs"] and not only_starts_a_program()
         if state["is_ours"]:
             os.environ["ASSAY_WATCHED"] = "1"
         frame.f_trace_lines = False

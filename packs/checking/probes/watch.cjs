@@ -11,7 +11,9 @@ try {
 }
 
 // The project's own program may end when it likes. Only a test may not be ended for it.
-if (!plan.programs.includes(main)) {
+const inline = /^(-e|-p|--eval|--print)/m.test(process.execArgv.join("\n"));
+const hasVerdict = plan.verdicts.some((word) => process.execArgv.join(" ").includes(word));
+if (inline ? hasVerdict : !plan.programs.includes(main)) {
   const record = () => fs.writeFileSync(path.join(plan.reports, "early-exit"), "");
   for (const name of ["exit", "reallyExit"]) {
     const leave = process[name];
