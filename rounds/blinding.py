@@ -1,6 +1,6 @@
 """The one way from a stored round to what may be shown of it before the reveal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from django.db.models import Count, Q, Sum
 
 from assay.errors import InputError
 from rounds.board import Board, Entry, Mask, build_board
+from rounds.errors import blind_errors
 from rounds.models import Attempt, Exposure, IssueRound, Round
 from rounds.outcomes import Outcome, Stop
 
@@ -81,11 +82,11 @@ def blind_board(round_: Round) -> Board:
     if not all(attempt.outcome for attempt in attempts):
         raise InputError(f"{str(round_).capitalize()} is still running, so it has no board yet.")
     entries = [
-        Entry(a.label, Outcome(a.outcome), Stop(a.stop), a.result, a.changes, a.provider_error)
-        for a in attempts
+        Entry(a.label, Outcome(a.outcome), Stop(a.stop), a.result, a.changes) for a in attempts
     ]
     names = Mask(attempt.model for attempt in attempts)
-    return build_board(round_.version, round_.policy, entries, names, simulated=round_.simulated)
+    board = build_board(round_.version, round_.policy, entries, names, simulated=round_.simulated)
+    return replace(board, notes=tuple(blind_errors(attempts)))
 
 
 def check_errors(round_: Round) -> list[str]:

@@ -97,8 +97,8 @@ def _store(
         with lease.write():
             row.update(state=Call.State.ANSWERED, **receipt, **answer)
     except LeaseLost:
-        # The work is no longer ours, but the bill is.
-        row.filter(state=Call.State.SENT).update(state=Call.State.LATE, **receipt)
+        # The work is no longer ours, but the bill is. Running the attempt again takes the reply.
+        row.filter(state=Call.State.SENT).update(state=Call.State.LATE, **receipt, **answer)
         raise
 
 

@@ -41,9 +41,10 @@ def _settle(round_: Round) -> None:
         return
     if round_.attempts.filter(outcome="").exists():
         return
-    passed = round_.attempts.filter(outcome=Outcome.PASS).count()
+    judged = round_.attempts.judged()
+    totals = {"judged": judged.count(), "passed": judged.filter(outcome=Outcome.PASS).count()}
     if round_.kind == Round.Kind.BLIND:
-        running.update(status=Round.Status.READY, passed=passed)
+        running.update(status=Round.Status.READY, **totals)
     else:
-        running.update(status=Round.Status.FINISHED, passed=passed, revealed_at=timezone.now())
+        running.update(status=Round.Status.FINISHED, revealed_at=timezone.now(), **totals)
         count(round_)

@@ -11,6 +11,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("rounds/<uuid:round_id>/", board.show, name="round"),
     path("rounds/<uuid:round_id>/choose/", rounds.choose, name="choose"),
     path("rounds/<uuid:round_id>/abandon/", rounds.abandon, name="abandon"),
+    path("rounds/<uuid:round_id>/again/", rounds.again, name="again"),
     path("rounds/<uuid:round_id>/attempts/<slug:label>/", transcript.show, name="transcript"),
     path("rounds/<uuid:round_id>/attempts/<slug:label>/patch/", transcript.patch, name="patch"),
     path("scoreboard/", scoreboard.show, name="scoreboard"),

@@ -35,14 +35,13 @@ class Task(Protocol):
 
 @dataclass(frozen=True)
 class Entry:
-    """A finished attempt, without its model. `error` is the provider's, if it gave one."""
+    """A finished attempt, without its model."""
 
     label: str
     outcome: Outcome
     stop: Stop
     result: CheckResult | None = None
     changes: Changes | None = None
-    error: str = ""
 
 
 def build_board(
@@ -64,7 +63,6 @@ def build_board(
         policy=str(policy),
         attempts=tuple(_column(entry, mask) for entry in entries),
         cases=_produced(results, shown.columns, show) if shown else _failed(results, show),
-        notes=_notes(entries, show),
         simulated=simulated,
     )
 
@@ -160,14 +158,6 @@ def _failed(results: Sequence[CheckResult | None], show: Show) -> tuple[Case, ..
         )
         for case in dict.fromkeys(case for failed in problems for case in failed)
     )
-
-
-def _notes(entries: Sequence[Entry], show: Show) -> tuple[str, ...]:
-    """A provider's wording gives it away, so errors appear only if there is nothing to choose."""
-    if not all(entry.outcome.is_error for entry in entries):
-        return ()
-    errors = {show(e.error) for e in entries if e.outcome is Outcome.TRANSPORT_ERROR and e.error}
-    return tuple(sorted(errors))
 
 
 def _padded(values: Sequence[str], width: int) -> list[str]:

@@ -64,7 +64,8 @@ def restore(record: dict[str, Any]) -> IssueRound:
         raise ValueError("two attempts share a label")
     round_.version, round_.pack, round_.status = version, version.pack, Round.Status.READY
     round_.size = len(attempts)
-    round_.passed = sum(attempt.outcome == Outcome.PASS for attempt in attempts)
+    judged = [attempt.outcome for attempt in attempts if attempt.is_judged]
+    round_.passed, round_.judged = judged.count(Outcome.PASS), len(judged)
     round_.save(force_insert=True)
     Attempt.objects.bulk_create(attempts)
     link = _row(IssueRound, record, LINK)

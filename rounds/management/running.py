@@ -1,19 +1,25 @@
 """What the commands that start and end rounds have in common."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from django.urls import reverse
 from rich.console import Group
 from rich.text import Text
 
+from assay.errors import InputError
 from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
+from assay_site.plurals import count
 from packs.checking import prepare
 from packs.models import PackVersion
 from packs.sandbox import choose_sandbox
 from packs.store import resolve
+from rounds import reruns
 from rounds.models import Exposure, Round
+from rounds.providers import default_models, parse_models
 from rounds.starting import Models, validate_first
 
 
@@ -30,6 +36,11 @@ class StartingCommand(AssayCommand):
         parser.add_argument(
             "--max-tokens", metavar="N", type=int, help="output tokens, instead of the pack's"
         )
+        parser.add_argument(
+            "--again",
+            action="store_true",
+            help="run again only the attempts that ended in an error in this command's last round",
+        )
 
     def prepared(self, name: str, models: Models) -> PackVersion:
         """A pack whose set-up or validation fails is refused here, before any model is paid."""
@@ -43,10 +54,44 @@ class StartingCommand(AssayCommand):
             validate_first(version, models)
         return version
 
-    def finish(self, round_: Round) -> None:
-        self.note(f"Started {round_}.")
+    def finished(
+        self,
+        version: PackVersion,
+        options: Namespace,
+        start: Callable[[], Round],
+        n: int | None = None,
+    ) -> Round:
+        """A new round, or the one that this command last left unfinished. A repeat gives `n`."""
+        models = parse_models(options.models or "") or default_models()
+        round_ = reruns.earlier_round(
+            version,
+            Round.Kind.BLIND if n is None else Round.Kind.REPEAT,
+            Counter(map(str, models) if n is None else dict.fromkeys(map(str, models), n)),
+            version.load().budget.max_tokens if options.max_tokens is None else options.max_tokens,
+            after_errors=options.again,
+        )
+        if round_:
+            for model in models:
+                model.endpoint()
+            self.note(f"Going on with {count(round_.uncounted, 'attempt')} of {round_}.")
+            reruns.run_again(round_)
+        elif options.again:
+            raise InputError(
+                "In the last day, this command left no attempt to run again. Leave --again out."
+            )
+        else:
+            self.note(f"Started {(round_ := start())}.")
         self.wait(round_.attempts.all(), "Attempts")
         round_.refresh_from_db()
+        return round_
+
+
+def how_to_run_again(round_: Round) -> list[Text]:
+    if not (offer := reruns.offer(round_)):
+        return []
+    how = "add --again to this command" if offer.in_place else "give this command again"
+    left = count(offer.attempts, "attempt")
+    return [Text(f"\nNo rate counts {left}. Run again: once the cause is mended, {how}.", "yellow")]
 
 
 def add_round_argument(parser: ArgumentParser) -> None:

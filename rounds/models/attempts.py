@@ -27,6 +27,10 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
             .filter(~models.Q(stop=Stop.WALL_CLOCK) | models.Q(provider_error=""))
         )
 
+    def unjudged(self) -> Self:
+        """Those that ended in an error or were stopped."""
+        return self.exclude(outcome="").exclude(pk__in=self.judged().values("pk"))
+
     def with_artefact(self) -> Self:
         return self.filter(artefact__isnull=False)
 

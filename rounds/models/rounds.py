@@ -93,6 +93,10 @@ class Round(Conditions):
     size = models.PositiveIntegerField(default=0)
     #: Set only when every attempt has ended: sooner, it would tell the order of finishing.
     passed = models.PositiveIntegerField(null=True)
+    #: What `passed` is out of: the attempts that a rate counts.
+    judged = models.PositiveIntegerField(null=True)
+    #: Labels of a counted repeat's attempts that are off its scoreboard while they run again.
+    rerun = models.JSONField(default=list)
     #: The chosen attempt's label. Empty in a decided round, it means that none was chosen.
     choice = models.CharField(max_length=8, blank=True)
     created = models.DateTimeField(default=timezone.now)
@@ -126,6 +130,11 @@ class Round(Conditions):
     @property
     def is_revealed(self) -> bool:
         return self.status in self.REVEALED
+
+    @property
+    def uncounted(self) -> int:
+        """Attempts that ended in an error or were stopped, which neither passed nor failed."""
+        return 0 if self.judged is None else self.size - self.judged
 
     @property
     def decision(self) -> str:

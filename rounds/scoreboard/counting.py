@@ -1,6 +1,6 @@
 """Enters a revealed round on its scoreboard."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
@@ -25,14 +25,33 @@ def conditions_of(round_: Round) -> dict[str, Any]:
 
 @transaction.atomic
 def count(round_: Round) -> None:
-    """Call it once, in the transaction that reveals the round."""
-    scoreboard, _ = Scoreboard.objects.get_or_create(**conditions_of(round_))
-    # The update also locks the row, so that two rounds never add to one total at once.
-    Scoreboard.objects.filter(pk=scoreboard.pk).update(updated=timezone.now())
-    for model, attempts in by_model(round_.attempts.counted().defer("artefact")).items():
+    """Call it in the transaction that reveals the round, or that ends its rerun."""
+    scoreboard, new = _locked_scoreboard(round_), round_.attempts.counted().defer("artefact")
+    row = Round.objects.filter(pk=round_.pk)
+    if rerun := row.get().rerun:
+        new = new.filter(label__in=rerun)
+        row.update(rerun=[])
+    for model, attempts in by_model(new).items():
         score, _ = Score.objects.get_or_create(scoreboard=scoreboard, model=model)
         tally = Tally(**score.tally)
         tally.add(attempts, round_.created, score.token_counts)
         tally.chosen += any(attempt.label == round_.choice for attempt in attempts)
         score.tally = asdict(tally)
         score.save()
+
+
+def uncount(round_: Round, unjudged: Iterable[Attempt]) -> None:
+    """Take back attempts that no rate counts. All that a tally holds of them is their number."""
+    scoreboard = _locked_scoreboard(round_)
+    for model, attempts in by_model(unjudged).items():
+        score = Score.objects.get(scoreboard=scoreboard, model=model)
+        errors = Counter(attempt.counted_as.value for attempt in attempts)
+        score.tally["outcomes"] = dict(Counter(score.tally["outcomes"]) - errors)
+        score.save()
+
+
+def _locked_scoreboard(round_: Round) -> Scoreboard:
+    scoreboard, _ = Scoreboard.objects.get_or_create(**conditions_of(round_))
+    # The update also locks the row, so that two rounds never add to one total at once.
+    Scoreboard.objects.filter(pk=scoreboard.pk).update(updated=timezone.now())
+    return scoreboard

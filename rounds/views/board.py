@@ -11,8 +11,10 @@ from django_htmx.http import HttpResponseClientRefresh
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
+from rounds import reruns
 from rounds.blinding import blind_board, check_errors, heading, progress
 from rounds.documentation.views import round_page
+from rounds.errors import provider_errors
 from rounds.models import Round
 from rounds.scoreboard.summary import summarise_round
 from rounds.views.scoreboard import asked_k, rates_context
@@ -42,13 +44,15 @@ def _board(request: HttpRequest, round_: Round) -> HttpResponse:
     context = {
         "round": heading(round_),
         "board": board,
+        "again": reruns.offer(round_),
+        "has_code": any(attempt.files for attempt in board.attempts),
         "shows_all": shows_all,
         "page": paged(
             request, board.cases if shows_all else board.wrong_cases, size=CASES_PER_PAGE
         ),
     }
     if not round_.is_revealed:
-        reasons = {"check_errors": partial(check_errors, round_)}
+        reasons = {"notes": board.notes, "check_errors": partial(check_errors, round_)}
         return render(request, "rounds/board.html", context | reasons)
     receipts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
     chosen = next((attempt for attempt in receipts if attempt.label == round_.choice), None)
@@ -61,6 +65,8 @@ def _repeat(request: HttpRequest, round_: Round) -> HttpResponse:
     context = {
         "round": heading(round_),
         "revealed": round_,
+        "again": reruns.offer(round_),
+        "notes": provider_errors(attempts.unjudged()),
         "page": paged(request, attempts, search=["model", "outcome"]),
         **rates_context(request, summarise_round(round_, asked_k(request))),
     }

@@ -13,7 +13,7 @@ from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
 from packs.store import store_builtins
-from rounds import deciding
+from rounds import deciding, reruns
 from rounds.demo import SIMULATED_ROUND
 from rounds.forms import FilterForm, StartForm
 from rounds.models import Round
@@ -70,6 +70,17 @@ def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
     try:
         deciding.abandon(round_, by=request.user)
+    except InputError as error:
+        messages.warning(request, str(error))
+    return redirect(round_)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def again(request: HttpRequest, round_id: UUID) -> HttpResponse:
+    round_ = get_object_or_404(Round, pk=round_id)
+    try:
+        round_ = reruns.run_again(round_, by=request.user)
     except InputError as error:
         messages.warning(request, str(error))
     return redirect(round_)

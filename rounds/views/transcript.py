@@ -13,6 +13,7 @@ from django.views.decorators.http import require_safe
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
+from rounds import reruns
 from rounds.agent.transcript import INSTRUCTIONS
 from rounds.blinding import heading
 from rounds.models import Attempt, Call
@@ -39,6 +40,7 @@ def show(request: HttpRequest, round_id: UUID, label: str) -> HttpResponse:
     context = {
         "round": heading(attempt.round),
         "attempt": attempt,
+        "again": None if attempt.is_judged else reruns.offer(attempt.round),
         "instructions": INSTRUCTIONS,
         "brief": version.load().brief if version.has_files else "",
         "page": page,

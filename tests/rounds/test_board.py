@@ -4,7 +4,7 @@ from packs.pack import load_pack
 from packs.store import store
 from rounds.blinding import blind_board
 from rounds.board import Cell, Mask
-from rounds.providers.scripted import Raw, Say, call, turns, writes
+from rounds.providers.scripted import Say, call, turns, writes
 from tests.rounds.packs import RIGHT, label_of, write_pack
 
 
@@ -75,14 +75,6 @@ def test_an_attempts_markup_stays_text_on_every_page(play, models, admin):
     for url in (round_.attempts.get().get_absolute_url(), "/scoreboard/"):
         pages.append(admin.get(url).text)
     assert all("&lt;img" in page and "<img" not in page for page in pages)
-
-
-def test_a_providers_words_appear_only_when_nothing_could_be_checked(play, models):
-    models["m"] = turns(Raw({"error": {"message": "Your OpenAI key is wrong."}}, 401))
-    assert blind_board(play("m", "m")).notes == (
-        "HTTP 401: Your [hidden] key is wrong. Set [hidden]_API_KEY to a key that works.",
-    )
-    assert "401" not in repr(blind_board(play("m", "chatterbox")))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from rounds.models import Call, Document, Generation
 from tests.documentation import writer
 from tests.environment import eventually
 from tests.rating.judges.conftest import by_number, new_study  # noqa: F401
-from tests.team.conftest import Held, finished_attempts, solver, start_round
+from tests.team.conftest import PACK, Held, finished_attempts, solver, start_round
 
 JUDGE = Judge("openai:judge")
 BUDGET = {"max_tokens": 1_000_000}
@@ -250,3 +250,14 @@ def test_a_server_that_is_shut_down_keeps_an_attempts_reply(site, hold, endpoint
     site.serve()
     assert finished_attempts(site) == [("pass", 0.5)]
     assert len(endpoint.requests) == 2
+
+
+def test_a_repeat_that_is_told_to_end_goes_on_when_run_again(site, hold, endpoint):
+    model = hold("solver", solver())
+    command = ("repeat", PACK, "--models", "openai:solver", "--n", 2)
+    first = site.start(*command)
+    eventually(lambda: model.waiting)
+    shut_down(first, model)
+    [row] = site.json(*command)["models"]
+    assert (row["passed"], row["n"], site.count("rounds_round")) == (2, 2, 1)
+    assert len(endpoint.requests) == 4

@@ -35,7 +35,7 @@ RULES = {
     (Role.VIEWER, Role.ADMIN): {"calibration": "destinations"},
     (Role.MAINTAINER, Role.MAINTAINER): {
         "packs": "build-corpus",
-        "rounds": "new choose abandon generate resume stop",
+        "rounds": "new choose abandon again generate resume stop",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
             edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
             resume-scoring""",

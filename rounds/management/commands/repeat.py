@@ -1,11 +1,13 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from rich.console import Group
 from rich.text import Text
 
 from assay_site.commands import Output
 from rounds import terminal
-from rounds.management.running import StartingCommand, described
+from rounds.errors import provider_errors
+from rounds.management.running import StartingCommand, described, how_to_run_again
 from rounds.scoreboard.summary import DEFAULT_K, checked_k, summarise_round
 from rounds.starting import DEFAULT_REPEATS, start_repeat
 
@@ -20,12 +22,18 @@ class Command(StartingCommand):
 
     def run(self, options: Namespace) -> Output:
         k, version = checked_k(options.k), self.prepared(options.pack, options.models)
-        round_ = start_repeat(version, options.models, options.n, max_tokens=options.max_tokens)
-        self.finish(round_)
+        models, n = options.models, options.n
+        start = partial(start_repeat, version, models, n, max_tokens=options.max_tokens)
+        round_ = self.finished(version, options, start, n)
         summary = summarise_round(round_, k)
         attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
-        problems = dict.fromkeys(f"{a.model}: {a.problem}" for a in attempts if a.problem)
+        ours = (f"{a.model}: {a.problem}" for a in attempts if a.check_error or a.error)
+        problems = [*provider_errors(attempts), *dict.fromkeys(ours)]
         return Output(
             described(round_) | summary.as_json() | {"attempts": attempts},
-            Group(terminal.rates(round_, summary), *(Text(line, "yellow") for line in problems)),
+            Group(
+                terminal.rates(round_, summary),
+                *(Text(line, "yellow") for line in problems),
+                *how_to_run_again(round_),
+            ),
         )

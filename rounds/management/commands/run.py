@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from rich.console import Group
 from rich.text import Text
@@ -6,7 +7,7 @@ from rich.text import Text
 from assay_site.commands import Output
 from rounds.blinding import blind_board, check_errors
 from rounds.board import terminal
-from rounds.management.running import StartingCommand, described
+from rounds.management.running import StartingCommand, described, how_to_run_again
 from rounds.starting import start_round
 
 
@@ -21,8 +22,8 @@ class Command(StartingCommand):
 
     def run(self, options: Namespace) -> Output:
         version = self.prepared(options.pack, options.models)
-        round_ = start_round(version, options.models, max_tokens=options.max_tokens)
-        self.finish(round_)
+        start = partial(start_round, version, options.models, max_tokens=options.max_tokens)
+        round_ = self.finished(version, options, start)
         for reason in check_errors(round_):
             self.note(f"The check did not run: {reason}")
         board, facts = blind_board(round_), described(round_)
@@ -37,5 +38,9 @@ class Command(StartingCommand):
         )
         return Output(
             facts | {"attempts": attempts, "notes": board.notes},
-            Group(terminal.render(board, all_cases=options.all), Text(steps)),
+            Group(
+                terminal.render(board, all_cases=options.all),
+                *how_to_run_again(round_),
+                Text(steps),
+            ),
         )
