@@ -8,7 +8,7 @@ from rating.gate.opinions import ORDERED
 from rating.gate.scoring import start_scoring
 from rating.gate.setups import Wish
 from rating.models import Criterion, Rater, Scoring, Study
-from rounds.caps import CapForm
+from rounds.batch.caps import CapForm
 
 MOST_JUDGES = 100
 EXISTING = "existing"

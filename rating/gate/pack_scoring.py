@@ -9,7 +9,7 @@ from rating.gate.frozen import Frozen
 from rating.gate.scoring import start_scoring
 from rating.gate.setups import Wish
 from rating.models import Scoring, Study
-from rounds.batches import Cap
+from rounds.batch.caps import Cap
 from rounds.models import Generation
 
 ROUNDS_OFFERED = 20

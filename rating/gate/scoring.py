@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from django.db import transaction
 from django.db.models import Count
 
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs import Lease
-from assay_site.jobs.dispatch import INTERRUPTED, mark_interrupted
+from assay_site.jobs.dispatch import INTERRUPTED
 from packs.models import Corpus
 from rating.gate import opinions, scorecards, studies
 from rating.gate.composite import Decision, Gate, Signals
@@ -17,9 +16,10 @@ from rating.gate.opinions import RUNS
 from rating.gate.setups import Setup
 from rating.gate.summary import summarise
 from rating.judges.identity import Judge
-from rating.judges.runs import resume_run, start_run
+from rating.judges.runs import refuse_if_reworded, start_run
 from rating.models import DocumentScore, JudgeRun, Rater, Scoring, Study
-from rounds.batches import Cap
+from rounds.batch.actions import resume
+from rounds.batch.caps import Cap
 from rounds.models import Call, Generation
 
 
@@ -39,7 +39,6 @@ def start_scoring(
     The judge is asked only for ratings that it has not given. A new `run` name asks afresh.
     """
     cap = cap or Cap()
-    mark_interrupted()
     return jobs.submit(
         Scoring(
             study=study,
@@ -57,15 +56,6 @@ def start_scoring(
             max_cost=cap.cost,
         )
     )
-
-
-@transaction.atomic
-def resume_scoring(scoring: Scoring, cap: Cap) -> bool:
-    """Go on from where it stopped, with `cap` to spend from here."""
-    ended = Scoring.objects.filter(pk=scoring.pk).exclude(state__in=Scoring.UNFINISHED)
-    fresh = {"judge_run": None, "capped": False, "judge_error": "", "summary": None}
-    changed = ended.update(max_tokens=cap.tokens, max_cost=cap.cost, **fresh)
-    return bool(changed) and jobs.resume(scoring)
 
 
 def perform(scoring: Scoring, lease: Lease) -> None:
@@ -120,32 +110,31 @@ def _has_rated(scoring: Scoring, rater: Rater, item_ids: list[int]) -> bool:
 
 def _judge(scoring: Scoring, rater: Rater, item_ids: list[int], lease: Lease) -> dict[str, object]:
     """Wait for the judge's runs. Returns the fields that say how they ended and what they cost."""
-    if (run := scoring.judge_run) is None:
-        with lease.write():
-            run = _started_or_resumed(scoring, rater, item_ids)
-            lease.update(judge_run=run)
-    row = JudgeRun.objects.filter(pk=run.pk)
-    jobs.wait(row)
-    # It may have been the run of a killed command, whose lease had yet to run out.
-    if row.get().error == INTERRUPTED and resume_run(run):
-        jobs.wait(row)
-    run = row.get()
+
+    def start() -> JudgeRun:
+        if scoring.judge_run is None or scoring.judge_run.error == INTERRUPTED:
+            with lease.write():
+                scoring.judge_run = _started_or_resumed(scoring, rater, item_ids)
+                lease.update(judge_run=scoring.judge_run)
+        return scoring.judge_run
+
+    run = jobs.finish(start)
     calls = Call.objects.of(run).filter(sent__gte=scoring.created)
     ending = {"capped": run.capped, "judge_error": run.error, "calls": calls.billed().count()}
     return ending | calls.receipt().as_json()
 
 
 def _started_or_resumed(scoring: Scoring, rater: Rater, item_ids: list[int]) -> JudgeRun:
-    """A run that was cut short may hold answers that were paid for and never became ratings."""
+    """The run that was cut short goes on, so that the receipt covers all that was spent."""
     assert scoring.judge
     if scoring.rubric != scoring.study.rubric:
         raise InputError("The rubric has changed since this scoring began. Start another.")
-    cap = Cap(scoring.max_tokens, scoring.max_cost)
+    judge, cap = Judge(**scoring.judge), Cap(scoring.max_tokens, scoring.max_cost)
+    refuse_if_reworded(judge, rater)
     last = rater.runs.filter(run=scoring.run).order_by("pk").last()
-    if last and last.can_resume and last.plan == (RUNS, False, item_ids, False):
-        resume_run(last, cap.beyond(last))
+    if last and last.can_resume and last.plan == (RUNS, False, item_ids, False, False):
+        resume(last, cap)
         return last
-    judge = Judge(**scoring.judge)
     return start_run(scoring.study, judge, repeats=RUNS, cap=cap, items=item_ids, run=scoring.run)
 
 

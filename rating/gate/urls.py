@@ -1,6 +1,8 @@
 from django.urls import path
 
 from rating.gate import views
+from rating.models import Scoring
+from rounds.batch.actions import resume_view
 
 SCORES = "studies/<int:study_id>/scores/"
 
@@ -8,5 +10,5 @@ urlpatterns = [
     path("packs/<str:name>/score/", views.score_pack, name="score-pack"),
     path(SCORES, views.scores, name="scores"),
     path(SCORES + "items/<int:item_id>/", views.document, name="document"),
-    path(SCORES + "<int:scoring_id>/resume/", views.resume, name="resume-scoring"),
+    path(SCORES + "<int:pk>/resume/", resume_view, {"model": Scoring}, name="resume-scoring"),
 ]

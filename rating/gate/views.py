@@ -1,10 +1,9 @@
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from assay.errors import InputError
 from assay_site.access import requires
@@ -16,9 +15,7 @@ from rating.gate import opinions, scorecards, summary
 from rating.gate.composite import Decision, Gate
 from rating.gate.documents import holds_documents
 from rating.gate.forms import PackScoringForm, StudyScoringForm
-from rating.gate.scoring import resume_scoring
 from rating.models import DocumentScore, Rating, Scoring, Study
-from rounds.caps import CapForm
 
 EARLIER_SHOWN = 8
 RATINGS_SHOWN = 60
@@ -47,22 +44,10 @@ def scores(request: HttpRequest, study_id: int) -> HttpResponse:
         "study": study,
         "scoring": scoring,
         "form": form,
-        "cap_form": CapForm(auto_id="resume_%s"),
         "earlier": ordinary[:EARLIER_SHOWN],
         "has_documents": holds_documents(study),
     }
     return render(request, "rating/gate/scores.html", context | _listing(request, scoring))
-
-
-@requires(Role.MAINTAINER)
-@require_POST
-def resume(request: HttpRequest, study_id: int, scoring_id: int) -> HttpResponse:
-    scoring, form = get_object_or_404(Scoring, study=study_id, pk=scoring_id), CapForm(request.POST)
-    if not form.is_valid():
-        messages.error(request, "A budget must be a number above zero.")
-    elif scoring.can_resume:
-        resume_scoring(scoring, form.cap)
-    return redirect(scoring)
 
 
 @requires(Role.VIEWER)

@@ -6,7 +6,7 @@ from rating.judges.identity import REPLY_TOKENS, Judge
 from rating.judges.prompts import MAX_PATTERN, MAX_TEMPLATE
 from rating.judges.runs import MAX_REPEATS, PROBE_ITEMS
 from rating.models import Study
-from rounds.caps import CapForm
+from rounds.batch.caps import CapForm
 
 
 class JudgeForm(CapForm):

@@ -1,4 +1,4 @@
-"""Start, resume and perform a judge's run over a study."""
+"""Start and perform a judge's run over a study."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,8 @@ from rating.judges import replies, unscored
 from rating.judges.identity import Judge
 from rating.judges.prompts import Prompt, Shown
 from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Study
-from rounds.batches import Answers, Cap, Question, Unanswerable, ask_all, wait_for_turn
+from rounds.batch.caps import Cap
+from rounds.batch.questions import Answers, Question, Unanswerable, ask_all, wait_for_turn
 from rounds.models import Call
 from rounds.providers import Filtered, Request, Truncated, parse_model
 
@@ -91,13 +92,14 @@ def ask_again(study: Study, judge: Judge, cap: Cap | None = None) -> JudgeRun:
     return start_run(study, judge, repeats=last + 1, probes=probes, cap=cap, again=True)
 
 
-def resume_run(run: JudgeRun, cap: Cap | None = None) -> bool:
-    """Go on from where it stopped. The cap covers all that the run has spent so far."""
-    parse_model(run.rater.model).endpoint()
-    changes = {"max_tokens": cap.tokens, "max_cost": cap.cost} if cap else {}
-    with transaction.atomic():
-        ended = JudgeRun.objects.filter(pk=run.pk).exclude(state__in=JudgeRun.UNFINISHED, error="")
-        return bool(ended.update(capped=False, **changes)) and jobs.resume(run)
+def refuse_if_reworded(judge: Judge, rater: Rater) -> None:
+    """A rater stands for the exact words that its judge read."""
+    assert rater.rubric
+    if judge.identity(rater.rubric)["identity"] != rater.identity:
+        raise InputError(
+            "The rubric was clarified after this began, so the judge would read other words. "
+            "Start a new run."
+        )
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,8 @@ Asked = tuple[Pass, int, Shown]
 
 
 def perform(run: JudgeRun, lease: Lease) -> None:
-    others = run.rater.runs.filter(run=run.run).exclude(pk=run.pk)
-    wait_for_turn(lease, others)
+    wait_for_turn(run, lease)
+    refuse_if_reworded(Judge(**run.judge), run.rater)
     with lease.write():
         passes = list(_passes(run))
     left = [(trip, _left(run, trip)) for trip in passes]
@@ -125,8 +127,7 @@ def perform(run: JudgeRun, lease: Lease) -> None:
     run.progress_done = total - waiting
     lease.progress(run.progress_done, total)
     questions = (q for trip, keys in left for q in _questions(trip, keys))
-    cap = Cap(run.max_tokens, run.max_cost)
-    lease.finish(capped=ask_all(questions, partial(_store, run, lease), lease, cap, others))
+    lease.finish(capped=ask_all(run, lease, questions, partial(_store, run, lease)))
 
 
 def _passes(run: JudgeRun) -> Iterator[Pass]:

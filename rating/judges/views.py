@@ -5,7 +5,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from assay.errors import InputError
-from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.paging import paged
@@ -14,8 +13,7 @@ from rating.judges.forms import JudgeForm
 from rating.judges.identity import Judge
 from rating.judges.refusals import refusal_note
 from rating.models import JudgeRun, Study
-from rounds.batches import Cap
-from rounds.caps import CapForm
+from rounds.batch.caps import Cap
 from rounds.models import Call
 
 UNSCORED_SHOWN = 10
@@ -49,8 +47,7 @@ def judges(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_GET
 def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
-    form = CapForm(initial={"max_tokens": run.max_tokens, "max_cost": run.max_cost})
-    context: dict[str, object] = {"study": run.study, "run": run, "form": form}
+    context: dict[str, object] = {"study": run.study, "run": run}
     if run.has_ended:
         blank = unscored.of(run.rater, run.run).select_related("item").order_by("pk")
         context |= {
@@ -67,20 +64,6 @@ def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
 
 @requires(Role.MAINTAINER)
 @require_POST
-def resume(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
-    run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
-    form = CapForm(request.POST)
-    try:
-        if not form.is_valid():
-            raise InputError("A budget must be a number above zero.")
-        runs.resume_run(run, form.cap)
-    except InputError as error:
-        messages.error(request, str(error))
-    return redirect(run)
-
-
-@requires(Role.MAINTAINER)
-@require_POST
 def ask_again(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id, run="")
     with transaction.atomic():
@@ -92,14 +75,6 @@ def ask_again(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
             run = since.last() or runs.ask_again(run.study, Judge(**run.judge), cap)
         except InputError as error:
             messages.error(request, str(error))
-    return redirect(run)
-
-
-@requires(Role.MAINTAINER)
-@require_POST
-def stop(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
-    run = get_object_or_404(JudgeRun, study=study_id, pk=run_id)
-    jobs.stop(run)
     return redirect(run)
 
 

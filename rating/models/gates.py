@@ -4,11 +4,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from assay_site.models import Job
 from rating.models.items import Item
 from rating.models.judge_runs import JudgeRun
 from rating.models.raters import Rater
 from rating.models.studies import Rubric, Study
+from rounds.models.batches import Batch
 from rounds.models.calls import Receipted
 
 
@@ -99,11 +99,10 @@ class GoldenSet(models.Model):
         return {each["key"]: each["people"] for each in self.documents if each["people"]}
 
 
-class Scoring(Job, Receipted):
+class Scoring(Batch, Receipted):
     """One pass of some documents through the static checks, the judge and the gate."""
 
     performer = "rating.gate.scoring.perform"
-    is_long = True
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="scorings")
     #: Its documents are a round's, those that exist in a corpus, these items, or the whole study.
@@ -122,10 +121,7 @@ class Scoring(Job, Receipted):
     run = models.CharField(max_length=100, blank=True)
     #: Validation needs the judge's view of rejected documents. A gate in CI does not.
     judges_rejected = models.BooleanField(default=True)
-    max_tokens = models.PositiveBigIntegerField()
-    max_cost = models.FloatField(null=True)
     judge_run = models.ForeignKey(JudgeRun, models.SET_NULL, null=True, related_name="+")
-    capped = models.BooleanField(default=False)
     #: Why the judge left some documents unscored, such as an outage.
     judge_error = models.TextField(blank=True)
     calls = models.PositiveIntegerField(default=0)
@@ -139,16 +135,11 @@ class Scoring(Job, Receipted):
         return f"{reverse('rating:scores', args=[self.study_id])}?scoring={self.pk}"
 
     @property
-    def is_complete(self) -> bool:
-        return self.state == self.State.DONE and not (self.capped or self.judge_error)
-
-    @property
-    def can_resume(self) -> bool:
-        return self.has_ended and not self.is_complete
-
-    @property
     def problem(self) -> str:
         return self.error or self.judge_error or "The judge reached its budget cap." * self.capped
+
+    def reopen(self) -> None:
+        self.judge_run, self.judge_error, self.summary = None, "", None
 
 
 class DocumentScore(models.Model):

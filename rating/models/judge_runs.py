@@ -3,16 +3,16 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
-from assay_site.models import Job
 from rating.models.raters import Rater
 from rating.models.studies import Study
+from rounds.models.batches import Batch
+from rounds.providers import parse_model
 
 
-class JudgeRun(Job):
+class JudgeRun(Batch):
     """One judge's work on one study. Its model calls are `rounds.Call` rows."""
 
     performer = "rating.judges.runs.perform"
-    is_long = True
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="judge_runs")
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="runs")
@@ -25,10 +25,6 @@ class JudgeRun(Job):
     #: It asks only for the ratings that are unscored, and replaces them.
     again = models.BooleanField(default=False)
     run = models.CharField(max_length=100, blank=True)
-    max_tokens = models.PositiveBigIntegerField()
-    max_cost = models.FloatField(null=True)
-    #: It ended at its budget cap, with ratings left to give.
-    capped = models.BooleanField(default=False)
     ratings = models.PositiveIntegerField(default=0)
     unscored = models.PositiveIntegerField(default=0)
 
@@ -42,10 +38,8 @@ class JudgeRun(Job):
     def plan(self) -> tuple[Any, ...]:
         return self.repeats, self.probes, self.item_ids, self.only_rated, self.again
 
-    @property
-    def is_complete(self) -> bool:
-        return self.state == self.State.DONE and not self.capped
+    def overlapping(self) -> models.QuerySet["JudgeRun"]:
+        return self.rater.runs.filter(run=self.run).exclude(pk=self.pk)
 
-    @property
-    def can_resume(self) -> bool:
-        return self.is_stopping or (self.has_ended and not self.is_complete)
+    def reopen(self) -> None:
+        parse_model(self.rater.model).endpoint()

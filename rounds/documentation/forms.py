@@ -4,7 +4,7 @@ from django import forms
 
 from assay.errors import InputError
 from packs.models import Corpus
-from rounds.caps import CapForm
+from rounds.batch.caps import CapForm
 from rounds.documentation.starting import MOST_CHOSEN, chosen_symbols, start_generation
 from rounds.models import Generation
 from rounds.providers import default_models

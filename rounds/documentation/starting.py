@@ -1,4 +1,4 @@
-"""Start, resume and stop a documentation round. What can be refused is, before any call."""
+"""Start a documentation round. What can be refused is, before any call."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,9 @@ from assay import __version__
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs.dispatch import mark_interrupted
-from assay_site.models import LogEntry
 from packs.models import Corpus, PackVersion, StoredPack
-from rounds.batches import Cap
+from rounds.batch.actions import resume
+from rounds.batch.caps import Cap
 from rounds.documentation import prompts
 from rounds.models import Generation, Round
 from rounds.providers import Model, default_models, parse_models
@@ -57,7 +57,7 @@ def start_generation(
     with transaction.atomic():
         StoredPack.objects.select_for_update().get(pk=version.pack_id)
         if new.plan and (same := Generation.objects.filter(plan=new.plan).last()):
-            resume_generation(same, cap)
+            resume(same, cap)
             return same
         count = corpus.symbols().count() if new.symbol_ids is None else len(new.symbol_ids)
         new.round = Round.objects.create(
@@ -108,25 +108,3 @@ def chosen_symbols(corpus: Corpus, names: Sequence[str], limit: int | None) -> l
             raise InputError(f"The corpus has no symbol called {name!r}. Its page lists them all.")
         chosen += found
     return chosen[:limit]
-
-
-def resume_generation(generation: Generation, cap: Cap) -> bool:
-    """Go on from where it stopped, with `cap` to spend from here."""
-    if not generation.can_resume:
-        return False
-    for model in parse_models(generation.writers):
-        model.endpoint()
-    whole = cap.beyond(generation)
-    with transaction.atomic():
-        row = Generation.objects.filter(pk=generation.pk)
-        ended = row.exclude(state__in=Generation.UNFINISHED, error="")
-        if not ended.update(capped=False, max_tokens=whole.tokens, max_cost=whole.cost):
-            return False
-        Round.objects.filter(pk=generation.round_id).update(status=Round.Status.RUNNING)
-        return jobs.resume(generation)
-
-
-def stop_generation(generation: Generation, by: object = None) -> None:
-    """Stop asking. What was written stays, and the round can be resumed."""
-    if jobs.stop(generation):
-        LogEntry.record(by, "stopped", generation.round)

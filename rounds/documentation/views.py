@@ -1,9 +1,8 @@
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from assay.errors import InputError
 from assay_site import folders
@@ -12,10 +11,8 @@ from assay_site.models import Role
 from assay_site.paging import paged
 from packs.documentation.views import current_version
 from packs.models import Corpus
-from rounds.caps import CapForm
 from rounds.documentation import results
 from rounds.documentation.forms import GenerateForm
-from rounds.documentation.starting import resume_generation, stop_generation
 from rounds.models import Document, Generation, Round
 
 
@@ -47,7 +44,6 @@ def round_page(request: HttpRequest, round_: Round) -> HttpResponse:
         "generation": generation,
         "headline": results.headline(generation),
         "page": paged(request, documents, search=["symbol__name", "model", "outcome"]),
-        "form": CapForm(),
     }
     return render(request, "rounds/documentation/round.html", context)
 
@@ -67,24 +63,3 @@ def download(request: HttpRequest, round_id: UUID) -> FileResponse:
     generation = get_object_or_404(Generation, round=round_id)
     round_ = generation.round
     return folders.download(f"{round_.pack.name}-{round_.short_id}", results.files(generation))
-
-
-@requires(Role.MAINTAINER)
-@require_POST
-def resume(request: HttpRequest, round_id: UUID) -> HttpResponse:
-    generation, form = get_object_or_404(Generation, round=round_id), CapForm(request.POST)
-    try:
-        if not form.is_valid():
-            raise InputError("A budget must be a number above zero.")
-        resume_generation(generation, form.cap)
-    except InputError as error:
-        messages.error(request, str(error))
-    return redirect(generation)
-
-
-@requires(Role.MAINTAINER)
-@require_POST
-def stop(request: HttpRequest, round_id: UUID) -> HttpResponse:
-    generation = get_object_or_404(Generation, round=round_id)
-    stop_generation(generation, request.user)
-    return redirect(generation)

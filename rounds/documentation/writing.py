@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 
 from assay_site.jobs import Lease
 from packs.models import CorpusSymbol
-from rounds.batches import Answers, Cap, Question, Unanswerable, ask_all, wait_for_turn
+from rounds.batch.questions import Answers, Question, Unanswerable, ask_all, wait_for_turn
 from rounds.documentation import prompts
 from rounds.models import Call, Document, Generation, Round
 from rounds.models.calls import job_name
@@ -23,21 +23,12 @@ class Wanted:
 
 
 def perform(generation: Generation, lease: Lease) -> None:
-    others = _overlapping(generation)
-    wait_for_turn(lease, others)
-    writer, cap = _Writer(generation, lease), Cap(generation.max_tokens, generation.max_cost)
-    capped = ask_all(writer.questions(), writer.store, lease, cap, others)
+    wait_for_turn(generation, lease)
+    writer = _Writer(generation, lease)
+    capped = ask_all(generation, lease, writer.questions(), writer.store)
     with lease.write():
         settle(generation, Round.Status.STOPPED if capped else Round.Status.FINISHED)
         lease.finish(capped=capped)
-
-
-def _overlapping(generation: Generation) -> QuerySet[Generation]:
-    """The pack's other rounds by any of the same models. A fresh round shares nothing."""
-    rounds = Generation.objects.filter(round__pack=generation.round.pack_id).exclude(plan="")
-    others = rounds.exclude(pk=generation.pk) if generation.plan else rounds.none()
-    writers = others.values_list("pk", "writers")
-    return rounds.filter(pk__in=[pk for pk, own in writers if set(own) & set(generation.writers)])
 
 
 def record_cut_short(generation: Generation) -> None:

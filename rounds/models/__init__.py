@@ -1,4 +1,5 @@
 from rounds.models.attempts import Attempt
+from rounds.models.batches import Batch
 from rounds.models.calls import Call
 from rounds.models.documents import Document, Generation
 from rounds.models.github import Exposure, IssueEvent, IssueRound
@@ -7,6 +8,7 @@ from rounds.models.scores import Score, Scoreboard
 
 __all__ = [
     "Attempt",
+    "Batch",
     "Call",
     "Document",
     "Exposure",

@@ -1,18 +1,18 @@
 from django.db import models
 from django.urls import reverse
 
-from assay_site.models import Job
 from packs.models import Corpus, CorpusSymbol
+from rounds.models.batches import Batch
 from rounds.models.calls import Call, Receipted
 from rounds.models.rounds import Round
+from rounds.providers import parse_models
 
 
-class Generation(Job, Receipted):
+class Generation(Batch, Receipted):
     """The work of a documentation round. Its receipt and `tally` are set whenever it ends."""
 
     performer = "rounds.documentation.writing.perform"
     on_cut_short = "rounds.documentation.writing.record_cut_short"
-    is_long = True
 
     round = models.OneToOneField(Round, models.CASCADE, related_name="generation")
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="generations")
@@ -23,10 +23,6 @@ class Generation(Job, Receipted):
     prompt_hash = models.CharField(max_length=64)
     #: A hash of all that decides its questions. Blank in a fresh round, which shares no answers.
     plan = models.CharField(max_length=64, blank=True, db_index=True)
-    max_tokens = models.PositiveBigIntegerField()
-    max_cost = models.FloatField(null=True)
-    #: It ended at its budget cap, with documents left to write.
-    capped = models.BooleanField(default=False)
     #: [{model, documents, reused, and a count for each outcome}]
     tally = models.JSONField(default=list)
 
@@ -36,13 +32,16 @@ class Generation(Job, Receipted):
     def get_absolute_url(self) -> str:
         return reverse("rounds:round", args=[self.round_id])
 
-    @property
-    def is_complete(self) -> bool:
-        return self.state == self.State.DONE and not self.capped
+    def overlapping(self) -> models.QuerySet["Generation"]:
+        """The pack's other rounds by any of the same models. A fresh round shares nothing."""
+        rounds = Generation.objects.filter(round__pack=self.round.pack_id).exclude(plan="")
+        others = rounds.exclude(pk=self.pk).values_list("pk", "writers") if self.plan else []
+        return rounds.filter(pk__in=[pk for pk, own in others if set(own) & set(self.writers)])
 
-    @property
-    def can_resume(self) -> bool:
-        return self.is_stopping or (self.has_ended and not self.is_complete)
+    def reopen(self) -> None:
+        for model in parse_models(self.writers):
+            model.endpoint()
+        Round.objects.filter(pk=self.round_id).update(status=Round.Status.RUNNING)
 
 
 class Document(models.Model):

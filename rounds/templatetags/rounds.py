@@ -1,17 +1,30 @@
 from collections.abc import Iterable
+from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from rounds import figures
-from rounds.models import Exposure
+from rounds.batch.caps import CapForm
+from rounds.models import Batch, Exposure
 from rounds.outcomes import Outcome, Stop
 
 register = template.Library()
 register.filter("dollars", figures.dollars)
 register.filter("tokens", figures.tokens)
 register.filter("duration", figures.duration)
+
+
+@register.inclusion_tag("rounds/batch/resume.html", takes_context=True)
+def resume_form(context: template.Context, job: Batch, route: str, *keys: Any) -> dict[str, Any]:
+    budget = {"max_tokens": job.max_tokens, "max_cost": job.max_cost}
+    return {
+        "offered": job.can_resume and context["user"].can_maintain,
+        "action": reverse(route, args=keys),
+        "form": CapForm(initial=budget, auto_id="resume_%s"),
+    }
 
 
 @register.filter

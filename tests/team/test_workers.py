@@ -81,6 +81,29 @@ def test_a_worker_killed_during_a_judge_run_loses_and_doubles_no_rating(team, en
     assert len(endpoint.requests) == 30 + team.count("rounds_call WHERE state = 'sent'") == 34
 
 
+def test_a_worker_told_to_end_keeps_its_replies_and_hands_the_run_on(team, endpoint):
+    rows = "".join(f"i{n},answer {n},ash,{n % 5 + 1},quality\n" for n in range(100))
+    (team.folder / "ratings.csv").write_text(f"item,text,rater,value,criterion\n{rows}")
+    team.json("import", "answers", "ratings.csv")
+    judge = Held(lambda asked: says("3"), when=lambda asked: len(endpoint.requests) > 1)
+    endpoint.models["judge"] = judge
+    worker, admin = team.worker(), team.admin()
+    ((study,),) = team.query("SELECT id FROM rating_study")
+    admin.get(form := f"/studies/{study}/judges/")
+    admin.submit(form, {"model": "openai:judge", "repeats": 1, "max_tokens": 10**6})
+    eventually(lambda: judge.waiting)
+    worker.terminate()
+    eventually(lambda: "shutdown" in worker.log.read_text())
+    judge.released.set()
+    assert worker.wait(90) == 0
+    assert team.query("SELECT state, ratings FROM rating_judgerun") == [
+        ("queued", len(endpoint.requests))
+    ]
+    team.worker()
+    eventually(lambda: team.count("rating_judgerun WHERE state = 'done'"))
+    assert len(endpoint.requests) == 100
+
+
 def test_no_round_is_stuck_when_redis_comes_back_empty(team, redis, endpoint):
     model = endpoint.models["solver"] = Held(solver())
     team.worker(ASSAY_WORKERS="1")

@@ -22,7 +22,7 @@ from rating.gate.scoring import start_scoring
 from rating.gate.setups import Setup, Wish, setup_for, version_in_force
 from rating.gate.studies import find_study, study_of
 from rating.models import DocumentScore, Scoring, Study
-from rounds.batches import Cap
+from rounds.batch.caps import Cap
 from rounds.documentation.prompts import digest, prompt_hash
 from rounds.documentation.starting import checked_writers, start_generation
 from rounds.models import Generation, Round

@@ -13,7 +13,7 @@ from rating.judges.identity import REPLY_TOKENS, Judge
 from rating.judges.refusals import refusal_note, refused_settings
 from rating.judges.runs import ask_again, start_run
 from rating.models import JudgeRun, Study
-from rounds import caps
+from rounds.batch import caps
 from rounds.figures import spending
 from rounds.models import Call
 
@@ -86,8 +86,9 @@ def report(run: JudgeRun) -> Output:
     if run.is_complete:
         lines.append("`assay calibrate` measures it against people.")
     else:
-        why = run.error or "It reached its budget cap."
-        lines.append(f"{why} {run.progress_done:,} of {run.progress_total:,} calls are done.")
+        lines.append(
+            f"{run.problem} {run.progress_done:,} of {run.progress_total:,} calls are done."
+        )
         lines.append("Run the same command to go on.")
     data = {
         "judge": run.rater.name,

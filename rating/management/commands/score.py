@@ -21,7 +21,7 @@ from rating.gate.frozen import Frozen
 from rating.gate.scoring import start_scoring
 from rating.gate.setups import Wish
 from rating.models import JudgeRun, Scoring, Study
-from rounds import caps
+from rounds.batch import caps
 from rounds.models import Generation, Round
 
 ONE_DOCUMENT = ("source", "symbol", "doc")

@@ -9,7 +9,7 @@ from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
 from packs.documentation.building import built_corpus, folder_of
 from packs.store import resolve
-from rounds import caps
+from rounds.batch import caps
 from rounds.documentation import results, starting
 from rounds.figures import spending
 from rounds.models import Call, Generation

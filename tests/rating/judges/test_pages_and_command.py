@@ -6,9 +6,9 @@ import pytest
 
 from assay_site import jobs
 from rating.judges.identity import Judge
-from rating.judges.runs import resume_run
 from rating.models import Criterion, JudgeRun, Rating
-from rounds.batches import Cap
+from rounds.batch.actions import resume
+from rounds.batch.caps import Cap
 from rounds.providers.scripted import Say
 from tests.environment import eventually
 from tests.rating.judges.conftest import by_number, says
@@ -111,7 +111,7 @@ def test_asking_again_keeps_the_criteria_that_were_scored_and_can_be_resumed(
         cost=1,
     )
     assert assay(*command, "--ask-again", "--max-cost", 3).status == 1
-    resume_run(run := JudgeRun.objects.get(again=True), Cap())
+    resume(run := JudgeRun.objects.get(again=True), Cap())
     jobs.wait(JudgeRun.objects.all())
     run.refresh_from_db()
     assert (len(endpoint.requests), run.ratings, run.unscored, run.progress_total) == (12, 6, 1, 6)

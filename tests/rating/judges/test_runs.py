@@ -8,10 +8,11 @@ from assay.errors import InputError
 from assay_site import jobs
 from rating.judges.identity import Judge
 from rating.judges.refusals import refused_settings
-from rating.judges.runs import resume_run, start_run
+from rating.judges.runs import start_run
 from rating.judges.wordings import FILLER
 from rating.models import Criterion, JudgeRun, Rater, Rating, Rubric
-from rounds.batches import Cap
+from rounds.batch.actions import resume
+from rounds.batch.caps import Cap
 from rounds.models import Call
 from rounds.providers.scripted import Raw, Say
 from tests.rating.judges.conftest import LEVELS, by_number, says
@@ -51,7 +52,7 @@ def test_an_answer_that_arrived_before_a_crash_is_not_asked_for_again(new_study,
     endpoint.models["judge"] = by_number
     run = finish(start_run(new_study(), JUDGE, repeats=1))
     Rating.objects.all().delete()
-    resume_run(run)
+    jobs.resume(run)
     finish(run)
     assert len(endpoint.requests) == Rating.objects.count() == 6
 
@@ -74,13 +75,24 @@ def test_an_unreadable_reply_is_counted_and_is_no_score(new_study, endpoint):
     assert "Hmm." in Rating.objects.get(value=None).raw
 
 
-def test_a_cost_cap_stops_the_run_and_a_higher_one_finishes_it(new_study, endpoint):
+def test_a_cost_cap_stops_the_run_and_a_resumed_one_is_a_further_budget(new_study, endpoint):
     endpoint.models["judge"] = lambda asked: Say(by_number(asked), cost=0.1)
     run = finish(start_run(new_study(items=10), JUDGE, repeats=1, cap=Cap(cost=0.35)))
     assert (run.capped, run.ratings, Call.objects.receipt().cost) == (True, 3, 0.3)
-    resume_run(run, Cap(cost=1))
+    resume(run, Cap(cost=0.35))
+    assert (finish(run).capped, run.ratings) == (True, 6)
+    resume(run, Cap(cost=1))
     assert finish(run).is_complete
     assert len(endpoint.requests) == 10
+
+
+def test_a_run_is_not_resumed_under_a_clarified_rubric(new_study, endpoint):
+    endpoint.models["judge"] = lambda asked: Say(by_number(asked), cost=1)
+    run = finish(start_run(new_study(), JUDGE, repeats=1, cap=Cap(cost=1)))
+    Criterion.objects.update(question="Is it of any help?")
+    resume(run, Cap())
+    assert "rubric was clarified" in finish(run).error
+    assert len(endpoint.requests) == 1
 
 
 def test_a_reply_cut_off_by_our_own_cap_is_not_the_judges_fault(new_study, endpoint):
@@ -94,7 +106,7 @@ def test_a_reply_cut_off_by_our_own_cap_is_not_the_judges_fault(new_study, endpo
     receipt = Call.objects.receipt()
     assert receipt.prompt_tokens + receipt.output_tokens <= 1700
     assert (run.capped, run.ratings, run.unscored, len(endpoint.requests)) == (True, 2, 0, 3)
-    resume_run(run, Cap())
+    resume(run, Cap())
     assert (finish(run).ratings, run.unscored) == (6, 0)
 
 

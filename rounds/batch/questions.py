@@ -9,17 +9,18 @@ from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
 from time import sleep
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from django.db import connection
-from django.db.models import Max, Q, QuerySet, Sum
+from django.db.models import Max, Q
 from django.db.models.functions import Now
 
 from assay.errors import InputError
 from assay_site.jobs import Lease, Stopping
-from assay_site.models import Job
 from rounds import calls
-from rounds.models.calls import Call, job_name
+from rounds.batch.caps import spent_by
+from rounds.models import Batch, Call
+from rounds.models.calls import job_name
 from rounds.providers import (
     ContextFull,
     Filtered,
@@ -37,27 +38,6 @@ T = TypeVar("T")
 
 CHUNK = 200
 ERRORS_IN_A_ROW = 3
-DEFAULT_CAP_TOKENS = 2_000_000
-
-
-@dataclass(frozen=True)
-class Cap:
-    """The most that a job may spend. Tokens include prompts. Cost counts only where reported."""
-
-    tokens: int = DEFAULT_CAP_TOKENS
-    cost: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.tokens < 1 or (self.cost is not None and not 0 < self.cost < math.inf):
-            raise InputError("A budget cap must be more than zero.")
-
-    def beyond(self, job: Job) -> "Cap":
-        """The cap that leaves a job this much on top of what it has spent."""
-        spent = Call.objects.of(job).aggregate(
-            tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),
-            dollars=Sum("cost", default=0.0),
-        )
-        return Cap(self.tokens + spent["tokens"], self.cost and self.cost + spent["dollars"])
 
 
 @dataclass(frozen=True)
@@ -82,13 +62,13 @@ Unanswerable = ContextFull | Filtered
 Answers = list[tuple[T, Call | Unanswerable]]
 
 
-def wait_for_turn(lease: Lease, others: QuerySet[Any]) -> None:
+def wait_for_turn(job: Batch, lease: Lease) -> None:
     """Of jobs that may ask the same questions, one asks at a time: the first to get here."""
     lease.update(started=Now())
     mine = lease.model._base_manager.get(pk=lease.pk).started
-    ahead = others.filter(
+    ahead = job.overlapping().filter(
         Q(started__lt=mine) | Q(started=mine, pk__lt=lease.pk),
-        state=Job.State.RUNNING,
+        state=Batch.State.RUNNING,
         lease_expires__gte=Now(),
     )
     while ahead.exists():
@@ -97,53 +77,43 @@ def wait_for_turn(lease: Lease, others: QuerySet[Any]) -> None:
 
 
 def ask_all(
-    questions: Iterable[Question[T]],
-    store: Callable[[Answers[T]], None],
-    lease: Lease,
-    cap: Cap,
-    others: QuerySet[Any],
+    job: Batch, lease: Lease, questions: Iterable[Question[T]], store: Callable[[Answers[T]], None]
 ) -> bool:
     """Give `store` each answer as it arrives. Returns whether the cap left questions unasked.
 
-    What this job or one of `others` has been told already is not paid for again. However it ends,
-    the replies in flight are kept first. It raises `InputError` if the provider left a question
-    unanswered, and `Stopping` if the job was stopped. The job can then be resumed.
+    What this job or an overlapping one has been told is not paid for again. Once the replies in
+    flight are kept, it raises `Stopping`, or `InputError` if a question was left unanswered.
     """
-    batch, waiting = _Batch(store, lease, cap), iter(questions)
-    names = [job_name(lease.model, pk) for pk in {lease.pk, *others.values_list("pk", flat=True)}]
+    sender, waiting = _Sender(job, lease, store), iter(questions)
+    others = job.overlapping().values_list("pk", flat=True)
+    names = [job_name(type(job), pk) for pk in (job.pk, *others)]
     try:
-        while not batch.must_stop and (chunk := {q.key: q for q in islice(waiting, CHUNK)}):
+        while not sender.must_stop and (chunk := {q.key: q for q in islice(waiting, CHUNK)}):
             lease.end_if_stopping()
             answered = Call.objects.filter(job__in=names, key__in=chunk).answered()
             if known := {call.key: call for call in answered}:
                 store([(chunk.pop(key).about, call) for key, call in known.items()])
             for question in chunk.values():
-                batch.send(question)
-        while batch.in_flight:
-            batch.collect()
+                sender.send(question)
+        while sender.in_flight:
+            sender.collect()
     finally:
-        for _ in batch.in_flight:  # Were the job to end first, these replies would be lost.
-            batch.arrivals.get()
-    if batch.is_stopping:
+        for _ in sender.in_flight:  # Were the job to end first, these replies would be lost.
+            sender.arrivals.get()
+    if sender.is_stopping:
         raise Stopping
-    if batch.error:
-        raise InputError(f"The provider did not answer: {str(batch.error).rstrip('. ')}.")
-    return batch.is_capped
+    if sender.error:
+        raise InputError(f"The provider did not answer: {str(sender.error).rstrip('. ')}.")
+    return sender.is_capped
 
 
-class _Batch(Generic[T]):
-    def __init__(self, store: Callable[[Answers[T]], None], lease: Lease, cap: Cap) -> None:
-        self.store, self.lease, self.cap = store, lease, cap
-        earlier = Call.objects.filter(job=job_name(lease.model, lease.pk))
-        sums = earlier.aggregate(
-            prompts=Sum("prompt_tokens", default=0),
-            outputs=Sum("output_tokens", default=0),
-            total=Sum("cost", default=0.0),
-            dearest=Max("cost", default=0.0),
-        )
-        self.tokens: int = sums["prompts"] + sums["outputs"]
-        self.cost: float = sums["total"]
-        self.dearest: float = sums["dearest"]
+class _Sender(Generic[T]):
+    """Sends a batch's calls, while there is room for them under its cap and at their provider."""
+
+    def __init__(self, job: Batch, lease: Lease, store: Callable[[Answers[T]], None]) -> None:
+        self.job, self.lease, self.store = job, lease, store
+        self.tokens, self.cost = spent_by(job)
+        self.dearest: float = Call.objects.of(job).aggregate(most=Max("cost", default=0.0))["most"]
         self.in_flight: dict[str, int] = {}
         self.models_in_flight: Counter[Model] = Counter()
         self.arrivals: SimpleQueue[tuple[Question[T], Reply | Exception]] = SimpleQueue()
@@ -167,12 +137,14 @@ class _Batch(Generic[T]):
     def _allowance(self, question: Question[T]) -> int:
         """The output tokens that this question may use, were every call in flight to use all."""
         likely_cost = self.cost + self.dearest * (len(self.in_flight) + 1)
-        if self.cap.cost is not None and round(likely_cost, 9) > self.cap.cost:
+        if self.job.max_cost is not None and round(likely_cost, 9) > self.job.max_cost:
             return 0
-        left = self.cap.tokens - self.tokens - sum(self.in_flight.values()) - question.prompt_size
+        held = sum(self.in_flight.values()) + question.prompt_size
+        left = self.job.max_tokens - self.tokens - held
         return min(left, question.request.max_tokens or left)
 
     def send(self, question: Question[T]) -> None:
+        self.job.refresh_from_db(fields=["max_tokens", "max_cost"])  # Resume may have set others.
         while self.in_flight and not self.has_room_beside(question):
             self.collect()
         if self.must_stop:

@@ -1,0 +1,64 @@
+"""A batch's budget cap, and how a user gives one on a page or on the command line."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+
+from django import forms
+from django.db.models import Sum
+
+from assay.errors import InputError
+from rounds.models import Batch, Call
+
+DEFAULT_CAP_TOKENS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Cap:
+    """The most that a job may spend. Tokens include prompts. Cost counts only where reported."""
+
+    tokens: int = DEFAULT_CAP_TOKENS
+    cost: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.tokens < 1 or (self.cost is not None and not 0 < self.cost < math.inf):
+            raise InputError("A budget cap must be more than zero.")
+
+
+def spent_by(job: Batch) -> tuple[int, float]:
+    """The tokens and dollars that count against its cap so far."""
+    spent = Call.objects.of(job).aggregate(
+        tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),
+        dollars=Sum("cost", default=0.0),
+    )
+    return spent["tokens"], spent["dollars"]
+
+
+class CapForm(forms.Form):
+    max_tokens = forms.IntegerField(
+        label="Budget in tokens",
+        initial=DEFAULT_CAP_TOKENS,
+        min_value=1,
+        max_value=10**12,
+        help_text="Prompts and replies together.",
+    )
+    max_cost = forms.FloatField(
+        label="Budget in dollars",
+        required=False,
+        min_value=0.0001,
+        help_text="Optional. It holds only where the provider reports cost.",
+    )
+
+    @property
+    def cap(self) -> Cap:
+        return Cap(self.cleaned_data["max_tokens"], self.cleaned_data["max_cost"])
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--max-tokens", type=int, default=DEFAULT_CAP_TOKENS, metavar="N", help="budget cap")
+    add("--max-cost", type=float, metavar="DOLLARS", help="holds where cost is reported")
+
+
+def from_flags(options: Namespace) -> Cap:
+    return Cap(options.max_tokens, options.max_cost)
