@@ -8,7 +8,7 @@ from time import monotonic, sleep
 
 from rounds.providers.clock import Clock
 from rounds.providers.dialects import DIALECTS
-from rounds.providers.errors import RateLimited, Rejected, Unavailable
+from rounds.providers.errors import ContextFull, RateLimited, Rejected, Unavailable
 from rounds.providers.failures import failure, is_token_limit
 from rounds.providers.faults import fault_in
 from rounds.providers.lanes import LOOK_UP_SECONDS, Lane, lane_for
@@ -89,6 +89,13 @@ def complete(
                 reply = send(adapted, clock)
             except Unavailable as error:
                 pause = tries.pause_after(error, clock.sent)
+            except ContextFull as error:
+                # vLLM and OpenRouter hold the token limit against the window, used or not. What
+                # is left of the window is less than the limit, so it can stand in for it.
+                if error.receipt or not _names_limit(error.cause, adapted):
+                    raise
+                request = replace(request, max_tokens=None)
+                continue
             except Rejected as error:
                 if not _concede(adapted, error.cause, lane):
                     raise
@@ -135,6 +142,10 @@ class _Tries:
             raise Unavailable(
                 "The request waited an hour for its turn.", advice="Run less at a time."
             )
+
+
+def _names_limit(refusal: str, request: Request) -> bool:
+    return bool(request.max_tokens and re.search(rf"\b{request.max_tokens}\b", refusal))
 
 
 def _backoff(failures: int) -> float:

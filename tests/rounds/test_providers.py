@@ -355,6 +355,18 @@ def test_a_limit_above_the_models_own_is_lowered(ask, endpoint):
     assert endpoint.requests[-1].body["max_completion_tokens"] == 16384
 
 
+def test_a_limit_that_overfills_the_window_is_not_the_models_doing(ask, endpoint):
+    refusal = error(
+        400,
+        "This model's maximum context length is 8192 tokens. However, you requested 12436 tokens "
+        "(436 in the messages, 12000 in the completion).",
+    )
+    assert ask(refusal, "Hi", provider="vllm", max_tokens=12_000).text == "Hi"
+    assert "max_tokens" not in endpoint.requests[-1].body
+    with pytest.raises(ContextFull):
+        ask(refusal, provider="vllm", max_tokens=12_000)
+
+
 def test_anthropics_workspace_goes_to_anthropic_alone(ask, endpoint, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
     ask("Hi", provider="anthropic")

@@ -22,7 +22,7 @@ class ChatCompletions:
         # Azure's reasoning models refuse the older field.
         limit = "max_completion_tokens" if "max_tokens" in request.omit else endpoint.limit_field
         # `tool_choice` is never sent: Ollama ignores it and some Claude models refuse it.
-        body = {
+        body: Json = {
             "model": request.model.name,
             "messages": [
                 {name: value for name, value in message.items() if name != NATIVE}
