@@ -37,6 +37,7 @@ def recount(apps: Any, schema_editor: Any) -> None:
     )
     for score in apps.get_model("rounds", "Score").objects.select_related("scoreboard"):
         same = {f"round__{name}": getattr(score.scoreboard, name) for name in CONDITIONS}
+        score.tally["blocked"] = {}
         served = score.tally.setdefault("served", {})
         for attempt in counted.filter(model=score.model, **same).order_by("round__created"):
             time = attempt.round.created.isoformat(timespec="seconds")

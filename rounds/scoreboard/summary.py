@@ -10,7 +10,7 @@ from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
 from assay_site.plurals import count
 from rounds.models import Round, Scoreboard
-from rounds.outcomes import Outcome
+from rounds.outcomes import Outcome, Stop
 from rounds.scoreboard.counting import by_model
 from rounds.scoreboard.tally import Tally
 
@@ -44,8 +44,14 @@ class Standing:
 
     @property
     def errors(self) -> str:
-        counts = ((self.tally.outcomes.get(o, 0), o) for o in Outcome if o.is_error)
-        return ", ".join(f"{n:,} {o.removesuffix('_error')}" for n, o in counts if n)
+        outcomes, blocked = self.tally.outcomes, self.tally.blocked
+        counts = {
+            "transport": outcomes.get(Outcome.TRANSPORT_ERROR, 0) - sum(blocked.values()),
+            "content filter": blocked.get(Stop.FILTER, 0),
+            "server set-up": blocked.get(Stop.SETUP, 0),
+            "check": outcomes.get(Outcome.CHECK_ERROR, 0),
+        }
+        return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n > 0)
 
     @property
     def served_by(self) -> list[dict[str, Any]]:

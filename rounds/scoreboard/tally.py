@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import accumulate
 
 from rounds.models import Attempt
-from rounds.outcomes import Outcome
+from rounds.outcomes import Outcome, Stop
 
 MOST_POINTS = 60
 MOST_SERVED = 20
@@ -21,6 +21,7 @@ class Tally:
 
     `failing` maps a case to [times failed, the latest problem]. `history` holds
     [time, passed, judged] for each round; past `MOST_POINTS`, neighbours are merged.
+    `blocked` counts, by stop, the transport errors that were a content filter or a server's set-up.
     `served` maps each name that the provider gave for the model to [attempts, first time, last].
     """
 
@@ -31,6 +32,7 @@ class Tally:
     tokens: list[float] = field(default_factory=list)
     failing: dict[str, list] = field(default_factory=dict)
     history: list[list] = field(default_factory=list)
+    blocked: dict[str, int] = field(default_factory=dict)
     served: dict[str, list] = field(default_factory=dict)
 
     @property
@@ -44,6 +46,8 @@ class Tally:
     def add(self, attempts: Sequence[Attempt], at: datetime, token_counts: dict[str, int]) -> None:
         """Take in one round's attempts by this model, and bring `token_counts` up to date."""
         self.outcomes = dict(Counter(self.outcomes) + Counter(a.counted_as.value for a in attempts))
+        stops = Counter(str(a.stop) for a in attempts if a.stop in (Stop.FILTER, Stop.SETUP))
+        self.blocked = dict(Counter(self.blocked) + stops)
         judged = [attempt for attempt in attempts if attempt.is_judged]
         for attempt in judged:
             self.cost += attempt.cost or 0

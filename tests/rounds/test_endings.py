@@ -10,7 +10,7 @@ from rounds.deciding import choose
 from rounds.models import Scoreboard
 from rounds.providers import Rejected, Request, SetupFault, Truncated, complete, parse_model
 from rounds.providers.scripted import Raw, Say, call, turns
-from rounds.scoreboard.summary import summarise_scoreboard
+from rounds.scoreboard.summary import summarise_round, summarise_scoreboard
 from tests import live
 from tests.rounds.packs import RIGHT, WRONG
 
@@ -93,9 +93,10 @@ def test_openais_400_for_a_spent_limit_is_the_token_ceiling(play, models):
     assert (attempt.outcome, attempt.stop, attempt.is_judged) == ("fail", "tokens", True)
 
 
-def test_a_content_filter_is_named_on_the_board(play, models):
+def test_a_content_filter_is_named_on_the_board_and_the_scoreboard(play, models):
     models["m"] = turns(Say(calls=[call("list_files")]), Say(finish_reason="content_filter"))
     [attempt] = blind_board(play("m")).attempts
+    assert summarise_round(play("m", n=1)).standings[0].errors == "1 content filter"
     assert "content filter" in attempt.sentence
     assert attempt.outcome.is_error
 
