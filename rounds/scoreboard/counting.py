@@ -47,6 +47,8 @@ def uncount(round_: Round, unjudged: Iterable[Attempt]) -> None:
         score = Score.objects.get(scoreboard=scoreboard, model=model)
         errors = Counter(attempt.counted_as.value for attempt in attempts)
         score.tally["outcomes"] = dict(Counter(score.tally["outcomes"]) - errors)
+        stops = Counter(str(attempt.stop) for attempt in attempts)
+        score.tally["blocked"] = dict(Counter(score.tally.get("blocked")) - stops)
         score.save()
 
 

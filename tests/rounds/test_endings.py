@@ -10,6 +10,7 @@ from rounds.deciding import choose
 from rounds.models import Scoreboard
 from rounds.providers import Rejected, Request, SetupFault, Truncated, complete, parse_model
 from rounds.providers.scripted import Raw, Say, call, turns
+from rounds.reruns import run_again
 from rounds.scoreboard.summary import summarise_round, summarise_scoreboard
 from tests import live
 from tests.rounds.packs import RIGHT, WRONG
@@ -138,3 +139,14 @@ def test_make_test_live_runs_a_round_and_a_judge(endpoint, monkeypatch, capsys):
     assert live.main() == 1
     verdicts = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
     assert verdicts == ["ok", "ok", "FAILED", "FAILED"]
+
+
+def test_running_again_takes_a_mended_set_up_off_the_scoreboard(play, models, run_jobs):
+    models["m"] = turns('{"name": "list_files", "arguments": {}}')
+    round_ = play("m", n=1)
+    assert summarise_scoreboard(Scoreboard.objects.get()).standings[0].errors == "1 server set-up"
+    models["m"] = turns(write(RIGHT), "Done.")
+    run_again(round_)
+    run_jobs()
+    [standing] = summarise_scoreboard(Scoreboard.objects.get()).standings
+    assert (standing.tally.passed, standing.errors) == (1, "")
