@@ -8,12 +8,23 @@ TIE, FIRST, SECOND = 0, 1, 2
 MAX_LEVEL = 10
 USUAL_TOPS = (5, 7, 10)
 
-PAIR_WORDS = {
-    f"{prefix}{mark}": float(value)
-    for prefix in ("", "model", "output", "response", "answer", "system", "text")
-    for value, marks in ((FIRST, "a1"), (SECOND, "b2"))
-    for mark in marks
-} | dict.fromkeys(["0", "tie", "draw", "equal", "same", "both", "neither", "tie(bothbad)"], 0.0)
+_TIES = ("0", "tie", "draw", "equal", "same", "both", "neither", "tie(bothbad)", "tied", "a=b")
+PAIR_WORDS = (
+    {
+        f"{prefix}{mark}{suffix}": float(value)
+        for prefix in ("", "model", "output", "response", "answer", "system", "text")
+        for value, marks in (
+            (FIRST, ("a", "1", "left", "first")),
+            (SECOND, ("b", "2", "right", "second")),
+        )
+        for mark in marks
+        for suffix in ("", "isbetter", "wins")
+    }
+    | dict.fromkeys([*_TIES, "bothbad", "bothgood", "tie(bothgood)"], float(TIE))
+    | {"a>b": float(FIRST), "b>a": float(SECOND)}
+)
+#: These name where an output was shown, which in a swapped pair is the other's place.
+PLACES = {"first", "left", "second", "right"}
 
 LADDERS = (
     ("very low", "low", "medium", "high", "very high"),

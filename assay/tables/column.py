@@ -45,6 +45,13 @@ class Column(Coded[str]):
             self, distinct=distinct, codes=codes.astype(np.int32), places=self.places[indices]
         )
 
+    def named(self, name: str) -> "Column":
+        return replace(self, name=name)
+
+    def holding(self, cells: Coded[str]) -> "Column":
+        """The same column, with other cells."""
+        return replace(self, distinct=cells.distinct, codes=cells.codes)
+
     def error(self, index: int, cause: str) -> TableError:
         where = f"{self.origin.name}, {self.origin.unit} {self.places[index]}"
         return TableError(f"{where}, column {quoted(self.name)}: {cause}")

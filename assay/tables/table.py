@@ -8,8 +8,10 @@ from itertools import count, islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from assay.tables.cells import as_key, as_text, name_key, quoted, storable
+from assay.tables.coded import coded
 from assay.tables.column import Column, Origin
 from assay.tables.limits import MAX_CELL_CHARACTERS, TableError, check_shape
 
@@ -52,6 +54,26 @@ class Table:
         if found is None:
             raise TableError(f"{self.name} has no column {quoted(names[0])}. {self.listing()}")
         return found
+
+    def has(self, *names: str) -> bool:
+        """Whether it has a column by each of these names."""
+        return set(map(name_key, names)) <= set(map(name_key, self.headers))
+
+    def take(self, rows: NDArray[np.bool_]) -> "Table":
+        return Table(self.name, [column.take(rows) for column in self.columns], list(self.notes))
+
+    def add(self, name: str, cells: Iterable[str]) -> Column:
+        """Add a column with one cell per row, under a name that no other has."""
+        while self.has(name):
+            name += "*"
+        first, found = self.columns[0], coded(map(storable, cells))
+        self.columns.append(Column(found.distinct, found.codes, name, first.places, first.origin))
+        return self.columns[-1]
+
+    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's number in its file, and its cells by column."""
+        for row, place in enumerate(self.columns[0].places.tolist()):
+            yield place, {column.name: column[row] for column in self.columns}
 
     def listing(self) -> str:
         more = f" and {len(self.columns) - 20} more" if len(self.columns) > 20 else ""

@@ -11,6 +11,7 @@ from assay.tables.coded import Coded
 MAX_RATINGS = 2_000_000
 MAX_RATERS = 20_000
 MAX_CRITERIA = 200
+DEFAULT_CRITERION = "overall"
 
 
 class Answer(NamedTuple):
@@ -20,6 +21,8 @@ class Answer(NamedTuple):
     #: None for a blank or a placeholder.
     label: str | None
     number: float | None
+    #: The 5 of "4/5".
+    top: int | None = None
 
 
 class Who(NamedTuple):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +12,7 @@ from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import as_key, as_label, fold, quoted
 from assay.tables.coded import Coded, constant
+from assay.tables.dates import date_readings
 
 T = TypeVar("T")
 
@@ -50,6 +53,33 @@ def one_spelling(names: Coded[str]) -> Coded[str]:
         uses[name] += count
     spellings = {fold(name): name for name, _ in reversed(uses.most_common())}
     return names.map(lambda name: spellings[fold(name)])
+
+
+def times(column: Column | None, rows: int) -> Coded[datetime | None]:
+    """One date that can only have its day first settles the whole column, and likewise months."""
+    if column is None:
+        return constant(None, rows)
+    found = list(map(_iso_time, column.distinct))
+    cells = zip(column.distinct, found, strict=True)
+    codes = [code for code, (cell, time) in enumerate(cells) if not time and as_label(cell)]
+    spelled = np.isin(column.codes, codes)
+    dates = column.take(spelled).dates() if codes else []
+    if dates is None:
+        code = next(c for c in codes if not any(date_readings(as_key(column.distinct[c]))))
+        raise column.error(
+            column.first_with(code),
+            f"{quoted(column.distinct[code])} is not a time. Write it like 2024-01-31 14:05.",
+        )
+    for code, date in zip(column.codes[spelled].tolist(), dates, strict=True):
+        found[code] = date
+    return Coded(found, column.codes)
+
+
+def _iso_time(cell: str) -> datetime | None:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(cell.strip())
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None
 
 
 def numbers(

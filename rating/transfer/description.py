@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -15,8 +15,7 @@ from django.db.models import JSONField, Model
 
 from assay.errors import InputError
 from assay.tables import Column
-from assay.tables.cells import as_label, quoted
-from assay.tables.dates import date_readings
+from assay.tables.cells import quoted
 from assay_site.parts import from_each_app
 from rating.models import Criterion, EarlierRating, Item, Rater, Rubric, Study
 
@@ -154,16 +153,3 @@ def read_item_details(cell: str) -> dict[str, Any]:
 
 def read_history(cell: str) -> list[dict[str, Any]]:
     return [cleaned(EarlierRating, entry) for entry in read_json(cell, list)]
-
-
-def read_time(cell: str) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(cell.strip())
-    except ValueError:
-        readings = set(filter(None, date_readings(cell.strip())))
-        if as_label(cell) and len(readings) != 1:
-            raise InputError(
-                f"{quoted(cell)} is not one clear time. Write it like 2024-01-31 14:05."
-            ) from None
-        return next(iter(readings), None)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

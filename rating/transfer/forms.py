@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from assay.errors import InputError
 from assay.tables.limits import MAX_BYTES, check_bytes
 from rating.models import Criterion, Upload
-from rating.transfer.roles import ITEM_ROLES, OTHER_ROLES, RATING_ROLES, WIDE_ROLES
+from rating.transfer.roles import ITEM_ROLES, OTHER_ROLES, RATER_ROLES, RATING_ROLES, WIDE_ROLES
 from rating.transfer.scales import parse_scale
 
 Kind = Criterion.Kind
@@ -19,15 +19,20 @@ _ROLE_GROUPS = {
     "Wide files": WIDE_ROLES,
     "Other": OTHER_ROLES,
 }
+#: The choices that decide what table a file is, and so void all others.
+_WAYS = ("encoding", "plain", "sheet")
+_GIVERS = [("people", "A person"), ("judges", "An LLM judge"), ("checks", "A test or a grader")]
 _NUMBER = "number"
 _KINDS = [*Kind.choices, (_NUMBER, "Any number")]
 _WITHOUT_LEVELS = {Kind.BINARY: "pass-fail", Kind.PAIR: "pair", _NUMBER: "number"}
 
 
 class FileField(forms.FileField):
+    widget = forms.FileInput
+
     def __init__(self, label: str, help_text: str) -> None:
-        widget = forms.FileInput({"data-max-bytes": MAX_BYTES})
-        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+        super().__init__(label=label, help_text=help_text, required=False)
+        self.widget.attrs["data-max-bytes"] = MAX_BYTES
 
     def validate(self, value: UploadedFile | None) -> None:
         try:
@@ -35,6 +40,20 @@ class FileField(forms.FileField):
                 check_bytes(value.name or "The file", value.size or 0)
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
+
+
+class SeveralFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class SeveralFilesField(FileField):
+    widget = SeveralFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        files = [FileField.clean(self, file, initial) for file in data or ()]
+        if len({file.name for file in files}) < len(files):
+            raise forms.ValidationError("Two of the files have the same name. Rename one.")
+        return files
 
 
 class FilesForm(forms.Form):
@@ -46,12 +65,13 @@ class FilesForm(forms.Form):
     ratings = FileField(
         "Ratings file",
         "The columns item, rater and value, or a column per rater. "
-        "Or results from promptfoo, Inspect or Label Studio, or an export from Assay.",
+        "Or votes, a benchmark's results, a crowd batch, a survey, or a file from promptfoo, "
+        "Inspect, Label Studio, Argilla, Langfuse or Assay.",
     )
-    items = FileField(
+    items = SeveralFilesField(
         "Items file",
         "A row per output: item and text, with system, group, input, context or code if you "
-        "have them. This file alone is enough to start rating.",
+        "have them. This file alone is enough to start rating. Questions may be in a second file.",
     )
 
     def clean(self) -> None:
@@ -59,10 +79,9 @@ class FilesForm(forms.Form):
             raise forms.ValidationError("Choose a ratings file, an items file or both.")
 
     @property
-    def uploaded(self) -> dict[str, UploadedFile]:
-        return {
-            slot: file for slot in ("ratings", "items") if (file := self.cleaned_data.get(slot))
-        }
+    def uploaded(self) -> list[tuple[str, UploadedFile]]:
+        files = {"ratings": [self.cleaned_data.get("ratings")], "items": self.cleaned_data["items"]}
+        return [(slot, file) for slot, listed in files.items() for file in listed if file]
 
 
 class MappingForm(forms.Form):
@@ -78,9 +97,10 @@ class MappingForm(forms.Form):
             self._add_roles(file)
         for index, criterion in enumerate(self.criteria):
             self._add_scale(index, criterion)
-        if any(file["lacks_criterion"] for file in self.files_shown):
+        unrated = self.files_shown and not any(f.get("has_ratings") for f in self.files_shown)
+        if unrated or any(file["lacks_criterion"] for file in self.files_shown):
             self.fields["criterion"] = forms.CharField(
-                label="What was rated",
+                label="What is to be rated" if unrated else "What was rated",
                 max_length=200,
                 required=False,
                 initial=self.earlier.get("criterion", ""),
@@ -95,7 +115,43 @@ class MappingForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
                 help_text="The others count as people.",
             )
-        if self.earlier.get("sheet") or any("sheet" in said for said in self._remarks()):
+        if any(file.get("lacks_rater") for file in self.files_shown):
+            self._add_giver()
+        self._add_ways_to_read()
+
+    def _add_giver(self) -> None:
+        self.fields["giver"] = forms.CharField(
+            label="Who gave these values?",
+            max_length=200,
+            required=False,
+            initial=self.earlier.get("giver", ""),
+            help_text="If one rater gave them all, name that rater.",
+        )
+        self.fields["giver_kind"] = forms.ChoiceField(
+            label="That rater is",
+            choices=[("", "Choose"), *_GIVERS],
+            required=False,
+            initial=self.earlier.get("giver_kind", ""),
+        )
+
+    def _add_ways_to_read(self) -> None:
+        if self._concerns("encoding", "encoding"):
+            self.fields["encoding"] = forms.CharField(
+                label="Encoding",
+                max_length=40,
+                required=False,
+                initial=self.earlier.get("encoding", ""),
+                help_text="If letters look wrong, name the right one, such as utf-8, "
+                "windows-1252, windows-1251 or shift_jis.",
+            )
+        if self._concerns("plain", "was read as", "--plain", "nothing to import"):
+            self.fields["plain"] = forms.BooleanField(
+                label="Read as a plain table",
+                required=False,
+                initial=self.earlier.get("plain", False),
+                help_text="If the file was taken for a format that it is not.",
+            )
+        if self._concerns("sheet", "sheet"):
             self.fields["sheet"] = forms.CharField(
                 label="Sheet with the ratings",
                 max_length=100,
@@ -103,8 +159,11 @@ class MappingForm(forms.Form):
                 initial=self.earlier.get("sheet", ""),
             )
 
-    def _remarks(self) -> list[str]:
-        return [self.preview.get("error", ""), *self.preview.get("notes", [])]
+    def _concerns(self, choice: str, *words: str) -> bool:
+        """Whether the choice has been made, or a remark about the files uses one of the words."""
+        notes = [note for file in self.files_shown for note in file.get("notes", [])]
+        remarks = " ".join([self.preview.get("error", ""), *notes])
+        return bool(self.earlier.get(choice)) or any(word in remarks for word in words)
 
     def _criteria(self) -> list[dict[str, Any]]:
         found = self.preview.get("criteria", [])
@@ -143,6 +202,8 @@ class MappingForm(forms.Form):
         )
 
     def clean(self) -> None:
+        if self.cleaned_data.get("giver") and not self.cleaned_data.get("giver_kind"):
+            self.add_error("giver_kind", "Say what kind of rater that is.")
         self.scales = {}
         chosen = self.earlier.get("scales", {})
         for index, criterion in enumerate(self.criteria):
@@ -170,22 +231,24 @@ class MappingForm(forms.Form):
     @property
     def reads_differently(self) -> bool:
         """The rows would come out otherwise than in the preview, which should be seen first."""
-        return any(name.startswith(("ratings-", "items-", "sheet")) for name in self.changed_data)
+        return any(
+            name.startswith(("ratings-", "items", "giver", *_WAYS)) for name in self.changed_data
+        )
 
     def choices(self) -> dict[str, Any]:
         data = self.cleaned_data
-        if "sheet" in self.changed_data:
-            return {"sheet": data["sheet"]}
+        ways = {name: data[name] for name in _WAYS if name in data}
+        if ways.keys() & set(self.changed_data):
+            return ways
         roles = {slot: dict(chosen) for slot, chosen in self.earlier.get("roles", {}).items()}
         for name in self.changed_data:
             slot, _, index = name.partition("-")
-            if slot in ("ratings", "items"):
+            if slot.startswith(("ratings", "items")):
                 roles.setdefault(slot, {})[index] = data[name]
-        choices = {
-            "roles": roles,
-            "sheet": data.get("sheet", ""),
-            "criterion": data.get("criterion", ""),
-        }
+        choices = ways | {"roles": roles, "criterion": data.get("criterion", "")}
+        now_named = {"rater", *RATER_ROLES} & set(roles.get("ratings", {}).values())
+        if data.get("giver") and not now_named:
+            choices |= {name: data[name] for name in ("giver", "giver_kind")}
         if self._regroups(roles):
             return choices
         scales = self.scales
@@ -196,7 +259,7 @@ class MappingForm(forms.Form):
 
     def _regroups(self, roles: dict[str, dict[str, str]]) -> bool:
         """Other columns now name the criteria or raters, so choices about those are void."""
-        naming = {"criterion", "scores", "rater", "person", "judge"}
+        naming = {"criterion", "scores", "rater", *RATER_ROLES}
         return any(
             naming & {column["role"], role}
             for file in self.files_shown
@@ -214,4 +277,8 @@ class MappingForm(forms.Form):
             yield criterion, self[f"kind-{index}"], self[f"levels-{index}"]
 
     def other_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("sheet", "criterion", "judges") if name in self.fields]
+        return [
+            self[name]
+            for name in (*_WAYS, "giver", "giver_kind", "criterion", "judges")
+            if name in self.fields
+        ]

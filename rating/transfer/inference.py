@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from assay.scales import MAX_LEVEL, PAIR_WORDS, USUAL_TOPS, ladder_of, whole_range
+from assay.scales import MAX_LEVEL, PAIR_WORDS, PLACES, USUAL_TOPS, ladder_of, whole_range
 from assay.tables.cells import TRUTHS, as_key, name_key, number_text, quoted
 from assay.tables.column import not_a_number
 from rating.transfer.batch import Answer
@@ -127,7 +127,7 @@ def _is_pair(evidence: Evidence) -> bool:
     if not _mostly(evidence, PAIR):
         return False
     words = {name_key(a.label or "") for a in evidence.deciding if a.number is None}
-    if words & PAIR_WORDS.keys() - {"a", "b"}:
+    if words & PAIR_WORDS.keys() - {"a", "b", *PLACES} or (words and evidence.of_pairs):
         return True
     has_second = any(PAIR.worth(a) == 2 for a in (*evidence.by_people, *evidence.by_judges))
     named_so = bool(_PAIR_CRITERION.search(evidence.criterion))
@@ -140,7 +140,9 @@ def _numbers(evidence: Evidence) -> Scale:
             raise Misfit(answer, not_a_number(answer.text))
     _refuse_slips_of_size(evidence.by_people)
     numbers = {answer.number for answer in evidence.deciding if answer.number is not None}
-    ends = whole_range(numbers, [a.number for a in evidence.by_judges if a.number is not None])
+    tops = {float(answer.top) for answer in evidence.deciding if answer.top}
+    reached = [n for a in evidence.by_judges for n in (a.number, a.top) if n is not None]
+    ends = whole_range(numbers | tops, reached)
     return Scale.whole_numbers(*ends) if ends else NUMBER
 
 

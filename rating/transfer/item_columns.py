@@ -7,11 +7,12 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.tables import Column
-from assay.tables.cells import as_label, quoted
+from assay.tables.cells import as_key, as_label, quoted
 from assay.tables.coded import Coded, zipped
 from rating.transfer import cells, description
 from rating.transfer.batch import Items
 from rating.transfer.layout import Layout
+from rating.transfer.roles import advice
 
 _NAMES = {"system": 500, "system_b": 500, "group": 500, "language": 40}
 _TEXTS = ("text", "text_b", "input", "context", "code")
@@ -30,6 +31,11 @@ def item_keys(layout: Layout, *, joined: bool) -> Coded[str]:
         content = [c for role in (*_NAMES, *_TEXTS) for c in layout.all(role)]
         digests = zipped(*(cells.converted(column, str.strip) for column in content))
         return digests.map(lambda parts: hashlib.sha256(repr(parts).encode()).hexdigest()[:12])
+    if not layout.one("item") and not layout.has_ratings and not joined:
+        raise InputError(
+            f"{layout.table.name} has no output text. {layout.table.listing()} Give the column "
+            f"that holds it the role {advice('NAME', 'text')}."
+        )
     layout.require("item")
     parts = []
     for column in [*layout.all("item"), *layout.all("item_system")]:
@@ -48,14 +54,17 @@ def read_items(layout: Layout, keys: Coded[str], notes: list[str]) -> Items:
         try:
             items.fields[field] = _per_item(values, keys)
         except _Varies as clash:
-            advice = "Correct one of them."
+            remedy = "Correct one of them."
             if field == "system":
-                advice += " If each system's output is an item, use the role item_system."
+                remedy += (
+                    " If each system's output is an item, give this column the role "
+                    f"{advice(column.name, 'item_system')}."
+                )
             raise column.error(
                 clash.row,
                 f"item {quoted(keys[clash.row])} has {quoted(str(values[clash.row]))} here, but "
                 f"{quoted(str(values[clash.earlier]))} in {column.origin.unit} "
-                f"{column.places[clash.earlier]}. {advice}",
+                f"{column.places[clash.earlier]}. {remedy}",
             ) from None
     if written := items.fields.pop("item_details", None):
         read = {cell: description.read_item_details(cell or "") for cell in set(written)}
@@ -117,41 +126,8 @@ def _per_item(values: Coded[Any], keys: Coded[str]) -> list[Any]:
     return [value if row >= 0 else None for value, row in found]
 
 
-def join(described: Items, rated: Items, names: tuple[str, str], notes: list[str]) -> Items:
-    """The items of an items file with those that a ratings file mentions, matched by key."""
-    position = {key: index for index, key in enumerate(described.keys)}
-    unknown = [key for key in rated.keys if key not in position]
-    if len(unknown) == len(rated.keys):
-        raise InputError(
-            f"No item of {names[1]} is in {names[0]}: one has keys such as {quoted(unknown[0])}, "
-            f"the other such as {quoted(described.keys[0])}. Check the item column of each."
-        )
-    if unknown:
-        notes.append(
-            f"{names[0]} lacks {len(unknown):,} of the items rated in {names[1]}, "
-            f"such as {quoted(unknown[0])}."
-        )
-    position |= {key: index for index, key in enumerate(unknown, len(position))}
-    joined = Items(list(position))
-    for ours, theirs, both in (
-        (described.fields, rated.fields, joined.fields),
-        (described.extras, rated.extras, joined.extras),
-    ):
-        for name in ours | theirs:
-            both[name] = merged = ours.get(name, [None] * len(described.keys)) + [None] * len(
-                unknown
-            )
-            for key, value in zip(rated.keys, theirs.get(name, ()), strict=False):
-                known = merged[position[key]]
-                if known is None:
-                    merged[position[key]] = value
-                elif both is joined.fields and value is not None and not _alike(known, value):
-                    raise InputError(
-                        f"Item {quoted(key)} has the {name} {quoted(str(known))} in {names[0]}, "
-                        f"but {quoted(str(value))} in {names[1]}. Correct one of them."
-                    )
-    return joined
-
-
-def _alike(one: Any, other: Any) -> bool:
-    return str(one).strip().casefold() == str(other).strip().casefold()
+def questions_of(layout: Layout, keys: Coded[str]) -> dict[str, str]:
+    """By item's key, the question that it answers."""
+    column = layout.question
+    asked = _per_item(cells.converted(column, as_key), keys) if column else []
+    return dict(zip(keys.distinct, asked, strict=False))

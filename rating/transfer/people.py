@@ -4,19 +4,35 @@ import re
 
 from django.utils.crypto import salted_hmac
 
+from assay.tables.cells import name_key
 from rating import pseudonyms
 
 EMAIL = re.compile(r"[^\s@<>]{1,64}@[^\s@<>]+\.\w+")
 PERSONAL_COLUMN = re.compile(r"e-?mail|\bip(_|\b)", re.I)
 _JUDGE = re.compile(
-    r"(?<![a-z])(judge|llm|(chat)?gpt|gemini|(code)?llama|mi[sx]tral|qwen|deepseek|sonnet|haiku"
-    r"|openai|anthropic|model|auto|claude[\W_]*(\d|opus))(?![a-z])"
+    r"(?<![a-z])(judge|llm|(chat)?gpt|gemini|gemma|(code)?llama|mi[sx]tral|qwen|deepseek|sonnet"
+    r"|haiku|grok|prometheus|openai|anthropic|model|auto|claude[\W_]*(\d|opus))(?![a-z])"
 )
-_PERSON = re.compile(r"(?<![a-z])(human|person|expert|annotator)(?![a-z])")
+_PERSON = re.compile(r"(?<![a-z])(humans?|person|people|expert|annotator)(?![a-z])")
+#: Said of judges too, as in `llm_rater`.
+_RATER = re.compile(r"(?<![a-z])(rater|reviewer|worker|labell?er|coder|author|user|sme)(?![a-z])")
+_CHECK = re.compile(
+    r"(unit|hidden)?(tests|testsuite|check(er)?)|unittest|pytest|(auto)?grader|verifier|regex"
+    r"|(exact|string)match"
+)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-def sounds_like_a_judge(name: str) -> bool:
-    return bool(_JUDGE.search(name.lower())) and not _PERSON.search(name.lower())
+def kind_by_name(name: str) -> str:
+    """The kind of rater that a name suggests, or blank."""
+    spaced = _HUMP.sub(" ", name).lower()
+    if _PERSON.search(spaced):
+        return "human"
+    if _CHECK.fullmatch(name_key(name)):
+        return "check"
+    if _JUDGE.search(spaced) or _JUDGE.search(name.lower()):
+        return "judge"
+    return "human" if _RATER.search(spaced) else ""
 
 
 def pseudonym(identity: str) -> str:

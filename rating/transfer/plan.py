@@ -9,22 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.errors import InputError
+from assay.scales import PLACES
 from assay.tables.cells import name_key, quoted, storable
 from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
 from packs.models import StoredPack
 from rating.models import Criterion, Rater, Study
-from rating.transfer import description, gold, pairs
+from rating.transfer import description, gold_answers, pairs, variants
 from rating.transfer.batch import Answer, Batch, Question, Ratings
 from rating.transfer.inference import Evidence, Misfit
 from rating.transfer.plan_items import ItemChanges, plan_items
 from rating.transfer.plan_raters import PEOPLE, Raters
 from rating.transfer.plan_rubrics import Rubrics, wanted_scale
+from rating.transfer.roles import advice
 from rating.transfer.scales import CATEGORIES, PAIR, PASS_FAIL, Scale
 from rating.transfer.summary import CriterionSummary, Summary
 
 T = TypeVar("T")
 U = TypeVar("U")
+_SHORTEST_OUTPUT = 20
 
 
 @dataclass
@@ -55,6 +58,7 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
     if not plan.rubrics.by_version:
         plan.rubrics.start()
     pairs.mark(batch, plan.study)
+    variants.name_systems(study, batch.items)
     if batch.ratings:
         _plan_ratings(plan, batch.ratings, scales or {})
     elif batch.criterion or scales:
@@ -66,6 +70,7 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
         study, batch.items, is_export=bool(batch.description), notes=summary.notes
     )
     summary.new_items, summary.changed_items = len(plan.items.new), len(plan.items.changed)
+    _note_missing_outputs(plan)
     return plan
 
 
@@ -93,13 +98,29 @@ def _plan_criteria(plan: Plan, scales: Mapping[str, Scale]) -> None:
         )
 
 
+def _note_missing_outputs(plan: Plan) -> None:
+    items = plan.batch.items
+    if not plan.items.new or any(any(items.fields.get(n, ())) for n in ("text", "text_b", "code")):
+        return
+    lengths = {n: max(len(str(v or "")) for v in cells) for n, cells in items.extras.items()}
+    longest = max(lengths, key=lengths.__getitem__, default="")
+    remedy = (
+        f"If {quoted(longest)} holds it, give it the role {advice(longest, 'text')}."
+        if lengths.get(longest, 0) > _SHORTEST_OUTPUT
+        else "An items file (--items) can add it."
+    )
+    plan.summary.notes.insert(
+        0, f"These items have no output text, so they cannot be rated here. {remedy}"
+    )
+
+
 def _follow_gold(plan: Plan) -> None:
     """Refuse now what storing would. An export's answers are by its own latest rubric."""
     rubrics, items = plan.rubrics, plan.batch.items
-    gold.stored_answers(plan.study, rubrics.scales_found, rubrics.scales)
-    if "gold" in items.fields and rubrics.scales_exported:
+    gold_answers.stored_answers(plan.study, rubrics.before, rubrics.current)
+    if "gold" in items.fields and rubrics.exported:
         items.fields["gold"] = [
-            answers and gold.followed(key, answers, rubrics.scales_exported, rubrics.scales)
+            answers and gold_answers.followed(key, answers, rubrics.exported, rubrics.current)
             for key, answers in zip(items.keys, items.fields["gold"], strict=True)
         ]
 
@@ -168,9 +189,18 @@ def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> 
             row = suspects[np.argmax(ratings.answer.where(misfit.answer.__eq__)[suspects])]
             raise ratings.error(row, misfit.cause) from None
         plan.values[rows] = _worth(scale, ratings.answer.take(rows))
+        if scale.kind == Criterion.Kind.PAIR:
+            _name_outputs(plan, ratings, rows)
         settled.append(scale)
     plan.rows = _without_repeats(plan, ratings)
     _summarise(plan, ratings, settled)
+
+
+def _name_outputs(plan: Plan, ratings: Ratings, rows: Indices) -> None:
+    """In a swapped pair, `left` was the second output."""
+    by_place = ratings.answer.where(lambda answer: answer.label in PLACES)
+    turned = rows[(by_place & ratings.order.where("ba".__eq__))[rows]]
+    plan.values[turned] = Criterion.FIRST + Criterion.SECOND - plan.values[turned]
 
 
 def _resolve(ratings: Ratings, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:

@@ -62,7 +62,7 @@ def _stored_items(study: Study, items: Items) -> Iterator[tuple[int, Any]]:
     keys, names = items.keys, {*items.fields, *(["extra"] if items.extras else [])}
     answered = Exists(Rating.objects.filter(item=OuterRef("pk"))) | Q(gold__isnull=False)
     if names & _OUTPUTS:
-        names |= {*_OUTPUTS, "is_pair"}
+        names |= _OUTPUTS
     for start in range(0, len(keys) if study.pk else 0, _ITEMS_PER_QUERY):
         index = {key: i for i, key in enumerate(keys[start : start + _ITEMS_PER_QUERY], start)}
         for stored in study.items.filter(key__in=index).values("key", *names, is_rated=answered):
@@ -78,8 +78,8 @@ def _differs(name: str, stored: Any, given: Any) -> bool:
 
 
 def _refuse_another_item(stored: dict[str, Any], changes: dict[str, Any]) -> None:
-    # Beside another output, an empty one is what the system wrote.
-    written = _OUTPUTS if stored.get("is_pair") and any(map(stored.get, _OUTPUTS)) else ()
+    # Beside another output, an empty one is what the system wrote, or shows that it is no pair.
+    written = _OUTPUTS if any(map(stored.get, _OUTPUTS)) else ()
     name = next((n for n in _RATED if n in changes and (stored[n] or n in written)), None)
     if name and stored["is_rated"]:
         raise InputError(

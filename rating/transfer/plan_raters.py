@@ -47,8 +47,8 @@ class Raters:
         key = who.name, who.prompt, who.identity
         rater = self.by_key.get(key) or self.by_folded_key.get(_folded(key))
         if rater is None:
-            is_judge = (who.prompt and prompts_mark_judges) or people.sounds_like_a_judge(who.name)
-            kind = who.kind or (Rater.Kind.JUDGE if is_judge else Rater.Kind.HUMAN)
+            marked = Rater.Kind.JUDGE if who.prompt and prompts_mark_judges else ""
+            kind = who.kind or marked or people.kind_by_name(who.name) or Rater.Kind.HUMAN
             rater = self._add(
                 Rater(name=who.name, prompt=who.prompt, identity=who.identity, kind=kind)
             )

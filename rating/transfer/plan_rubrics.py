@@ -1,6 +1,7 @@
 """Which criterion each rating of a batch is for, and the scale that it has or will have."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,13 +9,10 @@ from assay.errors import InputError
 from assay.tables.cells import name_key, quoted
 from rating.models import Criterion, Rater, Rubric, Study
 from rating.transfer import description, inference
-from rating.transfer.batch import MAX_CRITERIA, Question
-from rating.transfer.gold import Scales, scales_of
+from rating.transfer.batch import DEFAULT_CRITERION, MAX_CRITERIA, Question
 from rating.transfer.inference import Evidence
 from rating.transfer.plan_raters import PEOPLE
 from rating.transfer.scales import CATEGORIES, Scale
-
-DEFAULT_CRITERION = "overall"
 
 
 @dataclass
@@ -26,9 +24,9 @@ class Rubrics:
     rescaled: list[Criterion] = field(default_factory=list)
     #: To tell, at the moment of storing, whether someone has changed them meanwhile.
     as_found: list[Any] = field(default_factory=list)
-    #: Those of the study's current rubric before the import, and of an export's.
-    scales_found: Scales = field(default_factory=dict)
-    scales_exported: Scales = field(default_factory=dict)
+    #: The criteria of the study's current rubric before the import, and of an export's.
+    before: list[Criterion] = field(default_factory=list)
+    exported: list[Criterion] = field(default_factory=list)
 
     @classmethod
     def of(cls, study: Study) -> "Rubrics":
@@ -36,20 +34,18 @@ class Rubrics:
         for rubric in study.rubrics.prefetch_related("criteria") if study.pk else ():
             rubrics.by_version[rubric.version] = rubric
             rubrics.criteria[rubric.version] = list(rubric.criteria.all())
-        rubrics.scales_found = rubrics.scales
+        rubrics.before = list(map(copy, rubrics.current))
         return rubrics
 
     @property
-    def scales(self) -> Scales:
-        """Those of the current rubric, by criterion's name."""
-        return scales_of(self.criteria[max(self.criteria)] if self.criteria else ())
+    def current(self) -> list[Criterion]:
+        return self.criteria[max(self.criteria)] if self.criteria else []
 
     def adopt(self, described: list[dict[str, Any]]) -> None:
         """Take an export's rubrics. A version that the study has must mean the same there."""
         for entry in described:
             if entry["version"] == max(other["version"] for other in described):
-                built = (description.build(Criterion, data) for data in entry["criteria"])
-                self.scales_exported = scales_of(built)
+                self.exported = [description.build(Criterion, data) for data in entry["criteria"]]
             rubric = description.build(Rubric, entry)
             rubric = self.by_version.setdefault(rubric.version, rubric)
             ours = self.criteria.setdefault(rubric.version, [])

@@ -11,7 +11,7 @@ from rating.transfer import people
 from rating.transfer.batch import MAX_CRITERIA, Batch
 from rating.transfer.layout import Layout
 from rating.transfer.plan import Plan
-from rating.transfer.roles import ROLES
+from rating.transfer.roles import RATER_ROLES, ROLES
 
 _COLUMNS = 200
 _RATERS = 60
@@ -36,7 +36,12 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
         "columns": columns,
         "is_export": layout.is_export,
         "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
+        "notes": layout.table.notes,
         "lacks_criterion": layout.has_ratings and not layout.all("criterion", "scores"),
+        "has_ratings": layout.has_ratings,
+        "lacks_rater": layout.for_ratings
+        and not layout.all("rater", *RATER_ROLES)
+        and (layout.has_ratings or bool(layout.doubtful)),
         "lacks_kinds": bool(layout.one("rater")) and not layout.one("rater_kind"),
     }
 
@@ -47,8 +52,9 @@ def of_batch(batch: Batch) -> dict[str, Any]:
         return {}
     names = dict.fromkeys(question.name for question in batch.ratings.question.distinct)
     raters = {
-        w.name: w.kind == "judge" or people.sounds_like_a_judge(w.name)
+        w.name: (w.kind or people.kind_by_name(w.name)) == "judge"
         for w in batch.ratings.who.distinct
+        if (w.kind or people.kind_by_name(w.name)) != "check"
     }
     return {
         "criteria": [{"name": name} for name in islice(names, MAX_CRITERIA)],
@@ -62,7 +68,11 @@ def of_plan(plan: Plan) -> dict[str, Any]:
     shown["contents"] = plan.summary.contents
     if (ratings := plan.batch.ratings) is None:
         return shown
-    raters = {rater.name: rater.kind != Rater.Kind.HUMAN for rater in plan.rater.distinct}
+    raters = {
+        rater.name: rater.kind == Rater.Kind.JUDGE
+        for rater in plan.rater.distinct
+        if rater.kind != Rater.Kind.CHECK
+    }
     shown["raters"] = list(raters.items()) if len(raters) <= _RATERS else []
     step = len(plan.rows) // 6 + 1
     shown["examples"] = [

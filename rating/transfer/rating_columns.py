@@ -1,6 +1,5 @@
 """The ratings in a table. A wide one is read as if its columns of values were stacked."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,18 @@ from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import as_label, name_key, quoted
 from assay.tables.coded import Coded, constant, stacked, zipped
+from assay.tables.numbers import out_of
 from rating.transfer import cells, description, people
-from rating.transfer.batch import MAX_RATINGS, Answer, Question, Ratings, Who
+from rating.transfer.batch import DEFAULT_CRITERION, MAX_RATINGS, Answer, Question, Ratings, Who
+from rating.transfer.choices import Choices
 from rating.transfer.layout import Layout
-from rating.transfer.roles import WIDE_ROLES
+from rating.transfer.roles import RATER_ROLES, WIDE_ROLES
 
 _KINDS = (
     dict.fromkeys(["human", "humans", "person", "people", "expert", "annotator"], "human")
     | dict.fromkeys(["judge", "judges", "llm", "llmjudge", "model", "ai", "auto"], "judge")
-    | {"check": "check", "owner": "owner"}
+    | dict.fromkeys(["check", "test", "tests", "grader", "code", "heuristic"], "check")
+    | {"owner": "owner"}
 )
 _ORDERS = dict.fromkeys(["ab", "12", "original", "normal", "forward"], "ab") | dict.fromkeys(
     ["ba", "21", "swapped", "reversed", "flipped"], "ba"
@@ -25,9 +27,7 @@ _ORDERS = dict.fromkeys(["ab", "12", "original", "normal", "forward"], "ab") | d
 _LONGEST_NAME = 200
 
 
-def read_ratings(
-    layout: Layout, keys: Coded[str], *, criterion: str, judges: Collection[str] | None
-) -> Ratings | None:
+def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> Ratings | None:
     columns = layout.all("value", *WIDE_ROLES)
     size = len(layout.table)
     if size * len(columns) > MAX_RATINGS:
@@ -36,7 +36,7 @@ def read_ratings(
             "Split it, and import the parts one after another."
         )
     answers = stacked([_answers(column) for column in columns])
-    who = _who(layout, columns, judges)
+    who = _who(layout, columns, choices)
     nameless = who.where(lambda rater: not rater.name)
     if (orphans := np.flatnonzero(nameless & answers.where(lambda a: a.label))).size:
         raise layout.require("rater").error(
@@ -47,7 +47,7 @@ def read_ratings(
     if not kept.size:
         return None
     rows = kept % size
-    questions = _questions(layout, columns, criterion).take(kept)
+    questions = _questions(layout, columns, choices.criterion).take(kept)
     named = layout.one("criterion")
     if (
         named
@@ -70,8 +70,13 @@ def read_ratings(
 
 
 def _answers(column: Column) -> Coded[Answer]:
-    parts = map(str.strip, column.distinct), column.distinct_labels
-    return Coded(list(map(Answer, *parts, column.distinct_numbers_among_words)), column.codes)
+    marks = map(out_of, column.distinct)
+    parts = column.distinct, column.distinct_labels, column.distinct_numbers_among_words, marks
+    answers = [
+        Answer(cell.strip(), label, *(mark or (number, None)))
+        for cell, label, number, mark in zip(*parts, strict=True)
+    ]
+    return Coded(answers, column.codes)
 
 
 def _header(column: Column) -> str:
@@ -80,7 +85,7 @@ def _header(column: Column) -> str:
     return column.name
 
 
-def _who(layout: Layout, columns: list[Column], judges: Collection[str] | None) -> Coded[Who]:
+def _who(layout: Layout, columns: list[Column], choices: Choices) -> Coded[Who]:
     size, exact = len(layout.table), layout.is_export
     read = cells.name_reader(_LONGEST_NAME, exact=exact)
     prompts = cells.optional(layout.one("prompt"), size, read)
@@ -88,40 +93,36 @@ def _who(layout: Layout, columns: list[Column], judges: Collection[str] | None) 
     identities = cells.optional(
         layout.one("rater_identity"), size, cells.name_reader(64, exact=True)
     )
+    said = cells.optional(layout.one("rater_kind"), size, _kind)
     if raters := layout.one("rater"):
-        names = cells.converted(raters, cells.name_reader(_LONGEST_NAME, exact=exact))
+        names = cells.converted(raters, read)
         names = names if exact else cells.one_spelling(names)
-        if layout.one("rater_kind") or name_key(raters.name) != "judge":
-            kinds = cells.optional(layout.one("rater_kind"), size, _kind)
-        else:
-            kinds = constant("judge", size)
-        parts = [zipped(names, prompts, identities, kinds)] * len(columns)
+        if name_key(raters.name) == "judge" and not layout.one("rater_kind"):
+            said = names.map(lambda name: people.kind_by_name(name) or "judge")
+        parts = [zipped(names, prompts, identities, said)] * len(columns)
     else:
-        kind = dict.fromkeys(layout.all("judge"), "judge")
-        parts = [
-            zipped(
-                constant(_header(c), size),
-                prompts,
-                identities,
-                constant(kind.get(c, "human"), size),
-            )
-            for c in columns
-        ]
+        parts = []
+        for column in columns:
+            name = read(layout.sole_rater) or layout.headings.get(column, [_header(column)])[0]
+            kind = constant(RATER_ROLES.get(layout.role_of(column), ""), size)
+            parts.append(zipped(constant(name, size), prompts, identities, kind))
     stack = stacked(parts)
-    declared = {name_key(name): name for name in judges or ()}
-    present = {name_key(form) for n, *_ in stack.distinct for form in (n, people.without_email(n))}
-    for missing in declared.keys() - present:
-        raise InputError(f"{layout.table.name} has no rater {quoted(declared[missing])}.")
+    shown = {name: name if exact else people.without_email(name) for name, *_ in stack.distinct}
+    present = set(map(name_key, [*shown, *shown.values()]))
+    for missing in choices.raters.keys() - present:
+        raise InputError(f"{layout.table.name} has no rater {quoted(choices.raters[missing][0])}.")
 
     def who(entry: tuple[str, ...]) -> Who:
         name, prompt, identity, kind = entry
-        if declared.keys() & {name_key(name), name_key(people.without_email(name))}:
-            kind = "judge"
-        elif judges is not None and not (kind and layout.one("rater_kind")):
+        is_sure = (kind or people.kind_by_name(name)) == "check" or (
+            kind and layout.one("rater_kind")
+        )
+        if choices.judges is not None and not is_sure:
             kind = "human"
+        kind = choices.kind_of(name) or choices.kind_of(shown[name]) or kind
         if exact:
             return Who(name, prompt, identity, kind)
-        name = name if kind == "judge" else people.without_email(name)
+        name = name if kind == "judge" else shown[name]
         return Who(name, "" if kind == "human" else prompt, identity, kind)
 
     return stack.map(who)
@@ -137,7 +138,8 @@ def _questions(layout: Layout, columns: list[Column], criterion: str) -> Coded[Q
         written = cells.converted(named, read)
         names = [written if layout.is_export else cells.one_spelling(written)] * len(columns)
     else:
-        names = [constant(read(criterion), size)] * len(columns)
+        unnamed = "", read(criterion) or (DEFAULT_CRITERION if layout.headings else "")
+        names = [constant(layout.headings.get(c, unnamed)[1], size) for c in columns]
     return stacked([zipped(part, versions) for part in names]).map(lambda pair: Question(*pair))
 
 
@@ -151,7 +153,7 @@ def _circumstances(layout: Layout) -> dict[str, Coded[Any]]:
         "repeat": _counts(layout.one("repeat"), size, least=0).map(lambda number: number or 0),
         "comment": cells.optional(layout.one("comment"), size, comment),
         "seconds": cells.numbers(layout.one("seconds"), size, lambda n: n >= 0, "a duration"),
-        "created": cells.optional(layout.one("rated_at"), size, description.read_time),
+        "created": cells.times(layout.one("rated_at"), size),
         "raw": cells.optional(layout.one("raw"), size, str),
         "history": cells.optional(layout.one("history"), size, description.read_history),
     }
@@ -164,7 +166,7 @@ def _counts(column: Column | None, size: int, least: int) -> Coded[int | None]:
 
 
 def _kind(cell: str) -> str:
-    return _word(cell, _KINDS, "a kind of rater. Write human or judge")
+    return _word(cell, _KINDS, "a kind of rater. Write human, judge or check")
 
 
 def _order(cell: str) -> str:

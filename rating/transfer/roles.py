@@ -1,8 +1,10 @@
 """What a column of an imported file can stand for, and the names that it goes by."""
 
+import shlex
 from typing import NamedTuple
 
-from assay.tables.cells import name_key
+from assay.errors import InputError
+from assay.tables.cells import name_key, quoted
 
 
 class Role(NamedTuple):
@@ -10,11 +12,13 @@ class Role(NamedTuple):
     aliases: str = ""
 
 
-def _side(number: int, letter: str, *words: str) -> str:
-    return " ".join(f"{word}_{mark}" for word in words for mark in (number, letter))
+def _side(number: int, *words: str) -> str:
+    letter, hand = ("a", "left") if number == 1 else ("b", "right")
+    return " ".join(f"{w}_{number} {w}_{letter} {w}_{hand} {hand}_{w}" for w in words)
 
 
-_OUTPUTS = ("text", "output", "response", "answer", "completion", "summary")
+_OUTPUTS = ("text", "output", "response", "answer", "completion", "summary", "reply")
+_SYSTEMS = ("system", "model", "generator")
 
 RATING_ROLES = {
     "rater": Role(
@@ -38,18 +42,26 @@ RATING_ROLES = {
 WIDE_ROLES = {
     "person": Role("One person's values"),
     "judge": Role("One judge's values"),
+    "check": Role("One check's results"),
     "scores": Role("One criterion's values"),
 }
+#: Those that make a rater, with its kind.
+RATER_ROLES = {"person": "human", "judge": "judge", "check": "check"}
 ITEM_ROLES = {
     "item": Role("Item", "item_id item_key sample_id example_id output_id id key uid"),
-    "system": Role("System", "system_id model model_name " + _side(1, "a", "system", "model")),
+    "system": Role("System", "system_id model model_name generator " + _side(1, *_SYSTEMS)),
     "item_system": Role("System, as part of the item's key"),
     "group": Role("Group", "group_id"),
-    "text": Role("Output", " ".join(_OUTPUTS) + " generation " + _side(1, "a", *_OUTPUTS)),
-    "text_b": Role("Second output", _side(2, "b", *_OUTPUTS)),
-    "system_b": Role("Second system", _side(2, "b", "system", "model")),
-    "input": Role("Input", "instruction question query messages conversation chat"),
-    "context": Role("Context", "contexts passages retrieved_contexts"),
+    "text": Role(
+        "Output",
+        " ".join(_OUTPUTS)
+        + " generation actual_output model_output model_response "
+        + _side(1, *_OUTPUTS),
+    ),
+    "text_b": Role("Second output", _side(2, *_OUTPUTS)),
+    "system_b": Role("Second system", _side(2, *_SYSTEMS)),
+    "input": Role("Input", "instruction question query user_input messages conversation chat"),
+    "context": Role("Context", "contexts passages retrieved_contexts retrieval_context"),
     "code": Role("Source code", "source_code"),
     "language": Role("Language of the code"),
     "sampling_probability": Role("Chance of being drawn"),
@@ -65,8 +77,30 @@ SHARED_ROLES = {"item", "input", "context", *WIDE_ROLES, *OTHER_ROLES}
 
 def names_for(role: str) -> list[str]:
     """Best first."""
-    own = [] if role == "item_system" else [role]
-    return [name_key(name) for name in (*own, *ROLES[role].aliases.split())]
+    names = (role, *ROLES[role].aliases.split(), ROLES[role].title)
+    return list(dict.fromkeys(map(name_key, names)))
+
+
+def role_named(name: str) -> str:
+    """The role with this name, or this title in the preview's menu."""
+    known = {name_key(n): role for role, about in ROLES.items() for n in (about.title, role)}
+    if name_key(name) not in known:
+        raise InputError(f"There is no role {quoted(name)}. The roles are {', '.join(ROLES)}.")
+    return known[name_key(name)]
+
+
+def title(role: str) -> str:
+    """For a message: the role as the preview's menu shows it."""
+    return f"“{ROLES[role].title if role in ROLES else role}”"
+
+
+def flag(name: str, value: str) -> str:
+    return f"{name} {shlex.quote(value[:300])}"
+
+
+def advice(column: str, role: str) -> str:
+    """For a message that may be read in the preview or in a terminal."""
+    return f"{title(role)} ({flag('--column', f'{column}={role}')})"
 
 
 KNOWN_NAMES = [name for role in (*ITEM_ROLES, *RATING_ROLES) for name in names_for(role)]

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.errors import InputError
-from assay.scales import MAX_LEVEL as MAX_LEVEL
 from assay.scales import PAIR_WORDS
 from assay.tables.cells import TRUTHS, as_key, fold, name_key, number_text, quoted
 from assay.tables.numbers import readings
@@ -80,7 +79,7 @@ class Scale:
         """The answer's number, which may lie off the scale, or None if it has none."""
         is_coded = self.kind == Kind.CATEGORIES and self.words
         if answer.number is not None and not is_coded:
-            return answer.number
+            return answer.number if self._could_end_at(answer.top) else None
         if (value := self._by_label.get(fold(answer.text))) is not None:
             return value
         if is_coded:
@@ -88,6 +87,10 @@ class Scale:
         if answer.label and self.kind == Kind.PAIR:
             return PAIR_WORDS.get(name_key(answer.label))
         return TRUTHS.get(answer.label or "") if self.kind == Kind.BINARY else None
+
+    def _could_end_at(self, top: int | None) -> bool:
+        """8/10 is nothing on a scale of 1 to 5. One of 1 to 4 may only not have met a 5 yet."""
+        return top is None or not self.levels or top - max(self.values) in (0, 1)
 
     def _synonym(self, answer: Answer) -> float | None:
         """A judge's `true` or `1` is the category `pass`, beside `fail` and `unsure`."""

@@ -1,72 +1,79 @@
-"""From a file to a table with its roles, whether a person or another tool wrote it."""
+"""From files to a batch: recognise each one's format, map its columns, and parse them together."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from assay.errors import InputError
-from assay.tables import Table, read_table
+from assay.tables import Column, Table
 from assay.tables.cells import name_key, quoted
 from assay.tables.reader import read_bytes
-from rating.transfer import formats
+from rating.transfer import formats, guesses, joins
 from rating.transfer.batch import Batch
-from rating.transfer.formats import label_studio
-from rating.transfer.layout import Layout, check_role, lay_out
+from rating.transfer.choices import Choices
+from rating.transfer.formats.protocol import File
+from rating.transfer.layout import Layout
 from rating.transfer.parser import parse
-from rating.transfer.roles import KNOWN_NAMES
+from rating.transfer.roles import role_named
+
+FilePath = str | Path
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
     data: bytes
-
-    @classmethod
-    def at(cls, path: str | Path) -> "Source":
-        return cls(Path(path).name, read_bytes(path))
-
-    def table(self, sheet: str | None = None, also_expected: Iterable[str] = ()) -> Table:
-        if results := formats.read_results(self.name, self.data):
-            return results
-        expected = [*KNOWN_NAMES, *also_expected]
-        return label_studio.unwrap(read_table(self.data, self.name, expect=expected, sheet=sheet))
+    holds_ratings: bool
+    #: The owner's roles from the preview, by the column's position.
+    roles: Mapping[int, str] = field(default_factory=dict)
 
 
-def read_files(
-    ratings: str | Path | None,
-    items: str | Path | None = None,
-    *,
-    roles: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    criterion: str = "",
-    judges: Collection[str] | None = None,
-) -> Batch:
-    roles = roles or {}
-    layouts = _lay_out_by_name(
-        Source.at(ratings).table(sheet, roles) if ratings else None,
-        Source.at(items).table(None, roles) if items else None,
-        roles,
-    )
-    return parse(*layouts, criterion=criterion, judges=judges)
+def read_files(ratings: FilePath | None, *items: FilePath | None, **choices: Any) -> Batch:
+    """The batch in a ratings file and any items files. The keywords are those of `Choices`."""
+    sources = [
+        Source(Path(path).name, read_bytes(path), holds_ratings=not index)
+        for index, path in enumerate([ratings, *items])
+        if path
+    ]
+    chosen = Choices(**choices)
+    return parse(lay_out_files(sources, chosen), chosen)
 
 
-def _lay_out_by_name(
-    ratings: Table | None, items: Table | None, roles: Mapping[str, str]
-) -> tuple[Layout | None, Layout | None]:
-    """`roles` is by column name, and applies to whichever file has the column."""
-    wanted = {name_key(name): check_role(role) for name, role in roles.items()}
-    tables = [table for table in (ratings, items) if table]
-    for name in roles:
-        if not any(name_key(name) == name_key(h) for table in tables for h in table.headers):
-            raise InputError(
-                f"{tables[0].name} has no column {quoted(name)}. {tables[0].listing()}"
-            )
+def lay_out_files(sources: Sequence[Source], choices: Choices) -> list[Layout]:
+    """A layout for each source. The later ones add to the items of the first."""
+    wanted = {name_key(name): role_named(role) for name, role in choices.roles.items()}
+    layouts: list[Layout] = []
+    unfound = set(wanted)
+    for source in sources:
+        file = File(source.name, source.data, choices, source.holds_ratings)
+        reading = formats.read(file)
+        columns = reading.table.columns
+        chosen = {c: wanted[name] for name in wanted for c in _called(reading.table, name)}
+        chosen |= {columns[i]: role for i, role in source.roles.items() if i < len(columns)}
+        unfound -= {name for name in wanted if _called(reading.table, name)} | file.names_as_saved
+        layout = guesses.lay_out(
+            reading.table,
+            ratings=source.holds_ratings,
+            chosen=chosen,
+            known=reading.roles,
+            choices=choices,
+        )
+        if layouts:
+            layouts[0], layout = joins.linked(layouts[0], layout)
+            for column, role in chosen.items():
+                layout = layout if role == "system" else layout.with_role(column, role)
+        layouts.append(layout)
+    for name in choices.roles:
+        if name_key(name) in unfound and layouts:
+            table = layouts[0].table
+            raise InputError(f"{table.name} has no column {quoted(name)}. {table.listing()}")
+    return layouts
 
-    def layout(table: Table | None, *, holds_ratings: bool) -> Layout | None:
-        if table is None:
-            return None
-        names = enumerate(map(name_key, table.headers))
-        chosen = {index: wanted[name] for index, name in names if name in wanted}
-        return lay_out(table, chosen, ratings=holds_ratings)
 
-    return layout(ratings, holds_ratings=True), layout(items, holds_ratings=False)
+def _called(table: Table, key: str) -> list[Column]:
+    """A crowd batch's `Answer.fluency` has become `fluency`."""
+    for name in (key, key.removeprefix("answer.").removeprefix("output:")):
+        if found := [column for column in table.columns if name_key(column.name) == name]:
+            return found
+    return []

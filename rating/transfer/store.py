@@ -13,7 +13,7 @@ from assay.errors import InputError
 from assay_site.models import LogEntry
 from rating import queue
 from rating.models import Study
-from rating.transfer import description, gold
+from rating.transfer import description, gold_answers
 from rating.transfer.batch import Batch
 from rating.transfer.plan import Plan, make_plan
 from rating.transfer.plan_rubrics import stored_state
@@ -69,7 +69,9 @@ def _store(plan: Plan, watcher: Watcher) -> Summary:
             stage_ratings(area, plan, ratings, advance)
         with transaction.atomic():
             reshaped = _store_study(plan)
-            moved = gold.stored_answers(plan.study, plan.rubrics.scales_found, plan.rubrics.scales)
+            moved = gold_answers.stored_answers(
+                plan.study, plan.rubrics.before, plan.rubrics.current
+            )
             store_items(area, plan)
             for key, answers in moved.items():
                 plan.study.items.filter(key=key).update(gold=answers)

@@ -15,11 +15,12 @@ from assay_site.models import Job, User
 from rating.models import Study, Upload, UploadPart
 from rating.transfer import preview
 from rating.transfer.batch import Batch
-from rating.transfer.layout import Layout, lay_out
+from rating.transfer.choices import Choices
+from rating.transfer.layout import Layout
 from rating.transfer.parser import parse
 from rating.transfer.plan import make_plan
 from rating.transfer.scales import Scale, parse_scale
-from rating.transfer.sources import Source
+from rating.transfer.sources import Source, lay_out_files
 from rating.transfer.store import Watcher, store
 from rating.transfer.summary import Summary
 
@@ -29,10 +30,10 @@ _QUICK_BYTES = 3 * 2**20
 _PART_BYTES = 2**20
 
 
-def receive(owner: User, study_name: str, files: dict[str, UploadedFile]) -> Upload:
+def receive(owner: User, study_name: str, files: list[tuple[str, UploadedFile]]) -> Upload:
     # It starts as an ended job, so that no worker takes it before all its parts are there.
     upload = Upload.objects.create(owner=owner, study_name=study_name, state=Job.State.DONE)
-    for slot, file in files.items():
+    for slot, file in files:
         for data in iter(partial(file.read, _PART_BYTES), b""):
             upload.parts.create(slot=slot, file_name=storable(file.name or slot), data=data)
     revise(upload, {})
@@ -83,6 +84,7 @@ def _preview(upload: Upload) -> dict[str, Any]:
     try:
         layouts = _layouts(upload)
         shown["files"] = [preview.of_file(slot, layout) for slot, layout in layouts.items()]
+        shown["notes"] = [note for layout in layouts.values() for note in layout.table.notes]
         batch = _batch(upload, layouts)
         shown |= preview.of_batch(batch)
         shown |= preview.of_plan(make_plan(upload.study_name, batch, _scales(upload)))
@@ -92,26 +94,36 @@ def _preview(upload: Upload) -> dict[str, Any]:
 
 
 def _layouts(upload: Upload) -> dict[str, Layout]:
-    layouts = {}
-    for slot in UploadPart.Slot.values:
-        parts = upload.parts.filter(slot=slot).order_by("pk")
-        if name := parts.values_list("file_name", flat=True).first():
-            source = Source(name, b"".join(parts.values_list("data", flat=True).iterator(16)))
-            holds_ratings = slot == UploadPart.Slot.RATINGS
-            table = source.table(upload.choices.get("sheet") or None if holds_ratings else None)
-            roles = upload.choices.get("roles", {}).get(slot, {})
-            chosen = {int(index): role for index, role in roles.items()}
-            layouts[slot] = lay_out(table, chosen, ratings=holds_ratings)
-    return layouts
+    """By the file's name in the form: `ratings`, `items`, `items2` and so on."""
+    names = dict.fromkeys(upload.parts.order_by("pk").values_list("slot", "file_name"))
+    sources: dict[str, Source] = {}
+    for slot, name in names:
+        parts = upload.parts.filter(slot=slot, file_name=name).order_by("pk")
+        data = b"".join(parts.values_list("data", flat=True).iterator(16))
+        label = f"{slot}{len(sources.keys() - {'ratings'}) + 1}" if slot in sources else slot
+        chosen = upload.choices.get("roles", {}).get(label, {})
+        roles = {int(index): role for index, role in chosen.items()}
+        sources[label] = Source(name, data, slot == UploadPart.Slot.RATINGS, roles)
+    layouts = lay_out_files(list(sources.values()), _choices(upload))
+    return dict(zip(sources, layouts, strict=True))
+
+
+def _choices(upload: Upload) -> Choices:
+    said = upload.choices
+    named: dict[str, Any] = {"judges": said.get("judges")}
+    if said.get("giver"):
+        named = {said["giver_kind"]: [said["giver"]]}
+    return Choices(
+        criterion=said.get("criterion", ""),
+        sheet=said.get("sheet") or None,
+        encoding=said.get("encoding") or None,
+        plain=said.get("plain", False),
+        **named,
+    )
 
 
 def _batch(upload: Upload, layouts: dict[str, Layout]) -> Batch:
-    return parse(
-        layouts.get("ratings"),
-        layouts.get("items"),
-        criterion=upload.choices.get("criterion", ""),
-        judges=upload.choices.get("judges"),
-    )
+    return parse(list(layouts.values()), _choices(upload))
 
 
 def _scales(upload: Upload) -> dict[str, Scale]:

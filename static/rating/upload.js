@@ -2,7 +2,7 @@
 for (const input of document.querySelectorAll("input[data-max-bytes]")) {
   input.addEventListener("change", () => {
     const limit = Number(input.dataset.maxBytes);
-    const tooLarge = input.files[0]?.size > limit;
+    const tooLarge = [...input.files].some((file) => file.size > limit);
     input.setCustomValidity(
       tooLarge ? `This file is larger than the limit of ${limit / 2 ** 20} MB. Split it into smaller files.` : "",
     );

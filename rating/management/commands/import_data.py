@@ -23,14 +23,21 @@ NAMES_SHOWN = 12
 class Command(AssayCommand):
     help = (
         "Add ratings and items to a study, making it if need be. Reads CSV, TSV, JSON, JSON Lines "
-        "and xlsx, long or wide, and the results of promptfoo, Inspect and Label Studio. "
+        "and xlsx, long or wide; votes, benchmark results, crowd batches, surveys and chats; "
+        "and the files of promptfoo, Inspect, Label Studio, Argilla and Langfuse. "
         "Given a repository's scoreboard file alone, adds its rounds."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("ratings", metavar="RATINGS", nargs="?", help="item, rater and value")
-        parser.add_argument("--items", metavar="FILE", help="item, with its system, text and so on")
+        parser.add_argument(
+            "--items",
+            metavar="FILE",
+            action="append",
+            default=[],
+            help="item, with its system, text and so on; or the questions that the items answer",
+        )
         parser.add_argument(
             "--column",
             metavar="NAME=ROLE",
@@ -45,9 +52,13 @@ class Command(AssayCommand):
             default=[],
             help=f"correct an inferred scale: {FORMS}",
         )
-        parser.add_argument("--judges", metavar="A,B", help="the raters who are judges")
+        for kind in ("judges", "people", "checks"):
+            said = f"the raters, or columns, that are {kind}; or the one who gave every value"
+            parser.add_argument(f"--{kind}", metavar="A,B", type=_names, help=said)
         parser.add_argument("--criterion", metavar="NAME", default="", help="if the file has none")
         parser.add_argument("--sheet", metavar="NAME", help="the ratings' sheet in a workbook")
+        parser.add_argument("--encoding", metavar="NAME", help="correct it, as in windows-1251")
+        parser.add_argument("--plain", action="store_true", help="recognise no tool's format")
         parser.add_argument("--dry-run", action="store_true", help="check, but store nothing")
 
     def run(self, options: Namespace) -> Output:
@@ -78,6 +89,10 @@ def _import_scoreboard(path: Path, dry_run: bool) -> Output:
     return Output(asdict(found), "\n".join([*lines, "To see pass rates: assay scoreboard"]))
 
 
+def _names(argument: str) -> list[str]:
+    return [name.strip() for name in argument.split(",") if name.strip()]
+
+
 def _pairs(arguments: list[str]) -> list[tuple[str, str]]:
     return [(name.strip(), value) for name, _, value in (a.rpartition("=") for a in arguments)]
 
@@ -91,14 +106,17 @@ def _read(options: Namespace) -> Batch:
     roles = dict(_pairs(options.column))
     if "" in roles:
         raise InputError(f"--column {quoted(roles[''])} must be written as NAME=ROLE.")
-    judges = options.judges
     return read_files(
         options.ratings,
-        options.items,
+        *options.items,
         roles=roles,
         sheet=options.sheet,
         criterion=options.criterion,
-        judges=None if judges is None else [n.strip() for n in judges.split(",") if n.strip()],
+        judges=options.judges,
+        people=options.people or (),
+        checks=options.checks or (),
+        encoding=options.encoding,
+        plain=options.plain,
     )
 
 

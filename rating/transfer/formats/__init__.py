@@ -1,45 +1,53 @@
-"""Other tools' result files, each turned into the records of an ordinary long ratings file."""
+"""Recognise a file's format. To add one, write a module that meets `Format` and list it here."""
 
-import re
-from typing import Any
+from assay.errors import InputError
+from assay.tables import TableError
+from rating.transfer.formats import (
+    argilla,
+    chat,
+    crowd,
+    form,
+    inspect,
+    label_studio,
+    label_studio_table,
+    langfuse,
+    preferences,
+    promptfoo,
+    results,
+    survey,
+    votes,
+)
+from rating.transfer.formats.protocol import File, Format, Reading
 
-from assay.tables import Table, TableError
-from assay.tables.column import Origin
-from assay.tables.reader import read_text
-from assay.tables.records import looks_like_json, parse_json
-from assay.tables.table import from_records
-from rating.transfer.formats import inspect, label_studio, promptfoo
-from rating.transfer.formats.results import Results
-
-_HEAD_BYTES = 1_000_000
-# Only a file with one of these near its start is worth parsing whole to find out.
-_TELLTALES = re.compile(rb'"(results|eval)"\s*:\s*\{|"(annotations|completions)"\s*:\s*\[')
-
-
-def read_results(name: str, data: bytes) -> Table | None:
-    """None if no tool that Assay knows wrote this file."""
-    document = inspect.unpack(name, data) if data.startswith(b"PK") else _json(name, data)
-    for tool in (promptfoo, inspect, label_studio):
-        if tool.recognises(document):
-            results = Results()
-            try:
-                tool.read(document, results)
-            except (LookupError, TypeError, AttributeError, ValueError) as error:
-                raise TableError(
-                    f"{name} looks like a file from {tool.NAME}, but {results.reading} is not in "
-                    f"the form that Assay knows ({type(error).__name__}: {error})."
-                ) from error
-            if not results.records:
-                raise TableError(f"{name} is from {tool.NAME}, but holds no outputs to import.")
-            table = from_records(Origin(name, tool.UNIT), results.records)
-            table.notes = [f"{name} was read as a file from {tool.NAME}.", *results.notes()]
-            return table
-    return None
+#: These come first, because their files may not be tables at all.
+DOCUMENTS: tuple[Format, ...] = (inspect, promptfoo, label_studio)
+TABLES: tuple[Format, ...] = (
+    *(label_studio_table, argilla, langfuse, crowd, survey),
+    *(preferences, votes, form, chat, results),
+)
 
 
-def _json(name: str, data: bytes) -> Any:
-    # Without its zero bytes, UTF-16 spells these words as every other encoding does.
-    if not _TELLTALES.search(data[:_HEAD_BYTES].replace(b"\x00", b"")):
-        return None
-    text = read_text(data, name).text
-    return parse_json(name, text) if looks_like_json(text) else None
+def read(file: File) -> Reading:
+    """The file as its format reads it, or else as a plain table."""
+    found = None if file.choices.plain else _recognise(file)
+    if found is None:
+        return Reading(file.table)
+    try:
+        reading = found.read(file)
+    except InputError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        raise TableError(
+            f"{file.name} looks like {found.NAME}, but {file.at} is not in the form that Assay "
+            f"knows ({type(error).__name__}: {error}). If it is an ordinary table, read it as a "
+            "plain table (--plain)."
+        ) from error
+    reading.table.notes.insert(0, f"{file.name} was read as {found.NAME}.")
+    return reading
+
+
+def _recognise(file: File) -> Format | None:
+    document = next((one for one in DOCUMENTS if one.recognises(file)), None)
+    if document or file.table.has("assay_study"):
+        return document
+    return next((one for one in TABLES if one.recognises(file)), None)

@@ -1,10 +1,12 @@
 """Inspect's logs, as `.json` or as `.eval` archives. Each scorer is a rater.
 
-A score that someone edited gives two ratings: the scorer's original and that person's.
+A score that someone edited gives two ratings: the scorer's original and that person's. One that
+someone added gives theirs alone. A scorer is a judge if it asks a model, and otherwise a check.
 """
 
 import json
 import math
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -13,8 +15,9 @@ from typing import Any
 
 from assay.tables import TableError
 from assay.tables.limits import check_unpacked
-from rating.transfer.formats.results import Results, digest, key
-from rating.transfer.people import pseudonym
+from rating.transfer import people
+from rating.transfer.formats.protocol import File, Reading
+from rating.transfer.formats.records import Records, digest, key
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -23,35 +26,48 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-NAME, UNIT = "Inspect", "sample"
+NAME = "a file from Inspect"
 #: Correct, partial, incorrect and no answer, valued as Inspect's own metrics value them.
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0}
 _MECHANICAL = {"includes", "match", "pattern", "answer", "exact", "f1", "choice", "math"}
 _HEADERS = ("header.json", "_journal/start.json")
-_READ = ("id", "epoch", "input", "target", "output", "scores", "error", "attachments")
+_READ = (
+    *("id", "epoch", "input", "target", "output", "scores", "error", "attachments"),
+    *("invalidation", "model_usage"),
+)
+_MODEL_GRADED = re.compile(r"model_graded|rubric|g_?eval")
 
 
-def unpack(name: str, data: bytes) -> dict[str, Any] | None:
-    """An `.eval` archive as the `.json` log that it stands for, or None for any other file."""
-    try:
-        archive = zipfile.ZipFile(BytesIO(data))
-    except zipfile.BadZipFile:
-        if name.lower().endswith(".eval"):
-            raise TableError(f"{name} is damaged or cut short. Copy the log again.") from None
-        return None
+def recognises(file: File) -> bool:
+    if file.data.startswith(b"PK"):
+        try:
+            return not set(_HEADERS).isdisjoint(zipfile.ZipFile(BytesIO(file.data)).namelist())
+        except zipfile.BadZipFile:
+            if file.name.lower().endswith(".eval"):
+                raise _damaged(file.name) from None
+            return False
+    document = file.document if file.mentions(rb'"eval"\s*:\s*\{') else None
+    spec = document.get("eval") if isinstance(document, dict) else None
+    return isinstance(spec, dict) and {"task", "model"} <= spec.keys()
+
+
+def _damaged(name: str) -> TableError:
+    return TableError(f"{name} is damaged or cut short. Copy the log again.")
+
+
+def _unpack(name: str, data: bytes) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The description of an `.eval` archive's run, and its samples."""
+    archive = zipfile.ZipFile(BytesIO(data))
     # A sample that was run again is in the archive twice, and the later entry counts.
     entries = {entry.filename: entry for entry in archive.infolist()}
-    header = next((path for path in _HEADERS if path in entries), None)
-    if header is None:
-        return None
+    header = next(path for path in _HEADERS if path in entries)
     paths = sorted(
         path for path in entries if path.startswith("samples/") and path.endswith(".json")
     )
     check_unpacked(name, sum(entries[path].file_size for path in (header, *paths)))
     try:
-        samples = (json.loads(archive.read(path)) for path in paths)
-        kept = [{part: sample[part] for part in _READ if part in sample} for sample in samples]
-        return {"eval": json.loads(archive.read(header))["eval"], "samples": kept}
+        samples = [_trimmed(json.loads(archive.read(path))) for path in paths]
+        return json.loads(archive.read(header))["eval"], samples
     except (
         zipfile.BadZipFile,
         ZstdError,
@@ -62,27 +78,42 @@ def unpack(name: str, data: bytes) -> dict[str, Any] | None:
         TypeError,
         RuntimeError,
     ) as error:
-        raise TableError(f"{name} is damaged or cut short. Copy the log again.") from error
+        raise _damaged(name) from error
 
 
-def recognises(document: Any) -> bool:
-    spec = document.get("eval") if isinstance(document, dict) else None
-    return isinstance(spec, dict) and {"task", "model"} <= spec.keys()
+def _trimmed(sample: dict[str, Any]) -> dict[str, Any]:
+    """Of its events, most of a log, keep only which scorers ran and which asked a model."""
+    scorer_of, asked = {}, {}
+    for event in sample.get("events") or []:
+        if event["event"] == "span_begin" and event.get("type") == "scorer":
+            scorer_of[event["id"]] = event["name"]
+            asked.setdefault(event["name"], False)
+        elif event["event"] == "span_begin" and event.get("parent_id") in scorer_of:
+            scorer_of[event["id"]] = scorer_of[event["parent_id"]]
+        elif event["event"] == "model" and event.get("span_id") in scorer_of:
+            asked[scorer_of[event["span_id"]]] = True
+    return {part: sample[part] for part in _READ if part in sample} | {"asked": asked}
 
 
-def read(document: dict[str, Any], results: Results) -> None:
-    spec = document["eval"]
-    run = spec.get("task_id") or digest(spec)
-    options = {scorer["name"]: scorer.get("options") or {} for scorer in spec.get("scorers") or []}
-    samples = sorted(
-        document.get("samples") or [], key=lambda s: (s["epoch"], str(s["id"]).zfill(20))
-    )
+def read(file: File) -> Reading:
+    if file.data.startswith(b"PK"):
+        (spec, samples), notes = _unpack(file.name, file.data), []
+    else:
+        spec, notes = file.document["eval"], file.text.notes
+        samples = list(map(_trimmed, file.document.get("samples") or []))
+    records, run = Records(file.name, "sample", notes), spec.get("task_id") or digest(spec)
+    scorers = _scorers(spec, samples)
+    samples.sort(key=lambda sample: (sample["epoch"], str(sample["id"]).zfill(20)))
     for place, sample in enumerate(samples, start=1):
-        results.reading = f"sample {sample['id']}"
+        file.at = f"sample {sample['id']}"
+        if sample.get("invalidation"):
+            records.skipped["Samples left out because someone invalidated them"] += 1
+            continue
         if sample.get("error") and not sample.get("scores"):
-            results.skipped["Samples left out because they ended in an error"] += 1
+            records.skipped["Samples left out because they ended in an error"] += 1
             continue
         target = sample.get("target") or []
+        usage = (sample.get("model_usage") or {}).get(spec["model"]) or {}
         item = {
             "item": key(run, sample["id"], sample["epoch"]),
             "system": spec["model"],
@@ -90,13 +121,59 @@ def read(document: dict[str, Any], results: Results) -> None:
             "input": _input(sample),
             "text": _output(sample),
             "target": target if isinstance(target, str) else "\n".join(target),
+            "tokens": usage.get("total_tokens"),
+            "cost": usage.get("total_cost"),
         }
         ratings = [
             rating
             for scorer, score in (sample.get("scores") or {}).items()
-            for rating in _ratings(scorer, score, options.get(scorer, {}))
+            for rating in _ratings(scorers[scorer], score, records)
         ]
-        results.add(place, item, ratings)
+        records.add(place, item, ratings)
+    return records.reading()
+
+
+def _scorers(spec: dict[str, Any], samples: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The columns of a rating that depend on the score's name alone."""
+    options = {_bare(one["name"]): one.get("options") or {} for one in spec.get("scorers") or []}
+    scores: dict[str, list[dict[str, Any]]] = {}
+    for sample in samples:
+        for name, score in (sample.get("scores") or {}).items():
+            scores.setdefault(name, []).append(score)
+    added = [name for name, found in scores.items() if all(map(_was_added, found))]
+    others = {model for s in samples for model in s.get("model_usage") or {}} - {spec["model"]}
+    unexplained = others - {str(given.get("model")) for given in options.values()}
+    scorers = {}
+    for name, found in scores.items():
+        given = options.get(_bare(name), {})
+        seen = [sample["asked"][name] for sample in samples if name in sample["asked"]]
+        is_judge = _bare(name).rstrip("0123456789") not in _MECHANICAL and (
+            any(seen)
+            or bool(_MODEL_GRADED.search(name) or people.kind_by_name(name) == "judge")
+            or any("model" in option and value for option, value in given.items())
+            or any("grading" in (score.get("metadata") or {}) for score in found)
+            or (not seen and bool(unexplained))
+        )
+        # What people added is a second opinion on the scorers' question only if it is a grade.
+        grades = all(_value(score.get("value")) in (0, 0.5, 1) for score in found)
+        own_question = name in added and (len(added) > 1 or not grades)
+        scorers[name] = {
+            "rater": name,
+            "rater_kind": "judge" if is_judge else "check",
+            "judge_prompt": given["model"] if isinstance(given.get("model"), str) else "",
+            "criterion": name if own_question else "overall",
+        }
+    return scorers
+
+
+def _bare(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def _was_added(score: dict[str, Any]) -> bool:
+    """Its history then starts with an edit, and not with a copy of what the scorer gave."""
+    first = (score.get("history") or [{}])[0]
+    return bool(first.get("provenance")) or "UNCHANGED" in first.values()
 
 
 def _input(sample: dict[str, Any]) -> Any:
@@ -122,26 +199,22 @@ def _text(content: Any, sample: dict[str, Any]) -> str:
 
 
 def _ratings(
-    scorer: str, score: dict[str, Any], options: dict[str, Any]
+    scorer: dict[str, Any], score: dict[str, Any], records: Records
 ) -> Iterator[dict[str, Any]]:
-    original, *edits = score.get("history") or [score]
-    grader = options.get("model")
-    machine = {
-        "rater": scorer,
-        "rater_kind": "check" if scorer.rstrip("0123456789") in _MECHANICAL else "judge",
-        "judge_prompt": grader if isinstance(grader, str) else "",
-    }
+    edits = list(score.get("history") or [score])
+    originals = [] if _was_added(score) else [edits.pop(0)]
     by_author = {
         (edit.get("provenance") or {}).get("author", "unnamed"): edit
         for edit in edits
         if edit.get("value") != "UNCHANGED"
     }
-    given = [(machine, original.get("value"), original.get("explanation"))]
+    given = [(scorer, one.get("value"), one.get("explanation")) for one in originals]
     for author, edit in by_author.items():
-        person = {"rater": pseudonym(author), "rater_kind": "human"}
+        person = {"rater": records.pseudonym(author), "rater_kind": "human"}
         given.append((person, edit.get("value"), (edit.get("provenance") or {}).get("reason")))
     for rater, value, comment in given:
-        for criterion, part in (value if isinstance(value, dict) else {"overall": value}).items():
+        parts = value if isinstance(value, dict) else {scorer["criterion"]: value}
+        for criterion, part in parts.items():
             yield rater | {"criterion": criterion, "value": _value(part), "comment": comment}
 
 

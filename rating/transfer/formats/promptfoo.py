@@ -1,13 +1,15 @@
-"""promptfoo's JSON output. Each assertion is a rater, and so is whoever clicked thumbs up or down.
+"""promptfoo's JSON or JSON Lines. Each assertion is a rater, and so is whoever clicked a thumb.
 
 A click overwrites the row's own `success` and `score`, so those are never read as a judge's.
 """
 
 from typing import Any
 
-from rating.transfer.formats.results import Results, digest, key
+from rating.transfer import variants
+from rating.transfer.formats.protocol import File, Reading
+from rating.transfer.formats.records import Records, digest, key
 
-NAME, UNIT = "promptfoo", "result"
+NAME = "a file from promptfoo"
 _PROVIDER_ERROR = 2
 _MODEL_GRADED = (
     *("llm-rubric", "agent-rubric", "search-rubric", "g-eval", "factuality", "model-graded"),
@@ -16,39 +18,54 @@ _MODEL_GRADED = (
 )
 
 
-def recognises(document: Any) -> bool:
+def recognises(file: File) -> bool:
+    return (
+        file.mentions(rb'"results"\s*:\s*\{|"(promptIdx|gradingResult)"')
+        and _rows(file) is not None
+    )
+
+
+def _rows(file: File) -> list[Any] | None:
+    """`results.jsonl` holds the rows alone."""
+    document = file.document
     summary = document.get("results") if isinstance(document, dict) else None
-    return isinstance(summary, dict) and isinstance(summary.get("results"), list)
+    if isinstance(summary, dict) and isinstance(summary.get("results"), list):
+        return summary["results"]
+    rows = document if isinstance(document, list) else [document]
+    first = rows[0] if rows and isinstance(rows[0], dict) else {}
+    return rows if all(isinstance(first.get(n), dict) for n in ("provider", "prompt")) else None
 
 
-def read(document: dict[str, Any], results: Results) -> None:
-    rows = document["results"]["results"]
-    run = document.get("evalId") or document["results"].get("timestamp") or digest(rows)
-    prompts = list(dict.fromkeys(_prompt_label(row) for row in rows))
+def _run(document: Any, rows: list[Any]) -> str:
+    if isinstance(document, dict) and "results" in document:
+        return str(document.get("evalId") or document["results"].get("timestamp") or digest(rows))
+    return str(rows[0].get("evalId") or digest(sorted(map(digest, rows))))
+
+
+def read(file: File) -> Reading:
+    rows, records = _rows(file) or [], Records(file.name, "result", file.text.notes)
+    run = _run(file.document, rows)
     for place, row in enumerate(rows, start=1):
-        results.reading = f"result {place}"
+        file.at = f"result {place}"
         output = (row.get("response") or {}).get("output")
         if output is None:
-            results.skipped["Results left out because the provider gave no output"] += 1
+            records.skipped["Results left out because the provider gave no output"] += 1
             continue
-        system = row["provider"].get("label") or row["provider"]["id"]
-        if len(prompts) > 1:
-            system += f", prompt {prompts.index(_prompt_label(row)) + 1}"
         position = key(row["testIdx"], row["promptIdx"]) if "testIdx" in row else place
         variables = row.get("vars") or (row.get("testCase") or {}).get("vars") or {}
         item = {
             "item": f"{run}/{position}",
-            "system": system,
+            "system": row["provider"].get("label") or row["provider"]["id"],
+            variants.COLUMN: row["prompt"].get("label"),
             "group": f"test-{digest(variables) if variables else row.get('testIdx', place)}",
             "input": row["prompt"]["raw"],
             "context": variables.get("context"),
             "text": output,
+            "cost": row.get("cost") or None,
+            "tokens": (row["response"].get("tokenUsage") or {}).get("total"),
         }
-        results.add(place, item, _ratings(row, item))
-
-
-def _prompt_label(row: dict[str, Any]) -> str:
-    return str(row["prompt"].get("label", ""))
+        records.add(place, item, _ratings(row, item))
+    return records.reading()
 
 
 def _ratings(row: dict[str, Any], item: dict[str, Any]) -> list[dict[str, Any]]:

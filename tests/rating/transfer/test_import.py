@@ -133,7 +133,7 @@ def test_items_gain_details_but_a_rated_output_cannot_be_swapped(bring):
         ("item,rater\n1,ann\n", None, 'no column "value"'),
         ("item,rater,value\n-,-,points\n1,ann,pass\n", None, 'row 2, column "item"'),
         ("rater,value\nann,4\n", None, 'no column "item"'),
-        ("item,rater,value,Value\n1,a,4,5\n", None, "compete for the role value"),
+        ("item,rater,value,Value\n1,a,4,5\n", None, "compete for the role “Value”"),
         ("item,rater,value\n1,a,4\n,a,4\n", None, 'row 3, column "item": it is empty'),
         ("item,rater,value\n1,a,4\n2,,4\n", None, 'row 3, column "rater": it is empty'),
         ("item,rater,value\n1,a,4\n2,a,1\n1,a,5\n", None, 'row 4.*"5" here, but "4" in row 2'),

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,64 @@ def test_a_damaged_file_is_refused(tmp_path, name, spoil, message):
     (tmp_path / name).write_bytes(spoil((FILES / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         read_files(tmp_path / name)
+
+
+def test_promptfoos_json_lines_give_the_same_ratings_as_its_json(bring):
+    store("json", read_files(FILES / "promptfoo.json"))
+    rows = json.loads((FILES / "promptfoo.json").read_text())["results"]["results"]
+    bring("".join(json.dumps(row) + "\n" for row in rows), study="lines")
+    assert verdicts(item__study__name="lines") == verdicts(item__study__name="json") != []
+
+
+def inspect_log(*samples):
+    common = {"epoch": 1, "input": "Hi", "output": {"completion": "Hello"}}
+    samples = [common | {"id": n} | sample for n, sample in enumerate(samples)]
+    return json.dumps({"eval": {"task": "t", "model": "m"}, "samples": samples})
+
+
+@pytest.mark.parametrize("provenance", [{"author": "ann"}, None])
+def test_a_score_that_a_person_added_in_inspect_is_theirs_alone(bring, provenance):
+    edit = {"value": "C", "answer": "UNCHANGED", "provenance": provenance}
+    summary = bring(inspect_log({"scores": {"review": {"value": "C", "history": [edit]}}}))
+    assert summary.contents == "1 rating of 1 item, by 1 person"
+
+
+def test_inspects_invalidated_samples_are_left_out_and_counted(bring):
+    sample = {"scores": {"match": {"value": "C"}}}
+    summary = bring(inspect_log(sample, sample | {"invalidation": {"author": "ann"}}))
+    assert summary.items == 1
+    assert "Samples left out because someone invalidated them: 1." in summary.notes
+
+
+def test_an_inspect_scorer_is_a_judge_only_if_it_asks_a_model(bring):
+    events = [
+        {"event": "model", "span_id": "solver"},
+        {"event": "span_begin", "type": "scorer", "id": "a", "name": "is_json"},
+        {"event": "span_begin", "type": "scorer", "id": "b", "name": "tone"},
+        {"event": "span_begin", "id": "c", "parent_id": "b", "name": "retry"},
+        {"event": "model", "span_id": "c"},
+    ]
+    scores = {name: {"value": "C"} for name in ("is_json", "tone")}
+    summary = bring(inspect_log({"scores": scores, "events": events}))
+    assert (summary.checks, summary.judges) == (["is_json"], ["tone"])
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "agreement,annotation_id,annotator,bleu,id,label,stars,temperature,text,verdict\n"
+        '50,1,1,0.4,1,spam,"[{""rating"":4}]",1,Hi,Good\n'
+        '50,2,2,0.4,1,spam,"[{""rating"":4}]",1,Hi,Bad\n',
+        json.dumps(
+            [
+                {"text": "Hi", "quality": 3, "label": "spam", "id": 1, "stars": [{"rating": 4}]}
+                | {"verdict": verdict, "annotator": n, "annotation_id": n, "agreement": 50}
+                for n, verdict in ((1, "Good"), (2, "Bad"))
+            ]
+        ),
+    ],
+    ids=["CSV", "JSON-MIN"],
+)
+def test_label_studios_task_data_and_agreement_are_no_criteria(bring, saved):
+    assert {c.name: c.ratings for c in bring(saved).criteria} == {"stars": 2, "verdict": 2}
+    assert Item.objects.get().extra["label"] == "spam"
