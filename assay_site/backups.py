@@ -27,6 +27,7 @@ from django.utils.duration import duration_iso_string
 
 from assay import __version__
 from assay.errors import InputError
+from assay_site.disk import full_disk_named
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -45,6 +46,7 @@ SPELLED = {
 Progress = Callable[[int, int], None]
 
 
+@full_disk_named("No backup was written.")
 def write(path: Path, progress: Progress) -> dict[str, int]:
     """Write one consistent snapshot, while the site goes on running. Returns rows per table."""
     try:
@@ -58,6 +60,7 @@ def write(path: Path, progress: Progress) -> dict[str, int]:
     return counts
 
 
+@full_disk_named("Nothing was restored.")
 def restore(path: Path, progress: Progress) -> dict[str, int]:
     """Load a backup into an empty site: all of it, or nothing."""
     try:

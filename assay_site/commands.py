@@ -22,6 +22,7 @@ from assay.errors import InputError
 from assay_site import jobs
 from assay_site.cli import BAD_INPUT
 from assay_site.database import open_database
+from assay_site.disk import full_disk_named
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -93,6 +94,7 @@ class AssayCommand(BaseCommand):
         if not output.passed:
             sys.exit(1)
 
+    @full_disk_named()
     def _run(self, options: Namespace) -> Output | None:
         with ExitStack() as stack:
             if self.uses_database(options):

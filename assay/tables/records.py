@@ -125,7 +125,7 @@ def _document(name: str, document: Any, expected: Set[str]) -> Table:
     if {"columns", "data"} <= lists.keys():
         return _grid(Origin(name), enumerate([lists["columns"], *lists["data"]], 1), expected)
     nested = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
-    if matches(nested, expected & _LISTS_IN_A_ROW):
+    if matches(nested, _LISTS_IN_A_ROW) or isinstance(document.get("fields"), dict):
         return _records(origin, [(1, document)])  # One line of a file, such as a chat's messages.
     if nested and matches(list(document), expected) < 2:
         return _best_list(origin, {key: lists[key] for key in nested}, expected)

@@ -3,7 +3,7 @@ from rating.models.gates import DocumentScore, GateVersion, GoldenSet, Holdout, 
 from rating.models.items import Item
 from rating.models.judge_runs import JudgeRun
 from rating.models.queues import Desk, Invite, Place, Queue, Turn
-from rating.models.raters import Rater
+from rating.models.raters import PseudonymKey, Rater
 from rating.models.ratings import EarlierRating, Rating
 from rating.models.results import StoredResult
 from rating.models.studies import Criterion, Rubric, Study
@@ -22,6 +22,7 @@ __all__ = [
     "Item",
     "JudgeRun",
     "Place",
+    "PseudonymKey",
     "Queue",
     "Rater",
     "Rating",

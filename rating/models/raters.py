@@ -52,3 +52,15 @@ class Rater(models.Model):
     def short_identity(self) -> str:
         """What tells apart two judges of one name, in print and on the command line."""
         return self.identity[:6]
+
+
+class PseudonymKey(models.Model):
+    """What imported people's pseudonyms hang on. It is a row, so that a backup carries it."""
+
+    #: In hexadecimal. A digest of the site's first secret key, which it does not give away.
+    key = models.CharField(max_length=64)
+    #: An older rater may have a pseudonym from another key.
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return "the pseudonyms' key"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from assay.scales import MAX_LEVEL
 from assay.tables import Column, TableError
 from assay.tables.coded import zipped
+from assay.tables.numbers import out_of
 from rating.transfer.scales import MAX_CATEGORIES
 
 TRUTHS, POINTS, NUMBERS, WORDS = "truths", "points", "numbers", "words"
@@ -31,6 +32,8 @@ def sort_of(column: Column) -> str:
         numbers = numbers[~np.isnan(numbers)]
         points = (np.abs(numbers) <= MAX_LEVEL) & (numbers * 2 % 1 == 0)
         return POINTS if 2 * points.sum() > len(numbers) else NUMBERS
+    if all(map(out_of, labels)):
+        return POINTS
     few = len(labels) <= MAX_CATEGORIES and max(map(len, labels)) <= _LONGEST_CLASS
     return WORDS if few else ""
 

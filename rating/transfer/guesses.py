@@ -111,7 +111,8 @@ def _by_name(table: Table, roles: Roles, wanted: list[str]) -> None:
 def _reconsider(table: Table, roles: Roles, settled: Roles) -> None:
     """Names that mean different things in different files."""
     free = {name_key(column.name): column for column in table.columns if column not in settled}
-    if (prompt := free.get("prompt")) and (prompt not in roles or _reads_like_questions(prompt)):
+    prompt, only_outputs = free.get("prompt"), {"text", "rater"} & {*roles.values()} == {"text"}
+    if prompt and (prompt not in roles or only_outputs or _reads_like_questions(prompt)):
         roles[prompt] = "input"
     if (kind := free.get("kind")) and not {"human", "judge"} & set(kind.distinct_labels):
         roles.pop(kind, None)

@@ -24,6 +24,7 @@ from rating.transfer.plan_rubrics import Rubrics, wanted_scale
 from rating.transfer.roles import advice
 from rating.transfer.scales import CATEGORIES, PAIR, PASS_FAIL, Scale
 from rating.transfer.summary import CriterionSummary, Summary
+from rating.transfer.twins import stored_twins
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -192,8 +193,21 @@ def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> 
         if scale.kind == Criterion.Kind.PAIR:
             _name_outputs(plan, ratings, rows)
         settled.append(scale)
+    _merge_twins(plan, ratings)
     plan.rows = _without_repeats(plan, ratings)
     _summarise(plan, ratings, settled)
+
+
+def _merge_twins(plan: Plan, ratings: Ratings) -> None:
+    twins = stored_twins(plan.study, plan.rater, ratings.item, plan.criterion, plan.values)
+    for code, stored in twins.items():
+        plan.raters.forget(plan.rater.distinct[code])
+        plan.rater.distinct[code] = stored
+    if twins:
+        plan.summary.notes.append(
+            f"People known by their ratings, which the study has under another pseudonym: "
+            f"{len(twins):,}."
+        )
 
 
 def _name_outputs(plan: Plan, ratings: Ratings, rows: Indices) -> None:

@@ -1,7 +1,10 @@
 """Which rater gave each rating of a batch: one that the study has, or a new one."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
+
+from django.utils import timezone
 
 from assay.errors import InputError
 from assay.tables.cells import fold, quoted
@@ -23,6 +26,7 @@ class Raters:
     links: list[tuple[Rater, int | None, Rater | None]] = field(default_factory=list)
     stratifier: Rater | None = None
     guessed: list[Rater] = field(default_factory=list)
+    planned: datetime = field(default_factory=timezone.now)
 
     @classmethod
     def of(cls, study: Study) -> "Raters":
@@ -62,11 +66,16 @@ class Raters:
             )
         return rater
 
+    def forget(self, rater: Rater) -> None:
+        """A new rater who turns out to be a stored one."""
+        del self.by_key[_key(rater)]
+
     def save(self, study: Study, rubrics: dict[int, Rubric]) -> bool:
         """Whether anything was written."""
         new = [rater for rater in self.by_key.values() if rater.pk is None]
         if not new:
             return False
+        people.keep_key(since=self.planned)
         # Another import may have added the same raters since this one was planned.
         stored = study.raters.values_list("name", "prompt", "identity", "pk")
         meanwhile = {row[:3]: row[3] for row in stored}

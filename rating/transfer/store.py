@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from django.db import IntegrityError, transaction
 
 from assay.errors import InputError
+from assay_site.disk import full_disk_named
 from assay_site.models import LogEntry
 from rating import queue
 from rating.models import Study
@@ -40,6 +41,7 @@ class _Overtaken(Exception):
     """The study or its rubric changed between planning and storing."""
 
 
+@full_disk_named("Nothing was imported.")
 def store(
     name: str,
     batch: Batch,

@@ -51,10 +51,13 @@ def _free(table: Table, found: Values) -> list[Column]:
 
 def _find_names(table: Table, found: Values) -> None:
     """A column headed `judge` or `person` holds either that rater's values or raters' names."""
-    for column in _free(table, found):
+    free = _free(table, found)
+    criteria = [c for c in free if _headed_as(c) == "scores" or headers.is_quality(c.name)]
+    for column in free:
         if name_key(column.name) in ("judge", "person") and not evidence.holds_scores(column):
             named = (people.kind_by_name(cell) for cell in column.distinct if cell)
-            if found.having("value") or (any(column.distinct) and all(named)):
+            beside_criteria = criteria and _holds_names(column, free)
+            if found.having("value") or beside_criteria or (any(column.distinct) and all(named)):
                 found.roles[column] = "rater"
                 return
 

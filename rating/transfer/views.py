@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from assay.tables.limits import MAX_BYTES, MEGABYTE
 from assay_site.access import requires
+from assay_site.disk import DiskFull, full_disk_named
 from assay_site.models import Job, Role, User
 from rating.models import Study, Upload
 from rating.transfer import uploads
@@ -29,7 +30,11 @@ def choose_files(request: HttpRequest) -> HttpResponse:
     form = FilesForm(request.POST or None, request.FILES or None, initial={"name": study})
     if form.is_valid():
         owner = cast(User, request.user)
-        return redirect(uploads.receive(owner, form.cleaned_data["name"], form.uploaded))
+        try:
+            with full_disk_named("Nothing was imported."):
+                return redirect(uploads.receive(owner, form.cleaned_data["name"], form.uploaded))
+        except DiskFull as error:
+            form.add_error(None, str(error))
     context = {"form": form, "study": study, "limit": MAX_BYTES // MEGABYTE}
     return render(request, "rating/transfer/files.html", context)
 

@@ -28,7 +28,8 @@ def read(file: File) -> Reading:
     others = [
         column for column in table.columns if name_key(column.name) not in map(name_key, _OWN)
     ]
-    controls = _controls(table, others, task)
+    shown = [file.column_for(role) for role in ("text", "text_b", "input", "context", "system")]
+    controls = _controls(table, [column for column in others if column not in shown], task)
     data = Table(table.name, [column for column in others if column not in controls])
     roles = dict.fromkeys(table.columns, "ignore")
     roles |= zip(data.columns, guesses.lay_out(data, ratings=False).roles, strict=True)
@@ -57,19 +58,26 @@ def read(file: File) -> Reading:
 
 
 def _controls(table: Table, others: list[Column], task: Column) -> list[Column]:
-    plain = [c for c in others if _is_structured(c) or evidence.differs_within(c, [task])]
-    unsure = [c for c in others if c not in plain and evidence.sort_of(c)]
-    places = {name_key(name): place for place, name in enumerate(table.headers)}
-    if places["id"] < places["annotator"] < places["annotationid"] and places["id"]:
+    possible = [c for c in others if not headers.is_fact(c.name) or is_comment(c.name, c.distinct)]
+    sure = [
+        column
+        for column in others
+        if _is_structured(column)
+        or (column in possible and evidence.differs_within(column, [task]))
+    ]
+    unsure = [column for column in possible if column not in sure]
+    order = {name_key(name): place for place, name in enumerate(table.headers)}
+    if 0 < order["id"] < order["annotator"] < order["annotationid"]:
         # JSON-MIN writes the data, the id, the controls and then the annotator.
-        later = [c for c in others if places[name_key(c.name)] > places["id"] and c not in plain]
-        return plain + [
-            c for c in later if not headers.is_fact(c.name) or is_comment(c.name, c.distinct)
-        ]
-    named = [c for c in unsure if headers.is_quality(c.name) or is_comment(c.name, c.distinct)]
-    usual = [c for c in unsure if name_key(c.name) in (*names_for("value"), "choice")]
-    rated = [column for column in plain + named if not is_comment(column.name, column.distinct)]
-    return plain + named + (usual if len(usual) == 1 and not rated else [])
+        return sure + [column for column in unsure if order[name_key(column.name)] > order["id"]]
+    found = any(not is_comment(column.name, column.distinct) for column in sure)
+    if found and len(set(task.keys())) < len(task):
+        return sure  # What several annotators never differ on is likelier to be the task's data.
+    short = [c for c in unsure if evidence.sort_of(c) not in ("", evidence.NUMBERS)]
+    named = [column for column in short if headers.is_quality(column.name)]
+    usual = [c for c in short if name_key(c.name) in (*names_for("value"), "choice")]
+    comments = [c for c in unsure if "" in c.distinct and is_comment(c.name, c.distinct)]
+    return sure + comments + (named or (usual if len(usual) == 1 and not found else []))
 
 
 def _is_structured(column: Column) -> bool:

@@ -13,6 +13,11 @@ from rating.transfer.choices import Choices
 from rating.transfer.roles import KNOWN_NAMES, names_for, role_named
 
 _HEAD_BYTES = 1_000_000
+#: With the roles' names, these tell a table's header from a title above it or a row below.
+_OTHER_HEADERS = (
+    *("Respondent ID", "Collector ID", "Response ID", "Start Date", "End Date", "IP Address"),
+    *("HITId", "traceId", "Timestamp"),
+)
 
 
 @dataclass
@@ -50,7 +55,7 @@ class File:
         table = read_table(
             self.data,
             self.name,
-            expect=[*KNOWN_NAMES, *self.choices.roles],
+            expect=[*KNOWN_NAMES, *_OTHER_HEADERS, *self.choices.roles],
             sheet=self.choices.sheet if self.holds_ratings else None,
             encoding=self.choices.encoding,
         )

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
@@ -7,6 +8,8 @@ from rating.models import Criterion, Study, Upload, UploadPart
 from rating.transfer import uploads
 from tests.browser import accessibility_faults
 from tests.rating.transfer.conftest import long, values
+
+LAYOUTS = Path(__file__).parent / "files/layouts"
 
 
 def send(client, **files):
@@ -58,6 +61,38 @@ def test_changed_columns_are_previewed_before_they_are_imported(maintainer, run_
     run_jobs()
     assert "by 1 person and 1 judge" in page.text
     assert not Study.objects.exists()
+
+
+def test_an_encoding_is_named_and_corrected_in_the_preview(maintainer):
+    file = SimpleUploadedFile("r.csv", (LAYOUTS / "cyrillic.csv").read_bytes())
+    page = maintainer.post("/studies/import/", {"name": "s", "ratings": file}, follow=True)
+    assert "Иван" in page.text
+    assert "in the encoding Windows-1251" in page.text
+    page = submit(maintainer, page, encoding="utf-8")
+    assert "not text in the encoding utf-8" in page.text
+    assert "Èâàí" in submit(maintainer, page, encoding="cp1252").text
+
+
+def test_the_preview_asks_who_gave_the_values(maintainer, run_jobs):
+    page = send(maintainer, ratings=(LAYOUTS / "metric-columns.csv").read_text())
+    page = submit(maintainer, page, giver="ragas", giver_kind="judges")
+    submit(maintainer, page, **{"import": "1"})
+    run_jobs()
+    assert (len(values()), Criterion.objects.count()) == (8, 3)
+    assert Study.objects.get().raters.get().kind == "judge"
+
+
+def test_outputs_and_their_questions_get_a_criterion_in_the_preview(maintainer, run_jobs):
+    files = [
+        SimpleUploadedFile("outputs.csv", b"id,model,output\n1,x,Four\n1,y,Five\n"),
+        SimpleUploadedFile("questions.csv", b"id,question\n1,2 + 2?\n"),
+    ]
+    page = maintainer.post("/studies/import/", {"name": "s", "items": files}, follow=True)
+    page = submit(maintainer, page, criterion="clarity")
+    submit(maintainer, page, **{"kind-0": "scale", "levels-0": "1 to 3", "import": "1"})
+    run_jobs()
+    assert [item.input for item in Study.objects.get().items.all()] == ["2 + 2?"] * 2
+    assert Criterion.objects.get(name="clarity").scale == [1, 2, 3]
 
 
 def test_a_large_file_is_previewed_in_the_background(maintainer, run_jobs):
