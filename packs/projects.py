@@ -117,7 +117,10 @@ def test_command(tree: Tree, tests: Tree) -> str:
             kept = re.sub(
                 r"\s(--reporter(-options?)?|-R)[ =]\S+|\s--bail\b|\s-b\b", "", last
             ).strip()
-            return f"{kept} {'--reporter xunit' if _is_early_mocha(runner, tree) else flags}"
+            if _is_early_mocha(runner, tree):
+                # On today's Node, the launcher of these versions swallows all that `_mocha` prints.
+                return re.sub(r"\bmocha(?=\s|$)", "_mocha", kept) + " --reporter xunit"
+            return f"{kept} {flags}"
     return "npm test"
 
 
