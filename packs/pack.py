@@ -37,6 +37,8 @@ __all__ = ["Budget", "Origin", "Pack", "PackError", "builtin_folder", "builtin_n
 BUILTIN = Path(__file__).parent / "builtin"
 SCRIPTS = ("check.py", "outcome.py")
 MOST_NAMED = 20
+DATA = (".csv", ".tsv", ".json", ".jsonl", ".txt")
+LONGEST_CASE_TEXT = 2 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +149,16 @@ class Pack:
     def shares_process(self) -> bool:
         """Whether the check runs in the same process as the attempt's code."""
         return bool(self.check.command)
+
+    @cached_property
+    def case_text(self) -> str:
+        """The brief, the check and the fixture's data: wherever the cases' own words may be."""
+        texts = (
+            file.text or ""
+            for path, file in sorted(self.files.items(), key=lambda item: "fixture/" in item[0])
+            if not path.startswith(("fixture/", "reference/")) or path.endswith(DATA)
+        )
+        return "\n".join(dict.fromkeys(texts))[:LONGEST_CASE_TEXT]
 
     def lay_fixture(self, workspace: Path) -> None:
         write_tree(self.fixture, workspace)

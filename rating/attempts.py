@@ -137,6 +137,7 @@ def _item(study: Study, attempt: Attempt) -> Item:
         item.text = f"{fence}diff\n{diff}\n{fence}"
         return item
     result = attempt.result
+    mask = mask.sparing(lambda: pack.case_text)
     item.text = _table(result.outcome, mask) if result and result.outcome else NOTHING_PRODUCED
     item.code, item.language = diff, "diff"
     return item

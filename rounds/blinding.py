@@ -85,7 +85,15 @@ def blind_board(round_: Round) -> Board:
         Entry(a.label, Outcome(a.outcome), Stop(a.stop), a.result, a.changes) for a in attempts
     ]
     names = Mask(attempt.model for attempt in attempts)
-    board = build_board(round_.version, round_.policy, entries, names, simulated=round_.simulated)
+    version = round_.version
+    board = build_board(
+        version,
+        round_.policy,
+        entries,
+        names.lifted() if round_.is_revealed else names,
+        own_text=lambda: version.load().case_text if version.has_files else "",
+        simulated=round_.simulated,
+    )
     return replace(board, notes=tuple(blind_errors(attempts)))
 
 

@@ -10,6 +10,7 @@ FORMAT = 1
 MAX_TEXT = 2000
 MAX_ROWS = 5000
 MAX_COLUMNS = 50
+WHOLE_CHECK = "the whole check"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class CheckResult:
     def crashed(cls, sentence: str) -> Self:
         """The attempt's code failed in a way that left no cases to count."""
         sentence = clip(sentence)
-        return cls(False, 0, 0, (Failure("the whole check", sentence),), crash=sentence)
+        return cls(False, 0, 0, (Failure(WHOLE_CHECK, sentence),), crash=sentence)
 
     def to_json(self) -> dict[str, Any]:
         return json.loads(json.dumps({"format": FORMAT, **asdict(self)}))

@@ -1,7 +1,10 @@
 """Hides the names of models and vendors in text that an attempt wrote."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
+from functools import cache
+from typing import Self
 
 MASK = "[hidden]"
 # A space stands for any one separator, or none.
@@ -34,14 +37,35 @@ class Mask:
         name = "|".join(GAP.join(map(re.escape, words)) for words in longest_first)
         version = rf"v?\d+(?:\.\d+)*[a-z]?|{VARIANTS}"
         self._pattern = re.compile(rf"{START}(?i:{name})(?:{GAP}(?i:{name}|{version})){{0,8}}{END}")
+        self._name = re.compile(name, re.IGNORECASE)
+        self._spares: Callable[[str], bool] = lambda name: False
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(MASK, text)
+        return self._pattern.sub(lambda found: found[0] if self._spares(found[0]) else MASK, text)
+
+    def sparing(self, own_text: Callable[[], str]) -> Self:
+        """A mask that leaves the names that are in that text, which is read only if need be."""
+        known = cache(lambda: self._names_in(own_text()))
+        return self._with(lambda name: self._spares(name) or self._names_in(name) <= known())
+
+    def lifted(self) -> Self:
+        """A mask that hides nothing, for after the reveal."""
+        return self._with(lambda name: True)
+
+    def _with(self, spares: Callable[[str], bool]) -> Self:
+        other = copy(self)
+        other._spares = spares
+        return other
+
+    def _names_in(self, text: str) -> set[str]:
+        """A wrong answer may have the pack's names in another order, letter case or spacing."""
+        runs = self._pattern.findall(re.sub(r"\\[nrt]", " ", text))
+        return {re.sub(GAP, "", name).lower() for run in runs for name in self._name.findall(run)}
 
 
 def _names_in(model: str) -> set[tuple[str, ...]]:
     """A model's whole name, its provider, and each telling word of it."""
-    provider, _, name = model.lower().partition(":")
+    provider, _, name = re.sub(r"@[a-z]+$", "", model.lower()).partition(":")
     words = tuple(re.findall(r"[a-z0-9]+", name))
     telling = {
         word

@@ -1,8 +1,10 @@
 """One plain sentence for each attempt: what it passed, or what its mistake was."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
-from packs.checking import CheckResult
+from packs.checking import CheckResult, Row
+from rounds.board.white_space import look_alike, spelled_out
 from rounds.outcomes import Outcome, Stop
 
 CEILINGS = (Stop.TURNS, Stop.TOKENS, Stop.WALL_CLOCK, Stop.CONTEXT)
@@ -16,8 +18,9 @@ def sentence(
     if result is None:
         return _unchecked(outcome, stop)
     if outcome is Outcome.PASS:
-        return _passed(result)
-    mistake = _ended(show(" ".join(_mistake(result).split())))
+        uncounted = f" It {stop.label}, so no rate counts it." if stop.is_cut_off else ""
+        return _passed(result) + uncounted
+    mistake = _ended(show(_mistake(result).strip()))
     return f"It {stop.label}. {mistake}" if stop in CEILINGS else mistake
 
 
@@ -40,6 +43,8 @@ def _unchecked(outcome: Outcome, stop: Stop) -> str:
         return "The check could not run, which is our fault or the pack's and not the model's."
     if stop is Stop.WALL_CLOCK:
         return "Its provider never answered in the time allowed, so there is nothing to judge."
+    if stop in (Stop.FILTER, Stop.SETUP):
+        return f"It {stop.label}, which says nothing about the model."
     return "Its provider returned an error, which says nothing about the model."
 
 
@@ -57,14 +62,24 @@ def _mistake(result: CheckResult) -> str:
     if explained := next((row for row in wrong if row.why), None):
         why = explained.why
         stands_alone = why[0].isupper() and why.endswith(".")
-        return why if stands_alone else f"It fails “{_short(explained.label)}”: {why}"
+        said = why if stands_alone else f"It fails “{_short(explained.label)}”: {why}"
+        return _ended(said) + _hint(explained)
     if wrong:
         row = wrong[0]
-        got, wanted = (", ".join(filter(None, c)) or "nothing" for c in (row.cells, row.expected))
-        return f"For “{row.label}” it gives {got} instead of {wanted}"
+        got, wanted = (
+            ", ".join(map(spelled_out, filter(None, cells))) or "nothing"
+            for cells in (row.cells, row.expected)
+        )
+        return f"For “{row.label}” it gives {got} instead of {wanted}.{_hint(row)}"
     if result.failures:
         return f"It fails “{result.failures[0].case}”: {result.failures[0].problem}"
     return f"It passed only {result.passed_count} of {result.total} checks"
+
+
+def _hint(row: Row) -> str:
+    pairs = zip_longest(row.cells, row.expected, fillvalue="")
+    is_unseen = all(look_alike(got, wanted) for got, wanted in pairs)
+    return " Only the white space differs." if is_unseen else ""
 
 
 def _short(label: str) -> str:

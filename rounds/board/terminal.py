@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rounds.board.values import Board, Case, Cell
+from rounds.board.white_space import spelled_out
 from rounds.outcomes import Outcome
 
 MOST_CASES = 12
@@ -52,7 +53,10 @@ def _cases(board: Board, cases: list[Case]) -> Iterator[RenderableType]:
     """A table for each case, under its name. They share their widths, so the columns line up."""
     heading = [Text(), *(Text(name, "bold") for name in ("Should be", *board.labels))]
     bodies = [
-        [[Text(ln.heading, "dim"), Text(ln.expected), *map(_cell, ln.cells)] for ln in case.lines]
+        [
+            [Text(ln.heading, "dim"), Text(spelled_out(ln.expected)), *map(_cell, ln.cells)]
+            for ln in case.lines
+        ]
         for case in cases
     ]
     rows = [heading, *chain.from_iterable(bodies)]
@@ -75,4 +79,5 @@ def _grid(rows: list[list[Text]], widths: list[int]) -> Table:
 def _cell(cell: Cell | None) -> Text:
     if cell is None:
         return Text("–", "dim")
-    return Text(f"✗ {cell.text or 'nothing'}", "bold red") if cell.wrong else Text(cell.text)
+    text = spelled_out(cell.text)
+    return Text(f"✗ {text or 'nothing'}", "bold red") if cell.wrong else Text(text)

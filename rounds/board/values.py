@@ -73,6 +73,10 @@ class Line:
     expected: str
     cells: tuple[Cell | None, ...]
 
+    @property
+    def wrong(self) -> bool:
+        return any(cell and cell.wrong for cell in self.cells)
+
 
 @dataclass(frozen=True)
 class Case:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from assay_site.plurals import count
 from rounds.board import Board, Case, Cell, Column, FileChange
 from rounds.board.values import listed
+from rounds.board.white_space import spelled_out
 from rounds.github import markdown as md
 from rounds.outcomes import Outcome
 
@@ -93,7 +94,7 @@ def _cases(board: Board, room: int) -> tuple[str, int]:
 def _case(case: Case) -> str:
     name = _bold(case.label) + (f"<br>{md.plain(case.note)}" if case.note else "")
     rows = [
-        [md.plain(line.heading), md.plain(line.expected), *map(_cell, line.cells)]
+        [md.plain(line.heading), md.plain(spelled_out(line.expected)), *map(_cell, line.cells)]
         for line in case.lines
     ]
     if case.is_explained:
@@ -104,7 +105,8 @@ def _case(case: Case) -> str:
 def _cell(cell: Cell | None) -> str:
     if cell is None:
         return "–"
-    return f"❌ {_bold(cell.text) or '**nothing**'}" if cell.wrong else md.plain(cell.text)
+    text = spelled_out(cell.text)
+    return f"❌ {_bold(text) or '**nothing**'}" if cell.wrong else md.plain(text)
 
 
 def _bold(text: str) -> str:

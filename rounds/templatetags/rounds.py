@@ -4,10 +4,12 @@ from typing import Any
 from django import template
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
+from assay_site.rendering import characters
 from rounds import figures
 from rounds.batch.caps import CapForm
+from rounds.board.white_space import UNSEEN, sign
 from rounds.models import Batch, Exposure
 from rounds.outcomes import Outcome, Stop
 
@@ -32,6 +34,20 @@ def tone(outcome: str) -> str:
     if Outcome(outcome).is_error:
         return "unknown"
     return "good" if outcome == Outcome.PASS else "bad"
+
+
+@register.filter
+def spaced(text: str) -> SafeString:
+    """The text as it is, with a sign drawn beside the white space that a reader would miss."""
+    spans, start = [], 0
+    for found in UNSEEN.finditer(text):
+        is_line_end = text.startswith("\r\n", found.start())  # Alone, a CR would get a label too.
+        space = mark_safe("&#13;") if is_line_end else characters(found[0])
+        spans.append(characters(text[start : found.start()]))
+        spans.append(format_html('<span data-sign="{}">{}</span>', sign(found[0]), space))
+        start = found.end()
+    spans.append(characters(text[start:]))
+    return format_html('<span class="written" dir="auto">{}</span>', mark_safe("".join(spans)))
 
 
 @register.filter

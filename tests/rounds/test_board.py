@@ -1,11 +1,14 @@
 import pytest
+from bs4 import BeautifulSoup
 
 from packs.pack import load_pack
 from packs.store import store
 from rounds.blinding import blind_board
 from rounds.board import Cell, Mask
+from rounds.deciding import abandon
+from rounds.github.board import board_comment
 from rounds.providers.scripted import Say, call, turns, writes
-from tests.rounds.packs import RIGHT, label_of, write_pack
+from tests.rounds.packs import OUTCOME, RIGHT, label_of, write_pack
 
 
 def column(board, round_, model):
@@ -92,3 +95,92 @@ def test_an_attempts_markup_stays_text_on_every_page(play, models, admin):
 )
 def test_names_are_masked_however_they_are_spelled(text, masked):
     assert Mask(["openrouter:acme/zephyr-7b", "openai:o3", "openai:a"])(text) == masked
+
+
+def board_of(play, tmp_path, *names, **files):
+    files = {f"{name}.py": text for name, text in files.items()}
+    round_ = play(*names, version=store(load_pack(write_pack(tmp_path / "own", files=files))))
+    return round_, blind_board(round_)
+
+
+def answers(round_, board, label):
+    [case] = [case for case in board.cases if case.label == label]
+    models = {attempt.label: attempt.model[len("openai:") :] for attempt in round_.attempts.all()}
+    return dict(zip(map(models.get, board.labels), case.lines[0].cells, strict=True))
+
+
+def test_only_a_pass_passes_the_whole_check(play, models, tmp_path):
+    models["m"] = writes({"solution.py": "1 / 0"})
+    round_, board = board_of(play, tmp_path, "aardvark", "bumblebee", "m", outcome=None)
+    whole = answers(round_, board, "the whole check")
+    assert (whole["aardvark"], whole["bumblebee"]) == (Cell("passes"), Cell("fails", wrong=True))
+    assert "ZeroDivisionError" in whole["m"].text
+    assert answers(round_, board, "Twice 3")["m"] is None
+
+
+def test_a_failing_case_that_the_outcome_omits_is_added(play, tmp_path):
+    outcome = OUTCOME.replace("(0, 2, 3)", "(0, 2)")
+    round_, board = board_of(play, tmp_path, "aardvark", "bumblebee", outcome=outcome)
+    assert [case.label for case in board.wrong_cases] == ["Twice 3"]
+    assert answers(round_, board, "Twice 3") == {
+        "aardvark": Cell("passes"),
+        "bumblebee": Cell("gave 9", wrong=True),
+    }
+
+
+def test_but_not_one_that_it_only_words_differently(play, tmp_path):
+    _, board = board_of(play, tmp_path, "bumblebee", outcome=OUTCOME.replace("Twice", "Double"))
+    assert [case.label for case in board.wrong_cases] == ["Double 3"]
+
+
+def text_pack(given, wanted):
+    case = f"import json, solution\ngot, wanted = solution.double({given!r}), {wanted!r}\n"
+    row = f"{{'label': {given!r}, 'cells': [got], 'expected': [wanted]}}"
+    failures = f"[[{given!r}, got]] * (got != wanted)"
+    return {
+        "check": f"{case}print(json.dumps({{'passed': got == wanted, 'failures': {failures}}}))",
+        "outcome": f"{case}print(json.dumps({{'columns': ['Text'], 'rows': [{row}]}}))",
+    }
+
+
+def says(text):
+    return writes({"solution.py": f"# By Claude\ndef double(n): return {text!r}"})
+
+
+@pytest.mark.parametrize("changed", [{}, {"outcome": None}])
+def test_the_packs_own_names_are_never_masked_and_others_until_the_reveal(
+    play, models, tmp_path, changed
+):
+    models["m"] = says("MICROSOFT google, says Claude")
+    files = text_pack("microsoft,Google", "Google Microsoft") | changed
+    round_, board = board_of(play, tmp_path, "m", **files)
+    assert answers(round_, board, "microsoft,Google")["m"].text == "MICROSOFT google, says [hidden]"
+    assert board.cases[0].expected == ("passes" if changed else "Google Microsoft",)
+    assert "Claude" not in repr(board)
+    abandon(round_)
+    round_.refresh_from_db()
+    assert "[hidden]" not in repr(blind_board(round_))
+
+
+def test_an_answer_is_shown_whole_and_its_white_space_can_be_seen(play, models, tmp_path, viewer):
+    long = "*x* " * 200
+    given = f" {long}a  b\t\xa0\u200bc\r\n"
+    models["m"] = says(given)
+    round_, board = board_of(play, tmp_path, "m", **text_pack("spaces", f"{long}a b c"))
+    html = viewer.get(round_.get_absolute_url()).text
+    page = BeautifulSoup(html, "html.parser", preserve_whitespace_tags={"span"})
+    cell = page.select_one(".differs .wrong .written")
+    assert cell.get_text() == given
+    assert "".join(mark["data-sign"] for mark in cell.select("[data-sign]")) == "···→‹U+00A0›␍↵"
+    assert "a··b→‹U+00A0›‹U+200B›c␍↵" in board_comment(board, 60_000)
+
+
+def test_the_sentence_says_when_only_white_space_differs(play, models, tmp_path):
+    models["m"] = says("a b ")
+    _, board = board_of(play, tmp_path, "m", **text_pack("spaces", "a b"))
+    said = "For “spaces” it gives a b· instead of a b. Only the white space differs."
+    assert board.attempts[0].sentence == said
+
+
+def test_a_reasoning_effort_is_no_name():
+    assert Mask(["openai:zephyr@high"])("zephyr aims high") == "[hidden] aims high"
