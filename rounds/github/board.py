@@ -27,7 +27,7 @@ def board_comment(board: Board, room: int, warnings: Sequence[str] = ()) -> str:
         board.task and f"The task: {md.plain(board.task)}",
         *(f"> [!WARNING]\n> {warning}" for warning in warnings),
         md.table(["Attempt", "Result", "What happened"], map(_verdict, board.attempts)),
-        *(md.plain(note, 900) for note in board.notes[:3]),
+        *(f"Error: {md.plain(note, 900)}" for note in board.notes[:3]),
         _invitation(board),
     )
     simulated = " The models are simulated; the check is real." if board.simulated else ""
