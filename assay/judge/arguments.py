@@ -154,7 +154,10 @@ def _align(
 ) -> tuple[str, Floats, Floats, Scale]:
     """The kind of criterion, the judge's values, people's, and their scale."""
     deciding = people if people.used() else said
-    if scale is None and weights in ("auto", None) and _are_picks(deciding, of_pairs=of_pairs):
+    words = {name_key(word) for word in deciding.as_words()}
+    if deciding is said and {1, 2} <= set(map(PICKS.get, words)) and said.words:
+        words &= PICKS.keys()  # The rest are replies with no pick.
+    if scale is None and weights in ("auto", None) and _are_picks(words, of_pairs=of_pairs):
         ours, theirs = (
             side.recoded({word: _pick(word) for word in side.as_words()}) for side in (said, people)
         )
@@ -174,9 +177,8 @@ def _pick(word: str) -> float:
     return PICKS.get(name_key(word), float(word) if word.isdecimal() else np.nan)
 
 
-def _are_picks(given: Labels, *, of_pairs: bool) -> bool:
+def _are_picks(words: set[str], *, of_pairs: bool) -> bool:
     """A and B alone, or 1 and 2, could be anything."""
-    words = {name_key(word) for word in given.as_words()}
     if not words <= PICKS.keys():
         return False
     return bool(words - {"a", "b", "0", "1", "2"} or (of_pairs and words - {"0", "1"}))

@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from assay.stats.bootstrap import quotient
-from assay.stats.columns import Codes, Floats, Mask
+from assay.stats.columns import Codes, Mask
 from assay.stats.people import packed, tally
+
+Floats = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Votes:
         items, (ours, theirs), shares = crossed(self, other)
         size = self.labels.shape[1]
         hits, totals = (np.bincount(items, s, size) for s in (shares * (ours == theirs), shares))
-        return quotient(hits.astype(float), totals)
+        return quotient(hits.astype(float), totals.astype(float))
 
 
 def crossed(first: Votes, *rest: Votes) -> tuple[Codes, list[Floats], Floats]:

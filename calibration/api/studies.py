@@ -11,8 +11,7 @@ from assay_site.models import Job
 from calibration.api import limits
 from calibration.api.listing import page_of
 from calibration.api.protocol import Call, Json, Refusal, records, reply
-from calibration.audits import conclusion, terminal
-from calibration.audits.conclusion import NO_JUDGE
+from calibration.audits import terminal
 from calibration.audits.ledger import Books
 from calibration.audits.standing import Question
 from rating.models import Study
@@ -64,14 +63,13 @@ def verdict(call: Call, study: str) -> HttpResponse:
         pending = {"study": found.name, "ok": False, "pending": True, "text": text}
         return reply(pending, 202, {"Retry-After": str(RETRY_SECONDS)})
     calibration, books = result.value, Books(found, result.value)
-    rows = terminal.current(calibration, asked)
-    worst = conclusion.worst(row["verdict"] for row in rows)
+    rows, worst = terminal.gate(calibration, asked)
     return reply(
         {name: calibration[name] for name in ("study", "simulated", "left_out", "stamps")}
         | {
-            "verdict": worst,
-            "ok": worst == Verdict.PASS,
-            "text": next((row["sentence"] for row in rows if row["verdict"] == worst), NO_JUDGE),
+            "verdict": worst["verdict"],
+            "ok": worst["verdict"] == Verdict.PASS,
+            "text": worst["sentence"],
             "judges": [_judge(books.completed(row)) for row in rows],
             "humans": [
                 {name: row[name] for name in ("criterion", "raters", "items", "alpha")}

@@ -79,7 +79,9 @@ def _closer(
     rivals = {r["judge_id"]: r for r in calibration["judges"] if r["criterion_id"] == criterion.pk}
     rubric: Row = next((f for f in row["findings"] if f["name"] == "rubric"), {"details": {}})
     wordings = [charts.Line(*each) for each in rubric["details"].get("kappas", {}).items()]
-    favour = next((f["details"] for f in row["findings"] if f["name"] == "self_preference"), {})
+    favour: Row = next(
+        (f["details"] for f in row["findings"] if f["name"] == "self_preference"), {}
+    )
     gaps = [
         charts.Line(name, favour.get(key, {}), stressed=True)
         for name, key in (("All its own outputs", "own_gap"), ("All others", "others_gap"))

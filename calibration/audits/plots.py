@@ -42,7 +42,7 @@ def _column(votes: Votes, scale: Scale) -> Floats:
     said = scale.nearest(votes.sole) if scale.weights else votes.sole
     cases = [np.isin(said, scale.levels), votes.tied, ~votes.given]
     size = len(scale.levels)
-    places = [np.searchsorted(scale.levels, said), size + 1, size + 2]
+    places: list[Any] = [np.searchsorted(scale.levels, said), size + 1, size + 2]
     return np.select(cases, places, size).astype(float)
 
 

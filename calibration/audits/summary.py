@@ -94,7 +94,9 @@ def _why(report: Report) -> str:
 
 def _trailing(judged: Judged, judges: list[Judged]) -> list[Judged]:
     """The judges whose kappa is clearly lower. Close ones are compared on the same items."""
-    ours, clear, close = judged.comparison.agreement, [], []
+    ours = judged.comparison.agreement
+    clear: list[Judged] = []
+    close: list[Judged] = []
     for rival in judges:
         theirs = rival.comparison.agreement
         if (

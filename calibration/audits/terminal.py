@@ -168,6 +168,26 @@ def current(calibration: Mapping[str, Any], options: Namespace) -> list[Row]:
     return chosen([row for row in calibration["judges"] if not row["replaced"]], options)
 
 
+def gate(calibration: Mapping[str, Any], options: Namespace) -> tuple[list[Row], Row]:
+    """The judges asked about, and the verdict, sentence and kappa of the worst.
+
+    Asked about the whole study, it does not pass over a criterion that only people have rated.
+    """
+    rows = current(calibration, options)
+    judged = {row["criterion"] for row in rows}
+    bare = [h["criterion"] for h in calibration["humans"] if h["items"]]
+    bare = [name for name in bare if name not in judged]
+    found = list(rows)
+    if not rows or (bare and not given(options, "judge", "prompt", "criterion")):
+        why = f"No judge has rated {', '.join(bare)}. Run one, or ask about one judge or criterion."
+        why = why if rows else NO_JUDGE
+        kappa = {"cannot_check": why}
+        found.append({"verdict": Verdict.CANNOT_CHECK, "sentence": why, "kappa": kappa})
+    verdict = worst(row["verdict"] for row in found)
+    weakest = next(row for row in found if row["verdict"] == verdict)
+    return rows, {name: weakest[name] for name in ("verdict", "sentence", "kappa")}
+
+
 def rulings(
     calibration: Mapping[str, Any], options: Namespace, of: Callable[[Row], Controls | Ledger]
 ) -> Output:

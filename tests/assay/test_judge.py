@@ -181,6 +181,8 @@ def test_picks_may_name_the_place_on_the_page():
     assert judge.position_bias(["first"] * 20, ["first"] * 20).value == 1
     steady = judge.position_bias(["A", "B", "tie"] * 9, ["B", "A", "tie"] * 9, names="position")
     assert steady.value == 0
+    garbled = judge.position_bias(["first", "second"] * 10, ["second", "first"] * 9 + ["error"] * 2)
+    assert (garbled.value, garbled.details["one_order_only"]) == (0, 2)
 
 
 def test_a_judge_that_flips_fails_without_any_human_label():

@@ -6,10 +6,9 @@ from django.core.management.base import CommandParser
 from assay import judge
 from assay.errors import InputError
 from assay.judge.simulated import MECHANISM
-from assay.results import CannotCheck, Verdict
+from assay.results import Verdict
 from assay_site.commands import AssayCommand, Output
 from calibration.audits import files, standards, terminal
-from calibration.audits.conclusion import NO_JUDGE, worst
 from rating.models import Study
 
 NOTHING = """CANNOT_CHECK. There is nothing to audit. Give one of:
@@ -62,12 +61,9 @@ class Command(AssayCommand):
 def _stored(study: Study, options: Namespace) -> Output:
     """The verdict and kappa are those of the worst judge asked about."""
     calibration = terminal.question(study, options).calibration().value
-    rows = terminal.current(calibration, options)
-    verdict = worst(row["verdict"] for row in rows)
-    nobody = {"sentence": NO_JUDGE, "kappa": CannotCheck(NO_JUDGE)}
-    weakest = next((row for row in rows if row["verdict"] == verdict), nobody)
-    ok = verdict == Verdict.PASS
-    data = calibration | {name: weakest[name] for name in nobody}
-    texts = [terminal.audit_text(row) for row in rows] or [f"{verdict}. {NO_JUDGE}"]
-    text = "\n\n".join(terminal.heading(calibration) + texts)
-    return Output(data | {"verdict": verdict, "ok": ok, "judges": rows}, text, ok)
+    rows, found = terminal.gate(calibration, options)
+    texts = [terminal.audit_text(row) for row in rows]
+    if all(row["sentence"] != found["sentence"] for row in rows):
+        texts.append(f"{found['verdict']}. {found['sentence']}")
+    ok, text = found["verdict"] == Verdict.PASS, "\n\n".join(terminal.heading(calibration) + texts)
+    return Output(calibration | found | {"ok": ok, "judges": rows}, text, ok)

@@ -109,9 +109,8 @@ def test_blanking_the_pairs_that_flip_does_not_clear_a_judge(seed):
     assert hidden.audit()["position"].verdict == "PROVISIONAL"
 
 
-@pytest.mark.django_db
 @pytest.mark.parametrize("accuracy", [0.5, 0.97])
-def test_no_lapse_and_no_loss_of_a_judge_passes_a_study(accuracy):
+def test_no_lapse_and_no_loss_of_a_judge_passes_a_study(assay, accuracy):
     study = make_study(items=200, criteria={"correct": "binary", "safe": "binary"})
     for criterion, right in (("correct", 0.97), ("safe", accuracy)):
         rate(study, "ann", TRUTH.tolist(), criterion=criterion)
@@ -123,3 +122,5 @@ def test_no_lapse_and_no_loss_of_a_judge_passes_a_study(accuracy):
     study.touch()
     assert calibration(study)["verdict"] == "CANNOT_CHECK"
     assert "There is none for safe." in calibration(study)["sentence"]
+    assert "No judge has rated safe" in assay("judge", study).out
+    assert [assay("judge", study, *f).status for f in ([], ["--criterion", "correct"])] == [1, 0]
