@@ -153,8 +153,9 @@ def test_the_official_client_goes_to_the_same_place_and_reads_the_same_stream(as
     assert (ours.text, [call.arguments for call in ours.tool_calls]) == theirs
     mine, official = endpoint.requests
     assert mine.path == official.path
-    for name in ("authorization", "x-api-key", "anthropic-version"):
+    for name in ("authorization", "x-api-key"):
         assert official.headers.get(name) in (None, mine.headers.get(name))
+    assert ("anthropic-version" in mine.headers) == ("anthropic-version" in official.headers)
 
 
 def test_signed_reasoning_goes_back_once_and_before_its_calls(ask, answer, endpoint):

@@ -9,6 +9,7 @@ from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, FILTERED, NATIVE, Reply, regular_message
 from rounds.providers.requests import Message, Request
 
+#: Version 2026-10-21 refuses `temperature` and `top_p` for every model, and judges set them.
 VERSION = "2023-06-01"
 #: The API has no default limit.
 USUAL_LIMIT = 16_000
