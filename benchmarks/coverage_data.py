@@ -130,8 +130,10 @@ def cases(folder: Path) -> Iterator[tuple[str, Trial]]:
     hanna = load(folder / "hanna", "Beluga-13B", "1")
     docstrings = load(folder / "docstrings", "gpt-4-turbo", "zeroshot")
     pairs = load(folder / "pandalm", "gpt-3.5-turbo")["preference"]
-    won = partial(np.interp, xp=[0, 1, 2], fp=[0.5, 1, 0])
-    pandalm = replace(pairs, people=won(pairs.people), judge=won(pairs.judge), scale=(0, 1))
+    people, scores = (
+        np.interp(each, [0, 1, 2], [0.5, 1, 0]) for each in (pairs.people, pairs.judge)
+    )
+    pandalm = replace(pairs, people=people, judge=scores, scale=(0, 1))
     for name, data in summeval.items():
         yield f"corrected, 30 rated: summeval {name}", corrected(data)
         yield f"corrected, 30 of a system: summeval {name}", by_system(data)

@@ -255,7 +255,8 @@ def _parts(
     by_name = index.find(stem, hints)
     parts = [_Part(by_name[0], 0, 0, len(lines))] if len(by_name) == 1 else []
     around, headings = list(parts), list(_headings(text))
-    strays, doubts = [], [Unmatched(file, 1, _why_not(stem, by_name))] * (len(by_name) > 1)
+    strays: list[Unmatched] = []
+    doubts = [Unmatched(file, 1, _why_not(stem, by_name))] * (len(by_name) > 1)
     ends = [*(heading[1] for heading in headings[1:]), len(lines)]
     for (level, line, title, as_code), end in zip(headings, ends, strict=False):
         while around and around[-1].level >= level:

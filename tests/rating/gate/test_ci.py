@@ -109,3 +109,12 @@ def test_a_run_in_ci_leaves_no_word_of_licences_in_the_report(assay, docs, tmp_p
     ran = assay("report", "--out", tmp_path / "report", "--json")
     assert ran.json["withheld"]["studies"] == 0 and "licence" not in str(ran.json["notes"])
     assert not ran.json["studies"]
+
+
+def test_a_document_that_the_judge_left_unscored_can_be_asked_about_again(assay, docs, endpoint):
+    sound = endpoint.models["kind"]
+    endpoint.models["kind"] = lambda asked: "Hmm." if "halve" in asked.text else sound(asked)
+    assert gate(assay, "--judge", "openai:kind").status == 1
+    endpoint.models["kind"] = sound
+    assert assay("run-judge", "sums in CI", "--model", "openai:kind", "--ask-again").status == 0
+    assert gate(assay, "--judge", "openai:kind").status == 0 and len(endpoint.requests) == 12
