@@ -15,6 +15,7 @@ from assay.drift.pairing import ItemHistory
 from assay.drift.runs import Run, pooled_scores
 from assay.drift.variation import Variation, stretch
 from assay.results import CannotCheck, Estimate
+from assay.stats.bounds import bounds_of
 
 FEWEST_SCORES = 10
 FEWEST_MEANS = 4
@@ -69,6 +70,8 @@ class Baseline(ABC):
             if isinstance(wilson, Estimate):
                 low = max(0, min(low, wilson.low * self.scale))
                 high = min(self.scale, max(high, wilson.high * self.scale))
+        elif self.scores is not None and (ends := bounds_of(self.scores, None)):
+            low, high = max(low, ends[0]), min(high, ends[1])
         return Estimate(self.centre, low, high, self.n)
 
     @abstractmethod

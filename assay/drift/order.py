@@ -21,7 +21,13 @@ DIGITS = re.compile(r"\d+")
 # Words, then numbers with marks between them, then a remark or a hash: `build-12-a3f9c`.
 STAMP = re.compile(r"(\D*)(\d+(?:[-_.:/ t]\d+)*)[-_.:/ +@(].*")
 FIRST_WORD = re.compile(r"[^\W\d_]+[\W_]+")
-HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{6,}")
+YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-/._](\d\d?)[-/._]((?:19|20)\d\d)(?!\d)")
+# Numbers that do not grow with time: a hash, and a day or a time that comes round again.
+MISLEADING = re.compile(
+    r"^(?=.*[a-f])[0-9a-f]{6,}$|^\d\d?[-/:]\d\d?$|^\D*\d\d?[/:]\d\d?$"
+    r"|^(?!\D*(19|20)\d\d).*(?<![a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?"
+    r"|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)(?![a-z])"
+)
 
 Keys = dict[str, Any]
 
@@ -96,15 +102,18 @@ def _numbers(labels: Sequence[str]) -> Keys:
 
 
 def _dates(labels: Sequence[str]) -> Keys:
-    """Dates, alone or after a word that all the names begin with: `nightly 13/01/2026`."""
+    """Dates, alone or among other words: `nightly 3 Jan 2026`, `13-01-2026-retry`."""
     if len(found := moments(labels)) == len(labels):
         return found
     first = word[0] if labels and (word := FIRST_WORD.match(labels[0])) else ""
     start = len(first) if all(label.startswith(first) for label in labels) else 0
-    inner = moments([label[start:] for label in labels]) if start else {}
-    if len(inner) <= len(found):
-        return found
-    return {label: inner[label[start:]] for label in labels if label[start:] in inner}
+    rests = {label: label[start:] for label in labels} if start else {}
+    days = {label: "/".join(day.groups()) for label in labels if (day := YEAR_LAST.search(label))}
+    for parts in (rests, days):
+        inner = moments(list(dict.fromkeys(parts.values())))
+        if len(own := {k: inner[part] for k, part in parts.items() if part in inner}) > len(found):
+            found = own
+    return found
 
 
 def _numbered(labels: Sequence[str]) -> Keys:
@@ -112,7 +121,7 @@ def _numbered(labels: Sequence[str]) -> Keys:
     shapes = {
         label: DIGITS.sub("0", name)
         for label in labels
-        if DIGITS.search(name := folded(label)) and not HASH.fullmatch(name)
+        if DIGITS.search(name := folded(label)) and not MISLEADING.search(name)
     }
     keys = {label: _integers(label) for label in _commonest(shapes)}
     if all(len(key) == 2 and key[0] <= 53 and 1900 < key[1] < 2200 for key in keys.values()):
@@ -123,7 +132,9 @@ def _numbered(labels: Sequence[str]) -> Keys:
 def _stamped(labels: Sequence[str]) -> Keys:
     """Names that begin alike and then go their own way: `2024-06-20-15-16--retry`, `v2.1`."""
     found = {label: own for label in labels if (own := STAMP.fullmatch(folded(label) + " "))}
-    starts = {label: own[1] for label, own in found.items() if not HASH.fullmatch(own[0].strip())}
+    starts = {
+        label: own[1] for label, own in found.items() if not MISLEADING.search(own[0].strip())
+    }
     return {label: _integers(found[label][2]) for label in _commonest(starts)}
 
 

@@ -75,7 +75,7 @@ class Track:
     def restart(self, kept: Sequence[Run], places: Sequence[int]) -> None:
         """Begin a new baseline with these runs."""
         self.baseline, self.places, self.unscored = list(kept), list(places), UnscoredShare.of(kept)
-        self.chart, self.highest, self.untested = None, 0.0, ""
+        self.chart, self.highest, self.untested, self.shortfall = None, 0.0, "", ""
 
     def add(self, run: Run, number: int, settings: Settings, baseline_runs: int) -> Point:
         """Take in a run that has scores."""

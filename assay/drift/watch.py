@@ -140,7 +140,9 @@ class Watch:
                 f"There are: {', '.join(key.metric for key in [*self.tracks][:20])}.",
             )
         if worst.reason and set(findings.values()) != {worst}:
-            return worst._replace(reason=f"“{key}”: {worst.reason}")
+            return worst._replace(
+                reason=f"For “{key}”, {worst.reason[0].lower()}{worst.reason[1:]}"
+            )
         return worst
 
     def what_moved(self, keys: Iterable[Key] | None = None) -> Moved:

@@ -104,7 +104,7 @@ def _follow_lacks(
     elif alert and alert.resolved_at and is_new:
         _row(alert).update(ongoing=False)
     elif alert:
-        if alert.evidence.get("lacking") != names:
+        if not failure or alert.evidence.get("lacking") != names:
             _row(alert).update(**fields)
         return
     raised = charts.monitor.alerts.create(kind=kind, run=run.label, began=run.label, **fields)
@@ -114,7 +114,7 @@ def _follow_lacks(
 def _about_lacks(run: MonitorRun, failure: str, lacks: Mapping[Key, str]) -> dict[str, Any]:
     if failure:
         return {"metric": "", "summary": f"Run {run.label}: {failure} {NO_DROP}"}
-    told = [f"“{key}”: {text}." for key, text in lacks.items()]
+    told = [f"For “{key}”, {text}." for key, text in lacks.items()]
     more = [f"So it is with {len(told) - MOST_NAMED} more series."] * (len(told) > MOST_NAMED)
     return {"metric": next(iter(lacks)).metric, "summary": " ".join(told[:MOST_NAMED] + more)}
 

@@ -148,6 +148,8 @@ class Charts:
             series.state, series.coverage = chart.state() if chart else None, track.state()
             series.standing, series.summary = finding.state, _summary(chart, track, finding)
             series.save()
+        if monitor.kind == Monitor.Kind.CODE:  # A model that is put back has missed no run.
+            monitor.series.exclude(metric__in=monitor.subjects).update(retired=True)
         overall = self.watch.overall(findings)
         gaps = monitor.alerts.filter(ongoing=True, kind__in=[Alert.Kind.FAILED, Alert.Kind.MISSED])
         if overall.state != State.DRIFT and (gap := gaps.order_by("pk").last()):

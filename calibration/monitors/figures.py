@@ -179,7 +179,9 @@ def _marker(colour: str, symbol: str, size: int) -> dict[str, Any]:
 
 
 def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
-    ticks = dots[:: -(-len(dots) // MOST_TICKS)]
+    # Long names, such as dates, would be tilted into the legend on a phone.
+    most = MOST_TICKS if max(len(dot.run) for dot in dots) <= 4 else MOST_TICKS // 2
+    ticks = dots[:: -(-len(dots) // most)]
     texts = defaultdict(list)
     for mark in marks:
         texts[mark.x].append(mark)
@@ -188,6 +190,7 @@ def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
         "xaxis": {
             "tickvals": [dot.x for dot in ticks],
             "ticktext": [label(dot.run[:12]) for dot in ticks],
+            "tickangle": 0,
             "showgrid": False,
         },
         "legend": LEGEND,

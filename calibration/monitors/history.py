@@ -38,8 +38,6 @@ def lock(monitor: Monitor) -> None:
     """Become the monitor's only writer, and find its charts as today's method draws them."""
     monitor.lock()
     if monitor.method < METHOD:
-        if not monitor.runs_itself:
-            _join_spellings(monitor)
         rechart(monitor, boundaries(monitor))
 
 
@@ -78,6 +76,7 @@ def rechart(
     make the drop disappear. Runs with an id above `after` have only just come.
     """
     if not monitor.runs_itself:
+        _join_spellings(monitor)
         dates = dict(monitor.runs.order_by("number").values_list("label", "dated"))
         order = in_order(monitor, {label: dates[label] for label in given or dates})
         monitor.order = order.basis

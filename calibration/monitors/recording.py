@@ -18,6 +18,7 @@ from calibration.monitors.readings import Reading
 
 # They are stored in one transaction, for which other writers to SQLite have to wait.
 MOST_NEW_RUNS = 5_000
+MOST_NEW_POINTS = 50_000
 # New runs that follow these many of the latest are taken to follow them all.
 LATEST = 50
 
@@ -79,10 +80,11 @@ def _new_among(
                 f"{charts.monitor} already has a run {own.label} with other scores. A run cannot "
                 "be changed: send the new scores under another name. Nothing was stored."
             )
-    if len(new) > MOST_NEW_RUNS:
+    points = sum(len(reading.runs) for reading in new.values())
+    if len(new) > MOST_NEW_RUNS or points > MOST_NEW_POINTS:
         raise InputError(
-            f"There are {len(new):,} new runs, but a monitor takes {MOST_NEW_RUNS:,} at once. "
-            "Send them in parts."
+            f"There are {len(new):,} new runs with {points:,} points to chart, but a monitor takes "
+            f"{MOST_NEW_RUNS:,} and {MOST_NEW_POINTS:,} at once. Send them in parts."
         )
     return new
 

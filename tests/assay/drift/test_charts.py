@@ -77,6 +77,12 @@ def test_too_little_data_cannot_be_checked(runs):
     assert "Add runs" in check_series(runs).cannot_check.reason
 
 
+def test_the_baselines_interval_stays_on_the_scale():
+    runs = [Run.of_scores(str(at), [5] * 29 + [5 - (at == 0)]) for at in range(5)]
+    level = fit_baseline(runs).level()
+    assert level.low < level.value < level.high == 5
+
+
 def test_a_perfect_baseline_forgives_one_partial_score():
     items = list("abcdefghijkl")
     perfect = [Run.of_scores(str(at), [1] * 12, items) for at in range(20)]

@@ -20,6 +20,8 @@ from assay.errors import InputError
         "1.8|1.9|1.10",
         "0.25|0.5|1",
         "nightly 31/12/2025|nightly 02/01/2026|nightly 13/01/2026",
+        "31-12-2025-retry|02-01-2026-cold|13-01-2026",
+        "2024-07-24-17-11-07--july24|2024-08-14-00-46-09--again|2024-08-18-19-57-30--aug18",
         "eval_20251231|eval_20260102|eval_20260113",
         "build-9-fe12a0c|build-10-0b1c2d3|build-11-77aa0e1",
         "2024-06-20-15-16-41--diff|2024-06-21-00-07-01--do-over2|2024-07-04-14-32-08--a",
@@ -33,7 +35,16 @@ def test_names_that_hold_their_order_are_sorted_from_any_other(labels):
         assert (order.labels, order.basis != GIVEN) == (labels, True)
 
 
-@pytest.mark.parametrize("labels", ["9f3c2a1 0b77e4d 5a1c9e0", "march june april", "b2 a10 c1"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "9f3c2a1 0b77e4d 5a1c9e0",
+        "march june april",
+        "b2 a10 c1",
+        "30-Dec 31-Dec 1-Jan",
+        "12-30 12-31 01-01",
+    ],
+)
 def test_other_names_keep_the_order_given(labels):
     assert order_runs(labels.split()) == (labels.split(), GIVEN)
 

@@ -115,7 +115,7 @@ def test_a_metric_that_stops_is_told_once_and_can_be_retired(two_metrics, mainta
     send(two_metrics, a=0)
     state = send(two_metrics, a=0)
     assert (state["verdict"], Delivery.objects.count()) == ("CANNOT_CHECK", 1)
-    assert state["text"] == "A metric stopped coming: “b”: no score has come since run 7."
+    assert state["text"] == "A metric stopped coming: For “b”, no score has come since run 7."
     monitor = two_metrics.monitor
     maintainer.post(f"/alerts/{state['alerts'][0]['id']}/resolve/")
     assert monitor_state(Monitor.objects.get())["verdict"] == "CANNOT_CHECK"
@@ -158,6 +158,21 @@ def test_only_a_monitor_that_is_gathering_exits_0_on_cannot_check(assay):
     Monitor.objects.update(due=timezone.now() - timedelta(hours=1))
     ran = assay("drift-check", "--no-run", "--json")
     assert (ran.status, ran.json["monitors"][0]["verdict"]) == (1, "CANNOT_CHECK")
+
+
+def test_charts_of_an_earlier_method_are_drawn_again_and_nothing_is_sent(db, webhook, viewer):
+    """As the first release left it: runs as they came, and a series for each spelling."""
+    sender = Sender(keep_order=True)
+    upload(sender, days(3, 2), subject=-1, metrics=["other"])
+    upload(sender, days(2, 9))
+    sender.monitor.series.filter(metric="other").update(metric="Quality")
+    sender.monitor.series.update(coverage={})
+    Alert.objects.all().delete()
+    Monitor.objects.update(method=1, keep_order=False, standing="no_drift")
+    assert "1 alert is open" in viewer.get("/").text
+    state = monitor_state(Monitor.objects.get())
+    assert (state["verdict"], state["alerts"][0]["run"]) == ("FAIL", "2026-03-01")
+    assert (len(state["series"]), Delivery.objects.count()) == (2, 0)
 
 
 def behind(sender, folder):
