@@ -1,10 +1,11 @@
 """Reading a drift file: `run` and `value`, and optionally `metric`, `item`, `n` and more."""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from itertools import pairwise
+from datetime import UTC, datetime, timedelta
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +23,17 @@ from assay.drift.order import (
 )
 from assay.drift.runs import LARGEST_SCORE, Floats, Run
 from assay.tables import Column, Table, TableError, read_table
+from assay.tables.cells import as_label
 
 MOST_METRICS = 10_000
 MOST_RUNS = 1_000_000
 DEFAULT_METRIC = "value"
 THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}([,.])(?!000)\d{3}\s*")
 GROUP = {mark: re.compile(rf"[{mark}](?=\d{{3}}(?!\d))") for mark in ",."}
-DATE_COLUMNS = (
-    *("run date", "date", "datetime", "timestamp", "run at", "started at", "started"),
-    *("created at", "created", "commit date", "time", "when", "day"),
-)
+DATE_COLUMNS = ("run date", "date", "datetime", "timestamp", "run at", "started at", "created at")
+# These may as well hold a duration or a remark.
+PERHAPS_DATES = ("commit date", "started", "created", "time", "when", "day")
+SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 Rows = NDArray[np.intp]
 
@@ -132,16 +134,18 @@ class _Cells:
 def _order(table: Table, run: Column, labels: list[str]) -> tuple[Order, dict[str, datetime]]:
     """The runs in order, and their dates if a column holds them."""
     distinct = list(dict.fromkeys(labels))
-    for column in filter(None, map(table.find, DATE_COLUMNS)):
+    for name in (*DATE_COLUMNS, *PERHAPS_DATES):
+        if not (column := table.find(name)):
+            continue
         try:
-            dates = _run_dates(column, labels)
-        except AmbiguousOrder as error:
-            with suppress(AmbiguousOrder):
-                if (order := order_runs(distinct)).basis != GIVEN:
-                    return order, {}
-            raise TableError(f"{table.name}, column {column.name!r}: {error}") from error
+            dates = _run_dates(column, labels, is_sure=name in DATE_COLUMNS)
+        except TableError:
+            # Dates that cannot be read matter only if nothing else gives the order.
+            if (order := _ordered(run, distinct, {})).basis == GIVEN:
+                raise
+            return order, {}
         if dates and (order := _ordered(run, distinct, dates)).basis == BY_DATE:
-            return Order(order.labels, f"Runs are in the order of “{column.name}”."), dates
+            return Order(order.labels, f"Runs are in the order of the column {column.name}."), dates
     return _ordered(run, distinct, {}), {}
 
 
@@ -152,14 +156,26 @@ def _ordered(run: Column, labels: list[str], dates: dict[str, datetime]) -> Orde
         raise TableError(f"{run.origin.name}, column {run.name!r}: {error}") from error
 
 
-def _run_dates(column: Column, labels: list[str]) -> dict[str, datetime]:
-    """Each run's earliest date. None at all if most runs overlap: the dates are then the items'."""
-    spans: dict[str, list[datetime]] = {}
+def _run_dates(column: Column, labels: list[str], *, is_sure: bool) -> dict[str, datetime]:
+    """Each run's date. None at all if most runs overlap: the dates are then the items'."""
     cells = column.keys()
-    found = _moments(list(dict.fromkeys(cells)))
+    written: dict[str, set[str]] = defaultdict(set)
     for label, cell in dict.fromkeys(zip(labels, cells, strict=True)):
-        if cell in found:
-            spans.setdefault(label, []).append(found[cell])
+        if as_label(cell):
+            written[label].add(cell)
+    # Each score may have a time of its own, and reading one is slow. Two show where a run lies.
+    read = {label: (min(own), max(own)) for label, own in written.items()}
+    texts = list(dict.fromkeys(chain(*read.values())))
+    try:
+        found = _moments(texts, serials=is_sure)
+    except AmbiguousOrder as error:
+        raise TableError(f"{column.origin.name}, column {column.name!r}: {error}") from error
+    if unread := [text for text in texts if text not in found]:
+        if not is_sure:
+            return {}
+        advice = "is no date. Write it like 2024-01-31, or rename the column."
+        raise column.error(cells.index(unread[0]), f"{unread[0]!r} {advice}")
+    spans = {label: [found[text] for text in own] for label, own in read.items()}
     ends = sorted((min(own), max(own)) for own in spans.values())
     overlaps = sum(end > start for (_, end), (start, _) in pairwise(ends))
     if 2 * overlaps >= len(ends):
@@ -167,13 +183,17 @@ def _run_dates(column: Column, labels: list[str]) -> dict[str, datetime]:
     return {label: min(own) for label, own in spans.items()}
 
 
-def _moments(cells: list[str]) -> dict[str, datetime]:
-    """Dates as people write them, as 20260131, or as Unix time in seconds or milliseconds."""
+def _moments(cells: list[str], *, serials: bool) -> dict[str, datetime]:
+    """Dates as people write them, or as 20260131, 2026-01, Unix time or a spreadsheet's serial."""
     found = moments(cells)
     for cell in cells:
         with suppress(ValueError):
             if re.fullmatch(r"(19|20)\d{6}", cell):
                 found[cell] = datetime.strptime(cell, "%Y%m%d").replace(tzinfo=UTC)
+            elif month := re.fullmatch(r"(\d{4})[-/](\d\d?)", cell):
+                found[cell] = datetime(int(month[1]), int(month[2]), 1, tzinfo=UTC)
+            elif serials and re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", cell):
+                found[cell] = SPREADSHEET_EPOCH + timedelta(float(cell.replace(",", ".")))
             elif unix := re.fullmatch(r"([1-3]\d{9})(\d{3})?(\.\d+)?", cell):
                 fraction = f".{unix[2]}" if unix[2] else unix[3] or ""
                 found[cell] = datetime.fromtimestamp(float(unix[1] + fraction), UTC)

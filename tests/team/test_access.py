@@ -41,6 +41,7 @@ RULES = {
             resume-scoring""",
         "calibration": """thresholds more-ratings reinstate monitor-new monitor-settings
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
+            monitor-retire
             monitor-delete alert-acknowledge alert-resolve alert-resend destination-test
             freeze""",
     },

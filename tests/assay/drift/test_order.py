@@ -60,6 +60,8 @@ def test_one_odd_name_stays_beside_its_neighbour():
         ("date", "2026-03-02 2026-01-31 2026-02-14"),
         ("Run Date", "02/03/2026 31/01/2026 14/02/2026"),
         ("timestamp", "1772409600 1769817600 1771027200"),
+        ("date", "46083 46053 46067.5"),
+        ("date", "2026-03 2026-01 2026-02"),
         ("created_at", "20260302 20260131 20260214"),
     ],
 )
@@ -68,8 +70,14 @@ def test_a_date_column_orders_commits(column, dates):
     rows = [f"{commit},{at},1" for commit, at in zip(commits, dates.split(), strict=True)]
     text = "\n".join([f"run,{column},value", *rows]).encode()
     assert read_drift_file(text).runs == ["0b77e4d", "5a1c9e0", "9f3c2a1"]
-    assert f"order of “{column}”. The first is 0b77e4d" in check_file(text).text()
+    assert f"order of the column {column}. The first is 0b77e4d" in check_file(text).text()
     assert read_drift_file(text, keep_order=True).runs == commits
+
+
+def test_a_date_that_cannot_be_read_is_refused_if_the_order_rests_on_it():
+    with pytest.raises(InputError, match=r"row 3.*no date"):
+        read_drift_file(b"run,date,value\nb,2026-01-02,1\na,yesterday,1")
+    assert read_drift_file(b"run,date,value\n2,2026-01-02,1\n1,yesterday,1").runs == ["1", "2"]
 
 
 def test_dates_that_belong_to_items_do_not_order_runs():
