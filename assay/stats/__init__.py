@@ -17,6 +17,9 @@ from assay.stats.comparison import difference, human_ceiling
 from assay.stats.corrected import Correction, corrected_mean, correction
 from assay.stats.correlation import kendall, spearman
 from assay.stats.intervals import Result
+from assay.stats.leaderboard.result import Comparison
+from assay.stats.leaderboard.scores import compare_systems
+from assay.stats.leaderboard.votes import bradley_terry
 from assay.stats.means import accuracy, mean, share
 from assay.stats.people import human_majority, human_mean, human_median
 from assay.stats.planning import ratings_for_kappa, ratings_for_mean, ratings_for_rate
@@ -27,6 +30,7 @@ __all__ = [
     "Agreement",
     "AltTest",
     "CannotCheck",
+    "Comparison",
     "Correction",
     "Estimate",
     "RateGap",
@@ -35,7 +39,9 @@ __all__ = [
     "agreement",
     "alpha",
     "alt_test",
+    "bradley_terry",
     "compare_rates",
+    "compare_systems",
     "corrected_mean",
     "correction",
     "difference",

@@ -1,0 +1,1 @@
+"""Which system is better: from results or votes to one `Comparison`."""

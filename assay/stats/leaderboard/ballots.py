@@ -1,0 +1,122 @@
+"""Votes as numbers, however the winner was written."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from assay.errors import InputError
+from assay.stats.coding import combine, examples, renumber
+from assay.stats.columns import Codes, Floats, same_length
+from assay.stats.leaderboard.sentences import counted
+from assay.stats.leaderboard.sources import Votes, check_systems, named
+from assay.tables.cells import as_label, name_key
+
+_SIDES = ("", "model", "system", "response", "output", "answer", "option", "winnermodel")
+_TIES = "tie tied draw equal same both neither = tie(bothbad) bothbad bothgood tiebothbad a=b"
+WORDS = (
+    dict.fromkeys([*(side + "a" for side in _SIDES), *(side + "1" for side in _SIDES[1:])], 1.0)
+    | dict.fromkeys([*(side + "b" for side in _SIDES), *(side + "2" for side in _SIDES[1:])], 0.0)
+    | dict.fromkeys(("left", "first", "system", "win", "true", "a>b", "a>>b", "leftvote"), 1.0)
+    | dict.fromkeys(("right", "second", "loss", "lose", "false", "b>a", "b>>a", "rightvote"), 0.0)
+    | dict.fromkeys([*_TIES.split(), "tievote", "bothbadvote"], 0.5)
+)
+_SHARES = {1.0: 1.0, 0.5: 0.5, 0.0: 0.0}
+_POSITIONS = {1.0: 1.0, 2.0: 0.0, 0.0: 0.5, 1.5: 0.5}
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """The votes that count. `share` is the first system's: 1, a half or 0.
+
+    `groups` numbers each vote's cluster, and `clusters` holds their names, "" for a lone vote.
+    `blank` counts each system's votes with no winner.
+    """
+
+    systems: list[str]
+    first: Codes
+    second: Codes
+    share: Floats
+    groups: Codes
+    clusters: list[str]
+    blank: Codes
+    notes: list[str]
+
+
+def ballots_of(votes: Votes) -> Ballots:
+    """Read votes, or raise `InputError`."""
+    (left, a), (right, b) = named(votes.system, "system"), named(votes.system_b, "system_b")
+    words, word = named(votes.winner, "winner", required=False)
+    same_length(system=a, system_b=b, winner=word)
+    systems = sorted({*left, *right})
+    check_systems(systems)
+    first = np.array([systems.index(name) for name in left], dtype=np.intp)[a]
+    second = np.array([systems.index(name) for name in right], dtype=np.intp)[b]
+    notes: list[str] = []
+    share = _shares(systems, first, second, words, word, notes)
+    is_blank, is_own = np.isnan(share), first == second
+    used = ~is_blank & ~is_own
+    for left_out, what in ((is_blank, "with no winner"), (is_own, "of a system against itself")):
+        if left_out.any():
+            notes.append(f"Left out: {counted(int(left_out.sum()), 'vote')} {what}.")
+    column = votes.item if votes.groups is None else votes.groups
+    names, group = named([None] * len(a) if column is None else column, "groups", required=False)
+    same_length(system=a, groups=group)
+    is_alone = np.array([not name for name in names], dtype=bool)[group]
+    groups = renumber(np.where(is_alone, len(names) + np.arange(len(a)), group)[used])
+    return Ballots(
+        systems=systems,
+        first=first[used],
+        second=second[used],
+        share=share[used],
+        groups=groups,
+        clusters=[names[code] for code in group[used][examples(groups)].tolist()],
+        blank=np.bincount(np.append(first[is_blank], second[is_blank]), minlength=len(systems)),
+        notes=notes,
+    )
+
+
+def _shares(
+    systems: list[str], first: Codes, second: Codes, words: list[str], word: Codes, notes: list[str]
+) -> Floats:
+    """A column that could name systems or sides, as "a" can, is read one way throughout."""
+    cases = combine(word, first, second)
+    rows = examples(cases)
+    by_name = [_by_name(words[word[r]], systems[first[r]], systems[second[r]]) for r in rows]
+    labels = [as_label(each) for each in words]
+    plain = [np.nan if label is None else WORDS.get(name_key(label)) for label in labels]
+    unnamed = [plain[word[r]] for r, found in zip(rows, by_name, strict=True) if found is None]
+    if all(share is not None and share not in (0, 1) for share in unnamed):
+        shares = [plain[word[r]] if s is None else s for r, s in zip(rows, by_name, strict=True)]
+        return np.array(shares, dtype=float)[cases]
+    numbered = {code: _number(labels[code]) for code, share in enumerate(plain) if share is None}
+    scheme = _POSITIONS if {2.0, 1.5} & set(numbered.values()) else _SHARES
+    if 0.0 in numbered.values() or scheme is _POSITIONS:
+        notes.append(
+            "A winner of 1 is read as the first system, "
+            + ("2 as the second, and 0 as a tie." if scheme is _POSITIONS else "0 as the second.")
+        )
+    shares = []
+    for row, name in zip(rows, by_name, strict=True):
+        code = word[row]
+        share = scheme.get(numbered[code], name) if code in numbered else plain[code]
+        if share is None:
+            raise InputError(
+                f"The winner {words[code]!r}, in a vote between {systems[first[row]]} and "
+                f"{systems[second[row]]}, names neither. Write the winner's name, a, b or tie."
+            )
+        shares.append(share)
+    return np.array(shares, dtype=float)[cases]
+
+
+def _by_name(word: str, first: str, second: str) -> float | None:
+    for key in (str, str.casefold):
+        if key(word) in (key(first), key(second)):
+            return float(key(word) == key(first))
+    return None
+
+
+def _number(label: str | None) -> float:
+    try:
+        return float((label or "").replace(",", "."))
+    except ValueError:
+        return np.nan

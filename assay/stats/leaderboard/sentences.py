@@ -1,0 +1,156 @@
+"""A comparison in words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assay.results import CannotCheck, Estimate
+from assay.stats.intervals import Result
+from assay.stats.leaderboard.rows import Difference, Standing
+
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Units:
+    """How a comparison's numbers are written. `noun` is "item" or "vote"."""
+
+    percent: bool
+    digits: int
+    noun: str = "item"
+
+    def score(self, result: Result) -> str:
+        """As "74.4% [70.4, 78.0]"."""
+        if isinstance(result, CannotCheck):
+            return "cannot check"
+        value, low, high = result.figures(percent=self.percent, digits=self.digits)
+        return f"{value} [{low}, {high}]"
+
+    def gap(self, result: Result) -> str:
+        """As "-9.4 points [-12.8, -6.0]"."""
+        ahead = isinstance(result, Estimate) and result.value > 0
+        return "+" * ahead + self.score(result).replace("%", " points")
+
+    def amount(self, size: float) -> str:
+        """A margin, as "2 points"."""
+        if self.percent or self.noun == "vote":
+            return f"{size * 100:g} point{'' if math.isclose(size, 0.01) else 's'}"
+        return f"{size:g}"
+
+    def count(self, number: int, adjective: str = "") -> str:
+        return counted(number, f"{adjective} {self.noun}".strip())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def spent(amount: float | None, basis: str | None = "cost") -> str:
+    """A cost to three figures or to the cent, or a number of tokens."""
+    if amount is None:
+        return "unknown"
+    if basis == "tokens":
+        return f"{amount:,.0f} tokens"
+    return f"${amount:,.{max(2, 2 - math.floor(math.log10(amount))) if amount else 2}f}"
+
+
+def cheapest(systems: Sequence[Standing], basis: str | None) -> Standing | None:
+    """The cheapest of those that could be best and whose cost is known."""
+    known = [s for s in systems if basis and s.could_be_best and _spend(s, basis) is not None]
+    return min(known, key=lambda s: getattr(s.spend, basis or "cost"), default=None)
+
+
+def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
+    """Who leads, who cannot be told from the leader, and which of those is cheapest."""
+    if not systems:
+        return f"There are no {'votes' if units.noun == 'vote' else 'results'} to compare."
+    leader = systems[0]
+    if isinstance(leader.score, CannotCheck):
+        return f"The systems cannot be ranked. {leader.score.reason}"
+    if pools := max(s.pool for s in systems):
+        firsts = {s.pool: s.system for s in reversed(systems)}
+        return (
+            f"The systems fall into {pools + 1} sets that never met, so none can be called best. "
+            f"{listed([firsts[pool] for pool in sorted(firsts)])} each come first in their own."
+        )
+    strength = "a strength of " if units.noun == "vote" else ""
+    score = f"{strength}{units.score(leader.score)} on {units.count(leader.score.n)}"
+    if len(systems) == 1:
+        return f"{leader.system} scores {score}. There is no other system to compare it with."
+    rivals = [s for s in systems[1:] if s.could_be_best]
+    if not rivals:
+        others = systems[1].system if len(systems) == 2 else f"all {len(systems) - 1} others"
+        return f"{leader.system} leads with {score}, and is shown better than {others}."
+    second = systems[1].score
+    level = isinstance(second, Estimate) and math.isclose(second.value, leader.score.value)
+    return (
+        f"{leader.system} {'shares the lead' if level else 'leads'} with {score}, but "
+        f"{listed([s.system for s in rivals])} cannot be told from it."
+        + _cheapest(systems, basis, "cheapest" if basis == "cost" else "most sparing")
+        + _cheapest(systems, "at_your_prices", "cheapest at your prices")
+    )
+
+
+def against_baseline(differences: Sequence[Difference], units: Units) -> str:
+    if len(differences) == 1 and isinstance(gap := differences[0].difference, Estimate):
+        (only,) = differences
+        return f"Against {only.against}, {only.system} is {finding(only)}: {units.gap(gap)}."
+    kinds: dict[str, list[str]] = {}
+    for each in differences:
+        kinds.setdefault(finding(each), []).append(each.system)
+    parts = [f"{listed(names)} {_is(names)} {kind}" for kind, names in kinds.items()]
+    return f"Against {differences[0].against}, {'; '.join(parts)}."
+
+
+def on_margin(differences: Sequence[Difference], margin: float, units: Units) -> str:
+    shown = [d.system for d in differences if d.within_margin]
+    claim = f"no worse than {differences[0].against} by more than {units.amount(margin)}"
+    sentence = (
+        f"{listed(shown)} {_is(shown)} shown {claim}." if shown else f"None is shown {claim}."
+    )
+    if undecided := [d.system for d in differences if d.within_margin is None]:
+        sentence += f" For {listed(undecided)}, the data cannot say."
+    return sentence
+
+
+def advice(differences: Sequence[Difference], units: Units) -> str:
+    """About the open gap that is the quickest to settle."""
+    open_gaps = [(d.more_items, d.system, d.against) for d in differences if d.more_items]
+    if not open_gaps:
+        return ""
+    more, system, against = min(open_gaps)
+    return (
+        f"If the gap between {against} and {system} is as large as it looks, about "
+        f"{units.count(more, 'more')} would settle it, four times in five."
+    )
+
+
+def finding(difference: Difference) -> str:
+    if isinstance(difference.difference, CannotCheck):
+        return "not comparable"
+    if not difference.settled:
+        return "not shown to differ"
+    return "shown worse" if difference.worse else "shown better"
+
+
+def _is(names: Sequence[str]) -> str:
+    return "is" if len(names) == 1 else "are"
+
+
+def _spend(standing: Standing, basis: str) -> float | None:
+    return getattr(standing.spend, basis)
+
+
+def _cheapest(systems: Sequence[Standing], basis: str | None, word: str) -> str:
+    best = cheapest(systems, basis)
+    if best is None or basis is None:
+        return ""
+    unknown = [s.system for s in systems if s.could_be_best and _spend(s, basis) is None]
+    but = f", though that is unknown for {listed(unknown)}" if unknown else ""
+    return f" Of these, {best.system} is {word}: {spent(_spend(best, basis), basis)} an item{but}."

@@ -1,0 +1,287 @@
+"""The comparison of systems that met in pairs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from assay.results import CannotCheck, Estimate
+from assay.stats import strengths
+from assay.stats.coding import add_up, combine, examples
+from assay.stats.columns import Codes, Column, Floats
+from assay.stats.intervals import Result, Z
+from assay.stats.leaderboard.ballots import Ballots, ballots_of
+from assay.stats.leaderboard.gate import check_margin, decide, rank_ranges
+from assay.stats.leaderboard.result import Comparison
+from assay.stats.leaderboard.rows import Difference, Standing
+from assay.stats.leaderboard.sentences import Units, counted, listed
+from assay.stats.leaderboard.sources import Votes, find_system
+from assay.stats.paired import ALPHA, all_pairs_alpha, fewest_groups
+from assay.stats.rates import Z_POWER
+from assay.stats.sample import FEW_GROUPS
+
+
+def bradley_terry(
+    system: Column,
+    system_b: Column,
+    winner: Column,
+    groups: Column | None = None,
+    *,
+    baseline: str | None = None,
+    margin: float | None = None,
+) -> Comparison:
+    """Rank systems from votes between pairs. Scores are Bradley-Terry strengths that sum to 1.
+
+    `winner` is a system's name; "a", "left" or "first"; "b", "right" or "second"; or "tie", which
+    is half a win each. As a number it is the first system's share (1, 0.5 or 0) or, where any is 2,
+    a position (1 or 2, and 0 for a tie). Intervals are clustered by `groups`, such as the prompt.
+
+    Differences are taken from `baseline`, or else from the leader. `margin` is how far below a half
+    a system's chance of being preferred may be.
+    """
+    return compare_votes(Votes(system, system_b, winner, groups), baseline, margin)
+
+
+def compare_votes(
+    votes: Votes, baseline: str | None = None, margin: float | None = None
+) -> Comparison:
+    """As `bradley_terry`, for `Votes`."""
+    check_margin(margin, 0.5)
+    ballots = ballots_of(votes)
+    names, size = ballots.systems, len(ballots.systems)
+    chosen = None if baseline is None else find_system(baseline, names, "to be the baseline")
+    units = Units(False, 3 if size <= 20 else 4, "vote")
+    if not size:
+        return Comparison([], [], units, np.zeros((0, 0)), notes=list(votes.notes))
+    model, alpha = _Model.of(ballots), all_pairs_alpha(size)
+    ranks = rank_ranges(model.gaps > model.reach(alpha))
+    pools = model.pools()
+    order = sorted(range(size), key=lambda s: (pools[s], -round(model.strengths[s], 12), names[s]))
+    systems = [
+        Standing(
+            system=names[s],
+            score=model.score(s),
+            ranks=ranks[s],
+            could_be_best=ranks[s][0] == 1,
+            missing=int(ballots.blank[s]),
+            record=model.record(s),
+            pool=pools[s],
+        )
+        for s in order
+    ]
+    against, gate = order[0], None
+    if chosen is not None:
+        against, alpha = chosen, ALPHA / max(size - 1, 1)
+    others, reach, plain = [s for s in order if s != against], model.reach(alpha), model.reach()
+    differences = [model.difference(s, against, reach, plain, alpha, margin) for s in others]
+    if chosen is not None:
+        doubts = {names[s]: model.blind_spot(s, against, alpha, margin) for s in others}
+        gate = decide(differences, doubts, margin, units)
+    return Comparison(
+        systems=systems,
+        differences=differences,
+        units=units,
+        doubt=model.doubt()[np.ix_(order, order)],
+        baseline=None if chosen is None else names[chosen],
+        margin=margin,
+        gate=gate,
+        notes=[*votes.notes, *ballots.notes, *_notes(model, systems)],
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """`records` counts each system's losses, ties and wins, and `groups` the groups it is in."""
+
+    ballots: Ballots
+    fit: strengths.Fit
+    strengths: Floats
+    covariance: Floats
+    effective: Floats
+    groups: Codes
+    records: Codes
+
+    @classmethod
+    def of(cls, ballots: Ballots) -> "_Model":
+        a, b, share, size = ballots.first, ballots.second, ballots.share, len(ballots.systems)
+        fit = strengths.fit(strengths.win_table(a, b, share, size, np.ones(len(a))))
+        covariance, effective = strengths.covariance(fit, a, b, share, ballots.groups)
+        both = np.append(a, b)
+        groups = np.bincount(both[examples(combine(both, np.tile(ballots.groups, 2)))], None, size)
+        outcomes = (2 * np.append(share, 1 - share)).astype(np.intp)
+        records = np.bincount(3 * both + outcomes, None, 3 * size).reshape(size, 3)
+        return cls(ballots, fit, fit.strengths, covariance, effective, groups, records)
+
+    @property
+    def gaps(self) -> Floats:
+        return self.fit.logs[:, None] - self.fit.logs
+
+    def pools(self) -> list[int]:
+        """Numbered from the largest. A system with no vote that counts is in none of its own."""
+        pools = self.fit.pools
+        votes = add_up(pools, self.records.sum(axis=1).astype(float))
+        places = np.argsort(np.lexsort((-votes, -np.bincount(pools))))
+        return np.minimum(places, max(np.count_nonzero(votes) - 1, 0))[pools].tolist()
+
+    def record(self, system: int) -> tuple[int, int, int]:
+        losses, ties, wins = self.records[system].tolist()
+        return wins, ties, losses
+
+    def reach(self, alpha: float = ALPHA) -> Floats:
+        """Half the width of each gap's interval, in log strength; infinite if there is none."""
+        own, pools = np.diag(self.covariance), self.fit.pools
+        errors = np.sqrt(np.maximum(own[:, None] + own - 2 * self.covariance, 0))
+        critical = _critical(self.effective, alpha)
+        reach = errors * np.maximum(critical[:, None], critical)
+        groups = np.minimum(self.groups[:, None], self.groups)
+        votes = self.records.sum(axis=1)
+        # No gap is settled on fewer votes than a sign test would need, or groups for a lone pair.
+        few = (np.minimum(votes[:, None], votes) < fewest_groups(alpha)) | (
+            groups < fewest_groups(ALPHA)
+        )
+        reach = np.where(few, np.maximum(reach, abs(self.gaps)), reach)
+        return np.where((pools[:, None] == pools) & (groups > 1), reach, np.inf)
+
+    def doubt(self) -> Floats:
+        from scipy.special import ndtr  # Slow to import.
+
+        doubt = ndtr(-np.abs(self.gaps) * Z / np.maximum(self.reach(), 1e-300))
+        return doubt * (1 - np.eye(len(doubt)))
+
+    def score(self, system: int) -> Result:
+        """The interval is taken on the log-odds of the strength."""
+        from scipy.special import expit, logit  # Slow to import.
+
+        if refusal := self._too_few(system):
+            return refusal
+        value, (wins, ties, losses) = float(self.strengths[system]), self.record(system)
+        error = self._error(self._slope(system)) / max(value * (1 - value), 1e-300)
+        reach = float(_critical(self.effective[system], ALPHA)) * error
+        low = float(expit(logit(value) - reach)) if wins or ties else 0.0
+        high = float(expit(logit(value) + reach)) if losses or ties else 1.0
+        n = wins + ties + losses
+        return Estimate(value, min(low, value), max(high, value), n, self._rough(system))
+
+    def difference(
+        self, a: int, b: int, reach: Floats, plain: Floats, alpha: float, margin: float | None
+    ) -> Difference:
+        from scipy.special import expit, ndtri  # Slow to import.
+
+        names = self.ballots.systems[a], self.ballots.systems[b]
+        if math.isinf(reach[a, b]):
+            refusal = (self._too_few(a) or self._too_few(b)) or CannotCheck(
+                f"No chain of votes links {names[0]} with {names[1]}. Have them meet."
+            )
+            return Difference(*names, refusal, refusal)
+        gap, half = float(self.fit.logs[a] - self.fit.logs[b]), float(reach[a, b])
+        difference = self._estimate(a, b, half, alpha)
+        chance, low, high = expit([gap, gap - half, gap + half]).tolist()
+        within = None
+        if margin is not None:
+            within = True if low > 0.5 - margin else False if high < 0.5 - margin else None
+        settled, more = abs(gap) > half, None
+        if not settled and abs(gap) > 1e-9:
+            groups, z = float(self.effective[[a, b]].min()), float(ndtri(1 - alpha / 2))
+            error = half / float(_critical(np.array(groups), alpha))
+            needed = ((z + Z_POWER) * error / gap) ** 2 * (groups + 2) + z * z / 2
+            needed = max(needed, fewest_groups(alpha) + 2, 1.1 * groups)
+            more = math.ceil(len(self.ballots.share) * (needed / groups - 1))
+        return Difference(
+            *names,
+            difference=difference,
+            uncorrected=self._estimate(a, b, float(plain[a, b]), ALPHA),
+            settled=settled,
+            worse=settled and gap < 0,
+            within_margin=within,
+            more_items=more,
+            win_chance=Estimate(chance, low, high, difference.n, difference.rough),
+        )
+
+    def blind_spot(self, system: int, baseline: int, alpha: float, margin: float | None) -> str:
+        """Empty, or why the system might have escaped being shown worse than the baseline."""
+        groups, fewest = int(self.groups[[system, baseline]].min()), fewest_groups(alpha) + 2
+        if groups < fewest:
+            return f"It takes {fewest} {self._unit}s to show any system worse. Add more."
+        if not self.ballots.blank[[system, baseline]].any():
+            return ""
+        blank = int(self.ballots.blank[[system, baseline]].max())
+        ballots, lone = self.ballots, len(self.ballots.clusters) + np.arange(blank)
+        worst = _Model.of(
+            Ballots(
+                **vars(ballots)
+                | {
+                    "first": np.append(ballots.first, [system] * blank),
+                    "second": np.append(ballots.second, [baseline] * blank),
+                    "share": np.append(ballots.share, np.zeros(blank)),
+                    "groups": np.append(ballots.groups, lone),
+                }
+            )
+        )
+        gap, half = worst.gaps[system, baseline], worst.reach(alpha)[system, baseline]
+        if gap + half < 0 if margin is None else gap - half <= -2 * math.atanh(2 * margin):
+            return f"{counted(blank, 'blank vote')} could hide that it is worse."
+        return ""
+
+    @property
+    def _unit(self) -> str:
+        return "group" if any(self.ballots.clusters) else "vote"
+
+    def _too_few(self, system: int) -> CannotCheck | None:
+        name = self.ballots.systems[system]
+        if self.groups[system] > 1:
+            return None
+        if self.records[system].sum() > 1:
+            return CannotCheck(f"All votes on {name} are in one group. Add votes from others.")
+        return CannotCheck(f"{name} has fewer than two votes. Add more.")
+
+    def _rough(self, *systems: int) -> str:
+        if self.fit.padded[systems[0]]:
+            return "Some systems never lost or never won, so each was given one tie."
+        groups = self.groups[list(systems)].min()
+        return f"It rests on only {groups} {self._unit}s." if groups < FEW_GROUPS else ""
+
+    def _slope(self, system: int) -> Floats:
+        """How the system's strength moves with each log strength."""
+        slope = -self.strengths * (self.fit.pools == self.fit.pools[system])
+        slope[system] += 1
+        return slope * self.strengths[system]
+
+    def _error(self, slope: Floats) -> float:
+        return math.sqrt(max(slope @ self.covariance @ slope, 0))
+
+    def _estimate(self, a: int, b: int, half: float, alpha: float) -> Estimate:
+        """One strength less another, which excludes zero just when their ratio excludes one."""
+        gap, total = self.fit.logs[a] - self.fit.logs[b], float(self.strengths[[a, b]].sum())
+        near, size, far = (total * math.tanh((abs(gap) + x) / 2) for x in (-half, 0, half))
+        critical = float(_critical(self.effective[[a, b]].min(), alpha))
+        reach = critical * self._error(self._slope(a) - self._slope(b))
+        # The ratio leaves out the doubt about the pair's total, which is none for a lone pair.
+        if total < 1 - 1e-9:
+            near = min(near, size * math.exp(-reach / size)) if near > 0 else near
+            far = min(max(far, size + reach), 1.0)
+        low, value, high = (near, size, far) if gap >= 0 else (-far, -size, -near)
+        votes = self.records[[a, b]].sum() - self.fit.wins[a, b] - self.fit.wins[b, a]
+        return Estimate(value, low, high, int(votes), self._rough(a, b))
+
+
+def _critical(groups: Floats, alpha: float) -> Floats:
+    from scipy.special import stdtrit  # Slow to import.
+
+    freedom = np.maximum(groups - 1, 1)
+    return stdtrit(freedom, 1 - alpha / 2) * np.sqrt((freedom + 1) / freedom)
+
+
+def _notes(model: _Model, systems: list[Standing]) -> list[str]:
+    clusters = model.ballots.clusters
+    notes = ["Strengths are Bradley-Terry's and sum to 1. A tie is half a win for each side."]
+    if any(s.pool for s in systems):
+        notes.append("Each set's strengths sum to 1, and say nothing about another set's.")
+    if any(clusters):
+        notes.append(f"Intervals are clustered by the {counted(len(clusters), 'group')}.")
+    records = [(s.system, s.record) for s in systems if s.record and sum(s.record)]
+    for what, side, limit in (("lost", 0, "upper"), ("won", 2, "lower")):
+        if names := [name for name, record in records if record[side] == sum(record)]:
+            notes.append(f"{listed(names)} never {what}, so the votes set no {limit} limit.")
+    if model.fit.padded.any():
+        notes.append("Some systems never lost to the rest, so each system was given one tie.")
+    return notes

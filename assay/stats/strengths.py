@@ -1,0 +1,103 @@
+"""The model of Bradley and Terry (1952), fitted by Newton's method. A tie is half a win each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from assay.stats.coding import add_up, combine, count, examples, sparse
+from assay.stats.columns import Codes, Floats, Mask
+
+MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`logs` are log strengths, and `pools` numbers the sets of systems that votes connect.
+
+    Where some systems never lost to the rest, the likelihood has no maximum. Each system of such a
+    pool is `padded` with about one tie, shared among those that it met.
+    """
+
+    logs: Floats
+    pools: Codes
+    padded: Mask
+    wins: Floats
+
+    @property
+    def strengths(self) -> Floats:
+        """They sum to 1 in each pool."""
+        tops = np.full(count(self.pools), -np.inf)
+        np.maximum.at(tops, self.pools, self.logs)
+        raw = np.exp(self.logs - tops[self.pools])
+        return raw / add_up(self.pools, raw)[self.pools]
+
+
+def win_table(first: Codes, second: Codes, share: Floats, size: int, weights: Floats) -> Floats:
+    """How often each system beat each other one. `share` is the first's: 1, a half or 0."""
+    won = add_up(first * size + second, weights * share, size * size)
+    lost = add_up(second * size + first, weights * (1 - share), size * size)
+    return (won + lost).reshape(size, size)
+
+
+def fit(wins: Floats) -> Fit:
+    """The strengths that make a table of wins most likely."""
+    from scipy.sparse.csgraph import connected_components  # Slow to import.
+
+    pools = connected_components(wins > 0, connection="weak")[1].astype(np.intp)
+    circles = connected_components(wins > 0, connection="strong")[1]
+    padded = np.isin(pools, pools[circles != circles[examples(pools)][pools]])
+    table = wins + _one_vote_each(wins) / 2 * padded[:, None]
+    logs, met = np.zeros(len(wins)), table + table.T
+    for _ in range(MOST_STEPS):
+        chances = _chances(logs)
+        slope = (table - met * chances).sum(axis=1)
+        step = np.linalg.solve(_anchored(met * chances * chances.T, pools), slope)
+        # A full step overshoots where a pair's chances are far from even.
+        longest = np.abs((step[:, None] - step)[met > 0]).max(initial=0)
+        logs += step / max(longest, 1)
+        if longest < 1e-10:
+            break
+    return Fit(logs, pools, padded, wins)
+
+
+def covariance(
+    fitted: Fit, first: Codes, second: Codes, share: Floats, groups: Codes
+) -> tuple[Floats, Floats]:
+    """The log strengths' covariance, clustered by group, and each system's effective groups.
+
+    It is the sandwich of Liang and Zeger (1986). The spread of one more decisive vote for each
+    system is added, or a run of ties or of wins would pass for certainty.
+    """
+    size, chances = len(fitted.logs), _chances(fitted.logs)
+    extra = _one_vote_each(fitted.wins)
+    met = fitted.wins + fitted.wins.T + extra * fitted.padded[:, None]
+    inverse = np.linalg.inv(_anchored(met * chances * chances.T, fitted.pools))
+    residuals = share - chances[first, second]
+    systems, twice = np.concatenate([first, second]), np.tile(groups, 2)
+    scores = sparse(np.concatenate([residuals, -residuals]), twice, systems, (count(groups), size))
+    spread = (scores.T @ scores).toarray() + _laplacian(extra / 4)
+    cells = combine(systems, twice)
+    votes, owner = np.bincount(cells).astype(float), systems[examples(cells)]
+    effective = add_up(owner, votes, size) ** 2 / np.maximum(add_up(owner, votes**2, size), 1)
+    return inverse @ spread @ inverse, effective
+
+
+def _chances(logs: Floats) -> Floats:
+    from scipy.special import expit  # Slow to import.
+
+    return expit(logs[:, None] - logs)
+
+
+def _one_vote_each(wins: Floats) -> Floats:
+    met = wins + wins.T
+    totals = np.maximum(met.sum(axis=1), 1e-12)
+    return met / np.minimum(totals[:, None], totals)
+
+
+def _laplacian(weights: Floats) -> Floats:
+    return np.diag(weights.sum(axis=1)) - weights
+
+
+def _anchored(weights: Floats, pools: Codes) -> Floats:
+    """The information, made invertible by holding each pool's mean still."""
+    return _laplacian(weights) + (pools[:, None] == pools)
