@@ -31,7 +31,7 @@ def resume(job: Batch, cap: Cap) -> None:
 
 @requires(Role.MAINTAINER)
 @require_POST
-def resume_view(request: HttpRequest, model: type[Batch], **lookup: Any) -> HttpResponse:
+def resume_view(request: HttpRequest, model: type[Any], **lookup: Any) -> HttpResponse:
     job, form = get_object_or_404(model, **lookup), CapForm(request.POST)
     try:
         if not form.is_valid():
@@ -44,7 +44,7 @@ def resume_view(request: HttpRequest, model: type[Batch], **lookup: Any) -> Http
 
 @requires(Role.MAINTAINER)
 @require_POST
-def stop_view(request: HttpRequest, model: type[Batch], **lookup: Any) -> HttpResponse:
+def stop_view(request: HttpRequest, model: type[Any], **lookup: Any) -> HttpResponse:
     if jobs.stop(job := get_object_or_404(model, **lookup)):
         LogEntry.record(request.user, "stopped", job)
     return redirect(job)

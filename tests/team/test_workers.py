@@ -66,7 +66,7 @@ def test_a_worker_killed_during_a_judge_run_loses_and_doubles_no_rating(team, en
     team.json("import", "answers", "ratings.csv")
     judge = Held(lambda asked: says("3"), when=lambda asked: len(endpoint.requests) > 12)
     endpoint.models["judge"] = judge
-    worker, admin = team.worker(), team.admin()
+    worker, admin = team.worker(OPENAI_CONCURRENCY="4"), team.admin()
     ((study,),) = team.query("SELECT id FROM rating_study")
     admin.get(form := f"/studies/{study}/judges/")
     admin.submit(form, {"model": "openai:judge", "repeats": 1, "max_tokens": 10**6})
