@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from assay.scales import MAX_LEVEL
 from assay.tables import Column, TableError
+from assay.tables.cells import as_key, fold
 from assay.tables.coded import zipped
 from assay.tables.numbers import out_of
 from rating.transfer.scales import MAX_CATEGORIES
@@ -56,8 +57,8 @@ def differs_within(column: Column, items: Sequence[Column]) -> bool:
     """Whether some item has two values in it, as it has from two raters who disagree."""
     if not items:
         return False
-    keys = zipped(*items).codes.astype(np.int64)
-    labels = column.map(lambda cell: cell.strip().casefold())
+    keys = zipped(*(item.map(as_key) for item in items)).codes.astype(np.int64)
+    labels = column.map(fold)
     filled = column.where(str.strip)
     both = keys[filled] * len(labels.distinct) + labels.codes[filled]
     return len(np.unique(both)) > len(np.unique(keys[filled]))

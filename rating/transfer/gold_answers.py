@@ -15,7 +15,7 @@ Criteria = Sequence[Criterion]
 def stored_answers(study: Study, before: Criteria, after: Criteria) -> dict[str, Any]:
     """By item's key, the study's gold answers that have other values `after`."""
     stored = study.items.filter(gold__isnull=False).values_list("key", "gold") if study.pk else ()
-    moved = ((key, old, followed(key, old, before, after)) for key, old in stored)
+    moved = ((key, old, followed(key, old or {}, before, after)) for key, old in stored)
     return {key: new for key, old, new in moved if new != old}
 
 

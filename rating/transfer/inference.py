@@ -124,6 +124,9 @@ def _mostly(evidence: Evidence, scale: Scale) -> bool:
 
 
 def _is_pair(evidence: Evidence) -> bool:
+    picks = sum(n for a, n in evidence.deciding.items() if a.number is None and _fits(PAIR, a))
+    if evidence.of_pairs and 2 * picks > evidence.deciding.total():
+        return True  # Any other word is then a slip, and not a class.
     if not _mostly(evidence, PAIR):
         return False
     words = {name_key(a.label or "") for a in evidence.deciding if a.number is None}

@@ -91,7 +91,7 @@ def by_question(
     found = {fold(key): index for index, key in enumerate(described.keys)}
     shared = {n: v for n, v in described.fields.items() if n not in ("system", "group", "text")}
     extras = {} if "system_b" in rated.fields else described.extras
-    unknown = {}
+    unknown: dict[str, None] = {}
     for side in ("", "_b") if "system_b" in rated.fields else ("",):
         pairs = zip(asked, rated.fields[f"system{side}"], strict=True)
         rows = [found.get(fold(f"{question}/{system}")) for question, system in pairs]

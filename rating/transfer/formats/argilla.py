@@ -100,7 +100,7 @@ def _nested(row: dict[str, str]) -> Iterator[Given]:
 def _ratings(given: list[Given], comments: set[str], records: Records) -> list[Record]:
     submitted = [one for one in given if one.status in (None, "submitted")]
     records.skipped["Drafts and discarded responses left out"] += len(given) - len(submitted)
-    said = defaultdict(list)
+    said: dict[str, list[str]] = defaultdict(list)
     for one in submitted:
         said[one.rater] += [as_text(one.value)] if one.question in comments else []
     ratings = []

@@ -83,7 +83,8 @@ def _unpack(name: str, data: bytes) -> tuple[dict[str, Any], list[dict[str, Any]
 
 def _trimmed(sample: dict[str, Any]) -> dict[str, Any]:
     """Of its events, most of a log, keep only which scorers ran and which asked a model."""
-    scorer_of, asked = {}, {}
+    scorer_of: dict[str, str] = {}
+    asked: dict[str, bool] = {}
     for event in sample.get("events") or []:
         if event["event"] == "span_begin" and event.get("type") == "scorer":
             scorer_of[event["id"]] = event["name"]

@@ -41,7 +41,7 @@ def read(file: File) -> Reading:
             rater = author if author and source == "ANNOTATION" else source
             occasion = _item(row), row["name"], rater
             rating = {"item": occasion[0], "criterion": row["name"], "value": _value(row)}
-            rating |= {"rater": rater, "rater_kind": kind, "comment": row.get("comment")}
+            rating |= {"rater": rater, "rater_kind": kind, "comment": row.get("comment", "")}
             # A person's later score replaces their earlier one. A judge's is a repeat.
             repeat = 0 if kind == "human" else repeats[occasion]
             records.skipped["Scores left out for the same rater's later one"] += (

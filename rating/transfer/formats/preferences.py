@@ -25,7 +25,7 @@ def read(file: File) -> Reading:
     table.columns, spare = [c for c in table.columns if c not in (*texts, *systems)], texts[0]
     table.columns.insert(0, spare)
     roles = {table.add("vote", ("B" if swap else "A" for swap in swapped)): "value"}
-    sides = {"text": (chosen, rejected)}
+    sides = {"text": (list(chosen), list(rejected))}
     sides |= {"system": (systems[0].texts(), systems[1].texts())} if systems else {}
     for role, both in sides.items():
         pairs = list(zip(swapped, *both, strict=True))
