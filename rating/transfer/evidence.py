@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from assay.scales import MAX_LEVEL
+from assay.scales import MAX_LEVEL, PAIR_WORDS, ladder_of
 from assay.tables import Column, TableError
-from assay.tables.cells import as_key, fold
+from assay.tables.cells import as_key, fold, name_key
 from assay.tables.coded import zipped
 from assay.tables.numbers import out_of
 from rating.transfer.scales import MAX_CATEGORIES
@@ -46,7 +46,9 @@ def holds_scores(column: Column) -> bool:
 def on_one_scale(one: Column, other: Column) -> bool:
     sorts = sort_of(one), sort_of(other)
     if WORDS in sorts or "" in sorts:
-        return bool(_labels(one) & _labels(other))
+        both = _labels(one) | _labels(other)
+        votes = sorts == (WORDS, WORDS) and all(name_key(label) in PAIR_WORDS for label in both)
+        return bool(_labels(one) & _labels(other) or votes or (all(sorts) and ladder_of(both)))
     if set(sorts) == {TRUTHS, POINTS}:
         narrow, wide = (one, other) if sorts[0] == TRUTHS else (other, one)
         return _labels(narrow) <= _labels(wide) | {"1"}

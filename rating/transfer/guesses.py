@@ -119,7 +119,12 @@ def _reconsider(table: Table, roles: Roles, settled: Roles) -> None:
     grader = None if "value" in roles.values() else free.get("grader")
     if grader and evidence.sort_of(grader) in (evidence.TRUTHS, evidence.NUMBERS):
         roles.pop(grader, None)
-    for name in ("taskid", "questionid", "index"):
+    order = free.get("order")
+    if order and order.is_numeric and not {"12", "21"} & set(order.keys()):
+        roles.pop(order, None)
+    # A task's name is the key only where the outputs cannot be.
+    last_resorts = () if "text" in roles.values() else ("task", "instanceid")
+    for name in ("taskid", "questionid", "unitid", "index", *last_resorts):
         if "item" not in roles.values() and name in free and free[name] not in roles:
             roles[free[name]] = "item"
 

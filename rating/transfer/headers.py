@@ -1,9 +1,11 @@
 """What a column's name says about its cells. These are the only words that import guesses from."""
 
 import re
+import unicodedata
 
 from assay.tables.cells import name_key
 from rating.transfer import people
+from rating.transfer.given_names import GIVEN_NAMES
 
 
 def _set(words: str) -> frozenset[str]:
@@ -109,6 +111,13 @@ def could_be_a_name(header: str) -> bool:
     if len(letters) > 1 and "_" in header:
         return False
     return not any(w in _QUALITIES or _ABSTRACT.fullmatch(w) or is_check(w) for w in letters)
+
+
+def is_a_name(header: str) -> bool:
+    """A well-known given name, initials, or a label such as `h2`."""
+    plain = unicodedata.normalize("NFKD", header).encode("ascii", "ignore").decode()
+    first = next(iter(words(plain)), "")
+    return first in GIVEN_NAMES or (first.isalpha() and len(first) <= 2)
 
 
 def rater_and_quality(header: str) -> tuple[str, str] | None:

@@ -83,6 +83,12 @@ class Layout:
     def no_rater(self) -> InputError:
         """The question to ask about a file that does not say whose values it holds."""
         said = f'{self.table.name} has no column "rater"'
+        if self.sole_rater:
+            return InputError(
+                f"{self.table.name} has no rater {quoted(self.sole_rater)}, nor a column that is "
+                f"plainly a criterion's. {self.table.listing()} If that rater gave a column's "
+                f"values, give it the role {advice('NAME', 'scores')}."
+            )
         values = self.all("value", "scores") or self.doubtful
         if not values:
             return InputError(

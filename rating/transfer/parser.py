@@ -25,7 +25,7 @@ def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
     main, *sides = layouts
     if main.for_ratings and not main.has_ratings:
         scores = any(headers.is_criterion(column.name) for column in main.doubtful)
-        if sides or scores or not main.one("text"):
+        if sides or scores or main.sole_rater or not main.one("text"):
             raise main.no_rater()
     notes: list[str] = []
     keyed = not all(side.by_question for side in sides)
@@ -86,7 +86,7 @@ def _remarks(layout: Layout, items: Items) -> Iterable[str]:
         yield f"kept with the items, unseen by raters: {_listed(kept)}."
     if left_out := layout.all("ignore"):
         yield f"left out: {_listed(left_out)}."
-    if layout.doubtful and layout.has_ratings:
+    if layout.doubtful:
         name = layout.doubtful[0].name
         remedy = (
             advice(name, "scores")

@@ -89,7 +89,7 @@ def _find_raters(table: Table, found: Values, *, names_allowed: bool) -> None:
     possible = [c for c in free if c not in named and not headers.is_fact(c.name) and sort_of(c)]
     if names_allowed and "person" not in named.values():
         plain_label = [value] if value and name_key(value.name) in ("label", "rating") else []
-        names = [c for c in possible if headers.could_be_a_name(c.name)]
+        names = _bare_names(possible, found)
         raters = found.having("person", "judge")
         found.roles |= dict.fromkeys(_alike(names, raters) or _alike(plain_label, raters), "person")
     elif value and not found.having("judge") and name_key(value.name) in ("score", "verdict"):
@@ -102,6 +102,15 @@ def _find_raters(table: Table, found: Values, *, names_allowed: bool) -> None:
         possible.append(value)
     found.headings = _headings([c for c in raters if c in named], found)
     found.doubtful = [column for column in possible if column not in found.roles]
+
+
+def _bare_names(possible: list[Column], found: Values) -> list[Column]:
+    """A word that Assay does not know may be a person's name, but it may as well be `irony`."""
+    words = [column for column in possible if headers.could_be_a_name(column.name)]
+    known = [column for column in words if headers.is_a_name(column.name)]
+    if len(known) + len(found.having("judge")[:1]) > 1 or found.having("text"):
+        return known
+    return words
 
 
 def _headed_as(column: Column) -> str:
@@ -118,6 +127,7 @@ def _rater_role(column: Column) -> str:
         sorts = (TRUTHS, NUMBERS) if headers.is_grader(name) else (TRUTHS,)
         return "check" if sort_of(column) in sorts else ""
     kind = "human" if people.EMAIL.search(name) else people.kind_by_name(name)
+    kind = "judge" if name_key(name) == "claude" else kind
     if (
         kind not in ("human", "judge")
         or headers.is_question(name)

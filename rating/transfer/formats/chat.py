@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from assay.tables import Column
-from assay.tables.cells import as_text
+from assay.tables.cells import as_text, fold
 from rating.transfer.formats.protocol import File, Reading
 from rating.transfer.formats.records import structure, without
 
@@ -89,7 +89,7 @@ def _turns(cell: str) -> list[dict[str, str]]:
 
 def _speaker(message: dict[str, Any]) -> str:
     said = (message.get(name) for name in ("role", "from", "speaker", "author", "type"))
-    speaker = as_text(next(filter(None, said), "")).lower()
+    speaker = fold(as_text(next(filter(None, said), "")))
     return _SPEAKERS.get(speaker, speaker)
 
 

@@ -20,13 +20,15 @@ _WHO = re.compile(
 
 def recognises(file: File) -> bool:
     table = file.table
-    stamps = [c for c in table.columns[:3] if name_key(c.name) in map(name_key, _STAMPS)]
+    stamps = [column for column in table.columns if name_key(column.name) in map(name_key, _STAMPS)]
     laid_out = {"value", "scores", *RATER_ROLES} & set(file.choices.roles.values())
-    if not stamps or laid_out or table.find("value"):
+    has_outputs = file.column_for("text") and not file.column_for("item")
+    if not stamps or laid_out or has_outputs or table.find("value", "rating", "label"):
         return False
-    return any(
-        headers.is_question(n) or "[" in n or len(n.split()) > 2 for n in _questions(file).values()
-    )
+    asked = _questions(file).values()
+    # With no question mark, only the timestamp's place tells a form from any other table.
+    leads = stamps[0] in table.columns[:3] and not table.has("item")
+    return any(headers.is_question(n) or (leads and ("[" in n or n.count(" ") > 1)) for n in asked)
 
 
 def read(file: File) -> Reading:

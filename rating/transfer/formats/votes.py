@@ -30,7 +30,7 @@ def recognises(file: File) -> bool:
     sides = _sides(file)
     if not sides and not file.table.has("conversation_a", "conversation_b"):
         return False
-    if file.table.has(*list(_FLAGS)[:2]) or file.table.find(*_VERDICTS):
+    if file.table.has(*list(_FLAGS)[:2]) or _winner(file):
         return True
     value = file.column_for("value")
     systems = {fold(cell) for c, role in sides.items() if "system" in role for cell in c.distinct}
@@ -63,6 +63,13 @@ def read(file: File) -> Reading:
         roles[table.add("question key", asked.spread(groups))] = "group"
     # In an arena it is the language that people spoke, not that of any code.
     return Reading(table, {c: "extra" for c in table.columns if c.name == "language"} | roles)
+
+
+def _winner(file: File) -> Column | None:
+    """None where the owner, or a column called `value`, says that the values are elsewhere."""
+    winner = file.table.find(*_VERDICTS)
+    said = file.table.has("value") or "value" in file.choices.roles.values()
+    return None if said and file.column_for("value") is not winner else winner
 
 
 def _having(roles: Roles, wanted: str) -> Column | None:
@@ -164,9 +171,8 @@ def _votes(file: File, roles: Roles) -> Column:
         )
         table.columns = [column for column in table.columns if column not in flags]
         return table.add("winner", ticked.spread(ticked.distinct))
-    named = table.find(*_VERDICTS)
-    chosen = file.column_for("value") if "value" in file.choices.roles.values() else None
-    column = chosen or named or file.column_for("value")
+    named = _winner(file)
+    column = named or file.column_for("value")
     assert column
     _refuse_unclear_numbers(column)
     systems = [c for c in (_having(roles, "system"), _having(roles, "system_b")) if c]

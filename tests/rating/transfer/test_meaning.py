@@ -81,3 +81,11 @@ def test_a_gold_answer_follows_its_level_between_an_export_and_a_study(bring, ne
     into, file = ("copy", "".join(export(study))) if newer == "the export" else ("s", old)
     bring(file, study=into)
     assert gold_label(into) == "Billing"
+
+
+def test_outputs_alone_can_be_judged_from_the_command_line(assay, endpoint, tmp_path):
+    endpoint.models["judge"] = lambda asked: '{"clarity": {"reasoning": "So.", "verdict": "4"}}'
+    (path := tmp_path / "outputs.csv").write_text(ITEMS)
+    assay("import", "s", "--items", path, "--criterion=clarity", "--scale=1-5")
+    assert assay("run-judge", "s", "--model=openai:judge", "--no-probes", "--repeats=1").status == 0
+    assert Item.objects.get().ratings.get().value == 4
