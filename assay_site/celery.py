@@ -10,13 +10,13 @@ from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
 from assay.errors import InputError
-from assay_site import parts
-from assay_site.jobs import running
+from assay_site import app_hooks
+from assay_site.jobs import claims
 
 
 def run_job(model: str, pk: str) -> None:
     close_old_connections()
-    running.take(apps.get_model(model), pk)
+    claims.take(apps.get_model(model), pk)
 
 
 def run_periodic(function: str) -> None:
@@ -27,7 +27,7 @@ def run_periodic(function: str) -> None:
 
 def periodic_functions() -> dict[str, float]:
     """Each app's `schedule.EVERY`: functions by dotted name, and the seconds between calls."""
-    modules = parts.from_each_app("schedule")
+    modules = app_hooks.from_each_app("schedule")
     return {name: seconds for module in modules for name, seconds in module.EVERY.items()}
 
 

@@ -15,15 +15,15 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from assay_site import cli, jobs
-from assay_site.jobs import running
+from assay_site.jobs import claims
 from assay_site.jobs.dispatch import job_models
 from assay_site.models import LogEntry, Role, User
 from benchmarks.calibrate import write_study
-from benchmarks.crawling import crawl, kind_of
+from benchmarks.crawler import crawl, kind_of
 from rating.models import Study
 from rating.queue import members
 from rounds.models import Attempt, Round
-from rounds.scoreboard.counting import count
+from rounds.scoreboard.counter import count
 
 STUDY = "big"
 
@@ -87,8 +87,8 @@ def _html(path: str) -> str:
     with jobs.run_here():
         _admin().get(path)
         for model in job_models():
-            for waiting in model._base_manager.filter(running.claimable()):  # Left for a server.
-                running.claim_and_perform(model, waiting.pk)
+            for waiting in model._base_manager.filter(claims.claimable()):  # Left for a server.
+                claims.claim_and_perform(model, waiting.pk)
             jobs.wait(model._base_manager.filter(state__in=model.UNFINISHED))
     response = _admin().get(path)
     if response.status_code not in (200, 302):

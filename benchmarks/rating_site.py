@@ -16,12 +16,12 @@ from django.views.decorators.csrf import csrf_exempt
 
 from assay_site.access import public
 from assay_site.models import LogEntry
-from assay_site.serving import WEB_THREADS
+from assay_site.web_server import WEB_THREADS
 from rating import queue, rubrics
 from rating.demo import content
 from rating.levels import read_levels
 from rating.models import Criterion, Desk, Item, Study
-from rating.queue import members, statements
+from rating.queue import members, sql
 
 QUOTA = 3
 EARLIER_RATERS = 60
@@ -70,8 +70,8 @@ def fill(ratings: int, raters: int, to_rate: int) -> tuple[Study, list[str]]:
         queue.rebuild(study)
         paths = [f"/rate/{members.join(invite)}/" for _ in range(raters)]
     if connection.vendor == "postgresql":
-        with connection.cursor() as sql:
-            sql.execute("VACUUM ANALYZE")  # As its autovacuum would have, over so many ratings.
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")  # As its autovacuum would have, over so many ratings.
     return study, paths
 
 
@@ -95,12 +95,12 @@ def _add_items(study: Study, prefix: str, count: int) -> None:
 
 def _add_history(criterion: Criterion, items: list[int], desks: list[int]) -> None:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    with connection.cursor() as sql:
+    with connection.cursor() as cursor:
         for index, desk in enumerate(desks):
             own = items[index // QUOTA :: len(desks) // QUOTA]
             rubric = criterion.rubric_id
             turns = [(desk, n, rubric, i, 0, False, "rated", 0) for n, i in enumerate(own, 1)]
-            sql.executemany(statements.ADD_TURN, turns)
+            cursor.executemany(sql.ADD_TURN, turns)
             rows = [(i, criterion.pk, desk, "", 0, 1 + i * index % 5, "", 9.5, now) for i in own]
-            sql.executemany(statements.ADD_RATING, rows)
+            cursor.executemany(sql.ADD_RATING, rows)
             Desk.objects.filter(pk=desk).update(turns=len(own))

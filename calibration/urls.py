@@ -6,7 +6,7 @@ app_name = "calibration"
 urlpatterns = [
     path("", home.home, name="home"),
     path("", include("calibration.audits.urls")),
-    path("", include("calibration.validation.urls")),
+    path("", include("calibration.gate_validation.urls")),
     path("", include("calibration.monitors.urls")),
     path("", include("calibration.alerts.urls")),
     path("", include("calibration.report.urls")),

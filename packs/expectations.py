@@ -7,11 +7,11 @@ from typing import Any
 import tomlkit
 
 from packs import projects
-from packs.checking import prepare
-from packs.checking.case_names import steady, under_expected_names
-from packs.checking.results import unique
-from packs.checking.runner_config import as_checked
-from packs.checking.runs import Run, run_check
+from packs.hidden_checks import prepare
+from packs.hidden_checks.case_names import steady, under_expected_names
+from packs.hidden_checks.results import unique
+from packs.hidden_checks.runner_config import as_checked
+from packs.hidden_checks.runs import Run, run_check
 from packs.manifest import PackError
 from packs.pack import Pack
 from packs.sandbox import Sandbox

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from packs.changes import Changes
-from packs.checking import CheckError, CheckResult, check
-from packs.checking.commands import STATUS_ONLY, UNCONFIRMED, WHOLE_COMMAND
-from packs.checking.results import clip
+from packs.hidden_checks import CheckError, CheckResult, check
+from packs.hidden_checks.commands import STATUS_ONLY, UNCONFIRMED, WHOLE_COMMAND
+from packs.hidden_checks.results import clip
 from packs.pack import Pack
 from packs.sandbox import Sandbox
 

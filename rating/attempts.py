@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from assay_site import jobs
-from packs.checking import Outcome as Produced
+from packs.hidden_checks import Outcome as Produced
 from packs.models import StoredPack
 from packs.pack import Pack
 from rating import queue, rubrics

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from assay import taxonomy
 from assay.errors import InputError
-from rating import queue, sampling
+from rating import queue, sampler
 from rating.levels import Level, read_levels, write_levels
 from rating.models import Criterion, Rater, Rubric, Study, Turn
 
@@ -86,7 +86,7 @@ class SetupForm(forms.ModelForm):
                 raise InputError(
                     "Someone has just begun to rate, so the sample must stay as it is."
                 )
-            sampling.forget(study)
+            sampler.forget(study)
         study.save(update_fields=self.changed_data)
         if {*DRAW, "raters_per_item", "markdown"} & set(self.changed_data):
             queue.refresh(study)

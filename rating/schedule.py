@@ -1,6 +1,6 @@
 """Periodic work: functions by dotted name, and the seconds between calls."""
 
 EVERY = {
-    "rating.queue.handing.release_expired": 60,
-    "rating.transfer.uploads.forget_abandoned": 600,
+    "rating.queue.next_item.release_expired": 60,
+    "rating.import_export.uploads.forget_abandoned": 600,
 }

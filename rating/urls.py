@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from rating.gate import urls as gate
-from rating.transfer import urls as transfer
+from rating.import_export import urls as import_export
 from rating.views import disagreements, invites, items, rate, raters, rubrics, setup, studies
 
 app_name = "rating"
@@ -33,5 +33,5 @@ urlpatterns = [
     path("studies/<int:study_id>/", include(study)),
     path("studies/<int:study_id>/judges/", include("rating.judges.urls")),
     *gate.urlpatterns,
-    *transfer.urlpatterns,
+    *import_export.urlpatterns,
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from assay.errors import InputError
 from assay_site.jobs import Lease
-from packs.checking import CheckError, CheckResult, check, prepare, run_command
+from packs.hidden_checks import CheckError, CheckResult, check, prepare, run_command
 from packs.pack import Pack
 from packs.sandbox import Sandbox, SandboxError, sandbox_named
 from packs.store import require_valid
@@ -15,7 +15,7 @@ from rounds.agent.loop import Ending, replay, work
 from rounds.agent.tools import Toolbox
 from rounds.agent.transcript import Transcript, Turn
 from rounds.agent.workspace import Workspace
-from rounds.ending import record_ending
+from rounds.finish import record_ending
 from rounds.models import Attempt, Call, Round
 from rounds.outcomes import Outcome, Stop
 from rounds.providers import Rejected, Reply, Request, parse_model

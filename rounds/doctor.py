@@ -53,12 +53,12 @@ def examine_live() -> Iterator[Finding]:
 
 
 def _models(provider: str, models: list[Model]) -> Iterator[Finding]:
-    from rounds.providers import listing  # Only --live needs HTTP.
+    from rounds.providers import model_list  # Only --live needs HTTP.
 
-    listed = listing.models_of(provider)
+    listed = model_list.models_of(provider)
     yield Finding("models", Health.OK, f"{provider} answers, and lists {_some(listed)}.")
     for model in models:
-        if listing.exists(model, listed):
+        if model_list.exists(model, listed):
             yield Finding("models", Health.OK, f"{model} exists.")
             continue
         nearest = get_close_matches(model.name, listed, cutoff=0.4)

@@ -7,7 +7,7 @@ from assay.errors import InputError
 from packs.models import StoredPack
 from rounds.models import Exposure, Round
 from rounds.models.rounds import RoundQuerySet
-from rounds.starting import DEFAULT_REPEATS, MOST_TOKENS, start_repeat, start_round
+from rounds.start import DEFAULT_REPEATS, MOST_TOKENS, start_repeat, start_round
 
 
 class StartForm(forms.Form):

@@ -22,8 +22,8 @@ from packs.models import PackVersion
 from rounds.errors import nothing_to_choose
 from rounds.models import Attempt, Call, IssueRound, Round
 from rounds.outcomes import Stop
-from rounds.scoreboard.counting import uncount
-from rounds.starting import start_round
+from rounds.scoreboard.counter import uncount
+from rounds.start import start_round
 
 #: A command that was cut short longer ago than this is started afresh.
 RESUMED_WITHIN = timedelta(days=1)

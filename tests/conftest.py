@@ -7,7 +7,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from assay_site import cli, jobs
-from assay_site.jobs import dispatch, running
+from assay_site.jobs import claims, dispatch
 from assay_site.models import Role, User
 from tests.databases import django_db_keepdb  # noqa: F401
 
@@ -72,10 +72,10 @@ def run_jobs(db):
         while waiting := [
             (model, pk)
             for model in dispatch.job_models()
-            for pk in model._base_manager.filter(running.claimable()).values_list("pk", flat=True)
+            for pk in model._base_manager.filter(claims.claimable()).values_list("pk", flat=True)
         ]:
             for model, pk in waiting:
-                running.claim_and_perform(model, pk)
+                claims.claim_and_perform(model, pk)
 
     return run
 

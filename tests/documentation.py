@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from rating.transfer.parser import from_dicts
-from rating.transfer.store import store
+from rating.import_export.parser import from_dicts
+from rating.import_export.store import store
 
 SOURCE = '''
 def add(first, second):

@@ -11,7 +11,7 @@ import scipy
 from assay import stats
 from assay.drift import rates
 from assay.drift.blend import Blend, Shift
-from assay.drift.pairing import ItemHistory
+from assay.drift.item_history import ItemHistory
 from assay.drift.runs import Run, pooled_scores
 from assay.drift.variation import Variation, stretch
 from assay.results import CannotCheck, Estimate

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from assay.drift import distributions, wording
+from assay.drift import distributions, sentences
 from assay.drift.baseline import Baseline
 from assay.drift.chart import Incident, Settings
 from assay.drift.files import read_drift_file
@@ -55,7 +55,7 @@ class FileReport:
             yield from _incidents(metric, "improvement", report.notices, report.baseline)
             if (slight := report.slight) and (baseline := report.baseline):
                 (entry,) = _incidents(metric, State.UNDER_THRESHOLD.value, [slight], baseline)
-                text = wording.under_threshold(slight, baseline, self.settings.min_effect)
+                text = sentences.under_threshold(slight, baseline, self.settings.min_effect)
                 yield entry | {"text": text}
 
     def as_json(self) -> dict[str, Any]:
@@ -113,7 +113,7 @@ class FileReport:
         if report.cannot_check or not (baseline := report.baseline):
             return f"{metric}: {report.cannot_check}"
         before, now = (
-            wording.figure(mean, baseline.unit, baseline.scale)
+            sentences.figure(mean, baseline.unit, baseline.scale)
             for mean in (baseline.centre, self.latest[metric].mean)
         )
         runs = len(baseline.runs)
@@ -209,7 +209,7 @@ def _incidents(
     if baseline is None:
         return
     for incident in incidents:
-        text = wording.account(incident, baseline)
+        text = sentences.account(incident, baseline)
         yield _entry(metric, kind, incident.run, incident.began, incident.ended, text) | {
             "change": incident.change.as_json(),
             "change_in_sds": incident.change.value / baseline.sd if baseline.sd else None,

@@ -10,10 +10,10 @@ item belongs to), `probabilities=` (its chance of being drawn for people), `resa
 and `thresholds=`.
 """
 
-from assay.judge.auditing import audit, check, position_bias, rubric_sensitivity
 from assay.judge.bias import length_bias
 from assay.judge.favour import self_preference
 from assay.judge.findings import Agreement, Finding, Report
+from assay.judge.full_audit import audit, check, position_bias, rubric_sensitivity
 from assay.judge.repeats import repeatability
 from assay.judge.simulated import demo, demo_data
 from assay.judge.thresholds import Thresholds

@@ -3,8 +3,8 @@
 from random import Random
 from typing import Any
 
-from assay.judge.auditing import audit
 from assay.judge.findings import Report
+from assay.judge.full_audit import audit
 
 MECHANISM = (
     "Simulated data: 200 answers, of which the bad ones run longer, and a judge that scores length."

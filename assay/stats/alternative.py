@@ -9,7 +9,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
-from assay.stats.coding import combine
+from assay.stats.codes import combine
 from assay.stats.columns import Codes, Column, Floats, as_array, labels, numbers, same_length
 from assay.stats.means import share_of
 from assay.stats.reliability import LEVELS

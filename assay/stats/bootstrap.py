@@ -10,10 +10,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from assay.results import CannotCheck, Estimate
-from assay.stats.coding import add_up, count
+from assay.stats.codes import add_up, count
 from assay.stats.columns import Codes, Floats
 from assay.stats.intervals import TAIL, Result, Z, stretch, unseen_share
-from assay.stats.resampling import FEWEST_FOR_COINS, draws, loadings
+from assay.stats.resamples import FEWEST_FOR_COINS, draws, loadings
 from assay.stats.sample import Sample
 
 # Past this many rows (copies within a group count once), the influence function gives the same

@@ -8,7 +8,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
 from assay.stats.bootstrap import Measure, estimate, near_limit, quotient
-from assay.stats.coding import Bins, combine, examples, renumber
+from assay.stats.codes import Bins, combine, examples, renumber
 from assay.stats.columns import Codes, Column, Floats, Labelled, complete, labels
 from assay.stats.intervals import Result, unseen_share
 from assay.stats.means import share_of

@@ -7,7 +7,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck
 from assay.stats.bootstrap import Measure, estimate
-from assay.stats.coding import Bins, combine, examples
+from assay.stats.codes import Bins, combine, examples
 from assay.stats.cohen import continuous, kappa_measure
 from assay.stats.columns import Codes, Column, Floats, Labelled, complete, labels, numbers
 from assay.stats.correlation import rank_measure

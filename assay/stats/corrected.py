@@ -9,7 +9,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
 from assay.stats.bounds import Bounds, bounds_of, score_interval, worth
-from assay.stats.coding import ranked
+from assay.stats.codes import ranked
 from assay.stats.columns import Column, Floats, Mask, numbers, same_length
 from assay.stats.intervals import Result, Z, fewest, stretch
 from assay.stats.means import is_binary, mean_of

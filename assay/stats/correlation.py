@@ -7,7 +7,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck
 from assay.stats.bootstrap import estimate
-from assay.stats.coding import Bins, add_up, combine, examples, ranked
+from assay.stats.codes import Bins, add_up, combine, examples, ranked
 from assay.stats.columns import Codes, Column, Floats, complete, numbers
 from assay.stats.intervals import Result
 from assay.stats.means import Mean

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from assay.stats.coding import Bins
+from assay.stats.codes import Bins
 from assay.stats.columns import Codes, Floats
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from assay.results import CannotCheck
 from assay.stats.bootstrap import quotient
-from assay.stats.coding import combine, examples
+from assay.stats.codes import combine, examples
 from assay.stats.columns import Codes, Column, Floats, Mask, numbers, sorted_levels
 
 NO_OVERLAP = CannotCheck(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from assay.stats.bootstrap import Measure, near_limit, quotient
-from assay.stats.coding import Bins, combine, examples
+from assay.stats.codes import Bins, combine, examples
 from assay.stats.columns import Codes, Floats
 from assay.stats.inversions import Inversions, inverted_weight
 from assay.stats.sample import Sample

@@ -9,7 +9,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck
 from assay.stats.bootstrap import Measure, estimate, near_limit, quotient
-from assay.stats.coding import combine, examples, renumber, sparse
+from assay.stats.codes import combine, examples, renumber, sparse
 from assay.stats.columns import Codes, Column, Floats, labels
 from assay.stats.intervals import Result
 from assay.stats.people import NO_OVERLAP, overlapping

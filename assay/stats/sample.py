@@ -8,7 +8,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.results import CannotCheck
-from assay.stats.coding import add_up, combine, count, examples, renumber
+from assay.stats.codes import add_up, combine, count, examples, renumber
 from assay.stats.columns import (
     Codes,
     Column,

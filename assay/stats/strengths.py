@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from assay.stats.coding import add_up, combine, count, examples, sparse
+from assay.stats.codes import add_up, combine, count, examples, sparse
 from assay.stats.columns import Codes, Floats, Mask
 
 MOST_STEPS = 200

@@ -6,11 +6,11 @@ import numpy as np
 
 from assay.results import CannotCheck, Estimate
 from assay.stats.bootstrap import percentile
-from assay.stats.coding import Bins, add_up, combine, count, examples, ranked
+from assay.stats.codes import Bins, add_up, combine, count, examples, ranked
 from assay.stats.columns import Codes, Floats
 from assay.stats.intervals import Result
 from assay.stats.ranks import RankCorrelation
-from assay.stats.resampling import draws
+from assay.stats.resamples import draws
 from assay.stats.sample import FEW_IN_CLASS, RESAMPLES, Sample
 
 FEWEST_SYSTEMS = 3

@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import Now
 
-from assay_site.jobs import holders, running, shutdown
+from assay_site.jobs import claims, holders, shutdown
 from assay_site.jobs.leases import Lease, Stopping, expiry, keeper
 from assay_site.models import Job
 
@@ -43,7 +43,7 @@ class LocalRunner:
 
     def _run(self, lease: Lease) -> None:
         try:
-            running.start(lease, lease.row.filter(state=Job.State.QUEUED))
+            claims.start(lease, lease.row.filter(state=Job.State.QUEUED))
         finally:
             connection.close()
 
@@ -56,7 +56,7 @@ class LocalRunner:
         for model in {lease.model for lease in self.leases}:
             tokens = {lease.token for lease in self.leases if lease.model is model}
             rows = model._base_manager.filter(state__in=Job.UNFINISHED, lease__in=tokens)
-            running.give_up(rows, Job.State.INTERRUPTED, INTERRUPTED)
+            claims.give_up(rows, Job.State.INTERRUPTED, INTERRUPTED)
         for lease in self.leases:
             keeper.release(lease)
 
@@ -102,8 +102,8 @@ def resume(job: Job) -> bool:
 def stop(job: Job) -> bool:
     """Have a job end as interrupted, once the replies that it has in flight are stored."""
     asked = _row(job).filter(state__in=Job.UNFINISHED, error="").update(error=STOPPED)
-    idle = _row(job).filter(Q(state=Job.State.QUEUED) | running.expired())
-    running.give_up(idle, Job.State.INTERRUPTED, STOPPED)
+    idle = _row(job).filter(Q(state=Job.State.QUEUED) | claims.expired())
+    claims.give_up(idle, Job.State.INTERRUPTED, STOPPED)
     return bool(asked)
 
 
@@ -161,15 +161,15 @@ def mark_interrupted() -> None:
 
 
 def _interrupt_expired(rows: QuerySet[Any]) -> None:
-    hopeless = Q(local=True) | Q(tries__gte=running.MAX_TRIES)
-    running.give_up(rows.filter(running.expired(), hopeless), Job.State.INTERRUPTED, INTERRUPTED)
+    hopeless = Q(local=True) | Q(tries__gte=claims.MAX_TRIES)
+    claims.give_up(rows.filter(claims.expired(), hopeless), Job.State.INTERRUPTED, INTERRUPTED)
 
 
 def sweep() -> None:
     """Send again whatever is queued or has lost its worker."""
     mark_interrupted()
     for model in job_models():
-        waiting = model._base_manager.filter(running.claimable()).order_by("created")
+        waiting = model._base_manager.filter(claims.claimable()).order_by("created")
         for pk in waiting.values_list("pk", flat=True)[:SWEEP_BATCH]:
             if not ring(model, pk):
                 return
@@ -186,8 +186,8 @@ def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None
         totals = rows.order_by().aggregate(
             jobs=Count("pk"),
             left=Count("pk", filter=unfinished),
-            expired=Count("pk", filter=running.expired()),
-            unclaimed=Count("pk", filter=running.claimable()),
+            expired=Count("pk", filter=claims.expired()),
+            unclaimed=Count("pk", filter=claims.claimable()),
             done=Sum("progress_done"),
             steps=Sum("progress_total"),
         )
@@ -202,11 +202,11 @@ def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None
         if totals["expired"]:
             _interrupt_expired(rows)
         if totals["unclaimed"] and LocalRunner.current:
-            for job in rows.filter(running.claimable()):
-                _queue(job, _row(job).filter(running.claimable()))
-        if not (running.inside_job() and _help_with(rows)):
-            with running.ended:
-                running.ended.wait(0.1)
+            for job in rows.filter(claims.claimable()):
+                _queue(job, _row(job).filter(claims.claimable()))
+        if not (claims.inside_job() and _help_with(rows)):
+            with claims.ended:
+                claims.ended.wait(0.1)
 
 
 def finish(start: Callable[[], J], wait: Callable[[QuerySet[Any]], None] = wait) -> J:
@@ -224,10 +224,10 @@ def finish(start: Callable[[], J], wait: Callable[[QuerySet[Any]], None] = wait)
 
 
 def _help_with(rows: QuerySet[Any]) -> bool:
-    if pk := rows.filter(running.claimable()).values_list("pk", flat=True).first():
-        return running.claim_and_perform(rows.model, pk)
+    if pk := rows.filter(claims.claimable()).values_list("pk", flat=True).first():
+        return claims.claim_and_perform(rows.model, pk)
     own = LocalRunner.current.leases if LocalRunner.current else set()
     for pk, token in rows.filter(state=Job.State.QUEUED).values_list("pk", "lease"):
         if (lease := Lease(rows.model, pk, token)) in own:
-            return running.start(lease, lease.row.filter(state=Job.State.QUEUED))
+            return claims.start(lease, lease.row.filter(state=Job.State.QUEUED))
     return False

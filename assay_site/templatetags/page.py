@@ -12,15 +12,15 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from assay.results import CannotCheck, Estimate, estimate_from_json
-from assay_site import rendering
+from assay_site import markup
 from assay_site.charts import Chart
 
 register = template.Library()
-register.filter("characters", stringfilter(rendering.characters))
-register.filter("written", stringfilter(rendering.written))
-register.filter("excerpt", stringfilter(rendering.excerpt))
-register.filter("markdown", rendering.markdown)
-register.filter("highlight", rendering.highlight)
+register.filter("characters", stringfilter(markup.characters))
+register.filter("written", stringfilter(markup.written))
+register.filter("excerpt", stringfilter(markup.excerpt))
+register.filter("markdown", markup.markdown)
+register.filter("highlight", markup.highlight)
 
 VERDICT_TONES = {"PASS": "good", "PROVISIONAL": "warn", "FAIL": "bad", "CANNOT_CHECK": "unknown"}
 

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET, require_POST
 from assay_site.access import requires
 from assay_site.addresses import link_to, works_only_locally
 from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
-from assay_site.paging import paged
+from assay_site.pagination import paged
 
 NewPersonForm = modelform_factory(User, fields=["username", "role"])
 PersonForm = modelform_factory(

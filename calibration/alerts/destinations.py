@@ -14,7 +14,7 @@ from assay.errors import InputError
 from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from calibration.alerts.delivery import client
 from calibration.models import Delivery, Destination, Monitor
 

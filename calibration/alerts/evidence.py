@@ -6,11 +6,11 @@ from typing import Any
 
 from django.urls import reverse
 
-from assay.drift import Cause, Incident, Key, wording
+from assay.drift import Cause, Incident, Key, sentences
 from assay.drift.causes import changed_items
 from assay.drift.chart import MEMORY
 from calibration.models import Alert, Monitor, MonitorRun
-from calibration.monitors.charting import Charts
+from calibration.monitors.chart_store import Charts
 
 Incidents = Mapping[Key, Incident]
 
@@ -105,8 +105,8 @@ def _movement(
         "run": incident.run,
         "began": incident.began,
         "change": incident.change.as_json(),
-        "text": wording.movement(incident, baseline),
-        "test": wording.confirmation(incident),
+        "text": sentences.movement(incident, baseline),
+        "test": sentences.confirmation(incident),
         "notes": baseline.notes,
         "items": items,
     }

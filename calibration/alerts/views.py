@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from calibration.models import Alert, Destination, Monitor
 from calibration.monitors import history
 from calibration.monitors.panels import Panel

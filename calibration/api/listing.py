@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpResponse
 
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from calibration.api import limits
 from calibration.api.protocol import Call, Json, reply
 

@@ -13,7 +13,7 @@ from calibration.api import limits
 from calibration.api.listing import page_of
 from calibration.api.protocol import Call, Json, Refusal, records, reply
 from calibration.models import Alert, Monitor
-from calibration.monitors import history, recording
+from calibration.monitors import history, recorder
 from calibration.monitors.forms import TUNING, SentForm
 from calibration.monitors.readings import Reading
 from calibration.monitors.state import monitor_state
@@ -69,8 +69,8 @@ def add_runs(call: Call, monitor: str) -> HttpResponse:
     found = _named(monitor)
     readings = [Reading.from_json(run) for run in records(call.body("runs"), "runs", limits.RUNS)]
     try:
-        recorded = recording.record(found, readings)
-    except recording.RunConflict as error:
+        recorded = recorder.record(found, readings)
+    except recorder.RunConflict as error:
         raise Refusal(409, str(error)) from error
     received = [{"run": run.label, "new": is_new} for run, is_new in recorded]
     return reply(_state(found) | {"received": received})

@@ -9,7 +9,7 @@ from calibration.api import limits
 from calibration.api.protocol import CODES
 from calibration.models import Alert, Monitor, Standing
 from calibration.monitors.readings import MOST_SCORES, MOST_SERIES, MOST_STAMPS
-from rating.transfer.scales import FORMS
+from rating.import_export.scales import FORMS
 
 Json = dict[str, Any]
 

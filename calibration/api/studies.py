@@ -13,11 +13,11 @@ from calibration.api.listing import page_of
 from calibration.api.protocol import Call, Json, Refusal, records, reply
 from calibration.audits import terminal
 from calibration.audits.ledger import Books
-from calibration.audits.standing import Question
+from calibration.audits.verdicts import Question
+from rating.import_export.parser import from_dicts
+from rating.import_export.scales import FORMS, Scale, parse_scale
+from rating.import_export.store import Watcher, store
 from rating.models import Study
-from rating.transfer.parser import from_dicts
-from rating.transfer.scales import FORMS, Scale, parse_scale
-from rating.transfer.store import Watcher, store
 
 FILTERS = ("judge", "prompt", "criterion")
 JUDGE = (

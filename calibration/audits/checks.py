@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from assay.judge.auditing import examine
 from assay.judge.comparison import Comparison
 from assay.judge.findings import Finding, Report, Result
+from assay.judge.full_audit import examine
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Verdict
 from assay.stats.votes import Votes
-from calibration.audits.sheets import NO_ORDER, Judged
+from calibration.audits.criterion_data import NO_ORDER, Judged
 from rating.models import Rater
 
 SIBLINGS = "This judge's other imported prompts are taken as rewordings."

@@ -8,7 +8,7 @@ import numpy as np
 from assay import stats
 from assay.results import CannotCheck
 from assay.stats.corrected import judge_bounds
-from calibration.audits.sheets import Judged, Mask
+from calibration.audits.criterion_data import Judged, Mask
 from rating.arrays import StudyData
 
 MAX_SYSTEMS = 50

@@ -10,8 +10,8 @@ from assay.judge.findings import Result, plain
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck
 from calibration.audits import checks, people, plots, slices, summary
-from calibration.audits.loading import Scope
-from calibration.audits.sheets import NO_ORDER, Judged
+from calibration.audits.criterion_data import NO_ORDER, Judged
+from calibration.audits.study_data import Scope
 from rating.arrays import StudyData
 
 Json = dict[str, Any]

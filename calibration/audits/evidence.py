@@ -8,7 +8,7 @@ from assay.judge.slices import MAX_SLICES
 from assay.judge.thresholds import Thresholds
 from assay.obligations import State
 from assay.results import Verdict
-from calibration.audits.sheets import Judged
+from calibration.audits.criterion_data import Judged
 
 Said = tuple[State, str]
 

@@ -13,7 +13,7 @@ from assay.results import Verdict
 from assay.tables.cells import storable
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from calibration.audits import charts, lapses, ledger, pages
 from calibration.audits.conclusion import Row
 from calibration.audits.forms import EntryForm

@@ -14,7 +14,7 @@ from django.utils.http import urlencode
 from assay.errors import InputError
 from calibration.audits import charts
 from calibration.audits.conclusion import Row
-from calibration.audits.standing import Question, systems_named
+from calibration.audits.verdicts import Question, systems_named
 from rating.models import Criterion, Item, Rating, Rubric, Study
 
 EXCERPT = 500

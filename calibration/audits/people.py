@@ -8,7 +8,7 @@ from assay import stats
 from assay.judge.findings import Result, plain
 from assay.labels import MAX_LEVELS, Floats
 from assay.results import CannotCheck
-from calibration.audits.sheets import NO_ORDER, Judged, Sheet
+from calibration.audits.criterion_data import NO_ORDER, Judged, Sheet
 
 EPSILON = 0.2
 ALONE = CannotCheck("No item has ratings from two people. Have a second person rate some items.")

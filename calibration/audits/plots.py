@@ -8,7 +8,7 @@ import numpy as np
 from assay.labels import Floats, Scale
 from assay.results import CannotCheck
 from assay.stats.votes import Votes
-from calibration.audits.sheets import Judged, Mask
+from calibration.audits.criterion_data import Judged, Mask
 from rating.models import Criterion
 
 MAX_CLASSES = 12

@@ -12,7 +12,7 @@ from assay.judge.slices import MAX_SLICES, part, within
 from assay.results import CannotCheck, Estimate
 from assay.stats.corrected import judge_bounds
 from calibration.audits import checks, plots
-from calibration.audits.sheets import NO_ORDER, Judged, Mask
+from calibration.audits.criterion_data import NO_ORDER, Judged, Mask
 
 WORST_GROUPS = 12
 

@@ -12,14 +12,14 @@ from assay import taxonomy
 from assay_site.access import requires
 from assay_site.edition import edition
 from assay_site.models import LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from calibration.audits import charts, pages, standards
 from calibration.audits.conclusion import conclusion, ranked
 from calibration.audits.forms import MoreRatingsForm, SlicesForm, ThresholdsForm
 from calibration.audits.pages import Address
-from calibration.audits.standing import Question
+from calibration.audits.verdicts import Question
 from calibration.models import AuditSettings, Headline
-from rating import queue, sampling
+from rating import queue, sampler
 from rating.models import Criterion, Study
 from rating.views.versions import rubric_asked
 
@@ -136,7 +136,7 @@ def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
     count, system = form.cleaned_data["count"], form.cleaned_data["system"]
     with transaction.atomic():
         found.touch()  # Also a lock: of two clicks, the second sees what the first drew.
-        sample = sampling.items_of(found, system or None).filter(drawn=True)
+        sample = sampler.items_of(found, system or None).filter(drawn=True)
         if (seen := form.cleaned_data["drawn"]) is not None and sample.count() > seen:
             words = "More have been queued since that button was shown, so it added none."
             messages.info(request, words)

@@ -13,8 +13,8 @@ from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate
 from calibration.audits import checks, evidence, people, plots
 from calibration.audits.corrected import corrected_scores
-from calibration.audits.loading import Scope
-from calibration.audits.sheets import Judged, Sheet
+from calibration.audits.criterion_data import Judged, Sheet
+from calibration.audits.study_data import Scope
 from rating.arrays import StudyData
 from rating.judges.refusals import refusal_note
 from rating.models import Rater

@@ -11,7 +11,7 @@ from assay.results import Estimate, Verdict, estimate_from_json
 from assay_site.commands import Output
 from calibration.audits import standards
 from calibration.audits.conclusion import NO_JUDGE, Row, ranked, worst
-from calibration.audits.standing import Question, own_systems, systems_named
+from calibration.audits.verdicts import Question, own_systems, systems_named
 from rating.models import Study
 
 STATISTICS = ("kappa", "spearman", "kendall")

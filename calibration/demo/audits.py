@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rich.console import RenderableType
 
 from calibration.audits.conclusion import ranked
-from calibration.audits.standing import Question
+from calibration.audits.verdicts import Question
 from calibration.demo import lenient
 from packs.models import PackVersion, Validation
 from rating.models import Rater, Study

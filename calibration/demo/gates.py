@@ -5,9 +5,9 @@ from collections.abc import Callable
 from rich.console import RenderableType
 
 from assay_site import jobs
+from calibration.gate_validation.records import validation_of
+from calibration.gate_validation.trials import start_trial
 from calibration.models import GateTrial
-from calibration.validation.records import validation_of
-from calibration.validation.trials import start_trial
 from packs.models import StoredPack
 from rating.gate import studies, summary
 from rating.gate.scoring import start_scoring

@@ -4,7 +4,7 @@ import random
 
 from django.db import transaction
 
-from rating import rubrics, sampling
+from rating import rubrics, sampler
 from rating.demo import content
 from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
@@ -42,7 +42,7 @@ def make() -> None:
         shown = {"input": topic.question, "context": topic.article, "text": text}
         items.append(Item(study=study, key=f"reply-{number + 1:03}", system=system, **shown))
     right = {item.pk: t for item, t in zip(Item.objects.bulk_create(items), truths, strict=True)}
-    sampling.draw(study)
+    sampler.draw(study)
     Rating.objects.bulk_create(_ratings(study, criterion, right, chance))
     study.touch()
 

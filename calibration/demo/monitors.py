@@ -9,7 +9,7 @@ from assay.drift import Cause
 from assay.drift.simulation import Simulation
 from calibration.models import Monitor
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import record
+from calibration.monitors.recorder import record
 
 SEED = 7
 BASELINE = 20

@@ -125,8 +125,8 @@ class Monitor(models.Model):
 class MonitorRun(Job):
     """One measurement. A run that was sent in is born finished."""
 
-    performer = "calibration.monitors.running.perform"
-    on_cut_short = "calibration.monitors.running.record_cut_short"
+    performer = "calibration.monitors.runner.perform"
+    on_cut_short = "calibration.monitors.runner.record_cut_short"
     is_long = True
 
     class Trigger(models.TextChoices):

@@ -6,7 +6,7 @@ from assay_site.models import Job
 class SiteReport(Job):
     """The site's latest report, and the job that renews it. There is one row."""
 
-    performer = "calibration.report.renewing.perform"
+    performer = "calibration.report.cache.perform"
     is_long = True
 
     #: A hash of the site's state when the report was begun.

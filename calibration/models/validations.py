@@ -7,7 +7,7 @@ from assay_site.models import Job
 class GateTrial(Job):
     """One request to validate a study's gate. It makes a version, or finds the same one again."""
 
-    performer = "calibration.validation.trials.perform"
+    performer = "calibration.gate_validation.trials.perform"
 
     study = models.ForeignKey("rating.Study", models.CASCADE, related_name="gate_trials")
     #: The fields of a `Wish`.

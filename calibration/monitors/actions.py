@@ -12,7 +12,7 @@ from assay_site import jobs
 from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
 from calibration.models import Monitor, SensitivityTest, Series
-from calibration.monitors import history, recording, scheduling
+from calibration.monitors import history, recorder, scheduler
 from calibration.monitors.forms import FORMS, ResetForm, SendForm
 from calibration.monitors.readings import readings_in
 from packs.models import StoredPack
@@ -31,7 +31,7 @@ def new(request: HttpRequest) -> HttpResponse:
             form.instance.expect_next_run()
             monitor = form.save()
             LogEntry.record(request.user, "made the monitor", monitor)
-        scheduling.start_due(Monitor.objects.filter(pk=monitor.pk))
+        scheduler.start_due(Monitor.objects.filter(pk=monitor.pk))
         return redirect(monitor)
     has_packs = StoredPack.objects.active().filter(current__kind=kind).exists()
     context = {"form": form, "needs_pack": kind != Monitor.Kind.SENT and not has_packs}
@@ -52,9 +52,9 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             setattr(monitor, name, getattr(edited, name))
         if {"every_hours", "paused"} & set(form.changed_data):
             monitor.expect_next_run()
-        recording.apply_settings(monitor, form.changed_data)
+        recorder.apply_settings(monitor, form.changed_data)
         LogEntry.record(request.user, "changed the monitor", monitor, ", ".join(form.changed_data))
-    scheduling.start_due(Monitor.objects.filter(pk=pk))
+    scheduler.start_due(Monitor.objects.filter(pk=pk))
     messages.success(request, "The settings are saved.")
     return redirect(monitor)
 
@@ -63,7 +63,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def run_now(request: HttpRequest, pk: int) -> HttpResponse:
     monitor = get_object_or_404(Monitor.objects.exclude(kind=Monitor.Kind.SENT), pk=pk)
-    scheduling.run_now(monitor)
+    scheduler.run_now(monitor)
     return redirect(monitor)
 
 
@@ -75,7 +75,7 @@ def send(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         try:
             readings = readings_in(form.cleaned_data["scores"], form.cleaned_data["golden"])
-            new = sum(is_new for _, is_new in recording.record(monitor, readings))
+            new = sum(is_new for _, is_new in recorder.record(monitor, readings))
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -89,7 +89,7 @@ def send(request: HttpRequest, pk: int) -> HttpResponse:
 def reset(request: HttpRequest, pk: int) -> HttpResponse:
     monitor, form = get_object_or_404(Monitor, pk=pk), ResetForm(request.POST or None)
     if form.is_valid():
-        recording.reset_baseline(monitor, **form.cleaned_data, by=request.user)
+        recorder.reset_baseline(monitor, **form.cleaned_data, by=request.user)
         messages.success(request, "The baseline is reset.")
         return redirect(monitor)
     return render(request, "calibration/monitors/reset.html", {"monitor": monitor, "form": form})
@@ -100,7 +100,7 @@ def reset(request: HttpRequest, pk: int) -> HttpResponse:
 def freeze(request: HttpRequest, pk: int) -> HttpResponse:
     monitor = get_object_or_404(Monitor, pk=pk)
     try:
-        recording.freeze_baseline(monitor, by=request.user)
+        recorder.freeze_baseline(monitor, by=request.user)
     except InputError as error:
         messages.error(request, str(error))
     return redirect(monitor)
@@ -111,7 +111,7 @@ def freeze(request: HttpRequest, pk: int) -> HttpResponse:
 def retire(request: HttpRequest, pk: int, series: int) -> HttpResponse:
     own = get_object_or_404(Series, pk=series, monitor=pk)
     try:
-        recording.retire_series(own, by=request.user)
+        recorder.retire_series(own, by=request.user)
     except InputError as error:
         messages.error(request, str(error))
     return redirect(own.monitor)

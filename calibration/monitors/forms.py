@@ -10,7 +10,7 @@ from assay.errors import InputError
 from calibration.models import Monitor
 from calibration.models.monitors import LONGEST_NAME
 from calibration.monitors.readings import MOST_SERIES
-from calibration.monitors.running import source_of
+from calibration.monitors.runner import source_of
 from packs.models import StoredPack
 from rating.models import Rater
 from rounds.providers import parse_models

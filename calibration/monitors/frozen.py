@@ -17,8 +17,8 @@ from assay.errors import InputError
 from assay_site.models import Job
 from calibration.models import Alert, BaselineReset, ChartPoint, Monitor, MonitorRun, Series
 from calibration.monitors import history
-from calibration.monitors.charting import Charts, tested_points
-from packs.documentation.building import built_corpus
+from calibration.monitors.chart_store import Charts, tested_points
+from packs.documentation.corpus_builder import built_corpus
 from packs.models import StoredPack
 from packs.store import named, resolve
 from rating.gate.frozen import thaw as thaw_gate

@@ -14,9 +14,9 @@ from assay.drift import Key, Run
 from assay.drift.names import folded
 from assay.drift.order import GIVEN, AmbiguousOrder, Order, order_runs
 from assay_site.models import Job
-from calibration.alerts import raising
+from calibration.alerts import incidents
 from calibration.models import ChartPoint, Monitor, MonitorRun, Series
-from calibration.monitors.charting import METHOD, PLOTTED, RUN_FIELDS, Charts, stored_run
+from calibration.monitors.chart_store import METHOD, PLOTTED, RUN_FIELDS, Charts, stored_run
 
 #: By series, the id of the last run that belongs to an earlier baseline, if any does.
 Boundaries = dict[int, int | None]
@@ -68,7 +68,7 @@ def rechart(
     given: Sequence[str] = (),
     live: Mapping[int, int] | None = None,
     after: int | None = None,
-) -> raising.News:
+) -> incidents.News:
     """Order the locked monitor's runs, and chart each series again from its present baseline.
 
     `given` is the order for runs whose names and dates say nothing. `live` holds, for each series
@@ -89,10 +89,10 @@ def rechart(
         kept = _Replay.of(monitor, runs, firsts | lost)
         replay = kept if kept.worse & lost.keys() else replay
     replay.store()
-    news = raising.News()
+    news = incidents.News()
     if runs:
         is_new = after is not None and runs[-1].pk > after
-        raising.after_run(replay.charts, runs[-1], news, is_new=is_new)
+        incidents.after_run(replay.charts, runs[-1], news, is_new=is_new)
     replay.charts.save()
     return news
 

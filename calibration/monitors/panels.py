@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from assay.drift import wording
+from assay.drift import sentences
 from assay.results import Estimate, estimate_from_json
 from assay_site.charts import Chart
 from calibration.models import SensitivityTest, Series
@@ -36,7 +36,7 @@ class Panel:
 
     def figure(self, value: float, *, change: bool = False) -> str:
         sd = self.series.summary.get("baseline", {}).get("sd", 0)
-        return wording.figure(value, sd, self.rate, change=change)
+        return sentences.figure(value, sd, self.rate, change=change)
 
     @property
     def level(self) -> dict[str, Any] | None:

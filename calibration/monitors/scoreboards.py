@@ -11,11 +11,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from assay.drift import Run, SeriesReport, Settings, check_series, wording
+from assay.drift import Run, SeriesReport, Settings, check_series, sentences
 from assay_site.access import requires
 from assay_site.charts import Chart
 from assay_site.models import Role
-from assay_site.paging import paged, search_text
+from assay_site.pagination import paged, search_text
 from calibration.monitors.figures import Dot, control_chart
 from rounds.models import Attempt, Round, Scoreboard
 from rounds.outcomes import Outcome
@@ -102,13 +102,13 @@ def _sentence(report: SeriesReport) -> str:
     if report.cannot_check:
         return report.cannot_check.reason
     if report.slight:
-        slight = wording.under_threshold(report.slight, baseline, Settings.min_effect)
+        slight = sentences.under_threshold(report.slight, baseline, Settings.min_effect)
         return f"The pass rate is {slight}."
     if not report.incidents:
         return f"The pass rate keeps to its baseline of {baseline.level().text(percent=True)}."
     last = report.incidents[-1]
     ending = f" It was over by round {last.ended}." if last.ended else ""
     return (
-        f"From about round {last.began}, the pass rate {wording.movement(last, baseline)}; "
-        f"{wording.confirmation(last)}.{ending}"
+        f"From about round {last.began}, the pass rate {sentences.movement(last, baseline)}; "
+        f"{sentences.confirmation(last)}.{ending}"
     )

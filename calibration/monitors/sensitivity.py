@@ -5,7 +5,7 @@ from assay.drift.sensitivity import sensitivity
 from assay.results import CannotCheck
 from assay_site import jobs
 from calibration.models import SensitivityTest
-from calibration.monitors.charting import Charts, stored_runs, tested_points
+from calibration.monitors.chart_store import Charts, stored_runs, tested_points
 
 QUIET_RUNS = 50
 

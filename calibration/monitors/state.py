@@ -9,7 +9,7 @@ from assay.drift.watch import verdict_of
 from assay.results import Verdict
 from calibration.models import Alert, Monitor, Series, Standing
 from calibration.monitors import history
-from calibration.monitors.charting import METHOD, watched_series
+from calibration.monitors.chart_store import METHOD, watched_series
 
 MOST_ALERTS = 100
 POINT_FIELDS = ("mean", "n", "unscored", "status", "centre", "average", "low", "high", "agreement")

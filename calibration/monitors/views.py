@@ -8,12 +8,12 @@ from django_htmx.http import HttpResponseClientRefresh, reselect, retarget
 
 from assay_site.access import requires
 from assay_site.models import Job, Role
-from assay_site.paging import paged, search_text
+from assay_site.pagination import paged, search_text
 from calibration.models import Alert, Monitor, MonitorRun, Series, Standing
 from calibration.monitors import history
-from calibration.monitors.charting import watched_series
+from calibration.monitors.chart_store import watched_series
 from calibration.monitors.panels import Panel
-from calibration.monitors.scheduling import unfinished_run
+from calibration.monitors.scheduler import unfinished_run
 from calibration.monitors.state import answer
 
 SHOWN_ALERTS = 5

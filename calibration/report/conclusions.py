@@ -8,8 +8,8 @@ from django.utils.text import get_text_list
 
 from assay.results import Verdict
 from assay_site.plurals import count
+from calibration.gate_validation.evaluation import WORST_FIRST
 from calibration.report import findings, targets
-from calibration.validation.evaluation import WORST_FIRST
 
 Json = dict[str, Any]
 

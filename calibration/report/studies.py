@@ -5,8 +5,8 @@ from typing import Any
 from assay.results import Verdict
 from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
-from calibration.audits.standing import Question
-from calibration.validation.records import validation_of
+from calibration.audits.verdicts import Question
+from calibration.gate_validation.records import validation_of
 from rating.gate.summary import headline
 from rating.models import Study
 

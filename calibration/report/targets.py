@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from assay.results import Verdict, estimate_from_json
-from calibration.validation.evaluation import status
+from calibration.gate_validation.evaluation import status
 from rating.gate.composite import UNTESTED
 
 Json = dict[str, Any]

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET
 
 from assay_site.access import requires
 from assay_site.models import Role
-from calibration.report import renewing
+from calibration.report import cache
 
 CONTENT_TYPES = {"html": "text/html; charset=utf-8", "json": "application/json"}
 
@@ -14,7 +14,7 @@ CONTENT_TYPES = {"html": "text/html; charset=utf-8", "json": "application/json"}
 @requires(Role.VIEWER)
 @require_GET
 def report(request: HttpRequest) -> HttpResponse:
-    latest = renewing.latest("page")
+    latest = cache.latest("page")
     # The report's own templates wrote this, and escaped everyone's text.
     body = mark_safe(latest.row.page) if latest.is_readable else ""
     return render(request, "calibration/report/page.html", {"latest": latest, "body": body})
@@ -24,7 +24,7 @@ def report(request: HttpRequest) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, kind: str) -> HttpResponse:
     """The report that the page shows."""
-    latest = renewing.latest(kind)
+    latest = cache.latest(kind)
     if not latest.is_readable:
         return redirect("calibration:report")
     name = f"assay-report-{latest.row.written:%Y-%m-%d}.{kind}"

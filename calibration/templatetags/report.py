@@ -5,11 +5,11 @@ from typing import Any
 
 from django import template
 
-from assay.drift import wording
+from assay.drift import sentences
 from assay.results import estimate_from_json
 from assay_site.templatetags import page
-from calibration.report import drawing
-from calibration.validation.records import weights
+from calibration.gate_validation.records import weights
+from calibration.report import geometry
 from rounds.figures import dollars
 
 Json = Mapping[str, Any]
@@ -43,23 +43,23 @@ def interval(
 ) -> Json:
     if not estimate or "value" not in estimate:
         return {}
-    axis = drawing.Axis(min(low, estimate["low"]), max(high, estimate["high"]))
-    return {"at": drawing.interval(estimate, axis, mark)}
+    axis = geometry.Axis(min(low, estimate["low"]), max(high, estimate["high"]))
+    return {"at": geometry.interval(estimate, axis, mark)}
 
 
 @register.inclusion_tag("calibration/report/chart.html")
 def control_chart(series: Json, changes: Sequence[Json]) -> Json:
     if not series["points"]:
         return {}
-    return {"series": series, "chart": drawing.control_chart(series, changes)}
+    return {"series": series, "chart": geometry.control_chart(series, changes)}
 
 
 @register.inclusion_tag("site/estimate.html")
 def in_units(series: Json, estimate: Json, change: bool = False) -> Json:
     """A level or a change, to as many places as the series' spread calls for."""
     sd, rate = series["baseline"]["sd"], series["baseline"]["rate"]
-    low, high = (wording.figure(estimate[end], sd, rate, change=True) for end in ("low", "high"))
-    value = wording.figure(estimate["value"], sd, rate, change=change)
+    low, high = (sentences.figure(estimate[end], sd, rate, change=True) for end in ("low", "high"))
+    value = sentences.figure(estimate["value"], sd, rate, change=change)
     unit = " points" if rate and change else ""
     return {"estimate": estimate_from_json(estimate), "figures": (value + unit, low, high)}
 

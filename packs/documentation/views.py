@@ -8,10 +8,10 @@ from django.views.decorators.http import require_GET, require_POST
 
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from packs.documentation import checks
-from packs.documentation.building import start_build
-from packs.documentation.marking import faults, marked
+from packs.documentation.corpus_builder import start_build
+from packs.documentation.highlights import faults, marked
 from packs.documentation.summaries import headline
 from packs.documentation.symbols import Kind
 from packs.models import Corpus, CorpusSymbol, PackVersion

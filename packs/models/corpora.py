@@ -50,7 +50,7 @@ class CorpusQuerySet(models.QuerySet["Corpus"]):
 class Corpus(Job):
     """One build of a pack version's corpus. It has its snapshots once it is done."""
 
-    performer = "packs.documentation.building.perform"
+    performer = "packs.documentation.corpus_builder.perform"
 
     version = models.ForeignKey(PackVersion, models.PROTECT, related_name="corpora")
     #: Where the pack's folder lay, for sources given by a relative path.

@@ -8,9 +8,9 @@ from django.db import transaction
 from assay_site import tokens
 from rating.models import Invite, Rater
 from rating.pseudonyms import pseudonym
-from rating.queue import answering, handing, members
-from rating.queue.handing import Pause
-from rating.queue.sitting import sitting
+from rating.queue import answers, members, next_item
+from rating.queue.next_item import Pause
+from rating.queue.rater_session import open_session
 from rating.screen.sheet import sheet_of
 
 #: Given an item's id and how often this person slips, their rating.
@@ -25,15 +25,15 @@ def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Ra
     people = {_join(invite, number): slip for number, slip in enumerate(slips)}
     while people:
         for secret, slip in list(people.items()):
-            with sitting(secret, changes_ratings=True) as desk:
-                turn = handing.current(desk)
+            with open_session(secret, changes_ratings=True) as desk:
+                turn = next_item.current(desk)
                 if isinstance(turn, Pause):
                     del people[secret]
                     continue
                 seconds = chance.lognormvariate(2.8 - 2.5 * slip, 0.4)
                 values = {criteria[0].pk: opinion(turn.item_id, slip)}
-                answer = answering.Answer(values, order=sheet.order(turn.swapped))
-                answering.rate(desk, turn._replace(handed=turn.handed - seconds), answer)
+                answer = answers.Answer(values, order=sheet.order(turn.swapped))
+                answers.rate(desk, turn._replace(handed=turn.handed - seconds), answer)
 
 
 def _join(invite: Invite, number: int) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from packs.documentation.checks import MetricResult
-from packs.documentation.matching import Match
+from packs.documentation.matcher import Match
 from rating.gate import frozen, rubric, scorecards, studies
 from rating.gate.composite import Decision, Gate, Ruling
 from rating.gate.frozen import Frozen

@@ -1,7 +1,7 @@
 """Score a documentation pack: what its models wrote, or what its repositories hold."""
 
 from assay.errors import InputError
-from packs.documentation.building import folder_of
+from packs.documentation.corpus_builder import folder_of
 from packs.models import Corpus, StoredPack
 from packs.pack import builtin_names
 from rating.gate import frozen, setups, studies

@@ -7,7 +7,7 @@ from assay.results import estimate_from_json
 from assay_site.addresses import link_to
 from assay_site.commands import Output
 from assay_site.plurals import count
-from packs.documentation.matching import Unmatched
+from packs.documentation.matcher import Unmatched
 from rating.gate.checkouts import Checked
 from rating.gate.composite import Decision, Gate, Standing
 from rating.gate.summary import counted, headline

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
-from packs.documentation.marking import faults, marked
+from assay_site.pagination import paged
+from packs.documentation.highlights import faults, marked
 from packs.documentation.views import current_version
 from rating.gate import opinions, scorecards, summary
 from rating.gate.composite import Decision, Gate

@@ -6,7 +6,7 @@ from rating import results
 from rating.models import JudgeRun
 
 #: The audit answers, so that a run's page and the judge's audit cannot differ.
-AUDIT = "calibration.audits.standing.of_run"
+AUDIT = "calibration.audits.verdicts.of_run"
 
 
 def of(run: JudgeRun, *, wait: bool = False) -> results.Result:

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rating.judges import repeatability, roster, runs, unscored
 from rating.judges.forms import JudgeForm
 from rating.judges.identity import Judge

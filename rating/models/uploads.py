@@ -9,7 +9,7 @@ from rating.models.studies import Study
 class Upload(Job):
     """Files on their way into a study. Its work is a preview or, once confirmed, the import."""
 
-    performer = "rating.transfer.uploads.perform"
+    performer = "rating.import_export.uploads.perform"
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     study_name = models.CharField(max_length=200)

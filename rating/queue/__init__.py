@@ -4,6 +4,6 @@ Every change to a queue is made in a transaction that first locks its study's ro
 therefore never interleave, on any database, and no count below can drift.
 """
 
-from rating.queue.building import queue_more, rebuild, refresh
+from rating.queue.places import queue_more, rebuild, refresh
 
 __all__ = ["queue_more", "rebuild", "refresh"]

@@ -10,7 +10,7 @@ from assay.errors import InputError
 from assay_site import tokens
 from rating.models import Desk, Invite, Queue, Rater, StoredResult, Study, Turn
 from rating.pseudonyms import pseudonym
-from rating.queue import building, handing
+from rating.queue import next_item, places
 
 PLAIN_NAME_TRIES = 5
 
@@ -18,7 +18,7 @@ PLAIN_NAME_TRIES = 5
 @transaction.atomic
 def invite(study: Study, days: int | None = None) -> Invite:
     """A new link. The first one draws the sample and opens the queue."""
-    building.lock(study.pk)
+    places.lock(study.pk)
     if not study.items.filter(~Q(text="") | ~Q(text_b="") | ~Q(code="")).exists():
         raise InputError(
             "Raters would have nothing to read: no item of this study has a text. "
@@ -29,7 +29,7 @@ def invite(study: Study, days: int | None = None) -> Invite:
             "Raters would have nothing to answer. Add a criterion to the rubric first."
         )
     if not Queue.objects.filter(study=study).exists():
-        building.rebuild(study)
+        places.rebuild(study)
     expires = timezone.now() + timedelta(days=days) if days else None
     return Invite.objects.create(study=study, expires=expires)
 
@@ -41,7 +41,7 @@ def join(invitation: Invite, secret: str = "") -> str:
     If `secret` already opens a desk, its rater carries on. A revoked queue opens again.
     """
     study, secret = invitation.study, secret or tokens.new()
-    building.lock(study.pk)
+    places.lock(study.pk)
     if (desk := Desk.objects.filter(digest=tokens.digest(secret))).exists():
         desk.filter(invite__revoked=True).update(invite=invitation)
         return secret
@@ -56,7 +56,7 @@ def join(invitation: Invite, secret: str = "") -> str:
 
 @transaction.atomic
 def revoke(invitation: Invite) -> None:
-    building.lock(invitation.study_id)
+    places.lock(invitation.study_id)
     Invite.objects.filter(pk=invitation.pk).update(revoked=True)
     _release(invitation.study, Q(desk__invite=invitation))
 
@@ -69,7 +69,7 @@ def withdraw(rater: Rater) -> None:
     _release(study, Q(desk=rater.pk))
     rated = _rated_by(rater)
     rater.delete()
-    building.recount(study, rated)
+    places.recount(study, rated)
     # A stale result would go on showing their ratings.
     StoredResult.objects.filter(rubric__study=study).update(value="", revision=None, fingerprint="")
 
@@ -80,7 +80,7 @@ def leave_out(rater: Rater, left_out: bool) -> None:
     rater.study.touch()
     Rater.objects.filter(pk=rater.pk).update(left_out=left_out)
     _release(rater.study, Q(desk=rater.pk))
-    building.recount(rater.study, _rated_by(rater))
+    places.recount(rater.study, _rated_by(rater))
 
 
 def _rated_by(rater: Rater) -> list[int]:
@@ -89,4 +89,4 @@ def _rated_by(rater: Rater) -> list[int]:
 
 def _release(study: Study, whose: Q) -> None:
     if queue := Queue.objects.filter(study=study).first():
-        handing.release(Turn.objects.filter(whose, state=Turn.State.HELD), queue.rubric_id)
+        next_item.release(Turn.objects.filter(whose, state=Turn.State.HELD), queue.rubric_id)

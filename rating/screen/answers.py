@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from assay.errors import InputError
 from rating.models import Turn
-from rating.queue import answering, drafts
-from rating.queue.sitting import Handed, Sitting
+from rating.queue import answers, drafts
+from rating.queue.rater_session import RaterSession, TurnRow
 from rating.screen import sheet
 
 LONGEST_COMMENT = 5_000
@@ -13,16 +13,16 @@ LONGEST_COMMENT = 5_000
 LONGEST_ANSWER = 400
 
 
-def record(desk: Sitting, turn: Handed, form: Mapping[str, str]) -> Handed:
+def record(desk: RaterSession, turn: TurnRow, form: Mapping[str, str]) -> TurnRow:
     """Store the form as a rating or a skip. Raises `InputError` if it is neither."""
     if "skip" not in form:
-        return answering.rate(desk, turn, _answer(desk, turn, form))
+        return answers.rate(desk, turn, _answer(desk, turn, form))
     if form["skip"] not in Turn.Reason.values:
         raise InputError("Choose a reason for skipping.")
-    return answering.skip(desk, turn, form["skip"], _comment(form))
+    return answers.skip(desk, turn, form["skip"], _comment(form))
 
 
-def leave(desk: Sitting, turn: Handed, form: Mapping[str, str]) -> Handed:
+def leave(desk: RaterSession, turn: TurnRow, form: Mapping[str, str]) -> TurnRow:
     """Keep the form of a turn that the rater moves away from without saving.
 
     On an earlier turn, a whole answer is stored as if saved. Anything else becomes a draft.
@@ -39,21 +39,21 @@ def leave(desk: Sitting, turn: Handed, form: Mapping[str, str]) -> Handed:
     return turn
 
 
-def stored(desk: Sitting, turn: Handed) -> dict[str, str]:
+def stored(desk: RaterSession, turn: TurnRow) -> dict[str, str]:
     """The form's fields for a turn that the rater has seen before."""
     if turn.state != Turn.State.RATED:
         return drafts.read(desk, turn)
-    ratings = list(answering.ratings_of(desk, turn))
+    ratings = list(answers.ratings_of(desk, turn))
     questions = sheet.kept(turn.rubric_id, desk.stamp)
     values = {rating.criterion_id: rating.value for rating in ratings}
     comment = ratings[0].comment if ratings else ""
     return questions.filled(values, questions.order(turn.swapped)) | {"comment": comment}
 
 
-def _answer(desk: Sitting, turn: Handed, form: Mapping[str, str]) -> answering.Answer:
+def _answer(desk: RaterSession, turn: TurnRow, form: Mapping[str, str]) -> answers.Answer:
     questions = sheet.kept(turn.rubric_id, desk.stamp)
     order = questions.order(turn.swapped)
-    return answering.Answer(questions.read(form, order), _comment(form), order)
+    return answers.Answer(questions.read(form, order), _comment(form), order)
 
 
 def _comment(form: Mapping[str, str]) -> str:

@@ -10,8 +10,8 @@ from django.db import connection
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from assay_site import rendering
-from rounds.board.masking import MASK, Mask
+from assay_site import markup
+from rounds.board.masks import MASK, Mask
 
 #: Raters work through the same few dozen items at a time, so each is rendered about once.
 KEPT = 256
@@ -98,7 +98,7 @@ def read(item_id: int, order: str, *, blind: bool = True) -> Material:
 def _text(heading: str, written: str, parts: list[tuple[str, str]], as_markdown: bool) -> Text:
     if as_markdown and written.strip():
         parts = parts or [("", written)]
-    show = _markdown if as_markdown else rendering.written
+    show = _markdown if as_markdown else markup.written
     return Text(heading, written, [(who, show(part)) for who, part in parts])
 
 
@@ -106,7 +106,7 @@ def _markdown(text: str) -> SafeString:
     """A docstring's examples are code. Markdown would take `>>>` for three quotations."""
     if ">>> " in text and "```" not in text:
         text = re.sub(r"^ {0,3}>>> .*(?:\n[ \t]*\S.*)*", r"```pycon\n\g<0>\n```", text, flags=re.M)
-    return rendering.markdown(text)
+    return markup.markdown(text)
 
 
 def _blinded(item: Stored) -> Stored:

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET
 from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rating import results
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.screen import material

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rating import queue
 from rating.models import Item, Rubric, Study
 from rating.screen import material

@@ -17,9 +17,9 @@ from assay_site.access import public
 from assay_site.addresses import link_to, works_only_locally
 from assay_site.models import LogEntry
 from rating.models import Desk, Rating, Turn
-from rating.queue import handing, members
-from rating.queue.handing import Pause
-from rating.queue.sitting import Handed, Sitting, sitting
+from rating.queue import members, next_item
+from rating.queue.next_item import Pause
+from rating.queue.rater_session import RaterSession, TurnRow, open_session
 from rating.screen import answers, material, sheet
 from rating.views.invites import refuse, remember
 
@@ -49,7 +49,7 @@ def screen(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _show(request: HttpRequest, secret: str) -> HttpResponse:
-    with sitting(secret) as desk:
+    with open_session(secret) as desk:
         turn, form = _open(desk, _number(request.GET.get("turn", "")))
     response = _page(request, desk, turn, form)
     if PART not in request.META:
@@ -61,7 +61,7 @@ def _show(request: HttpRequest, secret: str) -> HttpResponse:
 def _answer(request: HttpRequest, secret: str) -> HttpResponse:
     form = request.POST.dict()
     wanted = _number(form.get("go", ""))
-    with sitting(secret, changes_ratings=True) as desk:
+    with open_session(secret, changes_ratings=True) as desk:
         turn = desk.turn(_number(form.get("turn", "")))
         if desk.revoked:
             problem = "Your last answer came after it closed, and was not saved."
@@ -83,12 +83,14 @@ def _answer(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _open(
-    desk: Sitting, number: int, last: Handed | None = None
-) -> tuple[Handed | Pause, Mapping[str, str] | None]:
+    desk: RaterSession, number: int, last: TurnRow | None = None
+) -> tuple[TurnRow | Pause, Mapping[str, str] | None]:
     """That turn or else the current one, with its form if the rater has seen it before."""
     seen = desk.turns
     earlier = None if desk.revoked else desk.turn(number)
-    turn = earlier if earlier and earlier.state != Turn.State.HELD else handing.current(desk, last)
+    turn = (
+        earlier if earlier and earlier.state != Turn.State.HELD else next_item.current(desk, last)
+    )
     if isinstance(turn, Pause) or turn.number > seen:
         return turn, None
     return turn, answers.stored(desk, turn)
@@ -106,8 +108,8 @@ def _number(text: str) -> int:
 
 def _page(
     request: HttpRequest,
-    desk: Sitting,
-    turn: Handed | Pause,
+    desk: RaterSession,
+    turn: TurnRow | Pause,
     form: Mapping[str, str] | None = None,
     *,
     problem: str = "",
@@ -127,7 +129,7 @@ def _page(
     return render(request, "rating/screen/screen.html", context, status=status)
 
 
-def _turn(desk: Sitting, turn: Handed, form: Mapping[str, str] | None) -> dict[str, Any]:
+def _turn(desk: RaterSession, turn: TurnRow, form: Mapping[str, str] | None) -> dict[str, Any]:
     questions = sheet.kept(turn.rubric_id, desk.stamp)
     had = desk.firsts + desk.repeats
     position = max(1, had - (desk.turns - turn.number))

@@ -12,7 +12,7 @@ from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.addresses import link_to, works_only_locally
 from assay_site.models import LogEntry, Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rating import results
 from rating.forms import InviteForm
 from rating.models import Invite, Rater, Study, Turn

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_GET, require_POST
 from assay import taxonomy
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from packs.models import StoredPack
-from rating import attempts, planning, results
+from rating import attempts, results, sample_size
 from rating.models import Study
 from rating.views.versions import rubric_asked
 
@@ -36,7 +36,7 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
     plans = []
     if result.value and criteria:
         sample, systems = result.value["sample"], result.value["systems"]
-        plans = planning.plans(criteria[0], study.raters_per_item, sample, systems)
+        plans = sample_size.plans(criteria[0], study.raters_per_item, sample, systems)
     context = {
         "study": study,
         "rubric": rubric,

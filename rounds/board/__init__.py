@@ -1,7 +1,7 @@
 """The blind board: a value with no identity in it, and its renderers. No Django in here."""
 
-from rounds.board.building import Entry, build_board
-from rounds.board.masking import Mask
+from rounds.board.builder import Entry, build_board
+from rounds.board.masks import Mask
 from rounds.board.values import Answer, Board, Case, Cell, Column, FileChange, Line
 
 __all__ = [

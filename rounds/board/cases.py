@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from packs.checking import CheckResult, Row
-from packs.checking.results import WHOLE_CHECK
-from rounds.board.masking import Mask
+from packs.hidden_checks import CheckResult, Row
+from packs.hidden_checks.results import WHOLE_CHECK
+from rounds.board.masks import Mask
 from rounds.board.values import Answer, Case, Cell
 
 PASSES = "passes"

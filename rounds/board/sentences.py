@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import zip_longest
 
-from packs.checking import CheckResult, Row
+from packs.hidden_checks import CheckResult, Row
 from rounds.board.white_space import look_alike, spelled_out
 from rounds.outcomes import Outcome, Stop
 

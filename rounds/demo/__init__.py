@@ -9,13 +9,13 @@ from rich.console import RenderableType
 
 from assay_site import jobs
 from packs.store import named
-from rounds.blinding import blind_board
+from rounds.blind_view import blind_board
 from rounds.board import terminal
-from rounds.deciding import NONE, choose
+from rounds.decision import NONE, choose
 from rounds.demo import documents
 from rounds.models import Attempt, Round
 from rounds.providers import available_providers
-from rounds.starting import start_repeat, start_round
+from rounds.start import start_repeat, start_round
 
 SIMULATED_ROUND = ("simulated:careful", "simulated:hasty", "simulated:sloppy")
 STARTED_BY = "the demo"

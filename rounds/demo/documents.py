@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from assay_site import jobs
-from packs.documentation.building import built_corpus
+from packs.documentation.corpus_builder import built_corpus
 from packs.store import named
 from rounds.documentation.starting import start_generation
 from rounds.models import Generation

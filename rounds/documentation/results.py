@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from assay_site.plurals import count
-from packs.documentation.matching import markdown_files
+from packs.documentation.matcher import markdown_files
 from rounds.models import Generation
 
 

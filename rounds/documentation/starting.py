@@ -15,7 +15,7 @@ from rounds.batch.caps import Cap
 from rounds.documentation import prompts
 from rounds.models import Generation, Round
 from rounds.providers import Model, default_models, parse_models
-from rounds.starting import MOST_COLUMNS, MOST_TOKENS, Models
+from rounds.start import MOST_COLUMNS, MOST_TOKENS, Models
 
 MOST_CHOSEN = 10_000
 

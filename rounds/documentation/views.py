@@ -8,7 +8,7 @@ from assay.errors import InputError
 from assay_site import folders
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from packs.documentation.views import current_version
 from packs.models import Corpus
 from rounds.documentation import results

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from assay.errors import InputError
-from rounds.github.asking import commands_in
-from rounds.github.sealing import MARKER
+from rounds.github.crypto import MARKER
+from rounds.github.issue_commands import commands_in
 
 LABEL = "assay"
 REPOSITORY = re.compile(r"[\w-][\w.-]{0,99}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)

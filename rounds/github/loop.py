@@ -12,16 +12,16 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from assay.errors import InputError
-from rounds import deciding
-from rounds.github import carrying, opening, pulls, scoreboard_branch
+from rounds import decision
 from rounds.github import markdown as md
+from rounds.github import new_round, pulls, round_state, scoreboard_branch
 from rounds.github.api import GitHub, GitHubError
-from rounds.github.asking import choice_in
 from rounds.github.checkouts import Checkout
+from rounds.github.crypto import UNREADABLE, Marker, Seal
 from rounds.github.events import Comment, Event, Ignored
+from rounds.github.issue_commands import choice_in
 from rounds.github.reveal import reveal_comment
 from rounds.github.scoreboard_file import settle
-from rounds.github.sealing import UNREADABLE, Marker, Seal
 from rounds.github.thread import Posted, Thread
 from rounds.models import Exposure, IssueRound
 from rounds.outcomes import Outcome
@@ -72,9 +72,9 @@ class _Visit:
         boards = self.thread.every("board")
         if self.event.is_label and self._wants_new_round(boards):
             with self._explaining("No round was started.", RELABEL):
-                link = opening.unposted(self.event) or self._start()
+                link = new_round.unposted(self.event) or self._start()
             if not self.result.problems:
-                self._advance(opening.post_board(self.thread, self.seal, link, str(len(boards))))
+                self._advance(new_round.post_board(self.thread, self.seal, link, str(len(boards))))
         elif self.event.sender:
             with self._explaining("No choice was made."):
                 self._advance(self._board_meant(boards))
@@ -86,7 +86,7 @@ class _Visit:
 
     def _start(self) -> IssueRound:
         with self.host.checkout() as checkout:
-            return opening.start(self.thread, self.event, checkout, self.host.ran)
+            return new_round.start(self.thread, self.event, checkout, self.host.ran)
 
     def _wants_new_round(self, boards: list[Posted]) -> bool:
         """Only a label added after the last reveal starts another round."""
@@ -128,7 +128,7 @@ class _Visit:
     def _advance(self, board: Posted) -> None:
         link = self._stored(board)
         if not link or link.ran == IssueRound.Ran.ELSEWHERE:
-            link = carrying.unpack(self.thread, board, self.seal)
+            link = round_state.unpack(self.thread, board, self.seal)
         self.result.link, round_ = link, link.round
         link.is_posted = True
         if self.event.sender:
@@ -149,7 +149,7 @@ class _Visit:
     def _decide(self, link: IssueRound, board: Posted) -> None:
         round_ = link.round
         if (reveal := self.thread.find("reveal", link.key)) and not round_.is_revealed:
-            with suppress(deciding.AlreadyDecided):
+            with suppress(decision.AlreadyDecided):
                 settle(round_, **reveal.marker.facts)
         for comment in self._replies_to(board):
             if comment is self.event.comment:
@@ -175,8 +175,8 @@ class _Visit:
         if not round_.is_revealed and not_carried.filter(label=label).exists():
             raise InputError(f"The changes of attempt {label} were too large to keep in an issue.")
         try:
-            deciding.choose(round_, label, by=comment.author)
-        except deciding.AlreadyDecided:
+            decision.choose(round_, label, by=comment.author)
+        except decision.AlreadyDecided:
             if comment is self.event.comment and label != (round_.choice or "NONE"):
                 self._reveal(link)
                 self._say(f"The first choice stands. {round_.decision}")

@@ -10,8 +10,8 @@ from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.utils import timezone
 
-from packs.checking import CheckResult
-from packs.checking.results import Failure, clip
+from packs.hidden_checks import CheckResult
+from packs.hidden_checks.results import Failure, clip
 from packs.manifest import NAME
 from packs.models import PackVersion, StoredPack
 from rounds.github.events import REPOSITORY
@@ -19,7 +19,7 @@ from rounds.models import Attempt, IssueRound, Round
 from rounds.models.calls import RECEIPT_FIELDS
 from rounds.outcomes import Outcome
 from rounds.policy import Policy
-from rounds.starting import MOST_COLUMNS
+from rounds.start import MOST_COLUMNS
 
 M = TypeVar("M", bound=models.Model)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from assay_site.plurals import count
-from packs.checking import CheckResult
+from packs.hidden_checks import CheckResult
 from rounds import figures
 from rounds.github import markdown as md
 from rounds.github.thread import LARGEST_BODY

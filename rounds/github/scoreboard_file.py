@@ -12,10 +12,10 @@ from uuid import UUID
 from django.db import transaction
 
 from assay.errors import InputError
-from packs.checking.results import clip
+from packs.hidden_checks.results import clip
 from packs.pack import builtin_names
 from packs.store import store_builtins
-from rounds import deciding
+from rounds import decision
 from rounds.github import records
 from rounds.models import Exposure, IssueRound, Round
 
@@ -128,9 +128,9 @@ def _import_round(record: dict[str, Any]) -> bool:
 def settle(round_: Round, status: str, choice: str | None, by: str) -> None:
     """Record here an ending that was reached elsewhere."""
     if status == Round.Status.ABANDONED:
-        deciding.abandon(round_, by=by)
+        decision.abandon(round_, by=by)
     elif status == Round.Status.DECIDED:
-        deciding.choose(round_, choice or deciding.NONE, by=by)
+        decision.choose(round_, choice or decision.NONE, by=by)
     else:
         raise InputError("status must be decided or abandoned")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from rounds.github import api
 from rounds.github.api import GitHub, GitHubError
+from rounds.github.crypto import MARKER, Marker, Seal
 from rounds.github.events import Comment
-from rounds.github.sealing import MARKER, Marker, Seal
 
 #: GitHub refuses more than 65,536 characters. Counting bytes is safe however it counts those.
 LARGEST_BODY = 65_000

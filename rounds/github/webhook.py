@@ -17,8 +17,8 @@ from django.views.decorators.http import require_POST
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.access import public
+from rounds.github.crypto import VARIABLE
 from rounds.github.events import Event, Ignored, read_event
-from rounds.github.sealing import VARIABLE
 from rounds.models import IssueEvent, IssueRound
 from rounds.providers.keys import setting
 

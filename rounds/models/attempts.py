@@ -11,7 +11,7 @@ from rounds.outcomes import Outcome, Stop
 
 if TYPE_CHECKING:
     from packs.changes import Changes
-    from packs.checking import CheckResult
+    from packs.hidden_checks import CheckResult
 
 
 class AttemptQuerySet(models.QuerySet["Attempt"]):
@@ -42,7 +42,7 @@ class Attempt(Job, Receipted):
     """One model's try at a pack. Until its round is revealed, only a `Board` may show it."""
 
     performer = "rounds.attempting.perform"
-    on_cut_short = "rounds.ending.record_cut_short"
+    on_cut_short = "rounds.finish.record_cut_short"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     round = models.ForeignKey(Round, models.CASCADE, related_name="attempts")
@@ -97,7 +97,7 @@ class Attempt(Job, Receipted):
 
     @property
     def result(self) -> "CheckResult | None":
-        from packs.checking import CheckResult
+        from packs.hidden_checks import CheckResult
 
         return CheckResult.from_json(self.check_result) if self.check_result else None
 

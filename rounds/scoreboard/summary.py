@@ -11,7 +11,7 @@ from assay.results import CannotCheck, Estimate
 from assay_site.plurals import count
 from rounds.models import Round, Scoreboard
 from rounds.outcomes import Outcome, Stop
-from rounds.scoreboard.counting import by_model
+from rounds.scoreboard.counter import by_model
 from rounds.scoreboard.tally import Tally
 
 DEFAULT_K = 3

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from assay_site.rendering import characters
+from assay_site.markup import characters
 from rounds import figures
 from rounds.batch.caps import CapForm
 from rounds.board.white_space import UNSEEN, sign

@@ -10,9 +10,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rounds import reruns
-from rounds.blinding import blind_board, check_errors, heading, progress
+from rounds.blind_view import blind_board, check_errors, heading, progress
 from rounds.documentation.views import round_page
 from rounds.errors import provider_errors
 from rounds.models import Round

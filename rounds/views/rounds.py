@@ -11,9 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from packs.store import store_builtins
-from rounds import deciding, reruns
+from rounds import decision, reruns
 from rounds.demo import SIMULATED_ROUND
 from rounds.forms import FilterForm, StartForm
 from rounds.models import Round
@@ -58,7 +58,7 @@ def new(request: HttpRequest) -> HttpResponse:
 def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
     try:
-        deciding.choose(round_, request.POST.get("label", ""), by=request.user)
+        decision.choose(round_, request.POST.get("label", ""), by=request.user)
     except InputError as error:
         messages.warning(request, str(error))
     return redirect(round_)
@@ -69,7 +69,7 @@ def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
 def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
     try:
-        deciding.abandon(round_, by=request.user)
+        decision.abandon(round_, by=request.user)
     except InputError as error:
         messages.warning(request, str(error))
     return redirect(round_)

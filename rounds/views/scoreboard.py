@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rounds.models import Scoreboard
 from rounds.scoreboard.chart import over_time
 from rounds.scoreboard.summary import DEFAULT_K, LARGEST_K, Summary, summarise_scoreboard

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_safe
 
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.paging import paged
+from assay_site.pagination import paged
 from rounds import reruns
 from rounds.agent.transcript import INSTRUCTIONS
-from rounds.blinding import heading
+from rounds.blind_view import heading
 from rounds.models import Attempt, Call
 from rounds.providers import ToolCall
 

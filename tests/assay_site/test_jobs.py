@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site import jobs
-from assay_site.jobs import dispatch, running
+from assay_site.jobs import claims, dispatch
 from assay_site.jobs.leases import keeper
 from rating.models import JudgeRun, Rater, Study
 from tests.environment import eventually
@@ -48,7 +48,7 @@ def stored(job):
 
 def deliver(job):
     try:
-        running.take(JudgeRun, job.pk)
+        claims.take(JudgeRun, job.pk)
     finally:
         connection.close()
 
@@ -89,7 +89,7 @@ def test_a_held_lease_is_renewed(submit):
 
 @pytest.mark.parametrize(
     ("error", "told"),
-    [(InputError("No key."), "No key."), (KeyError("secret"), running.OUR_FAULT)],
+    [(InputError("No key."), "No key."), (KeyError("secret"), claims.OUR_FAULT)],
 )
 def test_a_failure_says_whose_fault_it_was(submit, error, told):
     def fail(job, lease):
@@ -105,12 +105,12 @@ def test_a_job_cut_off_from_the_database_is_tried_again_but_not_for_ever(submit)
         raise OperationalError("the server closed the connection")
 
     job = submit(cut_off)
-    for _ in range(running.MAX_TRIES + 2):
+    for _ in range(claims.MAX_TRIES + 2):
         deliver(job)
         assert stored(job).state == "running"
         expire(job)
     jobs.sweep()
-    assert (stored(job).state, stored(job).tries) == ("interrupted", running.MAX_TRIES)
+    assert (stored(job).state, stored(job).tries) == ("interrupted", claims.MAX_TRIES)
 
 
 def test_a_commands_job_is_never_taken_over(submit):

@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 from rich.table import Table
 
-from assay_site import charts, rendering
+from assay_site import charts, markup
 from assay_site.commands import show
 
 
@@ -22,18 +22,18 @@ from assay_site.commands import show
     ],
 )
 def test_markdown_holds_none_of_its_authors_markup(text):
-    html = rendering.markdown(text)
+    html = markup.markdown(text)
     assert not any(live in html for live in ("<script", "<img", 'href="javascript'))
 
 
 @pytest.mark.parametrize("language", ["python", "solution.py"])
 def test_code_is_highlighted_by_language_or_file_name(language):
-    assert '<span class="k">def</span>' in rendering.highlight("def f(): '<b>'", language)
+    assert '<span class="k">def</span>' in markup.highlight("def f(): '<b>'", language)
 
 
 def test_code_too_long_to_highlight_is_shown_whole():
-    code = "x < 1\n" * rendering.MAX_HIGHLIGHTED
-    assert rendering.highlight(code, "python").count("x &lt; 1") == rendering.MAX_HIGHLIGHTED
+    code = "x < 1\n" * markup.MAX_HIGHLIGHTED
+    assert markup.highlight(code, "python").count("x &lt; 1") == markup.MAX_HIGHLIGHTED
 
 
 def test_a_chart_label_is_neither_markup_nor_a_template():
@@ -51,7 +51,7 @@ def test_text_cannot_steer_the_terminal():
 
 
 def test_markdown_headings_rank_below_the_pages_own():
-    assert rendering.markdown("# One\n##### Five") == "<h3>One</h3>\n<h6>Five</h6>\n"
+    assert markup.markdown("# One\n##### Five") == "<h3>One</h3>\n<h6>Five</h6>\n"
 
 
 def text_of(html):
@@ -65,8 +65,8 @@ def test_code_keeps_every_character(language):
     pieces = [*"\n\n\t <>&'\"#*+-1a", "\r\n", "\r", ">>> ", "$ ", "&lt;", "\ufeff", "\x1b", "```"]
     for _ in range(200):
         code = "".join(chance.choices(pieces, k=chance.randint(0, 8)))
-        assert text_of(rendering.highlight(code, language)) == code
-        assert text_of(rendering.written(code)) == code
+        assert text_of(markup.highlight(code, language)) == code
+        assert text_of(markup.written(code)) == code
 
 
 @pytest.mark.parametrize(
@@ -82,10 +82,10 @@ def test_code_keeps_every_character(language):
     ],
 )
 def test_an_invisible_character_is_labelled_unless_it_is_spelling(text, codes):
-    html = rendering.written(text).encode().decode()
+    html = markup.written(text).encode().decode()
     assert re.findall(r'data-code="U\+(\w+)"', html) == codes
 
 
 def test_an_excerpt_is_cut_but_not_changed():
-    assert text_of(rendering.excerpt("2**3 | `x` <b> and on", 14)) == "2**3 | `x` <b>…"
-    assert text_of(rendering.excerpt("2**3", 4)) == "2**3"
+    assert text_of(markup.excerpt("2**3 | `x` <b> and on", 14)) == "2**3 | `x` <b>…"
+    assert text_of(markup.excerpt("2**3", 4)) == "2**3"

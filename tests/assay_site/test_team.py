@@ -3,7 +3,7 @@ import re
 from django.test import Client
 
 from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
-from assay_site.paging import PAGE_SIZE
+from assay_site.pagination import PAGE_SIZE
 
 
 def test_an_added_person_gets_a_link_and_their_role(admin):

@@ -4,7 +4,7 @@ import subprocess
 from textwrap import dedent
 
 from packs.changes import Changes
-from packs.checking import check
+from packs.hidden_checks import check
 from packs.pack import Pack
 from packs.tree import File, write_tree
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from packs.checking import CheckError, CheckResult
+from packs.hidden_checks import CheckError, CheckResult
 from packs.sandbox.bubblewrap import Bubblewrap
 from packs.tree import File
 from tests.packs.making import CHECK, MANIFEST, PASS, RIGHT, WRONG, attempt, make_pack

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from packs.checking import CheckError, prepare, run_command
-from packs.checking.reports import read_junit, read_tap
-from packs.checking.runner_config import restored
+from packs.hidden_checks import CheckError, prepare, run_command
+from packs.hidden_checks.reports import read_junit, read_tap
+from packs.hidden_checks.runner_config import restored
 from packs.validation import validate
 from tests.packs.making import MANIFEST, RIGHT, WRONG, attempt, make_pack, tree
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from packs.checking.added_tests import added_tests
-from packs.checking.commands import ENDED_EARLY, FORGED, UNCONFIRMED
+from packs.hidden_checks.added_tests import added_tests
+from packs.hidden_checks.commands import ENDED_EARLY, FORGED, UNCONFIRMED
 from tests.packs.making import RIGHT, WRONG, attempt, tree
 from tests.packs.test_command_checks import PYTEST, TESTS, command_pack
 

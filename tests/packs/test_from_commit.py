@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from packs.checking.commands import FORGED
 from packs.expectations import learn_cases
+from packs.hidden_checks.commands import FORGED
 from packs.pack import PackError, load_pack
 from packs.starters import Wishes, from_commit
 from packs.validation import validate

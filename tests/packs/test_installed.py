@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 PROBE = """
 import os, pathlib, sys
 import packs
-from packs.checking import run_command
+from packs.hidden_checks import run_command
 from packs.pack import builtin_folder, load_pack
 from packs.sandbox import choose_sandbox
 from packs.validation import validate

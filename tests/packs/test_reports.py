@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from packs.checking.case_names import steady
-from packs.checking.reports import read_junit, read_output
+from packs.hidden_checks.case_names import steady
+from packs.hidden_checks.reports import read_junit, read_output
 from tests.packs.making import RIGHT, attempt
 from tests.packs.test_command_checks import command_pack
 

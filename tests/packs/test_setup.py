@@ -2,7 +2,7 @@
 
 import pytest
 
-from packs.checking import SetupError, prepare, run_command
+from packs.hidden_checks import SetupError, prepare, run_command
 from packs.tree import read_tree
 from tests.packs.making import RIGHT, attempt
 from tests.packs.test_command_checks import command_pack

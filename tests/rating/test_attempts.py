@@ -4,7 +4,7 @@ from packs.pack import load_pack
 from packs.store import store
 from rating import attempts, rubrics
 from rating.models import Criterion, Rating, Study
-from rounds.deciding import NONE, choose
+from rounds.decision import NONE, choose
 from rounds.providers.scripted import writes
 from tests.rating.raters import Person
 from tests.rounds import conftest

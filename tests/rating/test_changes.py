@@ -10,7 +10,7 @@ from django.apps import apps
 from rating import arrays, gold, quality, rubrics
 from rating.levels import read_levels, write_levels
 from rating.models import Criterion, Rating, Study
-from rating.queue import handing, members
+from rating.queue import members, next_item
 from tests.rating.raters import Person
 from tests.rating.studies import add_items, make_study, rate
 
@@ -254,8 +254,8 @@ def test_a_hidden_repeat_never_comes_soon_after_its_first_showing(items):
     promised = int(person.heading.split()[-1])
     seen = person.rate_all()
     gaps = [at - seen.index(item) for at, item in enumerate(seen) if item in seen[:at]]
-    assert len(seen) == promised and all(gap > handing.REPEAT_GAP for gap in gaps)
-    assert len(gaps) == (items // 2 if items > handing.REPEAT_GAP else 0)
+    assert len(seen) == promised and all(gap > next_item.REPEAT_GAP for gap in gaps)
+    assert len(gaps) == (items // 2 if items > next_item.REPEAT_GAP else 0)
 
 
 def test_the_upgrade_gives_a_moved_gold_answer_its_level_back(maintainer):

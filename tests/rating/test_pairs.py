@@ -8,11 +8,11 @@ import pytest
 from django.apps import apps
 
 from assay.errors import InputError
+from rating.import_export.export import export
+from rating.import_export.parser import from_dicts
+from rating.import_export.store import store
 from rating.judges.prompts import Shown
 from rating.models import Item, Study
-from rating.transfer.export import export
-from rating.transfer.parser import from_dicts
-from rating.transfer.store import store
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 

@@ -10,7 +10,7 @@ from django.db.models import F
 from rating import queue, rubrics
 from rating.levels import read_levels
 from rating.models import Criterion, Place, Rating, Turn
-from rating.queue import handing, members
+from rating.queue import members, next_item
 from tests.rating.raters import Person
 from tests.rating.studies import add_items, make_study, rate
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.django_db
 
 
 def let_leases_expire():
-    Turn.objects.update(handed=F("handed") - handing.LEASE_SECONDS - 1)
+    Turn.objects.update(handed=F("handed") - next_item.LEASE_SECONDS - 1)
 
 
 def per_item():
@@ -71,7 +71,7 @@ def test_the_scheduler_frees_an_item_and_its_holder_may_take_it_up_again():
     study = make_study(items=1, raters_per_item=1)
     person = Person(study).look()
     let_leases_expire()
-    handing.release_expired()
+    next_item.release_expired()
     assert Place.objects.get().free == 1
     assert person.look().turn == 1
     assert Place.objects.get().free == 0
@@ -143,7 +143,7 @@ def test_hidden_repeats_come_later_and_use_no_quota():
     seen = Person(study).rate_all()
     assert (len(seen), len(set(seen))) == (22, 20)
     again = [(n, item) for n, item in enumerate(seen) if item in seen[:n]]
-    assert again[0][0] - seen.index(again[0][1]) > handing.REPEAT_GAP
+    assert again[0][0] - seen.index(again[0][1]) > next_item.REPEAT_GAP
     assert Rating.objects.filter(repeat=1).count() == 2
     assert set(Place.objects.values_list("free", flat=True)) == {0}
 
@@ -209,7 +209,7 @@ def test_the_running_counts_match_a_recount_after_any_history(seed):
                 person.look()
             case "lapse":
                 let_leases_expire()
-                handing.release_expired()
+                next_item.release_expired()
             case "leave":
                 members.leave_out(person.rater, chance.random() < 0.5)
     members.withdraw(people[0].rater)

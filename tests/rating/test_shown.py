@@ -6,10 +6,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from rating.import_export.sources import read_files
+from rating.import_export.store import store
 from rating.models import Item
 from rating.screen import material
-from rating.transfer.sources import read_files
-from rating.transfer.store import store
 from tests.browser import accessibility_faults
 from tests.environment import shared_data
 from tests.rating.raters import Person

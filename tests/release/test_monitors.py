@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from calibration.monitors.charting import METHOD
+from calibration.monitors.chart_store import METHOD
 from tests.release.conftest import SECRET_KEY, released_database
 
 

@@ -20,7 +20,7 @@ COUNT_AFRESH = """
 import django, json
 django.setup()
 from rounds.models import Round, Score
-from rounds.scoreboard.counting import count
+from rounds.scoreboard.counter import count
 def scores():
     return list(Score.objects.order_by("scoreboard", "model").values("tally", "token_counts"))
 migrated = scores()

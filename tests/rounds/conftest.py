@@ -3,7 +3,7 @@ import pytest
 from packs.pack import load_pack
 from packs.store import store
 from rounds.providers.scripted import writes
-from rounds.starting import start_repeat, start_round
+from rounds.start import start_repeat, start_round
 from tests.rounds.packs import RIGHT, WRONG, write_pack
 
 

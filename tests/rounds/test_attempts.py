@@ -10,7 +10,7 @@ from packs.pack import load_pack
 from packs.store import store
 from rounds.models import Attempt, Call
 from rounds.providers.scripted import Raw, Say, call, in_order, turns, writes
-from rounds.starting import start_round
+from rounds.start import start_round
 from tests.rounds.packs import BREAKS_ON_A_PASS, RIGHT, WRONG, write_pack
 
 OUTAGE = Raw({"error": {"message": "Down."}}, 503, {"Retry-After": "0"})

@@ -4,11 +4,11 @@ import logging
 
 from django.apps import apps
 
-from assay_site.jobs import running
-from rounds.deciding import abandon, choose
+from assay_site.jobs import claims
+from rounds.decision import abandon, choose
 from rounds.models import Attempt, Scoreboard
 from rounds.providers.scripted import Raw, turns, writes
-from rounds.starting import start_round
+from rounds.start import start_round
 from tests.rounds.packs import RIGHT, label_of
 
 TELLS = ("aardvark", "bumblebee", "openai", "0.025", "$")
@@ -55,7 +55,7 @@ def test_progress_is_the_same_whichever_attempt_ends_first(version, models, view
     pages = []
     for first in "AB":
         round_ = start_round(version, "openai:aardvark,openai:bumblebee")
-        running.claim_and_perform(Attempt, round_.attempts.get(label=first).pk)
+        claims.claim_and_perform(Attempt, round_.attempts.get(label=first).pk)
         page = viewer.get(round_.get_absolute_url()).text
         pages.append(page[page.index('role="status"') : page.index("<noscript>")])
         assert "Attempt A" not in page and tells_in(page) == []

@@ -3,9 +3,9 @@ from bs4 import BeautifulSoup
 
 from packs.pack import load_pack
 from packs.store import store
-from rounds.blinding import blind_board
+from rounds.blind_view import blind_board
 from rounds.board import Cell, Mask
-from rounds.deciding import abandon
+from rounds.decision import abandon
 from rounds.github.board import board_comment
 from rounds.providers.scripted import Say, call, turns, writes
 from tests.rounds.packs import OUTCOME, RIGHT, label_of, write_pack

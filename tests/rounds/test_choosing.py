@@ -6,9 +6,9 @@ from django.db import connection
 
 from assay.errors import InputError
 from assay_site.models import LogEntry
-from rounds.deciding import AlreadyDecided, abandon, choose, round_revealed
+from rounds.decision import AlreadyDecided, abandon, choose, round_revealed
 from rounds.models import Round, Score
-from rounds.starting import start_round
+from rounds.start import start_round
 from tests.rounds.packs import label_of
 
 

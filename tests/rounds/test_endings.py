@@ -5,8 +5,8 @@ import json
 import pytest
 
 from rounds.agent.tools import TOOLS
-from rounds.blinding import blind_board
-from rounds.deciding import choose
+from rounds.blind_view import blind_board
+from rounds.decision import choose
 from rounds.models import Scoreboard
 from rounds.providers import Rejected, Request, SetupFault, Truncated, complete, parse_model
 from rounds.providers.scripted import Raw, Say, call, turns

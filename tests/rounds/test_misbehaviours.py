@@ -18,7 +18,7 @@ from packs.store import store
 from rounds.models import Scoreboard
 from rounds.providers.scripted import Raw, Say, call
 from rounds.scoreboard.summary import summarise_round, summarise_scoreboard
-from rounds.starting import start_repeat
+from rounds.start import start_repeat
 from tests.rounds.packs import RIGHT, WRONG, write_pack
 from tests.rounds.wire import WIRES, Said, streamed
 

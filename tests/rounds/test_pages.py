@@ -4,7 +4,7 @@ import pytest
 
 from packs.pack import load_pack
 from packs.store import store
-from rounds.deciding import abandon
+from rounds.decision import abandon
 from rounds.models import Round
 from tests.browser import accessibility_faults
 from tests.rounds.packs import BREAKS_ON_A_PASS, write_pack

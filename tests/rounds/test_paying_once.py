@@ -8,8 +8,8 @@ from itertools import count
 import pytest
 
 from assay_site import jobs
-from assay_site.jobs import dispatch, running, shutdown
-from packs.documentation.building import built_corpus
+from assay_site.jobs import claims, dispatch, shutdown
+from packs.documentation.corpus_builder import built_corpus
 from packs.store import resolve
 from rating.judges.identity import Judge
 from rating.judges.runs import start_run
@@ -194,7 +194,7 @@ def test_a_worker_that_is_shut_down_hands_its_job_back(study, endpoint, run_jobs
     monkeypatch.setattr(shutdown, "begun", threading.Event())
     endpoint.models["judge"] = lambda asked: shutdown.begun.set() or by_number(asked)
     run = start_run(study, JUDGE, repeats=1)
-    running.take(JudgeRun, run.pk)
+    claims.take(JudgeRun, run.pk)
     run.refresh_from_db()
     assert (run.state, run.tries, run.ratings) == ("queued", 0, 1)
     shutdown.begun.clear()

@@ -8,12 +8,12 @@ from bs4 import BeautifulSoup
 from django.apps import apps
 
 from assay_site import jobs
-from rounds.blinding import blind_board
-from rounds.deciding import abandon, choose
+from rounds.blind_view import blind_board
+from rounds.decision import abandon, choose
 from rounds.models import Call, Round, Score
 from rounds.providers.scripted import Raw, writes
 from rounds.reruns import run_again
-from rounds.starting import start_repeat
+from rounds.start import start_repeat
 from tests.environment import eventually
 from tests.rounds.packs import RIGHT, WRONG
 from tests.team.conftest import Held

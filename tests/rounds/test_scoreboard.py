@@ -8,7 +8,7 @@ from assay import stats
 from assay.results import CannotCheck
 from packs.pack import load_pack
 from packs.store import store
-from rounds.deciding import choose
+from rounds.decision import choose
 from rounds.figures import dollars
 from rounds.models import Attempt, Scoreboard
 from rounds.providers.scripted import Raw, Say, call, in_order

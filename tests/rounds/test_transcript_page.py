@@ -1,6 +1,6 @@
 from html import unescape
 
-from rounds.deciding import NONE, choose
+from rounds.decision import NONE, choose
 from rounds.providers.scripted import Say, call, turns
 
 

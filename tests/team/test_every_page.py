@@ -8,7 +8,7 @@ import pytest
 from django.urls import resolve
 
 from assay.tables import write_csv
-from benchmarks.crawling import crawl
+from benchmarks.crawler import crawl
 from rounds.providers.scripted import writes
 from tests.browser import accessibility_faults, sign_in
 from tests.environment import ROOT

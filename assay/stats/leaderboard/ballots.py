@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assay.errors import InputError
-from assay.stats.coding import combine, examples, renumber
+from assay.stats.codes import combine, examples, renumber
 from assay.stats.columns import Codes, Floats, same_length
 from assay.stats.leaderboard.sentences import counted
 from assay.stats.leaderboard.sources import Votes, check_systems, named

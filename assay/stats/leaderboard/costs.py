@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assay.errors import InputError
-from assay.stats.coding import add_up
+from assay.stats.codes import add_up
 from assay.stats.columns import Floats, numbers, same_length
 from assay.stats.leaderboard.grid import Grid
 from assay.stats.leaderboard.rows import Spend

@@ -8,7 +8,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.stats.bounds import Bounds, bounds_of
-from assay.stats.coding import add_up, combine, count, examples, renumber
+from assay.stats.codes import add_up, combine, count, examples, renumber
 from assay.stats.columns import Codes, Column, Floats, Mask, as_array, numbers, same_length
 from assay.stats.leaderboard.rows import Change
 from assay.stats.leaderboard.sources import Results, check_systems, find_system, named

@@ -7,7 +7,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
-from assay.stats.coding import renumber
+from assay.stats.codes import renumber
 from assay.stats.columns import Codes, Column, Floats
 from assay.stats.intervals import Result, Z
 from assay.stats.leaderboard.contrasts import Contrasts

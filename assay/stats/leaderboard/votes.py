@@ -7,7 +7,7 @@ import numpy as np
 
 from assay.results import CannotCheck, Estimate
 from assay.stats import strengths
-from assay.stats.coding import add_up, combine, examples
+from assay.stats.codes import add_up, combine, examples
 from assay.stats.columns import Codes, Column, Floats
 from assay.stats.intervals import Result, Z
 from assay.stats.leaderboard.ballots import Ballots, ballots_of

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from rich.table import Table
 from rich.text import Text
 
-from assay_site import parts
+from assay_site import app_hooks
 from assay_site.commands import AssayCommand, Output
 from assay_site.diagnosis import Health
 
@@ -23,7 +23,7 @@ class Command(AssayCommand):
         return False  # A database that will not open is a finding here, not an error.
 
     def run(self, options: Namespace) -> Output:
-        doctors = list(parts.from_each_app("doctor"))
+        doctors = list(app_hooks.from_each_app("doctor"))
         examinations = [doctor.examine for doctor in doctors]
         if options.live:
             examinations += [d.examine_live for d in doctors if hasattr(d, "examine_live")]

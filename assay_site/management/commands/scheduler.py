@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from assay_site import serving
+from assay_site import web_server
 from assay_site.celery import require_broker
 from assay_site.commands import AssayCommand
 
@@ -12,4 +12,4 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> None:
         require_broker("scheduler")
         print("Scheduling.", flush=True)
-        serving.run_scheduler()
+        web_server.run_scheduler()

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from assay.errors import InputError
-from assay_site import addresses, serving
+from assay_site import addresses, web_server
 from assay_site.commands import AssayCommand, Output
 from assay_site.models import SignInLink, User
 
@@ -14,7 +14,7 @@ class Command(AssayCommand):
 
     def run(self, options: Namespace) -> Output:
         if not options.username:
-            link = serving.admin_link()
+            link = web_server.admin_link()
         elif user := User.objects.filter(username=options.username, is_active=True).first():
             link = addresses.link_to(SignInLink.issue(user))
         else:

@@ -10,9 +10,9 @@ from assay_site.models import LogEntry
 from calibration.audits import standards, terminal
 from calibration.audits.conclusion import conclusion
 from calibration.audits.ledger import Books
+from calibration.gate_validation import terminal as gate_terminal
+from calibration.gate_validation.records import validation_of
 from calibration.models import GateTrial
-from calibration.validation import terminal as gate_terminal
-from calibration.validation.records import validation_of
 from packs.store import resolve
 from rating.gate.documents import holds_documents
 from rating.gate.pack_scoring import names_pack
@@ -66,7 +66,7 @@ class Command(AssayCommand):
         return Output(calibration | {"gate": gate}, f"{display}\n\n{gate_terminal.display(gate)}")
 
     def validate(self, study: Study, options: Namespace) -> dict[str, Any]:
-        from calibration.validation.trials import start_trial  # It loads SciPy's optimisers.
+        from calibration.gate_validation.trials import start_trial  # It loads SciPy's optimisers.
 
         wish = Wish(options.judge or "", options.prompt or "", options.criterion or "")
         trial = start_trial(

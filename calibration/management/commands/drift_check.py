@@ -84,7 +84,7 @@ class Command(AssayCommand):
         return self.check_file(options)
 
     def check_monitors(self, options: Namespace) -> Output:
-        from calibration.monitors import checking, frozen, recording
+        from calibration.monitors import drift_check, frozen, recorder
         from calibration.monitors.readings import readings_in
         from rating.gate.frozen import FOLDER
 
@@ -92,11 +92,11 @@ class Command(AssayCommand):
         if options.golden and not options.data:
             raise InputError("--golden needs --data FILE, with the same runs' other scores.")
         folder = options.frozen or FOLDER
-        is_empty = not checking.has_monitor(options.monitor)
+        is_empty = not drift_check.has_monitor(options.monitor)
         restored = frozen.read(folder) if options.frozen or is_empty else []
         if options.frozen and not (restored or options.save):
             raise InputError(f"{folder} holds no monitor. Write some with `assay freeze`.")
-        monitors = checking.monitors_named(options.monitor)
+        monitors = drift_check.monitors_named(options.monitor)
         if restored and not options.monitor:
             monitors = monitors.filter(pk__in=[monitor.pk for monitor in restored])
         for monitor in () if restored else monitors:
@@ -109,13 +109,13 @@ class Command(AssayCommand):
         if options.data:
             monitor, paths = monitors.get(), filter(None, (options.data, options.golden))
             files = [read_drift_file(path, keep_order=monitor.keep_order) for path in paths]
-            recording.record(monitor, readings_in(*files))
+            recorder.record(monitor, readings_in(*files))
         if not options.no_run:
-            checking.run(monitors, self.wait, now=bool(options.monitor))
-        checking.deliver(self.wait)
+            drift_check.run(monitors, self.wait, now=bool(options.monitor))
+        drift_check.deliver(self.wait)
         for monitor in monitors.all() if options.save else ():
             self.note(f"Wrote {frozen.write_one(folder, monitor)}.")
-        return checking.report(monitors, started)
+        return drift_check.report(monitors, started)
 
     def check_file(self, options: Namespace) -> Output:
         given = {name: getattr(options, name) for name in ("min_effect", "false_alarms")}

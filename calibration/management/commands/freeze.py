@@ -4,8 +4,8 @@ from pathlib import Path
 from assay.errors import InputError
 from assay_site import folders
 from assay_site.commands import AssayCommand, Output
+from calibration.gate_validation import frozen_files
 from calibration.monitors import frozen as monitors
-from calibration.validation import freezing
 from rating.gate import frozen, terminal
 
 
@@ -18,9 +18,9 @@ class Command(AssayCommand):
         add("--out", type=Path, default=frozen.FOLDER, metavar="DIR", help="default: %(default)s")
 
     def run(self, options: Namespace) -> Output:
-        named = freezing.subject_named(options.target) if options.target else None
+        named = frozen_files.subject_named(options.target) if options.target else None
         paths, gates, lines = [], [], []
-        for subject in [named] if named else freezing.every_subject():
+        for subject in [named] if named else frozen_files.every_subject():
             if subject.has_gate:
                 written = folders.write_files(
                     options.out, frozen.files(subject.name, subject.study)

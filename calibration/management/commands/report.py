@@ -6,7 +6,7 @@ from django.utils import timezone
 from assay.tables.cells import storable
 from assay_site import folders
 from assay_site.commands import AssayCommand, Output
-from calibration.report import document, gathering
+from calibration.report import document, report_data
 
 NAME = "assay-report"
 
@@ -24,17 +24,17 @@ class Command(AssayCommand):
             metavar="PATH",
             help="a file or a folder; the JSON goes beside the HTML (default: %(default)s)",
         )
-        add("--title", default=gathering.TITLE, help="default: %(default)s")
+        add("--title", default=report_data.TITLE, help="default: %(default)s")
         add("--no-simulated", action="store_true", help="leave simulated data out")
 
     def run(self, options: Namespace) -> Output:
         names = list(map(storable, options.names))
-        contents = gathering.select(names, simulated=not options.no_simulated)
+        contents = report_data.select(names, simulated=not options.no_simulated)
         with self.progress("Gathering") as advance:
-            report = gathering.gather(contents, title=storable(options.title), progress=advance)
+            report = report_data.gather(contents, title=storable(options.title), progress=advance)
         html = document.standalone(report, document.body(report, timezone.now().date()))
         page, data = _paths(options.out)
-        folders.write_files(page.parent, {page.name: html, data.name: gathering.as_text(report)})
+        folders.write_files(page.parent, {page.name: html, data.name: report_data.as_text(report)})
         for closed in (*contents.withheld_studies, *contents.withheld_monitors):
             self.note(f"{closed} is left out, and not named in the report.")
         wrote = f"Wrote {page} and {data}."

@@ -10,15 +10,15 @@ from assay.errors import InputError
 from assay_site import jobs
 from calibration.alerts.evidence import PACK_VERSION
 from calibration.models import Monitor, MonitorRun
-from calibration.monitors.charting import MODELS
+from calibration.monitors.chart_store import MODELS
 from calibration.monitors.readings import Reading
-from calibration.monitors.running import Measured
+from calibration.monitors.runner import Measured
 from packs.models import PackVersion
 from rounds.models import Attempt, Call, Round
 from rounds.models.calls import job_name
 from rounds.outcomes import Outcome
 from rounds.providers import Receipt, parse_models
-from rounds.starting import start_repeat
+from rounds.start import start_repeat
 
 
 def setup(monitor: Monitor) -> dict[str, str]:

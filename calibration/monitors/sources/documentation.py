@@ -11,10 +11,10 @@ from assay.errors import InputError
 from assay_site import jobs
 from calibration.alerts.evidence import PACK_VERSION
 from calibration.models import Monitor, MonitorRun
-from calibration.monitors.charting import COMPOSITE, GOLDEN_SET, WEIGHTS
+from calibration.monitors.chart_store import COMPOSITE, GOLDEN_SET, WEIGHTS
 from calibration.monitors.readings import Reading
-from calibration.monitors.running import Measured
-from packs.documentation.building import built_corpus
+from calibration.monitors.runner import Measured
+from packs.documentation.corpus_builder import built_corpus
 from packs.models import Corpus
 from rating.gate.composite import Decision
 from rating.gate.golden import golden_items, golden_set

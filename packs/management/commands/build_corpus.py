@@ -6,7 +6,7 @@ from rich.table import Table
 
 from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
-from packs.documentation.building import finished, folder_of, start_build
+from packs.documentation.corpus_builder import finished, folder_of, start_build
 from packs.documentation.summaries import headline
 from packs.models import Corpus, Snapshot
 from packs.store import resolve

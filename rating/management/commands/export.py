@@ -8,8 +8,8 @@ from django.core.management.base import CommandParser
 
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
+from rating.import_export.export import FORMATS, export
 from rating.models import Study
-from rating.transfer.export import FORMATS, export
 
 
 class Command(AssayCommand):

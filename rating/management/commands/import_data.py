@@ -9,12 +9,12 @@ from assay.errors import InputError
 from assay.tables.cells import quoted
 from assay_site.commands import AssayCommand, Output
 from assay_site.plurals import count
-from rating.transfer.batch import Batch
-from rating.transfer.plan import make_plan
-from rating.transfer.scales import FORMS, parse_scale
-from rating.transfer.sources import read_files
-from rating.transfer.store import Watcher, store
-from rating.transfer.summary import Summary
+from rating.import_export.batch import Batch
+from rating.import_export.plan import make_plan
+from rating.import_export.scales import FORMS, parse_scale
+from rating.import_export.sources import read_files
+from rating.import_export.store import Watcher, store
+from rating.import_export.summary import Summary
 from rounds.github import scoreboard_file
 
 NAMES_SHOWN = 12

@@ -6,9 +6,9 @@ from time import sleep
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.commands import AssayCommand, Output
-from packs.documentation import matching
-from packs.documentation.building import built_corpus, folder_of
+from packs.documentation import matcher
 from packs.documentation.contexts import file_context
+from packs.documentation.corpus_builder import built_corpus, folder_of
 from packs.documentation.extraction import normalised
 from packs.documentation.sources import sources_of, working_checkouts
 from packs.models import Corpus, StoredPack
@@ -81,10 +81,10 @@ class Command(AssayCommand):
     def checkout(self, options: Namespace) -> Output:
         pack = _pack_on_disk(options.target)
         with self.progress("Reading the code"):
-            found = matching.find_documents(working_checkouts(pack, options.docs), options.docs)
+            found = matcher.find_documents(working_checkouts(pack, options.docs), options.docs)
         gated = found
         if options.changed_since and found.matches:
-            gated = matching.changed_since(found, options.changed_since, options.docs)
+            gated = matcher.changed_since(found, options.changed_since, options.docs)
         matches = gated.matches
         gate = frozen.find(pack.name, options.frozen, pack.folder) or self.site_gate(pack, options)
         documents, scoring = [], None
@@ -170,7 +170,7 @@ def _one_document(options: Namespace) -> Output:
     except OSError as error:
         raise InputError(f"{options.doc}: {error.strerror}. Give a document's path.") from None
     gate = Gate.starting()
-    checked = checkouts.check(matching.Match(text, options.doc, 1, context, options.source), gate)
+    checked = checkouts.check(matcher.Match(text, options.doc, 1, context, options.source), gate)
     if reason := getattr(checked.results["integrity"], "reason", ""):
         raise InputError(f"{options.doc}: {reason}")
     return terminal.of_document(checked, gate)

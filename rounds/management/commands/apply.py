@@ -4,8 +4,8 @@ from pathlib import Path
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
 from packs.git import is_url
-from rounds.applying import commit_on_branch
-from rounds.management.running import add_round_argument
+from rounds.git_branch import commit_on_branch
+from rounds.management.round_command import add_round_argument
 from rounds.models import Round
 
 

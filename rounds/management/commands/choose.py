@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from assay_site.commands import AssayCommand, Output
-from rounds.deciding import choose
-from rounds.management.running import add_round_argument, revealed
+from rounds.decision import choose
+from rounds.management.round_command import add_round_argument, revealed
 from rounds.models import Round
 
 

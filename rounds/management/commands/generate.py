@@ -7,7 +7,7 @@ from django.utils import timezone
 from assay_site import folders, jobs
 from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
-from packs.documentation.building import built_corpus, folder_of
+from packs.documentation.corpus_builder import built_corpus, folder_of
 from packs.store import resolve
 from rounds.batch import caps
 from rounds.documentation import results, starting

@@ -13,8 +13,8 @@ from assay_site.database import open_database
 from rounds.github import loop
 from rounds.github.api import GitHub
 from rounds.github.checkouts import Checkout
+from rounds.github.crypto import VARIABLE
 from rounds.github.events import Event, Ignored, read_event
-from rounds.github.sealing import VARIABLE
 from rounds.models import IssueRound
 from rounds.providers.keys import setting
 

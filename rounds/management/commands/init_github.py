@@ -7,8 +7,8 @@ from pathlib import Path
 from assay_site.commands import AssayCommand, Output
 from assay_site.folders import write_files
 from packs import git
+from rounds.github.crypto import VARIABLE
 from rounds.github.events import LABEL
-from rounds.github.sealing import VARIABLE
 from rounds.github.source import given_source, own_source
 from rounds.providers import available_providers
 from rounds.providers.catalogue import PROVIDERS

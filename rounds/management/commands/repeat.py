@@ -7,9 +7,9 @@ from rich.text import Text
 from assay_site.commands import Output
 from rounds import terminal
 from rounds.errors import provider_errors
-from rounds.management.running import StartingCommand, described, how_to_run_again
+from rounds.management.round_command import StartingCommand, described, how_to_run_again
 from rounds.scoreboard.summary import DEFAULT_K, checked_k, summarise_round
-from rounds.starting import DEFAULT_REPEATS, start_repeat
+from rounds.start import DEFAULT_REPEATS, start_repeat
 
 
 class Command(StartingCommand):

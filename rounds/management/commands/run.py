@@ -5,10 +5,10 @@ from rich.console import Group
 from rich.text import Text
 
 from assay_site.commands import Output
-from rounds.blinding import blind_board, check_errors
+from rounds.blind_view import blind_board, check_errors
 from rounds.board import terminal
-from rounds.management.running import StartingCommand, described, how_to_run_again
-from rounds.starting import start_round
+from rounds.management.round_command import StartingCommand, described, how_to_run_again
+from rounds.start import start_round
 
 
 class Command(StartingCommand):

@@ -7,7 +7,7 @@ from pytest import approx
 
 from assay import stats
 from assay.errors import InputError
-from assay.stats.coding import examples, ranked
+from assay.stats.codes import examples, ranked
 from assay.stats.ranks import CORRELATIONS
 from tests.assay.stats.simulated import on_scale, scores, seeded, width
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from calibration.audits.standing import Question
+from calibration.audits.verdicts import Question
 from tests.rating.studies import make_study, rate
 
 TRUTH = (np.random.default_rng(0).random(200) < 0.6).astype(int)

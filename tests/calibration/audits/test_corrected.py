@@ -8,11 +8,11 @@ from django.urls import reverse
 
 from assay import stats
 from calibration.audits import slices
-from calibration.audits.loading import Scope
-from rating import arrays, queue, sampling
+from calibration.audits.study_data import Scope
+from rating import arrays, queue, sampler
+from rating.import_export.parser import from_dicts
+from rating.import_export.store import store
 from rating.models import Item, Rater
-from rating.transfer.parser import from_dicts
-from rating.transfer.store import store
 from tests.assay.stats.simulated import on_scale, scores, width
 from tests.calibration.audits.conftest import row_of
 from tests.rating.studies import make_study, rate
@@ -151,7 +151,7 @@ def test_the_rater_gets_as_many_items_as_the_button_said(how):
 
 def test_a_part_of_a_draw_that_was_rated_elsewhere_is_no_random_sample():
     study = judged_study(sample_size=100)
-    sampling.draw(study)
+    sampler.draw(study)
     drawn = numbers(study.items.filter(drawn=True))
     rate(study, "imported", {n: HUMAN[n] for n in drawn if HUMAN[n] >= 3})
     queue.queue_more(study, 5)

@@ -7,7 +7,7 @@ import pytest
 
 from assay import stats
 from calibration.audits import slices, summary
-from calibration.audits.loading import Scope
+from calibration.audits.study_data import Scope
 from rating import arrays
 from rating.models import Study
 from tests.environment import shared_data

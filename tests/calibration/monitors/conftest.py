@@ -7,7 +7,7 @@ import pytest
 
 from calibration.models import Destination, Monitor
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import record
+from calibration.monitors.recorder import record
 
 ITEMS = [f"q{at}" for at in range(40)]
 

@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from calibration.audits.lapses import drifted
 from calibration.models import Monitor
-from calibration.monitors.scheduling import start_due
+from calibration.monitors.scheduler import start_due
 from packs.pack import builtin_folder
 from packs.store import resolve
 from rating.gate.pack_scoring import generations

@@ -5,7 +5,7 @@ import pytest
 from calibration.models import Alert, Monitor
 from calibration.monitors import frozen
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import record
+from calibration.monitors.recorder import record
 from calibration.monitors.state import monitor_state
 
 

@@ -9,7 +9,7 @@ from calibration.audits.lapses import drifted
 from calibration.models import Alert, Delivery, Monitor
 from calibration.monitors import frozen
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import RunConflict, record, reset_baseline
+from calibration.monitors.recorder import RunConflict, record, reset_baseline
 from calibration.monitors.state import monitor_state
 from rating.models import Rater, Study
 from tests.calibration.monitors.conftest import Sender

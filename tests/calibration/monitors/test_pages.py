@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from assay_site.models import LogEntry
 from calibration.models import Alert, Monitor
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import record
+from calibration.monitors.recorder import record
 from packs.store import named
 from rounds.models import Attempt, Round, Scoreboard
 from tests.browser import accessibility_faults

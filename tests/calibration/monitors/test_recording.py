@@ -9,7 +9,7 @@ from calibration.audits.lapses import drifted
 from calibration.demo import monitors as demo
 from calibration.models import Alert, ChartPoint
 from calibration.monitors.readings import Reading
-from calibration.monitors.recording import RunConflict, record, reset_baseline
+from calibration.monitors.recorder import RunConflict, record, reset_baseline
 from calibration.monitors.state import monitor_state
 from rating.models import Rater, Study
 from tests.calibration.monitors.conftest import Sender

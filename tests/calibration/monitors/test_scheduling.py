@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from assay_site import jobs
 from calibration.models import Alert, Monitor, MonitorRun
-from calibration.monitors.scheduling import run_now, start_due
+from calibration.monitors.scheduler import run_now, start_due
 from packs.pack import builtin_folder, load_pack
 from packs.store import named, store
 from rounds.models import Attempt

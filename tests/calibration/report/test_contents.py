@@ -4,7 +4,7 @@ from assay import stats
 from calibration.audits import lapses
 from calibration.models import Monitor
 from rating.models import GateVersion, Rater, Study
-from rounds.deciding import choose
+from rounds.decision import choose
 from tests.calibration.audits.conftest import noisy
 from tests.documentation import rated_study
 from tests.rating.studies import make_study, rate

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from calibration.audits import ledger
 from calibration.models import Alert
-from calibration.report import gathering, renewing
+from calibration.report import cache, report_data
 from rating.models import Study
 from tests.browser import accessibility_faults
 from tests.calibration.audits.conftest import noisy
@@ -14,7 +14,7 @@ from tests.rating.studies import make_study, rate
 @pytest.fixture
 def renewed(viewer, run_jobs, monkeypatch):
     """The page, once the background job has had its turn."""
-    monkeypatch.setattr(renewing, "REST", 0)
+    monkeypatch.setattr(cache, "REST", 0)
 
     def get():
         viewer.get("/report/")
@@ -83,7 +83,7 @@ def test_the_page_costs_the_same_queries_and_reads_no_rating_or_round(viewer, re
 def test_a_very_long_report_shows_its_opening_and_downloads_whole(
     viewer, renewed, study, monkeypatch
 ):
-    monkeypatch.setattr(renewing, "LONGEST_PAGE", 1000)
+    monkeypatch.setattr(cache, "LONGEST_PAGE", 1000)
     page = renewed()
     assert "Download it to read the rest" in page
     assert "Krippendorff" not in page
@@ -91,7 +91,7 @@ def test_a_very_long_report_shows_its_opening_and_downloads_whole(
 
 
 def test_a_failure_is_shown_as_ours(renewed, monkeypatch):
-    monkeypatch.setattr(gathering, "gather", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(report_data, "gather", lambda *_, **__: 1 / 0)
     assert "Assay failed while doing this" in renewed()
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from assay_site import jobs
-from packs.documentation import building
+from packs.documentation import corpus_builder
 from packs.documentation.checks import run_checks
 from packs.models import Corpus, CorpusSymbol, Snapshot
 from packs.store import resolve
@@ -109,9 +109,9 @@ def test_unchanged_code_is_stored_once_even_under_a_new_prompt(assay, pack, writ
 
 
 def test_a_build_cut_off_midway_resumes_without_doubling(pack, run_jobs, monkeypatch):
-    many = {f"lib/m{n}.py": "def f(): ..." for n in range(building.FILES_AT_ONCE + 5)}
+    many = {f"lib/m{n}.py": "def f(): ..." for n in range(corpus_builder.FILES_AT_ONCE + 5)}
     folder = pack('folder = "../lib"', LIBRARY | many)
-    store_files = building._store_files
+    store_files = corpus_builder._store_files
 
     def dies_after_one_batch(snapshot, *rest):
         if snapshot.files.exists():
@@ -119,9 +119,9 @@ def test_a_build_cut_off_midway_resumes_without_doubling(pack, run_jobs, monkeyp
         store_files(snapshot, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(building, "_store_files", dies_after_one_batch)
-        corpus = building.start_build(resolve(str(folder)), folder)
-        assert building.start_build(corpus.version) == corpus
+        patch.setattr(corpus_builder, "_store_files", dies_after_one_batch)
+        corpus = corpus_builder.start_build(resolve(str(folder)), folder)
+        assert corpus_builder.start_build(corpus.version) == corpus
         run_jobs()
     assert CorpusSymbol.objects.exists() and Corpus.objects.latest_built(corpus.version) is None
     jobs.resume(corpus)

@@ -9,7 +9,7 @@ from assay.results import CannotCheck
 from packs.documentation import checks
 from packs.documentation.checks import MetricResult, run_checks
 from packs.documentation.contexts import snippet_context
-from packs.documentation.marking import faults, marked
+from packs.documentation.highlights import faults, marked
 
 CODE = """
 import requests

@@ -5,7 +5,7 @@ import pytest
 from assay.errors import InputError
 from packs.documentation.checkouts import read_checkout
 from packs.documentation.checks import run_checks
-from packs.documentation.matching import changed_since, find_documents, markdown_files
+from packs.documentation.matcher import changed_since, find_documents, markdown_files
 from packs.documentation.sources import working_checkouts
 from packs.pack import builtin_folder, load_pack
 

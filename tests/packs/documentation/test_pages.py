@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from packs.documentation.building import start_build
+from packs.documentation.corpus_builder import start_build
 from packs.models import Corpus, CorpusSymbol
 from packs.store import resolve
 from tests.browser import accessibility_faults

@@ -1,8 +1,8 @@
 import pytest
 
+from rating.import_export.parser import from_dicts
+from rating.import_export.store import store
 from rating.models import DocumentScore, Item, JudgeRun, Rating, Scoring, Study
-from rating.transfer.parser import from_dicts
-from rating.transfer.store import store
 from rounds.providers.scripted import Say, in_order
 from tests.documentation import SOUND, judging, rated_study, write_pack
 

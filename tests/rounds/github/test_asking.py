@@ -3,7 +3,7 @@
 import pytest
 
 from assay.errors import InputError
-from rounds.github.asking import choice_in, commands_in, wishes_in
+from rounds.github.issue_commands import choice_in, commands_in, wishes_in
 
 
 @pytest.mark.parametrize(

@@ -168,7 +168,7 @@ def test_work_too_large_for_one_comment_arrives_whole(github, clone, workflow, m
 
 
 def test_work_too_large_for_an_issue_is_said_to_be(github, clone, workflow, models, monkeypatch):
-    monkeypatch.setattr("rounds.github.carrying.LARGEST_CHANGES", 10)
+    monkeypatch.setattr("rounds.github.round_state.LARGEST_CHANGES", 10)
     workflow(github.label("models: openai:aardvark"))
     assert "too large to keep in an issue" in github.said()[0]
     assert "too large" in workflow(github.reply("/assay choose A"), status=2).err

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from assay.errors import InputError
-from rounds.github.sealing import MARKER, Seal
+from rounds.github.crypto import MARKER, Seal
 from tests.rounds.github.conftest import MODELS, SECRET
 from tests.rounds.github.stand_in import ACTIONS
 

@@ -1,0 +1,84 @@
+"""Pages that change packs. They are for admins, and every change goes into the audit log."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from assay.errors import InputError
+from assay_site.access import requires
+from assay_site.models import Role
+from packs import store
+from packs.forms import EditForm, UploadForm
+from packs.models import StoredPack
+from packs.views.pages import about, find_version
+
+
+@requires(Role.ADMIN)
+def upload(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        version = store.store(form.cleaned_data["archive"], request.user)
+        messages.success(request, f"Stored as version {version.short_hash}.")
+        if omissions := form.cleaned_data["archive"].omissions:
+            messages.warning(request, omissions)
+        return redirect(version.pack)
+    return render(request, "packs/upload.html", {"form": form})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def add_builtins(request: HttpRequest) -> HttpResponse:
+    store.store_builtins(request.user)
+    return redirect("packs:list")
+
+
+@requires(Role.ADMIN)
+def edit(request: HttpRequest, name: str) -> HttpResponse:
+    current = find_version(name)
+    base = find_version(name, request.POST.get("base", ""))
+    form = EditForm(base.load(), request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with transaction.atomic():
+            latest = StoredPack.objects.select_for_update().get(name=name).current
+            if latest and latest.hash in (form.cleaned_data["replaces"], form.edited.hash):
+                version = store.store(form.edited, request.user)
+                saved = f"Saved as version {version.short_hash}."
+                messages.success(request, "Nothing was changed." if version == latest else saved)
+                return redirect(version.pack)
+        form.warn_of(find_version(name))
+    return render(request, "packs/edit.html", about(current) | {"form": form})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def validate(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
+    version = find_version(name, content_hash)
+    try:
+        store.start_validation(version, request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(version)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def use(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
+    version = store.store(find_version(name, content_hash).load(), request.user)
+    messages.success(request, f"New rounds now use version {version.short_hash}.")
+    return redirect(version.pack)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def retire(request: HttpRequest, name: str) -> HttpResponse:
+    store.set_retired(pack := find_version(name).pack, True, request.user)
+    return redirect(pack)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def restore(request: HttpRequest, name: str) -> HttpResponse:
+    store.set_retired(pack := find_version(name).pack, False, request.user)
+    return redirect(pack)

@@ -1,0 +1,150 @@
+"""Map a table's columns to roles: as the owner says, else as its format does, else by name."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from assay.tables import Column, Table
+from assay.tables.cells import name_key
+from assay.tables.coded import combinations
+from rating.import_export import evidence, people, value_columns
+from rating.import_export.choices import Choices
+from rating.import_export.layout import Layout
+from rating.import_export.roles import (
+    EXPORT_ROLES,
+    ITEM_ROLES,
+    OTHER_ROLES,
+    RATER_ROLES,
+    RATING_ROLES,
+    SHARED_ROLES,
+    names_for,
+)
+
+Roles = dict[Column, str]
+_LONGEST_NAME = 200
+
+
+def lay_out(
+    table: Table,
+    *,
+    ratings: bool,
+    chosen: Mapping[Column, str] | None = None,
+    known: Mapping[Column, str] | None = None,
+    choices: Choices | None = None,
+) -> Layout:
+    """`chosen` are the owner's roles and `known` the format's. Only `ratings` have a rating's."""
+    choices, chosen = choices or Choices(), chosen or {}
+    if ratings and table.has("assay_study"):
+        fixed = {name_key(role): role for role in (*ITEM_ROLES, *RATING_ROLES, *EXPORT_ROLES)}
+        found = {c: fixed[name_key(c.name)] for c in table.columns if name_key(c.name) in fixed}
+        return _layout(table, found | dict(chosen))
+    settled = _not_overruled(known or {}, chosen, ratings=ratings) | dict(chosen)
+    if ratings:
+        settled = _named_as_raters(table, settled, choices) | settled
+    roles = dict(settled)
+    _by_name(table, roles, [*ITEM_ROLES, *OTHER_ROLES, *(RATING_ROLES if ratings else ())])
+    _reconsider(table, roles, settled)
+    _key_by_system(roles, settled)
+    if not ratings:
+        return _layout(table, roles)
+    found_values = value_columns.find(table, roles, settled, choices)
+    return replace(
+        _layout(table, found_values.roles),
+        for_ratings=True,
+        sole_rater=found_values.sole_rater,
+        headings=found_values.headings,
+        doubtful=found_values.doubtful,
+    )
+
+
+def is_crossed(item: Column, system: Column) -> bool:
+    """Whether most items come under several systems, and so name questions, not outputs."""
+    items, systems = item.map(str.strip), system.map(name_key)
+    firsts, _ = combinations(items, systems)
+    named = firsts[systems.where(bool)[firsts]]
+    return bool(2 * (np.bincount(items.codes[named]) > 1).sum() > len(items.distinct))
+
+
+def _layout(table: Table, roles: Roles) -> Layout:
+    def otherwise(column: Column) -> str:
+        return "ignore" if people.PERSONAL_COLUMN.search(column.name) else "extra"
+
+    return Layout(table, [roles.get(column) or otherwise(column) for column in table.columns])
+
+
+def _not_overruled(
+    known: Mapping[Column, str], chosen: Mapping[Column, str], *, ratings: bool
+) -> Roles:
+    taken = {role for role in chosen.values() if role not in SHARED_ROLES or role == "item"}
+    if taken & {"system", "item_system"}:
+        taken |= {"system", "item_system"}
+    if "value" in taken:
+        taken |= {"scores", *RATER_ROLES}
+    allowed = ITEM_ROLES | OTHER_ROLES
+    return {
+        column: role if role not in taken and (ratings or role in allowed) else "extra"
+        for column, role in known.items()
+    }
+
+
+def _named_as_raters(table: Table, settled: Roles, choices: Choices) -> Roles:
+    """The columns that --people, --judges and --checks name."""
+    free = [column for column in table.columns if column not in settled]
+    if "rater" in settled.values() or any(
+        name_key(column.name) in names_for("rater") and not choices.kind_of(column.name)
+        for column in free
+    ):
+        return {}
+    role_for = {kind: role for role, kind in RATER_ROLES.items()}
+    return {c: role_for[kind] for c in free if (kind := choices.kind_of(c.name))}
+
+
+def _by_name(table: Table, roles: Roles, wanted: list[str]) -> None:
+    names = {column: name_key(column.name) for column in table.columns}
+    for role in wanted:
+        for alias in names_for(role):
+            if role not in roles.values() or role in ("input", "context", *OTHER_ROLES):
+                roles |= {c: role for c, name in names.items() if name == alias and c not in roles}
+
+
+def _reconsider(table: Table, roles: Roles, settled: Roles) -> None:
+    """Names that mean different things in different files."""
+    free = {name_key(column.name): column for column in table.columns if column not in settled}
+    prompt, only_outputs = free.get("prompt"), {"text", "rater"} & {*roles.values()} == {"text"}
+    if prompt and (prompt not in roles or only_outputs or _reads_like_questions(prompt)):
+        roles[prompt] = "input"
+    if (kind := free.get("kind")) and not {"human", "judge"} & set(kind.distinct_labels):
+        roles.pop(kind, None)
+    grader = None if "value" in roles.values() else free.get("grader")
+    if grader and evidence.sort_of(grader) in (evidence.TRUTHS, evidence.NUMBERS):
+        roles.pop(grader, None)
+    order = free.get("order")
+    if order and order.is_numeric and not {"12", "21"} & set(order.keys()):
+        roles.pop(order, None)
+    # A task's name is the key only where the outputs cannot be.
+    last_resorts = () if "text" in roles.values() else ("task", "instanceid")
+    for name in ("taskid", "questionid", "unitid", "index", *last_resorts):
+        if "item" not in roles.values() and name in free and free[name] not in roles:
+            roles[free[name]] = "item"
+
+
+def _reads_like_questions(column: Column) -> bool:
+    """Where it names judges' prompts, it is short, and blank in people's rows."""
+    sentences = all(len(cell.split()) > 2 for cell in column.distinct)
+    return all(column.distinct) and (sentences or max(map(len, column.distinct)) > _LONGEST_NAME)
+
+
+def _key_by_system(roles: Roles, settled: Roles) -> None:
+    columns = {role: column for column, role in roles.items()}
+    item, system = columns.get("item"), columns.get("system")
+    if item is None or system is None or system in settled:
+        return
+    # A file in Assay's own columns says that `item` is the key, so a clash there may be a slip.
+    says_so = name_key(item.name) == "item" and "rater" in columns
+    is_simple = list(roles.values()).count("item") == 1 and not columns.keys() & {
+        "system_b",
+        "item_system",
+    }
+    if is_simple and not says_so and is_crossed(item, system):
+        roles[system] = "item_system"

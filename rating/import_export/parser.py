@@ -1,0 +1,103 @@
+"""From tables to a batch. Nothing here reads or writes a study."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from assay.errors import InputError
+from assay.tables import Column
+from assay.tables.cells import as_key, name_key, quoted, storable
+from assay.tables.column import Origin
+from assay.tables.table import from_records
+from rating.import_export import description, guesses, headers, joins
+from rating.import_export.batch import Batch, Items
+from rating.import_export.choices import Choices
+from rating.import_export.item_columns import item_keys, questions_of, read_items
+from rating.import_export.layout import Layout
+from rating.import_export.rating_columns import read_ratings
+from rating.import_export.roles import ITEM_ROLES, RATING_ROLES, advice, flag, names_for, title
+
+
+def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
+    """Only the first of the layouts may hold ratings. The others add to its items."""
+    if not layouts:
+        raise InputError("Give a ratings file, an items file or both.")
+    main, *sides = layouts
+    if main.for_ratings and not main.has_ratings:
+        scores = any(headers.is_criterion(column.name) for column in main.doubtful)
+        if sides or scores or main.sole_rater or not main.one("text"):
+            raise main.no_rater()
+    notes: list[str] = []
+    keyed = not all(side.by_question for side in sides)
+    batch = _one(main, notes, choices, joined=keyed)
+    for side in sides:
+        described = _one(side, notes, choices, joined=True).items
+        names = main.table.name, side.table.name
+        if side.by_question:
+            asked = questions_of(main, item_keys(main, joined=keyed))
+            batch.items = joins.by_question(batch.items, asked, described, names, notes)
+        else:
+            batch.items = joins.by_key(batch.items, described, names, notes)
+    batch.criterion = as_key(storable(choices.criterion))[:200]
+    spellings = Counter(key.casefold() for key in batch.items.keys)
+    if twins := [key for key in batch.items.keys if spellings[key.casefold()] > 1]:
+        notes.append(f"Item keys that differ only in case, as {quoted(twins[0])} does, stay apart.")
+    return batch
+
+
+def from_dicts(
+    ratings: Iterable[Mapping[str, Any]] = (), items: Iterable[Mapping[str, Any]] = ()
+) -> Batch:
+    """A batch from records with the columns of a ratings file and of an items file."""
+    layouts: list[Layout] = []
+    for name, records in (("ratings", list(ratings)), ("items", list(items))):
+        if records:
+            table = from_records(Origin(name, "record"), enumerate(records, 1))
+            layouts.append(guesses.lay_out(table, ratings=name == "ratings"))
+    return parse(joins.linked(*layouts) if len(layouts) == 2 else layouts, Choices())
+
+
+def _one(layout: Layout, notes: list[str], choices: Choices, *, joined: bool) -> Batch:
+    layout.check()
+    notes += layout.table.notes
+    described = layout.one("assay_study")
+    study = description.from_pieces(described) if described else None
+    if study is not None and not any(layout.require("item").distinct):
+        return Batch(Items([]), None, study, notes)
+    keys = item_keys(layout, joined=joined)
+    batch = Batch(read_items(layout, keys, notes), None, study, notes)
+    if layout.has_ratings:
+        batch.ratings = read_ratings(layout, keys, choices)
+    notes += (f"{layout.table.name}: {remark}" for remark in _remarks(layout, batch.items))
+    return batch
+
+
+def _remarks(layout: Layout, items: Items) -> Iterable[str]:
+    """What became of the columns, where their names do not make that plain."""
+    renamed = [
+        f"{quoted(column.name)} as {title(role)}"
+        for column, role in zip(layout.table.columns, layout.roles, strict=True)
+        if role in ITEM_ROLES | RATING_ROLES
+        and not name_key(column.name).endswith((name_key(role), names_for(role)[-1]))
+    ]
+    if renamed:
+        yield f"read {', '.join(renamed[:20])}."
+    if kept := [c for c in layout.all("extra") if any(items.extras.get(c.name, ()))]:
+        yield f"kept with the items, unseen by raters: {_listed(kept)}."
+    if left_out := layout.all("ignore"):
+        yield f"left out: {_listed(left_out)}."
+    if layout.doubtful:
+        name = layout.doubtful[0].name
+        remedy = (
+            advice(name, "scores")
+            if layout.one("scores")
+            else f"{title('person')} ({flag('--column', f'{name}=person')}) or {title('judge')}"
+        )
+        yield (
+            f"nothing shows that these hold ratings: {_listed(layout.doubtful)}. If one does, "
+            f"give it the role {remedy}."
+        )
+
+
+def _listed(columns: list[Column]) -> str:
+    return ", ".join(quoted(column.name) for column in columns[:20])

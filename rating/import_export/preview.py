@@ -1,0 +1,103 @@
+"""What the preview page shows, as JSON of a size that does not grow with the files."""
+
+import math
+from itertools import islice
+from typing import Any
+
+from django.utils.text import Truncator
+
+from rating.import_export import people
+from rating.import_export.batch import MAX_CRITERIA, Batch
+from rating.import_export.layout import Layout
+from rating.import_export.plan import Plan
+from rating.import_export.roles import RATER_ROLES, ROLES
+from rating.models import Rater
+
+_COLUMNS = 200
+_RATERS = 60
+_EXAMPLES = 4
+
+
+def of_file(slot: str, layout: Layout) -> dict[str, Any]:
+    columns = [
+        {
+            "index": index,
+            "name": _short(column.name),
+            "role": role,
+            "examples": _examples(column.distinct),
+        }
+        for index, (column, role) in enumerate(zip(layout.table.columns, layout.roles, strict=True))
+        if index < _COLUMNS and role in ROLES and not layout.is_export
+    ]
+    return {
+        "slot": slot,
+        "name": layout.table.name,
+        "rows": len(layout.table),
+        "columns": columns,
+        "is_export": layout.is_export,
+        "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
+        "notes": layout.table.notes,
+        "lacks_criterion": layout.has_ratings and not layout.all("criterion", "scores"),
+        "has_ratings": layout.has_ratings,
+        "lacks_rater": layout.for_ratings
+        and not layout.all("rater", *RATER_ROLES)
+        and (layout.has_ratings or bool(layout.doubtful)),
+        "lacks_kinds": bool(layout.one("rater")) and not layout.one("rater_kind"),
+    }
+
+
+def of_batch(batch: Batch) -> dict[str, Any]:
+    """The criteria by name alone, so that a scale can be set when inferring one has failed."""
+    if batch.ratings is None:
+        return {}
+    names = dict.fromkeys(question.name for question in batch.ratings.question.distinct)
+    raters = {
+        w.name: (w.kind or people.kind_by_name(w.name)) == "judge"
+        for w in batch.ratings.who.distinct
+        if (w.kind or people.kind_by_name(w.name)) != "check"
+    }
+    return {
+        "criteria": [{"name": name} for name in islice(names, MAX_CRITERIA)],
+        "raters": list(raters.items()) if len(raters) <= _RATERS else [],
+    }
+
+
+def of_plan(plan: Plan) -> dict[str, Any]:
+    summary = plan.summary.as_json()
+    shown = {key: summary[key] for key in ("created", "criteria", "notes")}
+    shown["contents"] = plan.summary.contents
+    if (ratings := plan.batch.ratings) is None:
+        return shown
+    raters = {
+        rater.name: rater.kind == Rater.Kind.JUDGE
+        for rater in plan.rater.distinct
+        if rater.kind != Rater.Kind.CHECK
+    }
+    shown["raters"] = list(raters.items()) if len(raters) <= _RATERS else []
+    step = len(plan.rows) // 6 + 1
+    shown["examples"] = [
+        {
+            "item": _short(ratings.item[row]),
+            "rater": str(plan.rater[row]),
+            "kind": plan.rater[row].kind,
+            "criterion": plan.criterion[row].name,
+            "written": _short(ratings.answer[row].text),
+            "value": _label(plan, row),
+        }
+        for row in plan.rows[::step].tolist()
+    ]
+    return shown
+
+
+def _label(plan: Plan, row: int) -> str:
+    value = float(plan.values[row])
+    return plan.criterion[row].label(None if math.isnan(value) else value)
+
+
+def _examples(cells: list[str]) -> list[str]:
+    first = [_short(cell) for cell in islice(filter(None, cells), _EXAMPLES)]
+    return first[:1] if sum(map(len, first)) > 100 else first
+
+
+def _short(text: str) -> str:
+    return Truncator(" ".join(text[:400].split())).chars(60)

@@ -1,0 +1,80 @@
+from itertools import chain
+from typing import cast
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from assay.tables.limits import MAX_BYTES, MEGABYTE
+from assay_site.access import requires
+from assay_site.disk import DiskFull, full_disk_named
+from assay_site.models import Job, Role, User
+from rating.import_export import uploads
+from rating.import_export.export import FORMATS, export
+from rating.import_export.forms import FilesForm, MappingForm
+from rating.models import Study, Upload
+
+
+@requires(Role.MAINTAINER)
+@require_http_methods(["GET", "POST"])
+def choose_files(request: HttpRequest) -> HttpResponse:
+    wanted = request.GET.get("study", "")
+    study = (
+        Study.objects.filter(pk=int(wanted)).first()
+        if wanted.isdecimal() and len(wanted) < 19
+        else None
+    )
+    form = FilesForm(request.POST or None, request.FILES or None, initial={"name": study})
+    if form.is_valid():
+        owner = cast(User, request.user)
+        try:
+            with full_disk_named("Nothing was imported."):
+                return redirect(uploads.receive(owner, form.cleaned_data["name"], form.uploaded))
+        except DiskFull as error:
+            form.add_error(None, str(error))
+    context = {"form": form, "study": study, "limit": MAX_BYTES // MEGABYTE}
+    return render(request, "rating/import_export/files.html", context)
+
+
+@requires(Role.MAINTAINER)
+@require_http_methods(["GET", "POST"])
+def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = get_object_or_404(Upload, pk=pk)
+    if upload.study_id or not upload.has_ended:
+        return render(request, "rating/import_export/import.html", {"upload": upload})
+    form = MappingForm(upload, request.POST or None)
+    if form.is_valid():
+        confirmed = "import" in request.POST
+        if confirmed and form.reads_differently:
+            messages.info(
+                request, "The columns changed, so nothing is stored yet. Check the new preview."
+            )
+        uploads.revise(upload, form.choices(), confirmed=confirmed and not form.reads_differently)
+        return redirect(upload)
+    context = {"upload": upload, "preview": upload.preview, "form": form}
+    return render(request, "rating/import_export/preview.html", context)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    Upload.objects.filter(pk=pk, study=None).exclude(state__in=Job.UNFINISHED).delete()
+    return redirect("rating:import")
+
+
+@requires(Role.VIEWER)
+@require_GET
+def download(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    form = request.GET.get("format", "csv")
+    if form not in FORMATS:
+        raise Http404
+    # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
+    pieces = chain("\ufeff" if form == "csv" else "", export(study, form))
+    response = StreamingHttpResponse(pieces, content_type=f"{FORMATS[form]}; charset=utf-8")
+    name = f"{slugify(study.name, allow_unicode=True) or 'study'}.{form}"
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
+    return response

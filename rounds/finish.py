@@ -1,0 +1,50 @@
+"""Records how an attempt ended and, with the last of them, that its round has."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from assay_site.jobs import Lease
+from rounds.models import Attempt, Call, Round
+from rounds.outcomes import Outcome, Stop
+from rounds.scoreboard.counter import count
+
+
+def record_ending(attempt: Attempt, lease: Lease, fields: dict[str, Any]) -> None:
+    used = _used(attempt)
+    with transaction.atomic():
+        lease.finish(**used | fields)
+        _settle(attempt.round)
+
+
+def record_cut_short(attempt: Attempt) -> None:
+    """A crash or an interruption on our side is never the model's failure."""
+    stop = Stop.INTERRUPTED if attempt.state == Attempt.State.INTERRUPTED else Stop.FAULT
+    row = Attempt.objects.filter(pk=attempt.pk)
+    row.update(outcome=Outcome.CHECK_ERROR, stop=stop, **_used(attempt))
+    _settle(attempt.round)
+
+
+def _used(attempt: Attempt) -> dict[str, Any]:
+    calls = Call.objects.of(attempt)
+    names = list(calls.answered().values_list("served_by", flat=True))
+    served_by = "\n".join(dict.fromkeys(" ".join(name.split())[:200] for name in names if name))
+    return calls.receipt().as_json() | {"turns": len(names), "served_by": served_by}
+
+
+def _settle(round_: Round) -> None:
+    running = Round.objects.filter(pk=round_.pk, status=Round.Status.RUNNING)
+    # This locks the round: of two attempts that end at once, the second then sees the first.
+    if not running.update(size=F("size")):
+        return
+    if round_.attempts.filter(outcome="").exists():
+        return
+    judged = round_.attempts.judged()
+    totals = {"judged": judged.count(), "passed": judged.filter(outcome=Outcome.PASS).count()}
+    if round_.kind == Round.Kind.BLIND:
+        running.update(status=Round.Status.READY, **totals)
+    else:
+        running.update(status=Round.Status.FINISHED, revealed_at=timezone.now(), **totals)
+        count(round_)

@@ -1,0 +1,145 @@
+from datetime import timedelta
+from pathlib import Path
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import F
+
+from rating.import_export import uploads
+from rating.models import Criterion, Study, Upload, UploadPart
+from tests.browser import accessibility_faults
+from tests.rating.import_export.conftest import long, values
+
+LAYOUTS = Path(__file__).parent / "files/layouts"
+
+
+def send(client, **files):
+    data = {slot: SimpleUploadedFile(f"{slot}.csv", text.encode()) for slot, text in files.items()}
+    return client.post("/studies/import/", {"name": "s", **data}, follow=True)
+
+
+def submit(client, page, **changes):
+    """Send the preview's form as a browser would, with some fields changed."""
+    data = {field.name: field.value() or "" for field in page.context["form"]} | changes
+    return client.post(page.request["PATH_INFO"], {k: v for k, v in data.items() if v}, follow=True)
+
+
+def test_nothing_is_stored_until_the_preview_is_confirmed(maintainer, run_jobs):
+    page = send(maintainer, ratings=long(1, 5, "n/a"), items="item,text\n0,<b>Zero</b>\n")
+    assert "makes a new study with 3 ratings of 3 items, by 1 person" in page.text
+    assert "<b>Zero" not in page.text
+    run_jobs()
+    assert not Study.objects.exists()
+
+    assert "<progress" in submit(maintainer, page, **{"import": "1"}).text
+    run_jobs()
+    assert values() == {("0", "ann"): 1, ("1", "ann"): 5, ("2", "ann"): None}
+    assert not UploadPart.objects.exists()
+    assert "Made the study s" in submit(maintainer, page, **{"import": "1"}).text
+
+
+def test_an_items_file_alone_makes_a_study(maintainer, run_jobs):
+    submit(maintainer, send(maintainer, items="text\nOne\nTwo\n"), **{"import": "1"})
+    run_jobs()
+    assert Study.objects.get().items.count() == 2
+
+
+def test_a_refused_file_can_be_mended_from_its_preview(maintainer, run_jobs):
+    page = send(maintainer, ratings=long(*[4, 5] * 10, 44))
+    assert "row 22" in page.text
+    assert 'name="import"' not in page.text
+    page = submit(maintainer, page, **{"kind-0": "scale", "levels-0": "one"})
+    assert "is not a scale" in page.text
+    page = submit(maintainer, page, **{"kind-0": "number"})
+    submit(maintainer, page, **{"import": "1", "criterion": "size"})
+    run_jobs()
+    assert Criterion.objects.values_list("name", "levels").get() == ("size", [])
+
+
+def test_changed_columns_are_previewed_before_they_are_imported(maintainer, run_jobs):
+    page = send(maintainer, ratings="item,ann,hal\n1,4,5\n")
+    page = submit(maintainer, page, **{"ratings-2": "judge", "import": "1"})
+    run_jobs()
+    assert "by 1 person and 1 judge" in page.text
+    assert not Study.objects.exists()
+
+
+def test_an_encoding_is_named_and_corrected_in_the_preview(maintainer):
+    file = SimpleUploadedFile("r.csv", (LAYOUTS / "cyrillic.csv").read_bytes())
+    page = maintainer.post("/studies/import/", {"name": "s", "ratings": file}, follow=True)
+    assert "Иван" in page.text
+    assert "in the encoding Windows-1251" in page.text
+    page = submit(maintainer, page, encoding="utf-8")
+    assert "not text in the encoding utf-8" in page.text
+    assert "Èâàí" in submit(maintainer, page, encoding="cp1252").text
+
+
+def test_the_preview_asks_who_gave_the_values(maintainer, run_jobs):
+    page = send(maintainer, ratings=(LAYOUTS / "metric-columns.csv").read_text())
+    page = submit(maintainer, page, giver="ragas", giver_kind="judges")
+    submit(maintainer, page, **{"import": "1"})
+    run_jobs()
+    assert (len(values()), Criterion.objects.count()) == (8, 3)
+    assert Study.objects.get().raters.get().kind == "judge"
+
+
+def test_outputs_and_their_questions_get_a_criterion_in_the_preview(maintainer, run_jobs):
+    files = [
+        SimpleUploadedFile("outputs.csv", b"id,model,output\n1,x,Four\n1,y,Five\n"),
+        SimpleUploadedFile("questions.csv", b"id,question\n1,2 + 2?\n"),
+    ]
+    page = maintainer.post("/studies/import/", {"name": "s", "items": files}, follow=True)
+    page = submit(maintainer, page, criterion="clarity")
+    submit(maintainer, page, **{"kind-0": "scale", "levels-0": "1 to 3", "import": "1"})
+    run_jobs()
+    assert [item.input for item in Study.objects.get().items.all()] == ["2 + 2?"] * 2
+    assert Criterion.objects.get(name="clarity").scale == [1, 2, 3]
+
+
+def test_a_large_file_is_previewed_in_the_background(maintainer, run_jobs):
+    page = send(
+        maintainer, items="item,text\n" + "".join(f"{n},{'x' * 200_000}\n" for n in range(20))
+    )
+    assert "being read" in page.text
+    run_jobs()
+    assert "20 items" in maintainer.get(page.request["PATH_INFO"]).text
+
+
+def test_an_import_that_no_longer_fits_its_study_says_why(maintainer, run_jobs, bring):
+    page = send(maintainer, ratings=long(1, 5))
+    bring(long("pass", "fail"))
+    submit(maintainer, page, **{"import": "1"})
+    run_jobs()
+    assert "has the scale pass-fail" in maintainer.get(page.request["PATH_INFO"]).text
+
+
+def test_a_file_is_needed_and_an_abandoned_one_is_forgotten(maintainer):
+    assert "Choose a ratings file" in send(maintainer).text
+    send(maintainer, ratings=long(1))
+    uploads.forget_abandoned()
+    assert UploadPart.objects.exists()
+    Upload.objects.update(created=F("created") - timedelta(days=2))
+    uploads.forget_abandoned()
+    assert not UploadPart.objects.exists()
+
+
+def test_columns_are_mapped_and_a_scale_corrected_in_the_browser(page, tmp_path):
+    (path := tmp_path / "moods.csv").write_text(
+        "story;who;mood\na;ann;0\nb;ann;1\nc;ann;2\na;hal;1\n"
+    )
+    page.goto("/studies/import/")
+    assert accessibility_faults(page) == []
+    page.get_by_label("Study", exact=True).fill("s")
+    page.get_by_label("Ratings file").set_input_files(path)
+    page.get_by_role("button", name="Preview").click()
+    for column, role in (("story", "item"), ("who", "rater"), ("mood", "value")):
+        page.get_by_label(column, exact=True).select_option(role)
+    page.get_by_role("button", name="Update preview").click()
+    page.get_by_label("hal").check()
+    page.get_by_label("Scale").select_option("categories")
+    assert accessibility_faults(page) == []
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_text(
+        "Made the study s with 4 ratings of 3 items, by 1 person and 1 judge"
+    ).wait_for()
+    assert accessibility_faults(page) == []
+    assert Criterion.objects.get().kind == "categories"
