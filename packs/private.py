@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
@@ -75,7 +76,7 @@ class Ignored:
         if folder not in self.rules:
             spared = [p.removeprefix(folder) for p in self.spared if p.startswith(folder)]
             spared += [f"{path}/" for path in spared if "." not in path]
-            patterns = []
+            patterns: list[Any] = []
             for line in self.read(f"{folder}.gitignore").decode("utf-8-sig", "replace").split("\n"):
                 with suppress(ValueError, re.error):  # git skips a pattern that it cannot read.
                     rule = GitIgnoreSpec.from_lines([line.rstrip("\r")])

@@ -35,7 +35,7 @@ def programs(store: Path) -> list[Path]:
 
 def offered_to_job(store: Path, home: Path) -> dict[str, str]:
     """Variables that have each tool read `store`, offline. What a tool must write is in `home`."""
-    env = {}
+    env: dict[str, str] = {}
     if (store / "go").is_dir():
         env |= {"GOPATH": str(store / "go"), "GOPROXY": "off"}
     if (store / "go-build").is_dir():

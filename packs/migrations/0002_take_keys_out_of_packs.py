@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from typing import Any
 
 from django.db import migrations
 
@@ -34,7 +35,7 @@ def changed_files(old: zipfile.ZipFile, is_committed: bool) -> dict[str, bytes |
     return changed
 
 
-def take_keys_out(apps, schema_editor) -> None:  # noqa: ANN001
+def take_keys_out(apps: Any, schema_editor: Any) -> None:
     archives = apps.get_model("packs", "PackArchive").objects
     for pk, known in list(archives.values_list("pk", "version__hash")):
         old = zipfile.ZipFile(io.BytesIO(archives.get(pk=pk).content))

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from packs import git as exports
 from packs.expectations import learn_cases
 from packs.hidden_checks.commands import FORGED
 from packs.pack import PackError, load_pack
@@ -92,8 +93,6 @@ def test_a_submodule_that_is_not_there_is_named_with_the_tests_that_need_it(
 
 
 def test_the_submodules_of_a_repository_at_an_address_are_fetched(with_submodule, tmp_path):
-    from packs import git as exports
-
     with exports.opened(f"file://{with_submodule}") as local:
         found = exports.export_with_submodules(local, "HEAD")
     assert (found.missing, found.files["vendor/vectors/inner/four.txt"].text) == ([], "4")

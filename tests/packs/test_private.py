@@ -17,7 +17,10 @@ KEY = "sk-very-secret"
 KEYS = dict.fromkeys(
     [".env", "keys.local", "fixture/.env", "fixture/a/.env.production", "reference/prod.env"], KEY
 )
-IGNORED = {".gitignore": "*.pem\nnotes/\n", "fixture/.gitignore": "/local.json\n!public.pem\n"}
+IGNORED = {
+    ".gitignore": "\ufeff*.pem\r\nnotes/\r\n",
+    "fixture/.gitignore": "/local.json\n!public.pem",
+}
 IGNORED_FILES = dict.fromkeys(["fixture/a/id.pem", "notes/a", "fixture/local.json"], KEY)
 
 
