@@ -90,6 +90,23 @@ def test_code_that_skips_a_unittest_does_not_pass(sandbox, start, known):
     assert attempt(pack, RIGHT, sandbox).passed
 
 
+def test_a_test_that_skips_one_of_its_subtests_must_pass_the_rest(sandbox):
+    tests = """
+        import unittest, solution
+        class Double(unittest.TestCase):
+            def test_other(self): pass
+            def test_many(self):
+                for n in (1, 2):
+                    with self.subTest(n):
+                        if n == 1: self.skipTest("not here")
+                        self.assertEqual(solution.double(n), 2 * n)
+    """
+    files = {"hidden/test_it.py": tests, "reference/solution.py": RIGHT}
+    pack = command_pack("python -m unittest", "", files)
+    passes = [attempt(pack, code, sandbox).passed for code in (RIGHT, WRONG, SKIPS)]
+    assert passes == [True, False, False]
+
+
 def test_a_skip_counts_even_if_the_tests_could_not_be_loaded_before(sandbox):
     pack = python_pack(PYTEST, {"fixture/solution.py": ""})
     assert not attempt(pack, SKIPS, sandbox).passed

@@ -12,6 +12,19 @@ PLAN = json.loads((Path(__file__).parent / "plan.json").read_text())
 REPORTS = Path(PLAN["reports"])
 
 
+def skips_own_part(test: object, reason: str) -> bool:
+    """Whether a test itself skipped one of its subtests. The others must still pass."""
+    import inspect
+
+    if not hasattr(test, "test_case"):
+        return False
+    try:
+        source = inspect.getsource(sys.modules[type(test.test_case).__module__])
+    except (OSError, TypeError, KeyError):
+        return False
+    return bool(reason) and any(f"({quote}{reason}{quote})" in source for quote in "'\"")
+
+
 def report_unittest_cases() -> None:
     import unittest
     from xml.etree import ElementTree
@@ -37,7 +50,8 @@ def report_unittest_cases() -> None:
     def write(result: unittest.TestResult) -> None:
         marks = {name: ("", "") for owner, name in started if owner is result}
         surprises = [(test, "It was expected to fail.") for test in result.unexpectedSuccesses]
-        skips, failures = result.skipped + result.expectedFailures, result.failures + surprises
+        skips = [(test, why) for test, why in result.skipped if not skips_own_part(test, why)]
+        skips, failures = skips + result.expectedFailures, result.failures + surprises
         for tag, found in (("skipped", skips), ("failure", failures), ("error", result.errors)):
             for test, text in found:
                 said = [line for line in text.splitlines() if line and not line.startswith(" ")]
