@@ -83,9 +83,9 @@ def read_text(data: bytes, name: str = "The file", encoding: str | None = None) 
         f"{name} was read in the encoding {encoding}. If letters look wrong, save it as UTF-8 or "
         "name its encoding (assay import --encoding)."
     )
-    return Text(
-        _unfenced(text), [] if name_key(encoding) in ("ascii", "utf8", "utf8sig") else [note]
-    )
+    is_ascii = text.isascii() and len(text) == len(data)
+    is_utf8 = is_ascii or name_key(encoding) in ("utf8", "utf8sig")
+    return Text(_unfenced(text), [] if is_utf8 else [note])
 
 
 def _detected(data: bytes) -> str:

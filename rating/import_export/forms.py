@@ -103,10 +103,11 @@ class MappingForm(forms.Form):
             self._add_roles(file)
         for index, criterion in enumerate(self.criteria):
             self._add_scale(index, criterion)
-        unrated = self.files_shown and not any(f.get("has_ratings") for f in self.files_shown)
+        unrated = "contents" in self.preview and not self.preview.get("examples")
+        unrated = not is_export and (unrated or bool(self.earlier.get("criterion")))
         if unrated or any(file["lacks_criterion"] for file in self.files_shown):
             self.fields["criterion"] = forms.CharField(
-                label="What is to be rated" if unrated else "What was rated",
+                label="What was rated" if self.preview.get("examples") else "What is to be rated",
                 max_length=200,
                 required=False,
                 initial=self.earlier.get("criterion", ""),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from assay.errors import InputError
 from assay.tables import Column, Table
 from assay.tables.cells import name_key, quoted
+from rating.import_export import headers
 from rating.import_export.roles import RATER_ROLES, SHARED_ROLES, WIDE_ROLES, advice, flag, title
 
 
@@ -102,7 +103,9 @@ class Layout:
             "--checks NAME).",
             f"If a column names the raters, give it the role {advice('NAME', 'rater')}.",
         ]
-        if not self.has_ratings:
+        if not self.has_ratings and all(headers.is_criterion(c.name) for c in values):
+            ways.pop()
+        elif not self.has_ratings:
             names = ",".join(column.name for column in values[:20])
             ways[1] = (
                 f"If each column is a rater's, give it the role {title('person')} "

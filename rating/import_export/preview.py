@@ -38,7 +38,6 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
         "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
         "notes": layout.table.notes,
         "lacks_criterion": layout.has_ratings and not layout.all("criterion", "scores"),
-        "has_ratings": layout.has_ratings,
         "lacks_rater": layout.for_ratings
         and not layout.all("rater", *RATER_ROLES)
         and (layout.has_ratings or bool(layout.doubtful)),

@@ -80,6 +80,10 @@ def test_a_table_is_the_same_however_it_was_saved(way):
     assert table.column("value").values() == [4.5, 3, None]
 
 
+def test_no_encoding_is_named_for_plain_text_with_colour_codes():
+    assert read(CLEAN.replace("é", "e") + "3,Bo,4\n" * 60 + "4,\x1b[32mBo,4\n").notes == []
+
+
 def test_the_header_is_found_under_a_title_without_expected_names():
     assert read("Results\nBy,me\n\na,b,c\n1,2,3\n4,5,6\n", expect=[]).headers == ["a", "b", "c"]
 
