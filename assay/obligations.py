@@ -184,7 +184,7 @@ class Ledger:
         standard = json.dumps(self.standard(), sort_keys=True, default=str)
         return hashlib.sha256(standard.encode()).hexdigest()
 
-    def compare(self, other: "Ledger") -> "Comparison | Refusal":
+    def compare(self, other: "Ledger") -> "ScoreGap | Refusal":
         return compare(self, other)
 
     def text(self) -> str:
@@ -227,7 +227,7 @@ class Ledger:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoreGap:
     """The first score less the second. It is not a test of significance."""
 
     difference: float
@@ -251,7 +251,7 @@ class Refusal(CannotCheck):
         return False
 
 
-def compare(first: Ledger, second: Ledger) -> Comparison | Refusal:
+def compare(first: Ledger, second: Ledger) -> ScoreGap | Refusal:
     """The gap between two ledgers' scores, refused unless both were held to one standard."""
     if not (isinstance(first, Ledger) and isinstance(second, Ledger)):
         raise InputError("A bare number has no standard. Compare two of Ledger(score=...).")
@@ -276,7 +276,7 @@ def compare(first: Ledger, second: Ledger) -> Comparison | Refusal:
         f"({first.verdict()}) and {second.name or 'the second'} {second.score} "
         f"({second.verdict()}): a difference of {difference:+.3g}."
     )
-    return Comparison(difference, first.digest(), sentence)
+    return ScoreGap(difference, first.digest(), sentence)
 
 
 def _terms(ledger: Ledger) -> dict[str, Any]:

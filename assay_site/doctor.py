@@ -9,9 +9,9 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from assay.errors import InputError
-from assay_site.celery import celery_app
 from assay_site.database import open_database
 from assay_site.diagnosis import Finding, Health
+from assay_site.jobs.celery_setup import celery_app
 from assay_site.jobs.dispatch import job_models
 from assay_site.models import Job
 

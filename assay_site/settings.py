@@ -47,7 +47,7 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 ASSAY_HOME = home.locate()
-ASSAY_APPS = ["assay_site", "packs", "rounds", "rating", "calibration"]
+ASSAY_APPS = ["assay_site", "packs", "rounds", "rating", "calibration", "portal"]
 ASSAY_MIGRATES = True
 ASSAY_WORKERS = _count("ASSAY_WORKERS", 8)
 ASSAY_LEASE_SECONDS = _count("ASSAY_LEASE_SECONDS", 30)

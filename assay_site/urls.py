@@ -22,4 +22,5 @@ urlpatterns = [
     path("", include("rounds.urls")),
     path("", include("rating.urls")),
     path("", include("calibration.urls")),
+    path("", include("portal.urls")),
 ]

@@ -11,8 +11,8 @@ from waitress.server import create_server
 
 from assay.errors import InputError
 from assay_site import addresses, jobs
-from assay_site.celery import celery_app
 from assay_site.jobs import shutdown
+from assay_site.jobs.celery_setup import celery_app
 from assay_site.models import Role, SignInLink, User
 
 DEFAULT_PORT = 8000

@@ -10,8 +10,8 @@ import scipy
 
 from assay import stats
 from assay.drift import rates
-from assay.drift.blend import Blend, Shift
 from assay.drift.item_history import ItemHistory
+from assay.drift.run_averages import Blend, Shift
 from assay.drift.runs import Run, pooled_scores
 from assay.drift.variation import Variation, stretch
 from assay.results import CannotCheck, Estimate

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from assay.drift.baseline import Baseline, ExactTest
-from assay.drift.blend import Blend, Shift, average
+from assay.drift.run_averages import Blend, Shift, average
 from assay.drift.runs import Run
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate

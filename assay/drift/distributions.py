@@ -15,7 +15,7 @@ DEALS = 1000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ShapeChange:
     """`psi_chance` is the PSI that samples of these sizes exceed one time in 20 by chance."""
 
     n_before: int
@@ -39,7 +39,7 @@ class Comparison:
 
 def compare(
     before: Floats | None, now: Floats | None, *, seed: int = 0
-) -> Comparison | CannotCheck:
+) -> ShapeChange | CannotCheck:
     """The Kolmogorov-Smirnov distance and the population stability index.
 
     PSI grows as samples shrink, so no fixed threshold suits it: it is set against the PSI of
@@ -64,7 +64,7 @@ def compare(
     # Equal counts suit the index, but equal widths show the shape.
     edges = np.linspace(levels[0], levels[-1], BINS + 1)
     shown = cuts if few else edges[1:-1]
-    return Comparison(
+    return ShapeChange(
         n_before=len(before),
         n_now=len(now),
         ks=ks,

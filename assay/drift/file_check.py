@@ -86,7 +86,7 @@ class FileReport:
         parts.append("\n".join(["Metrics", *(f"  {self._summary(m)}" for m in self.series)]))
         return "\n\n".join([*parts, "\n".join([self.order, *self.notes])])
 
-    def _shape(self, metric: str) -> distributions.Comparison | CannotCheck:
+    def _shape(self, metric: str) -> distributions.ShapeChange | CannotCheck:
         report = self.series[metric]
         if report.baseline is None:
             return CannotCheck("There is no baseline to compare with.")
@@ -125,7 +125,7 @@ class FileReport:
         if (last := self.latest[metric]).unscored or report.usually_unscored:
             share = (last.unscored or 0) / last.size
             text += f" Unscored: {share:.0%} (baseline {report.usually_unscored or 0:.0%})."
-        if isinstance(shape := self._shape(metric), distributions.Comparison):
+        if isinstance(shape := self._shape(metric), distributions.ShapeChange):
             text += f" KS {shape.ks:.2f}; PSI {shape.psi:.2f} (chance: to {shape.psi_chance:.2f})."
         return text
 

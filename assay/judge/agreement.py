@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from assay.judge.comparison import Comparison
+from assay.judge.audit_data import CATEGORIES, Judged
 from assay.judge.findings import Agreement, Result
-from assay.judge.sheets import CATEGORIES, Judged
+from assay.judge.side_by_side import SideBySide
 from assay.judge.thresholds import Thresholds
 from assay.labels import Floats, Scale
 from assay.results import CannotCheck, Estimate, Verdict
@@ -93,14 +93,14 @@ def _obstacle(judged: Judged, details: dict[str, Any], bars: Thresholds) -> str:
     return ""
 
 
-def _named(comparison: Comparison, values: Floats) -> str:
+def _named(comparison: SideBySide, values: Floats) -> str:
     scale = comparison.panel.scale
     names = dict(zip(scale.levels, scale.names, strict=True))
     shown = [quoted(names.get(value, f"{value:g}")) for value in values[:MOST_NAMED].tolist()]
     return ", ".join(shown) + ("…" if len(values) > MOST_NAMED else "")
 
 
-def _one_sided(comparison: Comparison) -> list[str]:
+def _one_sided(comparison: SideBySide) -> list[str]:
     """A word that only one side uses is often a typing slip, or a reply that was no verdict."""
     scale, judge, people = comparison.panel.scale, comparison.judge, comparison.panel.ratings
     if scale.has_order or scale == Scale.of_numbers(scale.levels):
@@ -148,7 +148,7 @@ def _grade(kappa: Estimate, judged: Judged, bars: Thresholds) -> tuple[Verdict, 
     return Verdict.PASS, "agrees with people", f"The whole interval clears the bar of {bar:g}."
 
 
-def _more_labels(kappa: Estimate, comparison: Comparison, bar: float) -> str:
+def _more_labels(kappa: Estimate, comparison: SideBySide, bar: float) -> str:
     """An interval narrows with the square root of the number of labels, or of their groups."""
     groups, used = comparison.sampling.groups, comparison.scored & comparison.panel.rated
     if groups is not None and len(np.unique(groups[used])) < min(FEW_GROUPS, kappa.n):
@@ -163,7 +163,7 @@ def _more_labels(kappa: Estimate, comparison: Comparison, bar: float) -> str:
     return f"About {more:,} more labels would settle it, if kappa holds."
 
 
-def _ties(comparison: Comparison, details: dict[str, Any]) -> list[str]:
+def _ties(comparison: SideBySide, details: dict[str, Any]) -> list[str]:
     notes = []
     if details["ties"]:
         ordered = comparison.panel.scale.weights

@@ -9,8 +9,8 @@ import numpy as np
 
 from assay import labels, scales
 from assay.errors import InputError
-from assay.judge.comparison import Panel, Sampling
-from assay.judge.sheets import BINARY, CATEGORIES, PAIR, SCALE, Items, Judged, Labelling, Sheet
+from assay.judge.audit_data import BINARY, CATEGORIES, PAIR, SCALE, Items, Judged, Labelling, Sheet
+from assay.judge.side_by_side import Panel, Sampling
 from assay.judge.thresholds import Thresholds
 from assay.labels import Floats, Labels, Scale, Weights
 from assay.tables.cells import TRUTHS, name_key, quoted

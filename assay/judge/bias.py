@@ -7,9 +7,9 @@ import numpy as np
 
 from assay import labels, stats
 from assay.judge.arguments import lengths_of
-from assay.judge.comparison import Sampling
+from assay.judge.audit_data import NO_ORDER, Judged, Mask
 from assay.judge.findings import Finding, Result
-from assay.judge.sheets import NO_ORDER, Judged, Mask
+from assay.judge.side_by_side import Sampling
 from assay.judge.thresholds import Bars, Thresholds
 from assay.labels import Floats
 from assay.results import CannotCheck, Estimate, Verdict

@@ -6,8 +6,8 @@ import numpy as np
 
 from assay import controls
 from assay.controls import Control, Controls
+from assay.judge.audit_data import Judged, Mask
 from assay.judge.findings import Agreement
-from assay.judge.sheets import Judged, Mask
 from assay.labels import Floats, row_mean
 from assay.results import CannotCheck, Estimate, Verdict
 from assay.stats.votes import crossed

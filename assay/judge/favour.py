@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay import labels
+from assay.judge.audit_data import NO_ORDER, Judged
 from assay.judge.bias import too_few
-from assay.judge.comparison import Sampling
 from assay.judge.findings import Finding
 from assay.judge.names import model_name
-from assay.judge.sheets import NO_ORDER, Judged
+from assay.judge.side_by_side import Sampling
 from assay.judge.thresholds import Bars, Thresholds
 from assay.labels import Floats
 from assay.results import CannotCheck, Verdict

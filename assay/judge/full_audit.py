@@ -6,9 +6,9 @@ from typing import Any
 
 from assay.judge import agreement, arguments, bias, controls, favour, slices
 from assay.judge.arguments import Naming
+from assay.judge.audit_data import Judged
 from assay.judge.findings import Agreement, Finding, Report
 from assay.judge.repeats import of_judge
-from assay.judge.sheets import Judged
 from assay.judge.thresholds import Bars, Thresholds
 from assay.labels import Weights
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from assay import labels
-from assay.judge.comparison import Sampling
+from assay.judge.audit_data import Judged
 from assay.judge.findings import Finding
-from assay.judge.sheets import Judged
+from assay.judge.side_by_side import Sampling
 from assay.judge.thresholds import Bars, Thresholds
 from assay.labels import Floats, Labels
 from assay.results import CannotCheck, Verdict

@@ -5,9 +5,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from assay.judge.comparison import Comparison, Sampling
+from assay.judge.audit_data import Judged, Mask
 from assay.judge.findings import Agreement, Finding
-from assay.judge.sheets import Judged, Mask
+from assay.judge.side_by_side import Sampling, SideBySide
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate, Verdict
 from assay.stats.intervals import TAIL, Z
@@ -27,7 +27,7 @@ def within(sampling: Sampling, by: str) -> Sampling:
     return replace(sampling, resamples=0, groups=None if by == "group" else sampling.groups)
 
 
-def part(judged: Judged, chosen: Mask, by: str) -> Comparison:
+def part(judged: Judged, chosen: Mask, by: str) -> SideBySide:
     taken = judged.comparison.take(chosen)
     return replace(taken, sampling=within(taken.sampling, by))
 
@@ -62,7 +62,7 @@ def weakest(judged: Judged, agreement: Agreement, bars: Thresholds) -> Finding:
     return Finding("slices", Verdict.PASS, "holds up in every slice", words, kappas[name])
 
 
-def _errs_more(part: Comparison, judged: Judged, bars: Thresholds, wider: float) -> bool:
+def _errs_more(part: SideBySide, judged: Judged, bars: Thresholds, wider: float) -> bool:
     whole, overall = judged.comparison, judged.comparison.seen
     here = part.sampling.mean(part.errors())
     if isinstance(here, CannotCheck) or isinstance(overall, CannotCheck) or overall.value == 1:

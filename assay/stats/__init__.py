@@ -13,10 +13,10 @@ Importing this package loads NumPy but not SciPy, so that commands start quickly
 from assay.results import CannotCheck, Estimate
 from assay.stats.alternative import AltTest, alt_test
 from assay.stats.cohen import Agreement, agreement, kappa
-from assay.stats.comparison import difference, human_ceiling
 from assay.stats.corrected import Correction, corrected_mean, correction
 from assay.stats.correlation import kendall, spearman
 from assay.stats.intervals import Result
+from assay.stats.judge_references import difference, human_ceiling
 from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.scores import compare_systems
 from assay.stats.leaderboard.votes import bradley_terry

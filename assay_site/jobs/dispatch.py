@@ -136,7 +136,7 @@ def _start_after_commit(job: Job) -> None:
 def ring(model: type[Job], pk: Any) -> bool:
     from kombu.exceptions import OperationalError
 
-    from assay_site.celery import celery_app
+    from assay_site.jobs.celery_setup import celery_app
 
     try:
         celery_app().send_task("assay.job", [model._meta.label, str(pk)], ignore_result=True)

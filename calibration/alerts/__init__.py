@@ -1,1 +1,1 @@
-"""Alerts: one for each incident, what people do about it, and its delivery."""
+"""Where alerts go, and their delivery. Monitors raise them."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from assay.judge import sheets
-from assay.judge.sheets import NO_ORDER, Codes, Labelling, Mask
+from assay.judge import audit_data
+from assay.judge.audit_data import NO_ORDER, Codes, Labelling, Mask
 from assay.results import CannotCheck
 from rating.models import Criterion, Rater
 
@@ -11,7 +11,7 @@ __all__ = ["NO_ORDER", "Codes", "Items", "Judged", "Labelling", "Mask", "Sheet"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Items(sheets.Items):
+class Items(audit_data.Items):
     ids: Codes
     drawn: Mask
     #: The items whose human ratings are a random sample, and otherwise why there are none.
@@ -19,7 +19,7 @@ class Items(sheets.Items):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sheet(sheets.Sheet):
+class Sheet(audit_data.Sheet):
     criterion: Criterion
     items: Items
     people: int
@@ -32,7 +32,7 @@ class Sheet(sheets.Sheet):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judged(sheets.Judged):
+class Judged(audit_data.Judged):
     rater: Rater
     sheet: Sheet
     #: How many of its replies had no verdict.

@@ -9,7 +9,7 @@ from assay.judge import repeats
 from assay.judge.findings import Result, plain
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck
-from calibration.audits import checks, people, plots, slices, summary
+from calibration.audits import chart_data, judge_audit, people, slices, summary
 from calibration.audits.criterion_data import NO_ORDER, Judged
 from calibration.audits.study_data import Scope
 from rating.arrays import StudyData
@@ -46,9 +46,9 @@ def compute(data: StudyData, criterion: int, judge: int, **scope: Any) -> dict[s
         "differences": [_difference(judged, rival) for rival in rivals[:MOST_RIVALS]],
         "systems": slices.by_system(judged),
         "groups": slices.by_group(judged),
-        "by_length": plots.by_length(judged),
-        "by_order": plots.by_order(judged),
-        "worst": plots.listed(judged, plots.gaps(judged) > 0, WORST),
+        "by_length": chart_data.by_length(judged),
+        "by_order": chart_data.by_order(judged),
+        "worst": chart_data.listed(judged, chart_data.gaps(judged) > 0, WORST),
         "stamps": summary.stamps(part),
     }
 
@@ -59,8 +59,8 @@ def selection(
     """The items behind one cell of a chart."""
     if (judged := _find(Scope(data, **scope), criterion, judge)) is None:
         return {"title": "Items", "total": 0, "items": []}
-    chosen, title = plots.select(judged, cell)
-    items = plots.listed(judged, chosen, MOST_LISTED)
+    chosen, title = chart_data.select(judged, cell)
+    items = chart_data.listed(judged, chosen, MOST_LISTED)
     return {"title": title, "total": int(chosen.sum()), "items": items}
 
 
@@ -96,10 +96,10 @@ def _correlations(judged: Judged, statistic: Any) -> dict[str, Result]:
         groups = np.where(
             items.groups.codes < 0, items.ids + len(items.groups.names), items.groups.codes
         )
-        found["group"] = checks.correlation(judged, statistic, per="group", groups=groups)
+        found["group"] = judge_audit.correlation(judged, statistic, per="group", groups=groups)
     if (items.systems.codes >= 0).all() and not judged.sheet.is_pair:
         systems = items.systems.codes
-        found["system"] = checks.correlation(judged, statistic, per="system", systems=systems)
+        found["system"] = judge_audit.correlation(judged, statistic, per="system", systems=systems)
     return found
 
 

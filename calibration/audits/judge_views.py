@@ -14,10 +14,10 @@ from assay.tables.cells import storable
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
-from calibration.audits import charts, lapses, ledger, pages
+from calibration.audits import charts, lapses, ledger, page_context
 from calibration.audits.conclusion import Row
 from calibration.audits.forms import EntryForm
-from calibration.audits.pages import Address
+from calibration.audits.page_context import Address
 from rating.models import Criterion, Rater, Study
 
 NUMBERED = ("judge", "people", "point", "length", "order")
@@ -28,7 +28,7 @@ def _subject(
     request: HttpRequest, study_id: int, criterion_id: int, judge_id: int
 ) -> dict[str, Any]:
     """`row` is missing while the calibration that will hold it is still being computed."""
-    criterion = pages.criterion_of(study_id, criterion_id)
+    criterion = page_context.criterion_of(study_id, criterion_id)
     rater = get_object_or_404(Rater, pk=judge_id, study=study_id)
     address = Address.of(request, criterion.rubric)
     result = address.question.calibration()
@@ -55,7 +55,7 @@ def judge(request: HttpRequest, **subject: int) -> HttpResponse:
         address, criterion = context["address"], context["criterion"]
         detail = address.question.detail(row)
         books = ledger.Books(address.study, context["calibration"])
-        context |= pages.agreement_charts(address, criterion, row) | {
+        context |= page_context.agreement_charts(address, criterion, row) | {
             "detail_result": detail,
             "findings": {finding["name"]: finding for finding in row["findings"]},
             "failed_controls": [c for c in books.controls(row) if c.verdict == Verdict.FAIL],
@@ -107,7 +107,7 @@ def _closer(
         "pooled": next(
             (t for t in calibration["alt_tests"] if t["judge_id"] == row["judge_id"]), {}
         ),
-        "cards": pages.cards(detail["worst"], criterion, row["judge_id"]),
+        "cards": page_context.cards(detail["worst"], criterion, row["judge_id"]),
     }
 
 
@@ -124,7 +124,7 @@ def cell(request: HttpRequest, **subject: int) -> HttpResponse:
                 asked[name] = int(text)
         found = context["address"].question.selection(row["criterion_id"], row["judge_id"], asked)
         page = paged(request, (found.value or {}).get("items", []))
-        cards = pages.cards(page.rows, context["criterion"], row["judge_id"])
+        cards = page_context.cards(page.rows, context["criterion"], row["judge_id"])
         context |= {"detail_result": found, "selection": found.value, "page": page, "cards": cards}
     return render(request, "calibration/audits/cell.html", context)
 

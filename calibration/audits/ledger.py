@@ -14,7 +14,7 @@ from assay.results import Estimate, Verdict, estimate_from_json
 from assay.rulings import Ruling
 from assay.tables.cells import storable
 from assay_site.models import LogEntry
-from calibration.audits import evidence, packs
+from calibration.audits import evidence, pack_controls
 from calibration.models import LedgerEntry
 from rating.models import Criterion, Rater, Study
 
@@ -115,7 +115,7 @@ class Books:
     @cached_property
     def _validation(self) -> list[Control]:
         pack = self.study.pack
-        return list(packs.controls_of(pack.current)) if pack and pack.current else []
+        return list(pack_controls.controls_of(pack.current)) if pack and pack.current else []
 
     @cached_property
     def _fixed_first(self) -> set[int]:

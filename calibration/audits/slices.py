@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from assay import stats
-from assay.judge.comparison import Sampling
 from assay.judge.favour import gaps
 from assay.judge.findings import plain
+from assay.judge.side_by_side import Sampling
 from assay.judge.slices import MAX_SLICES, part, within
 from assay.results import CannotCheck, Estimate
 from assay.stats.corrected import judge_bounds
-from calibration.audits import checks, plots
+from calibration.audits import chart_data, judge_audit
 from calibration.audits.criterion_data import NO_ORDER, Judged, Mask
 
 WORST_GROUPS = 12
@@ -38,7 +38,7 @@ def by_system(judged: Judged) -> list[dict[str, Any]]:
 
 def by_group(judged: Judged) -> list[dict[str, Any]]:
     """Every group if there are few, or else those where the judge is furthest from people."""
-    sheet, groups, off = judged.sheet, judged.sheet.items.groups, plots.gaps(judged)
+    sheet, groups, off = judged.sheet, judged.sheet.items.groups, chart_data.gaps(judged)
     used = ~np.isnan(off) & (groups.codes >= 0)
     sizes = np.bincount(groups.codes[used], minlength=len(groups.names))
     apart = np.bincount(groups.codes[used], off[used], len(groups.names)) / np.maximum(sizes, 1)
@@ -58,7 +58,7 @@ def _row(judged: Judged, name: str, chosen: Mask, by: str) -> dict[str, Any]:
     if isinstance(refusal := judged.comparison.verdicts, CannotCheck):
         return plain({"name": name, "kappa": refusal, "accuracy_strict": refusal})
     taken = part(judged, chosen, by)
-    figures = checks.strict_figures(judged, taken, chosen)
+    figures = judge_audit.strict_figures(judged, taken, chosen)
     return plain({"name": name, "kappa": taken.agreement} | figures)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from assay.judge.comparison import Panel, Sampling
+from assay.judge.side_by_side import Panel, Sampling
 from assay.judge.thresholds import Thresholds
 from assay.labels import Floats, Labels, Scale, infer_scale, without_codes
 from assay.results import CannotCheck

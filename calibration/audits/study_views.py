@@ -13,11 +13,11 @@ from assay_site.access import requires
 from assay_site.edition import edition
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
-from calibration.audits import charts, pages, standards
+from calibration.audits import charts, page_context, standards
 from calibration.audits.conclusion import conclusion, ranked
 from calibration.audits.forms import MoreRatingsForm, SlicesForm, ThresholdsForm
-from calibration.audits.pages import Address
-from calibration.audits.verdicts import Question
+from calibration.audits.page_context import Address
+from calibration.audits.verdicts import StudyAudit
 from calibration.models import AuditSettings, Headline
 from rating import queue, sampler
 from rating.models import Criterion, Study
@@ -33,7 +33,7 @@ def index(request: HttpRequest) -> HttpResponse:
     page = paged(request, studies, search=["name"])
     for each in page.rows:
         if (headline := getattr(each, "headline", None)) and headline.edition != edition():
-            Question(each).calibration()  # It was worked out before an upgrade.
+            StudyAudit(each).calibration()  # It was worked out before an upgrade.
             headline.refresh_from_db()
     return render(request, "calibration/audits/index.html", {"page": page, "edition": edition()})
 
@@ -59,7 +59,7 @@ def study(request: HttpRequest, study_id: int) -> HttpResponse:
 def _criterion(request: HttpRequest, found: Study) -> Criterion | None:
     asked = request.GET.get("criterion", "")
     if asked.isdecimal() and len(asked) < 19:
-        return pages.criterion_of(found.pk, int(asked))
+        return page_context.criterion_of(found.pk, int(asked))
     return rubric_asked(request, found).criteria.first()
 
 
@@ -96,7 +96,7 @@ def _overview(
         "forest": charts.forest(lines, title, rule=bar, ceiling=people["ceiling"][statistic]),
     }
     if rows:
-        context |= {"row": rows[0]} | pages.agreement_charts(address, criterion, rows[0])
+        context |= {"row": rows[0]} | page_context.agreement_charts(address, criterion, rows[0])
     return context
 
 

@@ -11,7 +11,7 @@ from assay import stats
 from assay.judge.findings import TITLES, Report, plain
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate
-from calibration.audits import checks, evidence, people, plots
+from calibration.audits import chart_data, evidence, judge_audit, people
 from calibration.audits.corrected import corrected_scores
 from calibration.audits.criterion_data import Judged, Sheet
 from calibration.audits.study_data import Scope
@@ -117,7 +117,7 @@ def _row(
     bars: Thresholds,
     data: StudyData,
 ) -> dict[str, Any]:
-    rater, sheet, report = judged.rater, judged.sheet, checks.audit(judged, bars)
+    rater, sheet, report = judged.rater, judged.sheet, judge_audit.audit(judged, bars)
     agreement = report.agreement
     is_check = rater.kind == Rater.Kind.CHECK
     details, unrated = agreement.details, len(sheet.items.ids) > sheet.rated
@@ -137,13 +137,13 @@ def _row(
             "sentence": report.sentence("The hidden check" if is_check else label),
             "why": _why(report),
             "on_scale": not isinstance(judged.comparison.verdicts, CannotCheck),
-            "spearman": checks.correlation(judged, stats.spearman),
-            "kendall": checks.correlation(judged, stats.kendall),
+            "spearman": judge_audit.correlation(judged, stats.spearman),
+            "kendall": judge_audit.correlation(judged, stats.kendall),
             "kappa": agreement.estimate,
             "weights": details["weights"],
             "accuracy": agreement.raw,
             "chance": agreement.chance,
-            **checks.strict_figures(judged, judged.comparison),
+            **judge_audit.strict_figures(judged, judged.comparison),
             "ties": details["ties"],
             "kappa_by_rater": details["by_rater"],
             "unscored": judged.unscored,
@@ -154,7 +154,7 @@ def _row(
             "controls": report.controls.as_json(),
             "evidence": evidence.gather(judged, report),
             "corrected": corrected,
-            "confusion": plots.confusion(judged),
-            "scatter": plots.scatter(judged),
+            "confusion": chart_data.confusion(judged),
+            "scatter": chart_data.scatter(judged),
         }
     )

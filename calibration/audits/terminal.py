@@ -11,7 +11,7 @@ from assay.results import Estimate, Verdict, estimate_from_json
 from assay_site.commands import Output
 from calibration.audits import standards
 from calibration.audits.conclusion import NO_JUDGE, Row, ranked, worst
-from calibration.audits.verdicts import Question, own_systems, systems_named
+from calibration.audits.verdicts import StudyAudit, own_systems, systems_named
 from rating.models import Study
 
 STATISTICS = ("kappa", "spearman", "kendall")
@@ -43,7 +43,7 @@ def given(options: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def question(study: Study, options: Namespace) -> Question:
+def question(study: Study, options: Namespace) -> StudyAudit:
     rubric = None
     if options.rubric is not None:
         rubric = study.rubrics.filter(version=options.rubric).first()
@@ -54,7 +54,7 @@ def question(study: Study, options: Namespace) -> Question:
         scope["without"] = without
     if own := own_systems(study, options.own):
         scope["own"] = own
-    return Question(study, rubric, scope, standards.from_flags(options), wait=True)
+    return StudyAudit(study, rubric, scope, standards.from_flags(options), wait=True)
 
 
 def chosen(rows: Sequence[Row], options: Namespace) -> list[Row]:

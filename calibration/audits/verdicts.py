@@ -20,7 +20,7 @@ from rating.models import JudgeRun, Rubric, Study
 
 
 @dataclass(frozen=True)
-class Question:
+class StudyAudit:
     """What to calibrate. `scope` holds those fields of a `loading.Scope` that are unusual."""
 
     study: Study
@@ -82,7 +82,7 @@ class Question:
 
 def of_run(run: JudgeRun, *, wait: bool = False) -> results.Result:
     """For a run's page, which asks by this function's name."""
-    return Question(run.study, run.rater.rubric, wait=wait).steadiness(run.rater_id, run.run)
+    return StudyAudit(run.study, run.rater.rubric, wait=wait).steadiness(run.rater_id, run.run)
 
 
 def _objected(row: Row, objection: tuple[str, str] | None) -> Row:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rich.console import RenderableType
 
 from calibration.audits.conclusion import ranked
-from calibration.audits.verdicts import Question
+from calibration.audits.verdicts import StudyAudit
 from calibration.demo import lenient
 from packs.models import PackVersion, Validation
 from rating.models import Rater, Study
@@ -17,7 +17,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
     _queue_validations()
     judged = Rater.objects.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.CHECK]).values("study")
     for study in Study.objects.filter(simulated=True, pk__in=judged).order_by("pk"):
-        question = Question(study, wait=True)
+        question = StudyAudit(study, wait=True)
         calibration = question.calibration().value
         for row in ranked(calibration["judges"])[:1]:
             question.detail(row)

@@ -3,11 +3,11 @@ from calibration.models.audits import AuditSettings, Headline, Lapse, LedgerEntr
 from calibration.models.monitors import (
     BaselineReset,
     ChartPoint,
+    DriftStatus,
     Monitor,
     MonitorRun,
     SensitivityTest,
     Series,
-    Standing,
 )
 from calibration.models.reports import SiteReport
 from calibration.models.validations import GateTrial
@@ -19,6 +19,7 @@ __all__ = [
     "ChartPoint",
     "Delivery",
     "Destination",
+    "DriftStatus",
     "GateTrial",
     "Headline",
     "Lapse",
@@ -28,5 +29,4 @@ __all__ = [
     "SensitivityTest",
     "Series",
     "SiteReport",
-    "Standing",
 ]

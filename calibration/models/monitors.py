@@ -19,7 +19,7 @@ def between(least: float, most: float) -> list[Any]:
     return [MinValueValidator(least), MaxValueValidator(most)]
 
 
-class Standing(models.TextChoices):
+class DriftStatus(models.TextChoices):
     """Where a series, or a whole monitor, stands after its last run. The gravest comes first."""
 
     DRIFT = "drift", "Drift"
@@ -32,9 +32,9 @@ class Standing(models.TextChoices):
 class MonitorQuerySet(models.QuerySet["Monitor"]):
     def troubled(self) -> Self:
         """Those that have no open alert, yet are off their baseline or cannot be checked."""
-        unchecked = models.Q(standing=Standing.CANNOT_CHECK, gathering=False, paused=False)
+        unchecked = models.Q(standing=DriftStatus.CANNOT_CHECK, gathering=False, paused=False)
         alerted = self.filter(alerts__resolved_at=None, alerts__kind__in=ALARMS)
-        found = self.filter(models.Q(standing=Standing.DRIFT) | unchecked)
+        found = self.filter(models.Q(standing=DriftStatus.DRIFT) | unchecked)
         return found.exclude(pk__in=alerted.values("pk")).order_by("name")
 
 
@@ -83,7 +83,9 @@ class Monitor(models.Model):
     stamps = models.JSONField(default=dict)
     run_count = models.PositiveIntegerField(default=0)
     last_run_at = models.DateTimeField(null=True)
-    standing = models.CharField(max_length=20, choices=Standing, default=Standing.CANNOT_CHECK)
+    standing = models.CharField(
+        max_length=20, choices=DriftStatus, default=DriftStatus.CANNOT_CHECK
+    )
     #: Why it cannot be checked, and whether that is only because a baseline needs more runs.
     reason = models.TextField(blank=True)
     gathering = models.BooleanField(default=True)
@@ -185,7 +187,9 @@ class Series(models.Model):
     coverage = models.JSONField(default=dict)
     #: No longer expected in a run. A score brings it back.
     retired = models.BooleanField(default=False)
-    standing = models.CharField(max_length=20, choices=Standing, default=Standing.CANNOT_CHECK)
+    standing = models.CharField(
+        max_length=20, choices=DriftStatus, default=DriftStatus.CANNOT_CHECK
+    )
     summary = models.JSONField(default=dict)
 
     class Meta:

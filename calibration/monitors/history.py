@@ -14,8 +14,8 @@ from assay.drift import Key, Run
 from assay.drift.names import folded
 from assay.drift.order import GIVEN, AmbiguousOrder, Order, order_runs
 from assay_site.models import Job
-from calibration.alerts import incidents
 from calibration.models import ChartPoint, Monitor, MonitorRun, Series
+from calibration.monitors import incidents
 from calibration.monitors.chart_store import METHOD, PLOTTED, RUN_FIELDS, Charts, stored_run
 
 #: By series, the id of the last run that belongs to an earlier baseline, if any does.

@@ -10,9 +10,8 @@ from django.utils import timezone
 from assay.drift import Key
 from assay.errors import InputError
 from assay_site.models import Job, LogEntry
-from calibration.alerts import incidents
 from calibration.models import Alert, Monitor, MonitorRun, Series
-from calibration.monitors import history
+from calibration.monitors import history, incidents
 from calibration.monitors.chart_store import Charts
 from calibration.monitors.readings import Reading
 

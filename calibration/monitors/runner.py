@@ -10,9 +10,8 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site import jobs
-from calibration.alerts import incidents
 from calibration.models import Monitor, MonitorRun
-from calibration.monitors import history
+from calibration.monitors import history, incidents
 from calibration.monitors.chart_store import Charts
 from calibration.monitors.readings import Reading
 from calibration.monitors.recorder import chart_run

@@ -9,9 +9,8 @@ from django.utils import timezone
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.models import Job
-from calibration.alerts import incidents
 from calibration.models import Monitor, MonitorRun
-from calibration.monitors import history
+from calibration.monitors import history, incidents
 from calibration.monitors.recorder import next_run
 from calibration.monitors.runner import source_of
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from assay.drift.watch import verdict_of
 from assay.results import Verdict
-from calibration.models import Alert, Monitor, Series, Standing
+from calibration.models import Alert, DriftStatus, Monitor, Series
 from calibration.monitors import history
 from calibration.monitors.chart_store import METHOD, watched_series
 
@@ -26,12 +26,12 @@ def monitor_state(monitor: Monitor, *, points: int = 0) -> dict[str, Any]:
     series = list(watched_series(monitor).filter(retired=False))
     alerts = list(monitor.alerts.open()[:MOST_ALERTS])
     notices = monitor.alerts.filter(kind=Alert.Kind.IMPROVEMENT, ongoing=True).newest()
-    is_stale = _is_overdue(monitor) and monitor.standing != Standing.DRIFT
+    is_stale = _is_overdue(monitor) and monitor.standing != DriftStatus.DRIFT
     return {
         "monitor": monitor.name,
         "kind": monitor.kind,
         "simulated": monitor.simulated,
-        "status": Standing.CANNOT_CHECK if is_stale else monitor.standing,
+        "status": DriftStatus.CANNOT_CHECK if is_stale else monitor.standing,
         "verdict": _verdict(monitor, alerts),
         "gathering": monitor.gathering and not (alerts or is_stale),
         "text": answer(monitor, series, alerts),
@@ -49,7 +49,7 @@ def answer(monitor: Monitor, series: Sequence[Series], alerts: Sequence[Alert]) 
     drifts = [alert for alert in alerts if alert.kind == Alert.Kind.DRIFT]
     moved = [row for row in series if row.standing == monitor.standing]
     names = ", ".join(map(str, moved))
-    if monitor.standing == Standing.DRIFT and not drifts:
+    if monitor.standing == DriftStatus.DRIFT and not drifts:
         return (
             f"Its alert is resolved, but {names} is still away from the baseline. If that is the "
             "new normal, reset the baseline."
@@ -59,13 +59,13 @@ def answer(monitor: Monitor, series: Sequence[Series], alerts: Sequence[Alert]) 
         return f"{first.headline}: {first.summary}"
     if _is_overdue(monitor):
         return f"Cannot check: a run was due by {monitor.due:%Y-%m-%d %H:%M} UTC, and none came."
-    if monitor.standing == Standing.CANNOT_CHECK:
+    if monitor.standing == DriftStatus.CANNOT_CHECK:
         if not series and monitor.gathering:
             return "Cannot check: no run has been scored yet."
         return f"Cannot check{' yet' * monitor.gathering}. {monitor.reason}"
-    if monitor.standing == Standing.UNDER_THRESHOLD:
+    if monitor.standing == DriftStatus.UNDER_THRESHOLD:
         return " ".join(f"“{row}” is {row.summary['under_threshold']}." for row in moved[:3])
-    if monitor.standing == Standing.IMPROVED:
+    if monitor.standing == DriftStatus.IMPROVED:
         return f"Nothing is worse, and {names} has improved."
     return "No drift: the latest runs are within the limits of the baseline."
 
@@ -81,7 +81,7 @@ def _verdict(monitor: Monitor, alerts: Sequence[Alert]) -> Verdict:
     """A run that failed or never came says nothing of quality."""
     if any(alert.kind == Alert.Kind.DRIFT for alert in alerts):
         return Verdict.FAIL
-    if monitor.standing == Standing.DRIFT:
+    if monitor.standing == DriftStatus.DRIFT:
         return Verdict.PROVISIONAL
     return Verdict.CANNOT_CHECK if alerts or _is_overdue(monitor) else verdict_of(monitor.standing)
 

@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh, reselect, retarget
 from assay_site.access import requires
 from assay_site.models import Job, Role
 from assay_site.pagination import paged, search_text
-from calibration.models import Alert, Monitor, MonitorRun, Series, Standing
+from calibration.models import Alert, DriftStatus, Monitor, MonitorRun, Series
 from calibration.monitors import history
 from calibration.monitors.chart_store import watched_series
 from calibration.monitors.panels import Panel
@@ -103,7 +103,7 @@ def run(request: HttpRequest, pk: int, number: int) -> HttpResponse:
 def _has_stopped(row: Series, series: list[Series]) -> bool:
     """It is expected, but the others have gone on without it."""
     latest = max(own.coverage.get("last", 0) for own in series)
-    is_amiss = row.standing in (Standing.CANNOT_CHECK, Standing.DRIFT)
+    is_amiss = row.standing in (DriftStatus.CANNOT_CHECK, DriftStatus.DRIFT)
     return is_amiss and not row.retired and row.coverage.get("last", 0) < latest
 
 
@@ -119,5 +119,5 @@ def _progress(request: HttpRequest, job: Job | None) -> HttpResponse:
 def _chosen(request: HttpRequest, series: list[Series]) -> Series | None:
     """The series asked for, or else the first of those that stand worst."""
     asked = [row for row in series if str(row.pk) == request.GET.get("series")]
-    worst = sorted(series, key=lambda row: (row.retired, Standing.values.index(row.standing)))
+    worst = sorted(series, key=lambda row: (row.retired, DriftStatus.values.index(row.standing)))
     return next(iter(asked + worst), None)

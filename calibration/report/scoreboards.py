@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from calibration.audits.packs import controls_of
+from calibration.audits.pack_controls import controls_of
 from calibration.monitors.scoreboards import model_charts
 from rounds.models import Scoreboard
 from rounds.scoreboard.summary import summarise_scoreboard

@@ -5,7 +5,7 @@ from typing import Any
 from assay.results import Verdict
 from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
-from calibration.audits.verdicts import Question
+from calibration.audits.verdicts import StudyAudit
 from calibration.gate_validation.records import validation_of
 from rating.gate.summary import headline
 from rating.models import Study
@@ -24,7 +24,7 @@ def section(study: Study) -> Json:
         empty: Json = {"judges": [], "humans": [], "alt_tests": [], "left_out": []}
         unknown = {"stamps": None, "gate": None, "scores": None, "items": study.items.count()}
         return about | empty | unknown | {"verdict": Verdict.CANNOT_CHECK, "sentence": NO_RUBRIC}
-    calibration = Question(study, wait=True).calibration().value
+    calibration = StudyAudit(study, wait=True).calibration().value
     books = Books(study, calibration)
     criteria = {row["criterion"]: at for at, row in enumerate(calibration["humans"])}
     rows = sorted(ranked(calibration["judges"]), key=lambda row: criteria[row["criterion"]])

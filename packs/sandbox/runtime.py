@@ -12,7 +12,7 @@ from pathlib import Path
 
 from assay_site import home
 
-PACKAGES = ("assay", "assay_site", "packs", "rounds", "rating", "calibration")
+PACKAGES = ("assay", "assay_site", "packs", "rounds", "rating", "calibration", "portal")
 
 # Not all of /usr or /etc: applications live in /usr/src, and secrets in /etc.
 PROGRAMS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "go")

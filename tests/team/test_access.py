@@ -21,7 +21,7 @@ RULES = {
         "site": "healthz sign-in sign-in-link sign-out",
         "rounds": "github-webhook",
         "rating": "rate rater-page invite",
-        "calibration": f"api-description {API}",
+        "portal": f"api-description {API}",
     },
     (Role.VIEWER, Role.VIEWER): {"site": "account"},
     (Role.VIEWER, Role.MAINTAINER): {
@@ -29,7 +29,8 @@ RULES = {
         "rounds": "list round transcript patch scoreboard scores document documents",
         "rating": """studies study items item raters skips disagreements setup rubric judges
             judge-run export score-pack scores document""",
-        "calibration": """home index study judge cell ledger monitors monitor monitor-runs
+        "portal": "home",
+        "calibration": """index study judge cell ledger monitors monitor monitor-runs
             monitor-run scoreboard-charts alerts alert gate report report-html report-json""",
     },
     (Role.VIEWER, Role.ADMIN): {"calibration": "destinations"},
@@ -39,7 +40,7 @@ RULES = {
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
             edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
             resume-scoring""",
-        "calibration": """thresholds more-ratings reinstate monitor-new monitor-settings
+        "calibration": """thresholds more-ratings reinstate withdraw monitor-new monitor-settings
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
             monitor-retire
             monitor-delete alert-acknowledge alert-resolve alert-resend destination-test
@@ -103,5 +104,5 @@ def test_each_role_reaches_what_it_may_and_nothing_else(signed_in, who):
 def test_no_role_stands_in_for_a_token_or_a_signature(signed_in, monkeypatch):
     monkeypatch.setenv("ASSAY_WEBHOOK_SECRET", "a secret")
     client, paths = signed_in(Role.ADMIN), addresses()
-    assert {client.post(paths[f"calibration:{name}"]).status_code for name in API.split()} == {401}
+    assert {client.post(paths[f"portal:{name}"]).status_code for name in API.split()} == {401}
     assert client.post(paths["rounds:github-webhook"]).status_code == 403

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
 from assay_site import web_server
-from assay_site.celery import require_broker
 from assay_site.commands import AssayCommand
+from assay_site.jobs.celery_setup import require_broker
 
 
 class Command(AssayCommand):

@@ -3,9 +3,9 @@ from argparse import ArgumentParser, Namespace
 from celery.signals import worker_shutting_down
 from django.conf import settings
 
-from assay_site.celery import celery_app, require_broker
 from assay_site.commands import AssayCommand
 from assay_site.jobs import shutdown
+from assay_site.jobs.celery_setup import celery_app, require_broker
 
 
 class Command(AssayCommand):

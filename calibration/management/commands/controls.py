@@ -6,7 +6,7 @@ from assay import controls
 from assay.controls import Controls
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
-from calibration.audits import packs, terminal
+from calibration.audits import pack_controls, terminal
 from calibration.audits.ledger import Books
 from packs.models import StoredPack
 from rating.models import Study
@@ -53,7 +53,7 @@ class Command(AssayCommand):
             return _guide()
         pack = StoredPack.objects.filter(name=options.name).first()
         if pack and pack.current and not Study.objects.filter(name=options.name).exists():
-            return _ruled(packs.controls_of(pack.current))
+            return _ruled(pack_controls.controls_of(pack.current))
         study = Study.objects.named(options.name)
         calibration = terminal.question(study, options).calibration().value
         books = Books(study, calibration)

@@ -8,7 +8,7 @@ from assay.errors import InputError
 from assay.judge.simulated import MECHANISM
 from assay.results import Verdict
 from assay_site.commands import AssayCommand, Output
-from calibration.audits import files, standards, terminal
+from calibration.audits import file_columns, standards, terminal
 from rating.models import Study
 
 NOTHING = """CANNOT_CHECK. There is nothing to audit. Give one of:
@@ -28,7 +28,7 @@ class Command(AssayCommand):
         parser.add_argument("study", nargs="?", metavar="STUDY", help="audit a study's judges")
         parser.add_argument("--data", type=Path, metavar="FILE", help="audit from a table of items")
         parser.add_argument("--demo", action="store_true", help="audit a simulated judge")
-        files.add_flags(parser)
+        file_columns.add_flags(parser)
         terminal.add_flags(parser)
 
     def uses_database(self, options: Namespace) -> bool:
@@ -38,7 +38,7 @@ class Command(AssayCommand):
         if sum(map(bool, (options.study, options.data, options.demo))) > 1:
             raise InputError("Give only one of STUDY, --data and --demo.")
         if not options.data:
-            files.refuse_flags(options)
+            file_columns.refuse_flags(options)
         if options.study:
             return _stored(Study.objects.named(options.study), options)
         if options.without or terminal.given(options, "judge", "prompt", "criterion", "rubric"):
@@ -51,7 +51,7 @@ class Command(AssayCommand):
             return Output(report.as_json() | {"simulated": True}, text, report.ok)
         if not options.data:
             return Output(judge.audit(**settings).as_json(), NOTHING, passed=False)
-        arguments, notes = files.read(options)
+        arguments, notes = file_columns.read(options)
         for note in notes:
             self.note(note)
         report = judge.audit(**arguments | settings)

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from assay import taxonomy
 from assay_site.commands import AssayCommand, Output
-from calibration.audits import shapes as stored
+from calibration.audits import taxonomy_coverage as stored
 
 
 class Command(AssayCommand):

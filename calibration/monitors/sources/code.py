@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from assay.drift import Key, Run
 from assay.errors import InputError
 from assay_site import jobs
-from calibration.alerts.evidence import PACK_VERSION
 from calibration.models import Monitor, MonitorRun
+from calibration.monitors.alert_evidence import PACK_VERSION
 from calibration.monitors.chart_store import MODELS
 from calibration.monitors.readings import Reading
 from calibration.monitors.runner import Measured

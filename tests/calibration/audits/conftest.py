@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from calibration.audits.verdicts import Question
+from calibration.audits.verdicts import StudyAudit
 from tests.rating.studies import make_study, rate
 
 TRUTH = (np.random.default_rng(0).random(200) < 0.6).astype(int)
@@ -13,7 +13,7 @@ def noisy(accuracy, seed):
 
 def calibration(study, **question):
     study.refresh_from_db()
-    return Question(study, wait=True, **question).calibration().value
+    return StudyAudit(study, wait=True, **question).calibration().value
 
 
 def row_of(study, label):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from assay import judge
-from tests.calibration.api.conftest import RATINGS, STUDY
+from tests.portal.api.conftest import RATINGS, STUDY
 
 LEVELS = {
     "binary": ["fail", "pass"],

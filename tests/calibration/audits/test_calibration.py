@@ -5,7 +5,7 @@ from sklearn.metrics import cohen_kappa_score
 from assay.judge.names import model_name
 from assay_site.models import LogEntry
 from calibration.audits import lapses
-from calibration.audits.packs import controls_of
+from calibration.audits.pack_controls import controls_of
 from calibration.demo import audits as demo
 from calibration.demo import lenient
 from calibration.models import Headline

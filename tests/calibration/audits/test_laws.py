@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from calibration.audits import lapses
-from tests.calibration.api.conftest import api  # noqa: F401
 from tests.calibration.audits import doors
 from tests.calibration.audits.conftest import TRUTH, calibration, noisy
 from tests.calibration.audits.doors import LEVELS, Ratings, figures, rounded
+from tests.portal.api.conftest import api  # noqa: F401
 from tests.rating.studies import make_study, rate
 
 SEEDS = range(4)

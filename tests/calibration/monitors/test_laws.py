@@ -13,7 +13,7 @@ from calibration.models import Monitor
 from calibration.monitors import frozen
 from calibration.monitors.state import monitor_state
 from calibration.report.monitors import section
-from tests.calibration.api.conftest import MAKE, RUNS, api  # noqa: F401
+from tests.portal.api.conftest import MAKE, RUNS, api  # noqa: F401
 
 BASELINE, RUN_COUNT, ONSET, N = 6, 11, 8, 40
 NAMES = count()

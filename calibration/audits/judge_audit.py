@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from assay.judge.comparison import Comparison
 from assay.judge.findings import Finding, Report, Result
 from assay.judge.full_audit import examine
+from assay.judge.side_by_side import SideBySide
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Verdict
 from assay.stats.votes import Votes
@@ -49,7 +49,7 @@ def correlation(judged: Judged, statistic: Any, **options: Any) -> Result:
     return statistic(judged.scores, sheet.human, **sheet.options | options)
 
 
-def strict_figures(judged: Judged, comparison: Comparison, chosen: Any = ...) -> dict[str, Result]:
+def strict_figures(judged: Judged, comparison: SideBySide, chosen: Any = ...) -> dict[str, Result]:
     """Figures in which an unscored reply is one more answer, as published benchmarks count it.
 
     `comparison` is the judge's on the `chosen` items.

@@ -8,12 +8,12 @@ from django.http import HttpResponse
 from assay.errors import InputError
 from assay.results import Verdict
 from assay_site.models import Job
-from calibration.api import limits
-from calibration.api.listing import page_of
-from calibration.api.protocol import Call, Json, Refusal, records, reply
 from calibration.audits import terminal
 from calibration.audits.ledger import Books
-from calibration.audits.verdicts import Question
+from calibration.audits.verdicts import StudyAudit
+from portal.api import limits
+from portal.api.listing import page_of
+from portal.api.protocol import Call, Json, Refusal, records, reply
 from rating.import_export.parser import from_dicts
 from rating.import_export.scales import FORMS, Scale, parse_scale
 from rating.import_export.store import Watcher, store
@@ -55,7 +55,7 @@ def verdict(call: Call, study: str) -> HttpResponse:
         found = Study.objects.named(" ".join(study.split()))
     except InputError as error:
         raise Refusal(404, str(error)) from error
-    result = Question(found).calibration()
+    result = StudyAudit(found).calibration()
     if result.stale or result.value is None:
         if result.job and result.job.state == Job.State.FAILED:
             raise Refusal(500, result.job.error)

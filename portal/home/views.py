@@ -4,8 +4,8 @@ from django.views.decorators.http import require_GET
 
 from assay_site.access import requires
 from assay_site.models import Role
-from calibration.home.attention import attention
-from calibration.home.steps import first_steps
+from portal.home.attention import attention
+from portal.home.steps import first_steps
 from rounds.models import Round
 
 LATEST_ROUNDS = 5
@@ -21,4 +21,4 @@ def home(request: HttpRequest) -> HttpResponse:
         "next_step": next((step for step in steps if not step.done), None),
         "latest": Round.objects.select_related("pack").order_by("-created")[:LATEST_ROUNDS],
     }
-    return render(request, "calibration/home/home.html", context)
+    return render(request, "portal/home/home.html", context)

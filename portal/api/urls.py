@@ -1,7 +1,7 @@
 from django.urls import path
 
-from calibration.api import description, monitors, studies
-from calibration.api.protocol import route
+from portal.api import description, monitors, studies
+from portal.api.protocol import route
 
 urlpatterns = [
     path("openapi.json", description.view, name="api-description"),

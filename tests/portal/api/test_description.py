@@ -5,9 +5,9 @@ from django.test import Client
 from openapi_spec_validator import validate
 
 from assay_site.throttle import Limit
-from calibration.api import limits, urls
+from portal.api import limits, urls
 from rating import results
-from tests.calibration.api.conftest import (
+from tests.portal.api.conftest import (
     DESCRIPTION,
     ITEMS,
     MAKE,

@@ -2,7 +2,7 @@ import pytest
 
 from assay.tables import write_csv
 from calibration.models import Alert, Monitor, MonitorRun
-from tests.calibration.api.conftest import MAKE, MONITOR, RUNS, run
+from tests.portal.api.conftest import MAKE, MONITOR, RUNS, run
 
 
 @pytest.fixture

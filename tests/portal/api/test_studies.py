@@ -2,7 +2,7 @@ import json
 
 from rating import results
 from rating.models import EarlierRating, Rating, Study
-from tests.calibration.api.conftest import ITEMS, RATINGS, STUDY, items, ratings
+from tests.portal.api.conftest import ITEMS, RATINGS, STUDY, items, ratings
 
 EVERYONE = ratings("ann", "human", 99) + ratings("sharp", "judge", 20) + ratings("dull", "judge", 2)
 

@@ -16,7 +16,7 @@ from assay_site import throttle
 from assay_site.access import public
 from assay_site.commands import Encoder
 from assay_site.models import ApiToken, Role
-from calibration.api import limits
+from portal.api import limits
 
 logger = logging.getLogger(__name__)
 

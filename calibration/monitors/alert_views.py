@@ -1,3 +1,5 @@
+"""Pages and buttons of the alerts that monitors raise."""
+
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse

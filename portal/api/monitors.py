@@ -9,14 +9,14 @@ from assay.errors import InputError
 from assay.results import Verdict
 from assay_site.addresses import link_to
 from assay_site.models import LogEntry
-from calibration.api import limits
-from calibration.api.listing import page_of
-from calibration.api.protocol import Call, Json, Refusal, records, reply
 from calibration.models import Alert, Monitor
 from calibration.monitors import history, recorder
 from calibration.monitors.forms import TUNING, SentForm
 from calibration.monitors.readings import Reading
 from calibration.monitors.state import monitor_state
+from portal.api import limits
+from portal.api.listing import page_of
+from portal.api.protocol import Call, Json, Refusal, records, reply
 
 NAME_LISTS = ("lower_is_better", "unjudged")
 SETTINGS = (*TUNING, "every_hours", "keep_order", *NAME_LISTS)

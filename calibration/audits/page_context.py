@@ -14,7 +14,7 @@ from django.utils.http import urlencode
 from assay.errors import InputError
 from calibration.audits import charts
 from calibration.audits.conclusion import Row
-from calibration.audits.verdicts import Question, systems_named
+from calibration.audits.verdicts import StudyAudit, systems_named
 from rating.models import Criterion, Item, Rating, Rubric, Study
 
 EXCERPT = 500
@@ -38,8 +38,10 @@ class Address:
         return cls(rubric.study, rubric, without)
 
     @property
-    def question(self) -> Question:
-        return Question(self.study, self.rubric, {"without": self.without} if self.without else {})
+    def question(self) -> StudyAudit:
+        return StudyAudit(
+            self.study, self.rubric, {"without": self.without} if self.without else {}
+        )
 
     def _url(self, view: str, *parts: int, **query: Any) -> str:
         path = reverse(f"calibration:{view}", args=[self.study.pk, *parts])

@@ -15,7 +15,7 @@ from assay.results import CannotCheck, Estimate
 from assay.stats.bootstrap import estimate
 from assay.stats.cohen import Kappa, kappa_measure
 from assay.stats.columns import Codes, Labelled, Mask
-from assay.stats.comparison import Difference
+from assay.stats.judge_references import Difference
 from assay.stats.means import Mean, share_of
 from assay.stats.sample import Sample
 from assay.stats.votes import Votes, crossed
@@ -163,7 +163,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SideBySide:
     """An item has a vote of the judge's for each time that it was shown, such as each order."""
 
     votes: Votes
@@ -324,7 +324,7 @@ class Comparison:
         apart = np.abs(ours - Votes(theirs, people.shares).mean) ** (1 + (weights == "quadratic"))
         return np.where(self.panel.rated, Votes(apart, judge.shares).mean, np.nan)
 
-    def less(self, rival: "Comparison") -> Result:
+    def less(self, rival: "SideBySide") -> Result:
         """This judge's kappa less another's, on the items that both scored."""
         sides = []
         for each in (self, rival):
@@ -337,7 +337,7 @@ class Comparison:
             found if isinstance(found, CannotCheck) else estimate(Difference(*found[0]), found[1])
         )
 
-    def take(self, chosen: NDArray[Any]) -> "Comparison":
+    def take(self, chosen: NDArray[Any]) -> "SideBySide":
         foreign = isinstance(self.verdicts, CannotCheck)  # All the items tell better than a few.
         panel, sampling = self.panel.take(chosen), self.sampling.take(chosen)
-        return Comparison(self.votes.take(chosen), self.blanks[chosen], panel, sampling, foreign)
+        return SideBySide(self.votes.take(chosen), self.blanks[chosen], panel, sampling, foreign)

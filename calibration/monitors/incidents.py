@@ -11,9 +11,9 @@ from django.utils import timezone
 from assay.drift import Incident, Key
 from assay.drift.names import folded
 from calibration.alerts import delivery
-from calibration.alerts.evidence import Incidents, explain
 from calibration.audits.lapses import lapse
-from calibration.models import Alert, Monitor, MonitorRun, Standing
+from calibration.models import Alert, DriftStatus, Monitor, MonitorRun
+from calibration.monitors.alert_evidence import Incidents, explain
 from calibration.monitors.chart_store import Charts
 
 Kind = Alert.Kind
@@ -81,8 +81,8 @@ def _raise_once(monitor: Monitor, kind: Alert.Kind, **fields: Any) -> None:
     alert, is_new = monitor.alerts.get_or_create(kind=kind, ongoing=True, defaults=fields)
     if is_new:
         delivery.announce(alert)
-    if monitor.standing != Standing.DRIFT:
-        monitor.standing, monitor.gathering = Standing.CANNOT_CHECK, False
+    if monitor.standing != DriftStatus.DRIFT:
+        monitor.standing, monitor.gathering = DriftStatus.CANNOT_CHECK, False
         monitor.reason = alert.summary
         monitor.save(update_fields=["standing", "gathering", "reason"])
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay import scales
-from assay.judge.comparison import Comparison, Panel, Sampling
 from assay.judge.names import model_name
+from assay.judge.side_by_side import Panel, Sampling, SideBySide
 from assay.labels import Floats, Labels, row_mean
 from assay.results import CannotCheck
 from assay.stats.votes import Votes
@@ -210,16 +210,16 @@ class Judged:
         return {order: Votes.usual(runs, ordered=ordered) for order, runs in self.replies.items()}
 
     @cached_property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> SideBySide:
         sheet, votes = self.sheet, list(self.votes.values())
         blanks = (self.asked_in & ~np.array([each.given for each in votes])).sum(axis=0)
         blanks = np.where(self.asked, blanks, len(votes)).astype(float)
-        return Comparison(
+        return SideBySide(
             Votes.stack(votes), blanks, sheet.panel, sheet.items.sampling, self.foreign
         )
 
     @cached_property
-    def quick(self) -> Comparison:
+    def quick(self) -> SideBySide:
         """With intervals from the influence function, for the many small slices."""
         return replace(self.comparison, sampling=replace(self.comparison.sampling, resamples=0))
 

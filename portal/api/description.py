@@ -7,8 +7,8 @@ from django.views.decorators.http import require_safe
 
 import assay
 from assay_site.access import public
-from calibration.api import limits, schemas
-from calibration.api.protocol import reply
+from portal.api import limits, schemas
+from portal.api.protocol import reply
 
 Json = dict[str, Any]
 

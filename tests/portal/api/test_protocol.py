@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from assay_site.models import ApiToken, LogEntry
-from calibration.api import limits
+from portal.api import limits
 from rating.models import Study
-from tests.calibration.api.conftest import ITEMS, RATINGS, STUDY, items
+from tests.portal.api.conftest import ITEMS, RATINGS, STUDY, items
 
 
 def test_a_session_is_no_token_and_a_revoked_token_is_none_either(api, admin):

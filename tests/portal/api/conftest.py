@@ -8,7 +8,7 @@ from django.test import Client
 from jsonschema import Draft202012Validator
 
 from assay_site.models import ApiToken, Role
-from calibration.api.description import describe
+from portal.api.description import describe
 
 
 def closed(schema):

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 
 from assay_site.pagination import paged
-from calibration.api import limits
-from calibration.api.protocol import Call, Json, reply
+from portal.api import limits
+from portal.api.protocol import Call, Json, reply
 
 
 def page_of(

@@ -5,10 +5,10 @@ from typing import Any
 
 from assay.drift import Status
 from assay.results import Verdict
-from calibration.api import limits
-from calibration.api.protocol import CODES
-from calibration.models import Alert, Monitor, Standing
+from calibration.models import Alert, DriftStatus, Monitor
 from calibration.monitors.readings import MOST_SCORES, MOST_SERIES, MOST_STAMPS
+from portal.api import limits
+from portal.api.protocol import CODES
 from rating.import_export.scales import FORMS
 
 Json = dict[str, Any]
@@ -51,7 +51,7 @@ TEXTS, KEY, MAYBE = _list(TEXT), _type("string integer"), _type("number null")
 RESULT, VERDICT = ref("Result"), ref("Verdict")
 OK = _type("boolean", "True only on PASS.")
 NEXT_PAGE = _type("integer null", "The `page` to ask for next, or null on the last.")
-STANDING, KIND = _one_of(Standing), _one_of(Monitor.Kind)
+STANDING, KIND = _one_of(DriftStatus), _one_of(Monitor.Kind)
 
 _SETTINGS = {
     "baseline_runs": _type("integer", "Runs that set what is normal.", default=20),

@@ -1,0 +1,1 @@
+"""The top layer, with no models: the home page and the API."""
