@@ -88,7 +88,8 @@ def _sides(file: File) -> Roles:
             if evidence.holds_scores(first) and evidence.sort_of(first) != evidence.NUMBERS:
                 continue
             cells = [cell.strip() for cell in (*first.distinct, *second.distinct)]
-            prose = any(len(c) > 100 or "\n" in c or c.endswith((".", "!", "?")) for c in cells)
+            sentences = sum(cell.endswith((".", "!", "?")) for cell in cells)
+            prose = 2 * sentences > len(cells) or any(len(c) > 100 or "\n" in c for c in cells)
             role = "text" if prose or _having(roles, "system") else "system"
             roles |= {} if _having(roles, role) else {first: role, second: f"{role}_b"}
     return roles
