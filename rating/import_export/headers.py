@@ -33,7 +33,7 @@ _FACTS = _set(
     filename unnamed column memory gpu cpu params parameters views clicks likes upvotes popularity
     frequency noise random misc other extra meta info comment comments note notes reason reasoning
     rationale explanation feedback output response answer text input prompt question reference
-    target expected"""
+    target expected pair"""
 )
 #: What outputs are commonly rated on, by people or by machines.
 _QUALITIES = _set(
