@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from rating.gate import scorecards
-from rating.gate.composite import Gate, Standing
+from rating.documentation import scorecards
 from rating.models import (
     DocumentScore,
     GateVersion,
@@ -14,6 +13,7 @@ from rating.models import (
     Scoring,
     Study,
 )
+from rating.scoring.composite import Gate, GateStatus
 from rounds.models.calls import RECEIPT_FIELDS
 
 NAME = "gate"
@@ -63,7 +63,7 @@ def load(study: Study, data: dict[str, Any]) -> None:
     items = dict(study.items.values_list("key", "pk"))
 
     def fields(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-        Gate(**row["gate"]), Standing(**row["standing"])  # Refuses a damaged file.
+        Gate(**row["gate"]), GateStatus(**row["standing"])  # Refuses a damaged file.
         return {name: row[name] for name in names} | {
             "study": study,
             "rater": row["rater"] and raters[str(row["rater"])],

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from rating.gate import urls as gate
+from rating.documentation import urls as gate
 from rating.import_export import urls as import_export
 from rating.views import disagreements, invites, items, rate, raters, rubrics, setup, studies
 

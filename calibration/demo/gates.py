@@ -9,10 +9,11 @@ from calibration.gate_validation.records import validation_of
 from calibration.gate_validation.trials import start_trial
 from calibration.models import GateTrial
 from packs.models import StoredPack
-from rating.gate import studies, summary
-from rating.gate.scoring import start_scoring
-from rating.gate.setups import Wish, setup_for
+from rating.documentation import studies
+from rating.documentation.job import start_scoring
+from rating.documentation.setups import Wish, setup_for
 from rating.models import Scoring
+from rating.scoring import summary
 from rounds.demo.documents import PACK
 
 

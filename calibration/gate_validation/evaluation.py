@@ -12,7 +12,7 @@ from calibration.gate_validation import fitted_gate
 from calibration.gate_validation.fitted_gate import GOOD, Fitted, composites
 from calibration.gate_validation.samples import Rows, Sample
 from rating.arrays.tables import Floats
-from rating.gate.composite import DECISIVE_GROUPS, Gate, Standing
+from rating.scoring.composite import DECISIVE_GROUPS, Gate, GateStatus
 
 Json = dict[str, Any]
 
@@ -30,11 +30,11 @@ def status(estimate: Estimate | CannotCheck, target: float) -> str:
     return "met" if estimate.low >= target else "missed"
 
 
-def standing_of(targets: list[Json], number: int, *, simulated: bool) -> Standing:
+def standing_of(targets: list[Json], number: int, *, simulated: bool) -> GateStatus:
     counts = Counter(target["status"] for target in targets)
     tally = ", ".join(f"{counts[s]} {s}" for s in reversed(WORST_FIRST) if counts[s])
     people = "simulated people" if simulated else "people"
-    return Standing(
+    return GateStatus(
         f"Gate version {number} was tested against {people}. Of {len(targets)} targets: {tally}.",
         next(each for each in WORST_FIRST if counts[each]),
         number,

@@ -10,7 +10,7 @@ import scipy
 from assay.splits import folds
 from calibration.gate_validation.samples import Rows, Sample
 from rating.arrays.tables import Flags, Floats
-from rating.gate.composite import LEAST_STATIC, Gate
+from rating.scoring.composite import LEAST_STATIC, Gate
 
 #: Raise it when the same data would give another gate: stored versions are then not reused.
 METHOD = 1

@@ -8,8 +8,8 @@ from assay.errors import InputError
 from calibration.monitors import frozen as monitors
 from packs.models import StoredPack
 from packs.store import resolve
-from rating.gate import frozen, pack_scoring, studies
-from rating.gate.documents import holds_documents
+from rating.documentation import frozen, pack_scores, studies
+from rating.documentation.documents import holds_documents
 from rating.models import Study
 
 
@@ -31,7 +31,7 @@ class Subject:
 
 
 def subject_named(target: str) -> Subject:
-    if pack_scoring.names_pack(target):
+    if pack_scores.names_pack(target):
         pack = resolve(target).pack
         pack.refresh_from_db()
         return Subject(pack, studies.find_study(pack))

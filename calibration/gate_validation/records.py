@@ -3,10 +3,10 @@
 from typing import Any
 
 from assay.results import Estimate, estimate_from_json
-from rating.gate.composite import Gate, Standing
-from rating.gate.setups import standing_with, version_in_force
-from rating.gate.terminal import gate_json
+from rating.documentation.setups import standing_with, version_in_force
+from rating.documentation.terminal import gate_json
 from rating.models import GateVersion, Study
+from rating.scoring.composite import Gate, GateStatus
 
 Json = dict[str, Any]
 
@@ -63,7 +63,7 @@ def _look(version: GateVersion) -> Json:
     }
 
 
-def _sentence(version: GateVersion, gate: Gate, standing: Standing) -> str:
+def _sentence(version: GateVersion, gate: Gate, standing: GateStatus) -> str:
     if version.test is None:
         return standing.sentence
     target = version.test["targets"][0]

@@ -9,12 +9,14 @@ from assay.errors import InputError
 from assay.results import CannotCheck
 from assay.splits import Split
 from assay_site.jobs import Lease
+from rating import holdout
 from rating.arrays import StudyData
 from rating.arrays.tables import Flags, Floats
-from rating.gate import holdout, opinions, scorecards
-from rating.gate.composite import STARTING_CHECKS, Gate, Signals
-from rating.gate.opinions import RUNS, Scale
+from rating.documentation import scorecards
 from rating.models import Rater
+from rating.scoring import opinions
+from rating.scoring.composite import STARTING_CHECKS, Gate, Signals
+from rating.scoring.opinions import RUNS, Scale
 from rounds.documentation.prompts import digest
 
 #: A further criterion joins the composite only if the judge scored this share of the documents.
@@ -101,7 +103,7 @@ class Sample:
 
 def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> Sample:
     scales = opinions.scales_of(data.rubric)
-    human = holdout.target(data, scales, predicts)
+    human = opinions.target(data, scales, predicts)
     split = holdout.split_of(data, human)
     if isinstance(split, CannotCheck):
         raise InputError(_too_few(predicts, "They have rated documents of fewer than 2 groups."))

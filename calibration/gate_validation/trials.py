@@ -18,10 +18,11 @@ from calibration.gate_validation.samples import Sample
 from calibration.models import GateTrial
 from rating import arrays
 from rating.arrays import StudyData
-from rating.gate import frozen, golden, setups
-from rating.gate.composite import Gate, Standing
-from rating.gate.setups import Wish
+from rating.documentation import frozen, setups
+from rating.documentation.setups import Wish
 from rating.models import GateVersion, Rater, Study
+from rating.scoring import golden
+from rating.scoring.composite import Gate, GateStatus
 from rounds.documentation.prompts import digest
 
 
@@ -113,7 +114,7 @@ def _stamps(data: StudyData, rater: Rater, sample: Sample) -> dict[str, Any]:
 def _stored(version: GateVersion, key: str) -> GateVersion:
     version.number, version.digest = frozen.next_number(version.study), key
     why = f"version {version.number} was fitted on the development split, and has not been tested."
-    version.standing = Standing.unvalidated(why, version.number).as_json()
+    version.standing = GateStatus.unvalidated(why, version.number).as_json()
     version.save()
     return version
 

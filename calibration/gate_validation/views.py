@@ -13,9 +13,9 @@ from calibration.audits.charts import Line, forest
 from calibration.gate_validation import frozen_files, records
 from calibration.gate_validation.evaluation import SPEARMAN
 from calibration.gate_validation.trials import start_trial
-from rating.gate import frozen, setups
-from rating.gate.documents import holds_documents
-from rating.gate.forms import criterion_choices, judge_choices
+from rating.documentation import frozen, setups
+from rating.documentation.documents import holds_documents
+from rating.documentation.forms import criterion_choices, judge_choices
 from rating.models import GateVersion, Study
 
 VERSIONS_LISTED = 20

@@ -21,7 +21,7 @@ from calibration.monitors.chart_store import Charts, tested_points
 from packs.documentation.corpus_builder import built_corpus
 from packs.models import StoredPack
 from packs.store import named, resolve
-from rating.gate.frozen import thaw as thaw_gate
+from rating.documentation.frozen import thaw as thaw_gate
 
 M = TypeVar("M", bound=Model)
 

@@ -15,7 +15,7 @@ from assay_site.commands import Encoder
 from calibration.models import Monitor
 from calibration.report import conclusions, monitors, scoreboards, studies
 from packs.models import StoredPack
-from rating.gate.checkouts import is_for_ci
+from rating.documentation.checkouts import is_for_ci
 from rating.models import Study
 from rounds.models import Scoreboard
 

@@ -7,8 +7,8 @@ from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
 from calibration.audits.verdicts import StudyAudit
 from calibration.gate_validation.records import validation_of
-from rating.gate.summary import headline
 from rating.models import Study
+from rating.scoring.summary import headline
 
 Json = dict[str, Any]
 

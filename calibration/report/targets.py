@@ -5,7 +5,7 @@ from typing import Any
 
 from assay.results import Verdict, estimate_from_json
 from calibration.gate_validation.evaluation import status
-from rating.gate.composite import UNTESTED
+from rating.scoring.composite import UNTESTED
 
 Json = dict[str, Any]
 

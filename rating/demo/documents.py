@@ -8,8 +8,8 @@ from django.db import transaction
 
 from assay_site import jobs
 from packs.store import named
-from rating.gate import pack_scoring, studies
-from rating.gate.setups import Wish
+from rating.documentation import pack_scores, studies
+from rating.documentation.setups import Wish
 from rating.models import Rater, Rating, Scoring, Study
 from rating.pseudonyms import pseudonym
 from rounds.demo.documents import PACK
@@ -27,11 +27,11 @@ REASONS = {
 
 def populate() -> None:
     version = named(PACK)
-    written = pack_scoring.generations(version.pack)
+    written = pack_scores.generations(version.pack)
     generation = next((each for each in written if each.round.simulated), None)
     if generation is None or studies.find_study(version.pack, simulated=True):
         return
-    scoring = pack_scoring.start_pack_scoring(version.pack, Wish(), generation=generation)
+    scoring = pack_scores.start_pack_scoring(version.pack, Wish(), generation=generation)
     jobs.wait(Scoring.objects.filter(pk=scoring.pk))
     _rate(scoring.study)
 

@@ -55,7 +55,7 @@ class GateVersion(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="+")
     #: The fields of a `Judge`. NULL for one whose ratings were imported.
     judge = models.JSONField(null=True)
-    #: A `Gate` and a `Standing`, as JSON.
+    #: A `Gate` and a `GateStatus`, as JSON.
     gate = models.JSONField()
     standing = models.JSONField()
     #: What the development split showed, with the stamps. NULL in a version read from files.
@@ -102,7 +102,7 @@ class GoldenSet(models.Model):
 class Scoring(Batch, Receipted):
     """One pass of some documents through the static checks, the judge and the gate."""
 
-    performer = "rating.gate.scoring.perform"
+    performer = "rating.documentation.job.perform"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="scorings")
     #: Its documents are a round's, those that exist in a corpus, these items, or the whole study.

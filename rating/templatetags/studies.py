@@ -5,7 +5,7 @@ from django.db.models import Exists, Max, OuterRef
 from django.urls import reverse
 
 from rating import rubrics
-from rating.gate.documents import holds_documents
+from rating.documentation.documents import holds_documents
 from rating.models import Criterion, Rater, Rating, Rubric, Study
 
 register = template.Library()

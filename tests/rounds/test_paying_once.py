@@ -109,8 +109,8 @@ def test_a_stopped_documentation_round_keeps_its_replies(corpus, hold, endpoint,
 
 
 def test_a_scoring_whose_judge_was_stopped_goes_on(docs_pack, corpus, hold, endpoint, maintainer):
-    from rating.gate.pack_scoring import start_pack_scoring
-    from rating.gate.setups import Wish
+    from rating.documentation.pack_scores import start_pack_scoring
+    from rating.documentation.setups import Wish
 
     generation = start_generation(corpus, "openai:writer")
     wait_for_all()

@@ -14,10 +14,10 @@ from calibration.gate_validation import terminal as gate_terminal
 from calibration.gate_validation.records import validation_of
 from calibration.models import GateTrial
 from packs.store import resolve
-from rating.gate.documents import holds_documents
-from rating.gate.pack_scoring import names_pack
-from rating.gate.setups import Wish
-from rating.gate.studies import find_study
+from rating.documentation.documents import holds_documents
+from rating.documentation.pack_scores import names_pack
+from rating.documentation.setups import Wish
+from rating.documentation.studies import find_study
 from rating.judges import roster
 from rating.models import Study
 

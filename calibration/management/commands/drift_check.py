@@ -86,7 +86,7 @@ class Command(AssayCommand):
     def check_monitors(self, options: Namespace) -> Output:
         from calibration.monitors import drift_check, frozen, recorder
         from calibration.monitors.readings import readings_in
-        from rating.gate.frozen import FOLDER
+        from rating.documentation.frozen import FOLDER
 
         started = timezone.now()
         if options.golden and not options.data:

@@ -6,7 +6,7 @@ from assay_site import folders
 from assay_site.commands import AssayCommand, Output
 from calibration.gate_validation import frozen_files
 from calibration.monitors import frozen as monitors
-from rating.gate import frozen, terminal
+from rating.documentation import frozen, terminal
 
 
 class Command(AssayCommand):

@@ -16,12 +16,12 @@ from calibration.monitors.readings import Reading
 from calibration.monitors.runner import Measured
 from packs.documentation.corpus_builder import built_corpus
 from packs.models import Corpus
-from rating.gate.composite import Decision
-from rating.gate.golden import golden_items, golden_set
-from rating.gate.scoring import start_scoring
-from rating.gate.setups import Setup, Wish, setup_for, version_in_force
-from rating.gate.studies import find_study, study_of
+from rating.documentation.job import start_scoring
+from rating.documentation.setups import Setup, Wish, setup_for, version_in_force
+from rating.documentation.studies import find_study, study_of
 from rating.models import DocumentScore, Scoring, Study
+from rating.scoring.composite import Decision
+from rating.scoring.golden import golden_items, golden_set
 from rounds.batch.caps import Cap
 from rounds.documentation.prompts import digest, prompt_hash
 from rounds.documentation.starting import checked_writers, start_generation

@@ -14,13 +14,13 @@ from packs.documentation.sources import sources_of, working_checkouts
 from packs.models import Corpus, StoredPack
 from packs.pack import Pack, load_pack
 from packs.store import resolve
-from rating.gate import checkouts, frozen, pack_scoring, setups, studies, terminal
-from rating.gate.composite import Gate, Standing
-from rating.gate.documents import documents_among
-from rating.gate.frozen import Frozen
-from rating.gate.scoring import start_scoring
-from rating.gate.setups import Wish
+from rating.documentation import checkouts, frozen, pack_scores, setups, studies, terminal
+from rating.documentation.documents import documents_among
+from rating.documentation.frozen import Frozen
+from rating.documentation.job import start_scoring
+from rating.documentation.setups import Wish
 from rating.models import JudgeRun, Scoring, Study
+from rating.scoring.composite import Gate, GateStatus
 from rounds.batch import caps
 from rounds.models import Generation, Round
 
@@ -61,7 +61,7 @@ class Command(AssayCommand):
             output = self.checkout(options) if options.docs else _one_document(options)
             is_complete = output.data.get("complete", True)
             return replace(output, passed=output.passed if options.gate else is_complete)
-        is_pack = pack_scoring.names_pack(options.target)
+        is_pack = pack_scores.names_pack(options.target)
         scoring = self.finished(_score_pack(options) if is_pack else _score_study(options))
         return terminal.of_scoring(scoring, enforce=options.gate, static_only=options.static_only)
 
@@ -95,7 +95,7 @@ class Command(AssayCommand):
         standing = gate.standing
         if documents and not options.static_only:
             scoring = self.judged(pack, gate, documents, options)
-            standing = Standing(**scoring.standing)
+            standing = GateStatus(**scoring.standing)
         output = terminal.of_checkout(
             documents,
             gated.unmatched,
@@ -191,7 +191,7 @@ def _score_study(options: Namespace) -> Scoring:
 def _score_pack(options: Namespace) -> Scoring:
     version, folder = resolve(options.target), folder_of(options.target)
     sources_of(version.load())
-    latest = [] if options.existing else pack_scoring.generations(version.pack)
+    latest = [] if options.existing else pack_scores.generations(version.pack)
     generation = latest[0] if latest else None
     if options.round:
         round_ = Round.objects.named(options.round)
@@ -204,7 +204,7 @@ def _score_pack(options: Namespace) -> Scoring:
     gate = None
     if options.frozen or not has_own_gate:
         gate = frozen.find(version.name, options.frozen, folder)
-    return pack_scoring.start_pack_scoring(
+    return pack_scores.start_pack_scoring(
         version.pack,
         _wish(options),
         generation=generation,

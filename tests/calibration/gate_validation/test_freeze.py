@@ -11,10 +11,11 @@ from calibration.audits.lapses import lapse
 from calibration.demo import gates
 from packs.store import resolve
 from rating.demo import documents as rated_documents
-from rating.gate import frozen, golden
-from rating.gate.scoring import start_scoring
-from rating.gate.setups import Wish, setup_for
+from rating.documentation import frozen
+from rating.documentation.job import start_scoring
+from rating.documentation.setups import Wish, setup_for
 from rating.models import Rater, Scoring, Study
+from rating.scoring import golden
 from rounds.demo import documents
 from rounds.models import Call
 from tests.documentation import SOUND, TEXTS, judging

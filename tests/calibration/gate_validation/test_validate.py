@@ -10,7 +10,7 @@ from assay.results import CannotCheck, Estimate
 from calibration.gate_validation import fitted_gate
 from calibration.gate_validation.evaluation import status
 from calibration.gate_validation.records import validation_of
-from rating.gate import frozen
+from rating.documentation import frozen
 from rating.models import Holdout, Rating, Scoring, Study
 from tests.browser import accessibility_faults
 from tests.documentation import rated_study

@@ -10,7 +10,7 @@ from calibration.models import Monitor
 from calibration.monitors.scheduler import start_due
 from packs.pack import builtin_folder
 from packs.store import resolve
-from rating.gate.pack_scoring import generations
+from rating.documentation.pack_scores import generations
 from rounds.models import Round
 from rounds.providers.scripted import Raw
 

@@ -11,11 +11,12 @@ from assay_site.models import Role
 from assay_site.pagination import paged
 from packs.documentation.highlights import faults, marked
 from packs.documentation.views import current_version
-from rating.gate import opinions, scorecards, summary
-from rating.gate.composite import Decision, Gate
-from rating.gate.documents import holds_documents
-from rating.gate.forms import PackScoringForm, StudyScoringForm
+from rating.documentation import scorecards
+from rating.documentation.documents import holds_documents
+from rating.documentation.forms import PackScoringForm, StudyScoringForm
 from rating.models import DocumentScore, Rating, Scoring, Study
+from rating.scoring import opinions, summary
+from rating.scoring.composite import Decision, Gate
 
 EARLIER_SHOWN = 8
 RATINGS_SHOWN = 60
@@ -28,7 +29,7 @@ def score_pack(request: HttpRequest, name: str) -> HttpResponse:
     if scoring := _started(form):
         return redirect(scoring)
     context = {"version": version, "form": form, "studies": version.pack.studies.order_by("pk")[:5]}
-    return render(request, "rating/gate/pack.html", context)
+    return render(request, "rating/documentation/pack.html", context)
 
 
 @requires(Role.VIEWER)
@@ -47,7 +48,7 @@ def scores(request: HttpRequest, study_id: int) -> HttpResponse:
         "earlier": ordinary[:EARLIER_SHOWN],
         "has_documents": holds_documents(study),
     }
-    return render(request, "rating/gate/scores.html", context | _listing(request, scoring))
+    return render(request, "rating/documentation/scores.html", context | _listing(request, scoring))
 
 
 @requires(Role.VIEWER)
@@ -76,7 +77,7 @@ def document(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
         "document": marked(item.text, in_document),
         "source": marked(item.scorecard.source or item.code, in_source) if in_source else "",
     }
-    return render(request, "rating/gate/document.html", context)
+    return render(request, "rating/documentation/document.html", context)
 
 
 def _started(form: StudyScoringForm | PackScoringForm) -> Scoring | None:

@@ -1,7 +1,7 @@
 import pytest
 
 from assay.errors import InputError
-from rating.gate.composite import STARTING_CHECKS, STARTING_CRITERIA, Gate, Signals
+from rating.scoring.composite import STARTING_CHECKS, STARTING_CRITERIA, Gate, Signals
 
 GATE = Gate.starting()
 

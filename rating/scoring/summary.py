@@ -6,9 +6,9 @@ from typing import Any
 
 from assay import stats
 from assay_site.plurals import count
-from rating.gate.composite import Decision
-from rating.gate.scorecards import chunks
+from rating.chunks import chunks
 from rating.models import DocumentScore, Study
+from rating.scoring.composite import Decision
 
 MOST_SYSTEMS = 20
 WORDS = {

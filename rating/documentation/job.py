@@ -10,14 +10,15 @@ from assay_site import jobs
 from assay_site.jobs import Lease
 from assay_site.jobs.dispatch import INTERRUPTED
 from packs.models import Corpus
-from rating.gate import opinions, scorecards, studies
-from rating.gate.composite import Decision, Gate, Signals
-from rating.gate.opinions import RUNS
-from rating.gate.setups import Setup
-from rating.gate.summary import summarise
+from rating.documentation import scorecards, studies
+from rating.documentation.setups import Setup
 from rating.judges.identity import Judge
 from rating.judges.runs import refuse_if_reworded, start_run
 from rating.models import DocumentScore, JudgeRun, Rater, Scoring, Study
+from rating.scoring import opinions
+from rating.scoring.composite import Decision, Gate, Signals
+from rating.scoring.opinions import RUNS
+from rating.scoring.summary import summarise
 from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
 from rounds.models import Call, Generation

@@ -1,6 +1,4 @@
-"""People's view of each document, and the study's lasting split into development and test."""
-
-from collections.abc import Sequence
+"""A study's lasting split into development and held-out groups."""
 
 import numpy as np
 from django.db import transaction
@@ -10,19 +8,11 @@ from assay.results import CannotCheck
 from assay.splits import Split
 from rating.arrays import StudyData
 from rating.arrays.tables import Floats
-from rating.gate.composite import Gate
-from rating.gate.opinions import Scale, people_mean
 from rating.models import Holdout, Study
 
 
-def target(data: StudyData, scales: dict[str, Scale], predicts: Sequence[str]) -> Floats:
-    """People's mean on these criteria, from 0 to 1 and at their starting weights. Else NaN."""
-    weights = Gate.starting(predicts).criteria
-    shares = [scales[name].shares(people_mean(data, scales[name])) for name in weights]
-    return np.average(shares, axis=0, weights=list(weights.values()))
-
-
 def group_names(data: StudyData) -> list[str]:
+    """Each item's group, as the split names it. An item with none is a group of its own."""
     items, known = data.items, len(data.items.group_names)
     return [
         items.group_names[code] if code < known else f"item {key}"
@@ -30,14 +20,22 @@ def group_names(data: StudyData) -> list[str]:
     ]
 
 
+def stored_split(study: Study) -> Split | None:
+    """The groups that have been dealt so far. None if nothing has needed a split."""
+    stored = Holdout.objects.filter(study=study).first()
+    return Split.from_json(stored.split) if stored else None
+
+
 @transaction.atomic
 def split_of(data: StudyData, human: Floats) -> Split | CannotCheck:
-    """The stored split, after dealing any group that people have rated since."""
+    """The stored split, after dealing any group that people have rated since.
+
+    `human` is people's score for each item, NaN where unrated. It stratifies the new groups.
+    """
     rated = ~np.isnan(human)
     groups = [name for name, is_rated in zip(group_names(data), rated, strict=True) if is_rated]
     Study.objects.select_for_update().get(pk=data.study.pk)
-    stored = Holdout.objects.filter(study=data.study).first()
-    kept = Split.from_json(stored.split) if stored else None
+    kept = stored_split(data.study)
     split = splits.split(groups, human[rated], keep=kept)
     if isinstance(split, Split) and split != kept:
         Holdout.objects.update_or_create(study=data.study, defaults={"split": split.as_json()})

@@ -1,8 +1,8 @@
 """Run the static checks on a study's items, once for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from assay import __version__
 from assay.errors import InputError
@@ -12,21 +12,16 @@ from packs.documentation import checks
 from packs.documentation.checks import Context, MetricResult
 from packs.documentation.contexts import snippet_context
 from packs.documentation.languages import LANGUAGES
-from rating.gate.composite import Signals
+from rating.chunks import chunks
 from rating.models import Item, Scorecard
+from rating.scoring.composite import Signals
 from rounds.documentation.prompts import digest
 
-T = TypeVar("T")
 Results = dict[str, MetricResult | CannotCheck]
 
-CHUNK = 200
 #: In the `extra` of an item whose writer did not finish.
 CUT_OFF = "cut off at the token ceiling"
 FIELDS = ["in_project", "content_hash", "checks_hash", "empty", "values", "results", "source"]
-
-
-def chunks(rows: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
 
 def run_checks(document: str, context: Context) -> Results:

@@ -143,7 +143,7 @@ class Gate:
 
 
 @dataclass(frozen=True)
-class Standing:
+class GateStatus:
     """How far a gate has been shown to agree with people."""
 
     sentence: str
@@ -155,10 +155,10 @@ class Standing:
         return asdict(self)
 
     @classmethod
-    def unvalidated(cls, why: str, version: int | None = None) -> "Standing":
+    def unvalidated(cls, why: str, version: int | None = None) -> "GateStatus":
         return cls(f"This gate is unvalidated: {why}", version=version)
 
 
-UNTESTED = Standing.unvalidated(
+UNTESTED = GateStatus.unvalidated(
     "its starting weights and thresholds have not been tested against people."
 )

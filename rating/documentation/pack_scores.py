@@ -4,10 +4,10 @@ from assay.errors import InputError
 from packs.documentation.corpus_builder import folder_of
 from packs.models import Corpus, StoredPack
 from packs.pack import builtin_names
-from rating.gate import frozen, setups, studies
-from rating.gate.frozen import Frozen
-from rating.gate.scoring import start_scoring
-from rating.gate.setups import Wish
+from rating.documentation import frozen, setups, studies
+from rating.documentation.frozen import Frozen
+from rating.documentation.job import start_scoring
+from rating.documentation.setups import Wish
 from rating.models import Scoring, Study
 from rounds.batch.caps import Cap
 from rounds.models import Generation

@@ -10,12 +10,12 @@ from assay import stats
 from assay.errors import InputError
 from assay.results import Estimate
 from assay.splits import Split
-from rating import arrays
-from rating.gate import holdout, rubric
-from rating.gate.composite import STARTING_CRITERIA, UNTESTED, Gate, Standing
-from rating.gate.opinions import ORDERED, scales_of
+from rating import arrays, holdout
+from rating.documentation import rubric
 from rating.judges.identity import Judge
 from rating.models import GateVersion, Rater, Rubric, Study
+from rating.scoring.composite import STARTING_CRITERIA, UNTESTED, Gate, GateStatus
+from rating.scoring.opinions import ORDERED, scales_of, target
 from rounds.providers import default_models, parse_model
 from rounds.providers.keys import setting
 
@@ -42,7 +42,7 @@ class Setup:
     """`judge` is None for a rater whose ratings were imported. With no `rater`, nothing judges."""
 
     gate: Gate
-    standing: Standing
+    standing: GateStatus
     rubric: Rubric
     rater: Rater | None = None
     judge: Judge | None = None
@@ -60,7 +60,7 @@ def setup_for(study: Study, wish: Wish) -> Setup:
     gate = (
         Gate(**version.gate) if version else Gate.starting(chosen_criteria(current, wish.criterion))
     )
-    standing = Standing(**version.standing) if version else UNTESTED
+    standing = GateStatus(**version.standing) if version else UNTESTED
     if wish.static_only:
         return Setup(gate, standing, current)
     rater, judge = _judge(study, wish, version, gate)
@@ -75,9 +75,9 @@ def setup_for(study: Study, wish: Wish) -> Setup:
     )
 
 
-def standing_with(version: GateVersion, rater: Rater | None) -> Standing:
+def standing_with(version: GateVersion, rater: Rater | None) -> GateStatus:
     """A validation holds only for the judge that was tested, and while its audit stands."""
-    standing = Standing(**version.standing)
+    standing = GateStatus(**version.standing)
     if standing.validation == UNTESTED.validation or rater is None:
         return standing
     if rater != version.rater or version.rubric != version.study.rubric:
@@ -86,7 +86,7 @@ def standing_with(version: GateVersion, rater: Rater | None) -> Standing:
         why = f"the audit of its judge has lapsed. {lapse.reason}"
     else:
         return standing
-    return Standing.unvalidated(why, standing.version)
+    return GateStatus.unvalidated(why, standing.version)
 
 
 def chosen_criteria(current: Rubric, named: str = "") -> list[str]:
@@ -133,7 +133,7 @@ def best_judge(data: arrays.StudyData, raters: list[Rater], predicts: list[str])
         rater: np.mean([data.scores(s.criterion, rater).values for s in scales.values()], axis=0)
         for rater in raters
     }
-    human = holdout.target(data, scales, predicts)
+    human = target(data, scales, predicts)
     split = holdout.split_of(data, human)
     if not isinstance(split, Split):
         return max(raters, key=lambda rater: np.isfinite(said[rater]).sum())

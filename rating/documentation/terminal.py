@@ -8,10 +8,10 @@ from assay_site.addresses import link_to
 from assay_site.commands import Output
 from assay_site.plurals import count
 from packs.documentation.matcher import Unmatched
-from rating.gate.checkouts import Checked
-from rating.gate.composite import Decision, Gate, Standing
-from rating.gate.summary import counted, headline
+from rating.documentation.checkouts import Checked
 from rating.models import Scoring
+from rating.scoring.composite import Decision, Gate, GateStatus
+from rating.scoring.summary import counted, headline
 from rounds.figures import spending
 
 WORST_SHOWN = 10
@@ -34,7 +34,7 @@ def _passes(document: Mapping[str, Any], *, static_only: bool) -> bool:
     )
 
 
-def gate_json(gate: Gate, standing: Standing) -> dict[str, Any]:
+def gate_json(gate: Gate, standing: GateStatus) -> dict[str, Any]:
     return gate.as_json() | standing.as_json() | {"validated": standing.validation == "met"}
 
 
@@ -64,7 +64,7 @@ def judging_lines(scoring: Scoring | None, *, static_only: bool) -> list[str]:
 
 
 def of_scoring(scoring: Scoring, *, enforce: bool, static_only: bool) -> Output:
-    summary, standing = scoring.summary, Standing(**scoring.standing)
+    summary, standing = scoring.summary, GateStatus(**scoring.standing)
     assert summary
     scores = scoring.scores.select_related("item").defer("item__text", "item__code")
     scores = scores.order_by("rank", "composite", "item__key")
@@ -109,7 +109,7 @@ def of_checkout(
     documents: Sequence[Checked],
     unmatched: Sequence[Unmatched],
     gate: Gate,
-    standing: Standing,
+    standing: GateStatus,
     scoring: Scoring | None,
     *,
     static_only: bool,

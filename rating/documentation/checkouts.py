@@ -9,11 +9,12 @@ from django.db import transaction
 
 from packs.documentation.checks import MetricResult
 from packs.documentation.matcher import Match
-from rating.gate import frozen, rubric, scorecards, studies
-from rating.gate.composite import Decision, Gate, Ruling
-from rating.gate.frozen import Frozen
-from rating.gate.scorecards import Results
+from rating.chunks import chunks
+from rating.documentation import frozen, rubric, scorecards, studies
+from rating.documentation.frozen import Frozen
+from rating.documentation.scorecards import Results
 from rating.models import DocumentScore, Rater, Scoring, Study
+from rating.scoring.composite import Decision, Gate, Ruling
 from rounds.documentation.prompts import digest
 
 SYSTEM = "checkout"
@@ -99,7 +100,7 @@ def is_for_ci(study: Study) -> bool:
 
 def store(study: Study, pack_name: str, documents: Sequence[Checked]) -> list[int]:
     """Make each document an item with its static checks. Returns the distinct items' ids."""
-    for chunk in scorecards.chunks(documents):
+    for chunk in chunks(documents):
         items = [
             studies.item_for(study, pack_name, each.match.context.symbol, SYSTEM, each.match.text)
             for each in chunk

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from assay.splits import Split
-from rating import arrays
-from rating.gate import holdout
-from rating.gate.opinions import people_mean, scales_of
-from rating.models import GoldenSet, Holdout, Item, Scorecard, Study
+from rating import arrays, holdout
+from rating.models import GoldenSet, Item, Scorecard, Study
+from rating.scoring.opinions import people_mean, scales_of
 from rounds.documentation.prompts import digest
 
 SIZE = 30
@@ -31,8 +29,8 @@ def freeze_golden(data: arrays.StudyData) -> GoldenSet | None:
     study, items = data.study, data.items
     cards = Scorecard.objects.filter(item__study=study, empty=False)
     usable = np.isin(items.ids, list(cards.values_list("pk", flat=True)))
-    if stored := Holdout.objects.filter(study=study).first():
-        usable &= ~Split.from_json(stored.split).masks(holdout.group_names(data))[1]
+    if split := holdout.stored_split(study):
+        usable &= ~split.masks(holdout.group_names(data))[1]
     people = {n: s.shares(people_mean(data, s)) for n, s in scales_of(data.rubric).items()}
     table = np.array(list(people.values())).reshape(len(people), len(items))
     rated = usable & ~np.isnan(table).all(axis=0)

@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 
 from packs.models import Corpus, PackVersion
-from rating.gate import pack_scoring, setups
-from rating.gate.opinions import ORDERED
-from rating.gate.scoring import start_scoring
-from rating.gate.setups import Wish
+from rating.documentation import pack_scores, setups
+from rating.documentation.job import start_scoring
+from rating.documentation.setups import Wish
 from rating.models import Criterion, Rater, Scoring, Study
+from rating.scoring.opinions import ORDERED
 from rounds.batch.caps import CapForm
 
 MOST_JUDGES = 100
@@ -66,7 +66,7 @@ class PackScoringForm(JudgingForm):
     def __init__(self, version: PackVersion, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.version, self.corpus = version, Corpus.objects.latest_built(version)
-        self.rounds = {str(g.round_id): g for g in pack_scoring.generations(version.pack)}
+        self.rounds = {str(g.round_id): g for g in pack_scores.generations(version.pack)}
         choices = [
             (key, f"Round {g.round.short_id}: {', '.join(g.writers)}")
             for key, g in self.rounds.items()
@@ -79,7 +79,7 @@ class PackScoringForm(JudgingForm):
 
     def start(self) -> Scoring:
         given = self.cleaned_data
-        return pack_scoring.start_pack_scoring(
+        return pack_scores.start_pack_scoring(
             self.version.pack,
             Wish(given["model"], static_only=given["static_only"]),
             generation=self.rounds.get(given["documents"]),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rating.gate import views
+from rating.documentation import views
 from rating.models import Scoring
 from rounds.batch.actions import resume_view
 

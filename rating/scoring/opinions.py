@@ -1,4 +1,4 @@
-"""What a judge and people said about documents, on a scale from 0 to 1."""
+"""What a judge and people said about items, on a scale from 0 to 1."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,8 +11,9 @@ from django.db.models import Max, Min, QuerySet
 from assay import stats
 from rating.arrays import StudyData
 from rating.arrays.tables import Floats
-from rating.gate.scorecards import chunks
+from rating.chunks import chunks
 from rating.models import Criterion, Rater, Rating, Rubric
+from rating.scoring.composite import Gate
 
 RUNS = 3
 ORDERED = (Criterion.Kind.SCALE, Criterion.Kind.BINARY)
@@ -89,3 +90,10 @@ def people_mean(data: StudyData, scale: Scale) -> Floats:
     return (
         np.where(np.isnan(settled), stats.human_mean(people), settled) if len(people) else settled
     )
+
+
+def target(data: StudyData, scales: dict[str, Scale], predicts: Sequence[str]) -> Floats:
+    """People's mean on these criteria, from 0 to 1 and at their starting weights. Else NaN."""
+    weights = Gate.starting(predicts).criteria
+    shares = [scales[name].shares(people_mean(data, scales[name])) for name in weights]
+    return np.average(shares, axis=0, weights=list(weights.values()))

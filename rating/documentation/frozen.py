@@ -14,12 +14,13 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from packs.models import StoredPack
-from rating.gate import golden, rubric, scorecards, studies
-from rating.gate.composite import DECISIVE_GROUPS, UNTESTED, Gate, Standing
-from rating.gate.opinions import ORDERED, RUNS
-from rating.gate.setups import Wish, setup_for, version_in_force
+from rating.documentation import rubric, scorecards, studies
+from rating.documentation.setups import Wish, setup_for, version_in_force
 from rating.judges.identity import Judge
 from rating.models import GateVersion, GoldenSet, Item, Rater, Scorecard, Study
+from rating.scoring import golden
+from rating.scoring.composite import DECISIVE_GROUPS, UNTESTED, Gate, GateStatus
+from rating.scoring.opinions import ORDERED, RUNS
 from rounds.documentation.prompts import digest
 
 FORMAT = 1
@@ -34,7 +35,7 @@ class Frozen:
     """`judge` holds a rater's stamps and, under "settings", the fields of a `Judge` or None."""
 
     gate: Gate
-    standing: Standing
+    standing: GateStatus
     rubric: dict[str, Any]
     judge: dict[str, Any] | None = None
     simulated: bool = False
@@ -104,11 +105,11 @@ def find(name: str, given: Path | None, near: Path | None = None) -> Frozen | No
 def read(path: Path) -> Frozen:
     """A file may be edited. It is then applied as it stands, and said to be unvalidated."""
     with _reading(path) as data:
-        standing = Standing(**data["standing"])
+        standing = GateStatus(**data["standing"])
         if digest({name: data[name] for name in SEALED}) != data["seal"]:
-            standing = Standing.unvalidated(f"{path.name} was edited after it was frozen.")
+            standing = GateStatus.unvalidated(f"{path.name} was edited after it was frozen.")
         elif _is_decided_too_soon(data.get("targets", [])):
-            standing = Standing(
+            standing = GateStatus(
                 f"Gate version {standing.version} was tested on under {DECISIVE_GROUPS} groups, "
                 "so its targets are undecided.",
                 "undecided",

@@ -11,7 +11,8 @@ from assay_site.jobs import Lease
 from packs.documentation.symbols import Symbol
 from packs.models import Corpus, CorpusSymbol, StoredPack
 from rating import queue
-from rating.gate import rubric, scorecards
+from rating.chunks import chunks
+from rating.documentation import rubric, scorecards
 from rating.models import Item, Scorecard, Study
 from rounds.documentation.prompts import digest
 from rounds.models import Document, Generation
@@ -120,14 +121,14 @@ def _batches(generation: Generation | None, corpus: Corpus | None) -> Iterator[l
         documents = generation.documents.exclude(outcome__in=unanswered)
         documents = documents.order_by("symbol", "model")
         whole = documents.select_related("symbol__snapshot", "symbol__file")
-        for chunk in scorecards.chunks(list(documents.values_list("pk", flat=True))):
+        for chunk in chunks(list(documents.values_list("pk", flat=True))):
             yield [
                 _Written(d.symbol, d.model, d.text, d.outcome == Document.Outcome.CUT_OFF)
                 for d in whole.filter(pk__in=chunk)
             ]
     if corpus:
         symbols = corpus.symbols().documented()
-        for chunk in scorecards.chunks(list(symbols.values_list("pk", flat=True))):
+        for chunk in chunks(list(symbols.values_list("pk", flat=True))):
             rows = symbols.select_related("snapshot", "file").filter(pk__in=chunk)
             yield [_Written(row, EXISTING, row.details["documentation"]) for row in rows]
 

@@ -1,1 +1,0 @@
-"""Score documents: static checks, a judge, their composite, and the gate."""
