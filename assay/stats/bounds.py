@@ -7,6 +7,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.stats.columns import Column, Floats, numbers
 from assay.stats.intervals import TAIL, unseen_share, wilson
+from assay.stats.sample import FEW_GROUPS
 
 Bounds = tuple[float, float]
 
@@ -57,7 +58,9 @@ def score_interval(value: float, bounds: Bounds, size: float, groups: float) -> 
 
     low, high = bounds
     share = (value - low) / (high - low)
-    missed = unseen_share(groups) if math.isinf(size) else MISSED / (groups + MISSED)
+    # Ratings around the middle are not skewed, and Student's t already allows for few groups.
+    among = groups + (1 - abs(2 * share - 1)) * max(FEW_GROUPS - groups, 0)
+    missed = unseen_share(groups) if math.isinf(size) else MISSED / (among + MISSED)
     ends = [share * (1 - missed), share + (1 - share) * missed]
     if math.isfinite(size):
         ends += wilson(share, max(size, 1e-9))

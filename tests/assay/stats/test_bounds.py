@@ -114,3 +114,10 @@ def test_the_order_of_the_items_changes_no_corrected_score(seed):
         for each in (columns, np.random.default_rng(seed).permutation(columns, axis=1))
     )
     assert first == approx(second)
+
+
+def test_a_few_large_groups_in_the_middle_of_the_scale_keep_a_useful_interval():
+    ratings = np.concatenate(
+        [[1, 2, 3, 4, 5] * 20 + [3 + shift] * 10 for shift in (-1, 0, 0, 0, 1)]
+    )
+    assert width(stats.mean(ratings, scale=(1, 5), groups=np.arange(550) // 110)) < 0.4
