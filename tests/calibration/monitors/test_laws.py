@@ -124,11 +124,15 @@ def by_file(runs):
     return report["verdict"], figures(report["metrics"])
 
 
-def by_library(runs):
+def watched(runs):
     watch = Watch(BASELINE)
     for label in sorted(runs):
         watch.add({Key(m): Run.of_scores(label, own) for m, own in runs[label].items()})
-    return verdict_of(watch.overall().state)
+    return watch
+
+
+def by_library(runs):
+    return verdict_of(watched(runs).overall().state)
 
 
 def by_api(api, runs, parts):  # noqa: F811
@@ -152,15 +156,18 @@ def test_no_loss_of_evidence_turns_a_fall_into_a_pass(loss):
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3, 0.45])
-def test_blanks_never_narrow_a_limit(share):
+def test_blanks_never_narrow_the_interval_of_a_change(share):
+    def width(runs):
+        chart = watched(runs).chart(Key("helpful"))
+        change = chart.change(len(FALLEN))
+        return change.high - change.low
+
+    def blank(scores):
+        return [None] * round(share * N) + scores[round(share * N) :]
+
     for seed in range(6):
-        runs = history(seed, drop=0)
-        whole, holed = (
-            by_file(own)[1]["helpful"][1][-1]
-            for own in (runs, changed(runs, FALLEN, worst_blanked(share)))
-        )
-        # A smaller run weighs less in the average, so its limits are compared per unit of weight.
-        assert (holed[-1] - holed[-2]) / (1 - share) > whole[-1] - whole[-2]
+        runs = history(seed, drop=1.2)
+        assert width(changed(runs, FALLEN, blank)) > width(runs), seed
 
 
 @pytest.mark.parametrize(("seed", "loss"), [*enumerate(LOSSES)])
