@@ -28,6 +28,9 @@ def board_comment(board: Board, room: int, warnings: Sequence[str] = ()) -> str:
         *(f"> [!WARNING]\n> {warning}" for warning in warnings),
         md.table(["Attempt", "Result", "What happened"], map(_verdict, board.attempts)),
         *(f"Error: {md.plain(note, 900)}" for note in board.notes[:3]),
+        "Run again: after the choice, remove the label and add it once more."
+        if board.notes and board.choosable
+        else "",
         _invitation(board),
     )
     simulated = " The models are simulated; the check is real." if board.simulated else ""
