@@ -14,7 +14,7 @@ import django
 
 from packs.documentation.checkouts import read_checkout
 from packs.documentation.checks import BUILT_IN, run_checks
-from packs.documentation.symbols import Context
+from packs.symbols import Context
 
 
 def seconds(work: Callable[[], object]) -> tuple[float, float]:

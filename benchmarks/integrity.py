@@ -22,7 +22,7 @@ from assay.splits import Split, split
 from packs.documentation.checkouts import read_checkout
 from packs.documentation.checks import integrity
 from packs.documentation.outline import outline
-from packs.documentation.symbols import Context, Kind
+from packs.symbols import Context, Kind
 
 PACKAGES = ("django", "scipy")
 REJECTED_BELOW = 0.9

@@ -12,6 +12,7 @@ from packs.hidden_checks.case_names import steady, under_expected_names
 from packs.hidden_checks.results import unique
 from packs.hidden_checks.runner_config import as_checked
 from packs.hidden_checks.runs import Run, run_check
+from packs.loader import pack_of_files
 from packs.manifest import PackError
 from packs.pack import Pack
 from packs.sandbox import Sandbox
@@ -84,7 +85,7 @@ def with_setting(pack: Pack, table: str, key: str, values: list[str]) -> Pack:
     manifest: Any = tomlkit.parse(pack.files["pack.toml"].content)
     (manifest[table] if table else manifest)[key] = tomlkit.item(values).multiline(True)
     files = {**pack.files, "pack.toml": File(tomlkit.dumps(manifest).encode())}
-    return Pack.from_files(files, pack.origin)
+    return pack_of_files(files, pack.origin)
 
 
 def _run(pack: Pack, tree: Tree, sandbox: Sandbox) -> Run:
@@ -103,7 +104,7 @@ def _with_data_that_is_the_fix(pack: Pack, expected: list[str], sandbox: Sandbox
         path.replace("hidden", "reference", 1) if path in data else path: file
         for path, file in pack.files.items()
     }
-    return Pack.from_files(files, pack.origin)
+    return pack_of_files(files, pack.origin)
 
 
 def _some(names: Collection[str]) -> str:

@@ -8,6 +8,8 @@ from django import forms
 
 from assay.errors import InputError
 from packs.archive import MAX_ZIP_BYTES
+from packs.kinds import kind_named
+from packs.loader import pack_of_files, pack_of_upload
 from packs.manifest import MAX_CEILINGS
 from packs.models import PackVersion
 from packs.pack import Pack
@@ -27,7 +29,7 @@ class UploadForm(forms.Form):
 
     def clean_archive(self) -> Pack:
         try:
-            return Pack.from_upload(self.cleaned_data["archive"].read(MAX_ZIP_BYTES + 1))
+            return pack_of_upload(self.cleaned_data["archive"].read(MAX_ZIP_BYTES + 1))
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -82,7 +84,7 @@ class EditForm(forms.Form):
         else:
             return
         try:
-            self.edited = Pack.from_files(files, self.pack.origin)
+            self.edited = pack_of_files(files, self.pack.origin)
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -130,7 +132,7 @@ def _check_files(pack: Pack) -> list[str]:
         and file.text is not None
     )
     ordered = sorted(paths, key=lambda path: (path != "check.py", path != "outcome.py", path))
-    return ordered[:MAX_EDITED_FILES] if pack.kind == "code" else []
+    return ordered[:MAX_EDITED_FILES] if kind_named(pack.kind).has_check else []
 
 
 def _text_area(path: str, file: File) -> forms.CharField:

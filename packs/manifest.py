@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 from assay.errors import InputError
 
 FORMAT = 1
-KINDS = ("code", "documentation")
 TOOLS = ("search", "edit", "run")
 NAME = re.compile(r"\w[\w.-]{0,99}")
 MAX_CEILINGS = {"max_turns": 10_000, "max_tokens": 100_000_000, "wall_seconds": 86_400}
@@ -124,12 +123,6 @@ def read_version(top: Table) -> str:
     if type(version) not in (str, int, float) or not re.fullmatch(r"[^\0\n]{1,50}", str(version)):
         top.refuse("version", 'a number or a short text, such as "1"')
     return str(version)
-
-
-def read_kind(top: Table) -> str:
-    if (kind := top.text("kind", "code").lower()) not in KINDS:
-        top.refuse("kind", '"code" or "documentation"')
-    return kind
 
 
 def read_budget(table: Table, default: Budget | None) -> Budget:

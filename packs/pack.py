@@ -1,6 +1,5 @@
-"""A pack as an immutable value, loaded from a folder, an upload or stored bytes."""
+"""A pack as an immutable value. `packs.loader` reads one from a folder or an upload."""
 
-import ast
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -10,32 +9,28 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from assay.errors import InputError
-from packs import git, manifest, private
-from packs.archive import from_upload, from_zip, to_zip
+from packs import manifest, private
+from packs.archive import from_zip, to_zip
 from packs.changes import Changes
 from packs.manifest import Budget, CheckSettings, PackError, Table
-from packs.projects import is_build_output, is_test
+from packs.projects import is_build_output
 from packs.tree import (
-    File,
     Tree,
     TreeError,
-    check_tree,
     is_litter,
     matches,
-    nested,
     overlaid,
-    parents_of,
     read_tree,
     subtree,
     tree_hash,
     write_tree,
 )
 
-__all__ = ["Budget", "Origin", "Pack", "PackError", "builtin_folder", "builtin_names", "load_pack"]
+__all__ = ["Budget", "Origin", "Pack", "PackError", "builtin_folder", "builtin_names"]
 
 BUILTIN = Path(__file__).parent / "builtin"
 SCRIPTS = ("check.py", "outcome.py")
+BRIEF = "all that a model is told"
 MOST_NAMED = 20
 DATA = (".csv", ".tsv", ".json", ".jsonl", ".txt")
 LONGEST_CASE_TEXT = 2 * 2**20
@@ -72,29 +67,15 @@ class Pack:
     stored_hash: str = ""
 
     @staticmethod
-    def from_files(files: Tree, origin: Origin | None = None) -> "Pack":
-        """The pack that these files make, or a PackError that says why they make none."""
-        return _checked(_without_keys(_described(files, "", origin)), "")
-
-    @staticmethod
-    def from_upload(data: bytes) -> "Pack":
-        """The pack in anyone's zip. No repository is opened, so the zip must hold the fixture."""
-        try:
-            pack = _described(from_upload(data), "")
-            return _checked(_without_keys(_without_ignored(pack)), "")
-        except TreeError as error:
-            raise PackError(str(error)) from None
-
-    @staticmethod
     def from_bytes(data: bytes | memoryview) -> "Pack":
         files, header = from_zip(data)
-        pack = _described(files, "", Origin(**header["origin"]) if header["origin"] else None)
+        pack = described(files, "", Origin(**header["origin"]) if header["origin"] else None)
         left_out, known = tuple(header.get("left_out", ())), header.get("hash", "")
         pack = replace(pack, left_out=left_out, stored_hash=known)
         if header.get("sifted"):
             return pack
         # The first release stored git-ignored files. No model or viewer gets those in the fixture.
-        sifted = _without_ignored(pack, only="fixture/")
+        sifted = without_ignored(pack, pack.entrypoint_paths, only="fixture/")
         return pack if sifted.files == pack.files else replace(sifted, stored_hash=pack.hash)
 
     def to_bytes(self) -> bytes:
@@ -146,6 +127,10 @@ class Pack:
         return MappingProxyType(overlaid(kept, changed))
 
     @property
+    def entrypoint_paths(self) -> list[str]:
+        return [f"fixture/{self.entrypoint}"] if self.entrypoint else []
+
+    @property
     def shares_process(self) -> bool:
         """Whether the check runs in the same process as the attempt's code."""
         return bool(self.check.command)
@@ -186,64 +171,28 @@ def builtin_folder(name: str) -> Path:
     return BUILTIN / name
 
 
-def load_pack(folder: Path | str) -> Pack:
-    """Read the pack in `folder`, exporting its fixture if that is a git repository."""
-    folder = Path(folder).expanduser()
-    where = f"{folder}/"
-    if not folder.is_dir():
-        raise PackError(f"{folder} is not a folder. `assay init NAME` writes a new pack.")
-    if not (folder / "pack.toml").exists():
-        raise PackError(f"{where}pack.toml is missing. `assay init NAME` writes a new pack.")
-    try:
-        first = read_tree(folder, skip=lambda path: path not in ("pack.toml", "brief.md"))
-        pack = _described(first, where)
-        files, ignored = private.read_unignored(folder, _named_parts(pack), _never_ignored(pack))
-        pack = replace(_described(files, where), left_out=tuple(ignored))
-        if pack.origin:
-            pack = _with_repository(pack, pack.origin, folder)
-        return _checked(replace(_without_keys(pack), folder=folder.resolve()), where)
-    except TreeError as error:
-        raise PackError(f"{folder}: {error}") from None
-    except OSError as error:
-        raise PackError(f"{error.filename} cannot be read: {error.strerror}.") from None
-
-
-def _named_parts(pack: Pack) -> list[str]:
-    """The paths that pack.toml itself asks for."""
-    sources = pack.settings.get("corpus")
-    tables = [s for s in sources if isinstance(s, dict)] if isinstance(sources, list) else []
-    folders = [posixpath.normpath(str(table["folder"])) for table in tables if "folder" in table]
-    return [*folders, *([f"fixture/{pack.entrypoint}"] if pack.entrypoint else [])]
-
-
-def _never_ignored(pack: Pack) -> list[str]:
+def never_ignored(pack: Pack) -> list[str]:
     """Patterns of paths. What came from a commit is tracked, whatever .gitignore says."""
     return [*pack.settings.get("keep", ()), *(["fixture"] if pack.origin else [])]
 
 
-def _without_ignored(pack: Pack, only: str = "") -> Pack:
+def without_ignored(pack: Pack, named: Sequence[str], only: str = "") -> Pack:
+    """The pack without what git ignores under `only`, except for the `named` paths."""
+
     def is_kept(path: str) -> bool:
         return not path.startswith(only) or matches(path, patterns)
 
-    patterns = _never_ignored(pack)
-    return _sifted(pack, *private.without_ignored(pack.files, _named_parts(pack), is_kept))
+    patterns = never_ignored(pack)
+    return sifted_to(pack, *private.without_ignored(pack.files, named, is_kept))
 
 
-def _without_keys(pack: Pack) -> Pack:
-    def is_kept(path: str) -> bool:
-        # A committed file among a project's tests is their data, as in a library that reads .env.
-        top, _, inside = path.partition("/")
-        is_data = pack.origin and top in ("fixture", "hidden") and is_test(inside)
-        return bool(is_data) or matches(path, pack.settings.get("keep", ()))
-
-    return _sifted(pack, *private.without_keys(pack.files, is_kept))
-
-
-def _sifted(pack: Pack, files: Tree, left_out: list[str]) -> Pack:
+def sifted_to(pack: Pack, files: Tree, left_out: list[str]) -> Pack:
+    """The pack with only these `files`, and a record of the paths `left_out`."""
     return replace(pack, files=MappingProxyType(files), left_out=(*left_out, *pack.left_out))
 
 
-def _text(files: Tree, name: str, where: str, purpose: str) -> str:
+def text_of(files: Tree, name: str, where: str, purpose: str) -> str:
+    """The text of the file `name`, or a `PackError` that says it should hold `purpose`."""
     if name not in files:
         raise PackError(f"{where}{name} is missing. It holds {purpose}.")
     if files[name].mode == "link":
@@ -253,29 +202,28 @@ def _text(files: Tree, name: str, where: str, purpose: str) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _described(files: Tree, where: str, origin: Origin | None = None) -> Pack:
+def described(files: Tree, where: str, origin: Origin | None = None) -> Pack:
+    """The pack that pack.toml describes, not yet held against its kind. Errors name `where`."""
     toml = f"{where}pack.toml"
-    settings = manifest.parse(_text(files, "pack.toml", where, "the name and ceilings"), toml)
+    settings = manifest.parse(text_of(files, "pack.toml", where, "the name and ceilings"), toml)
     top, task, budget, fixture, check = (
         Table(settings, name, toml) for name in ("", "task", "budget", "fixture", "check")
     )
     Table(settings, "reference", toml).texts("deleted")
     top.texts("keep")
-    is_code = (kind := manifest.read_kind(top)) == "code"
-    entrypoint = task.text("entrypoint", None if is_code and not check.text("command") else "")
-    has_brief = is_code or "brief.md" in files
+    entrypoint = task.text("entrypoint")
     return Pack(
         name=manifest.read_name(top),
         version=manifest.read_version(top),
-        kind=kind,
+        kind=top.text("kind", "code").lower(),
         summary=task.text("summary"),
         entrypoint=entrypoint and posixpath.normpath(entrypoint.replace("\\", "/")),
         shape=task.text("shape") or top.text("shape"),
-        budget=manifest.read_budget(budget, None if is_code else Budget()),
+        budget=manifest.read_budget(budget, Budget()),
         tools=manifest.read_tools(task),
         setup=fixture.text("setup"),
         check=manifest.read_check(check),
-        brief=_text(files, "brief.md", where, "all that a model is told") if has_brief else "",
+        brief=text_of(files, "brief.md", where, BRIEF) if "brief.md" in files else "",
         files=MappingProxyType(dict(files)),
         settings=settings,
         origin=origin or _origin(fixture),
@@ -294,119 +242,3 @@ def _origin(fixture: Table) -> Origin | None:
             "the pack. Remove it, and let git's credential helper supply it."
         )
     return Origin(repo, commit)
-
-
-def _with_repository(pack: Pack, origin: Origin, folder: Path) -> Pack:
-    repo = origin.repo
-    if not git.is_url(repo):
-        repo = str((folder / Path(repo).expanduser()).resolve())
-    if pack.fixture:  # A downloaded pack carries its export, and needs no repository.
-        return replace(pack, origin=Origin(repo, origin.commit))
-    # A pack kept in its fixture's repository works in any clone, wherever that lies.
-    holder = git.holder_of(folder, origin.commit)
-    if holder and not git.is_url(repo) and not Path(repo, ".git").exists():
-        repo = str(holder)
-    exclude = pack.settings["fixture"].get("exclude", ())
-    try:
-        with git.opened(str(holder or repo)) as local:
-            commit = git.full_sha(local, origin.commit)
-            exported = git.export_with_submodules(local, commit, exclude)
-    except git.GitError as error:
-        raise PackError(f"{folder}/pack.toml: the fixture cannot be exported: {error}") from None
-    own = folder.resolve().relative_to(holder.resolve()).as_posix() if holder else None
-    if exported.missing:
-        raise PackError(
-            f"{folder}/pack.toml: the submodule {exported.missing[0]} cannot be exported. Run `git "
-            f"submodule update --init --recursive` in {repo}, or list it in `exclude` under "
-            "[fixture]."
-        )
-    fixture = without_answers(exported.files, pack.hidden, exclude, own_folder=own)
-    scripts = {pack.files[name].content for name in SCRIPTS if name in pack.files}
-    fixture = {path: file for path, file in fixture.items() if file.content not in scripts}
-    files = MappingProxyType({**pack.files, **nested(fixture, "fixture")})
-    return replace(pack, files=files, origin=Origin(repo, commit))
-
-
-def without_answers(
-    tree: Tree, hidden: Tree, exclude: Sequence[str] = (), own_folder: str | None = None
-) -> dict[str, File]:
-    """A repository's files, less every pack kept in it, the hidden files and what is excluded.
-
-    `own_folder` is the pack's now. The commit may hold its check there before its pack.toml.
-    """
-    packs = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "pack.toml"}
-    packs = {folder for folder in packs if posixpath.join(folder, "brief.md") in tree}
-    if own_folder:
-        packs.add("" if own_folder == "." else own_folder)
-    patterns = list(exclude)
-    if "" in packs:
-        patterns += ["pack.toml", *SCRIPTS, "hidden", "reference"]
-
-    def is_answer(path: str) -> bool:
-        in_pack = not packs.isdisjoint([*parents_of(path), path])
-        return matches(path, patterns) or in_pack or hidden.get(path) == tree[path]
-
-    return {path: file for path, file in tree.items() if not is_answer(path)}
-
-
-def _checked(pack: Pack, where: str) -> Pack:
-    """Refuse a pack whose files do not fit its settings."""
-    check_tree(pack.files)
-    _check_links(pack.files, where, trust_fixture=pack.origin is not None)
-    _check_shape(pack.shape, where)
-    if pack.kind == "documentation":
-        from packs.documentation.format import read_corpus
-
-        read_corpus(pack.settings, f"{where}pack.toml")
-        return pack
-    if not pack.brief.strip():
-        raise PackError(f"{where}brief.md is empty. Write the task there: a model is told no more.")
-    if not pack.fixture:
-        advice = "Put the starting files there."
-        if pack.origin:
-            advice = "Store this pack with `assay validate FOLDER`, which exports its repository."
-        raise PackError(f"{where}fixture/ is missing or empty. {advice}")
-    if pack.entrypoint and pack.entrypoint not in pack.fixture:
-        raise PackError(
-            f"{where}pack.toml: entrypoint is {pack.entrypoint!r}, but fixture/ has no such file. "
-            "Add it, or correct the name under [task]."
-        )
-    if not pack.check.command:
-        _check_scripts(pack, where)
-    elif "check.py" in pack.files:
-        raise PackError(f"{where}pack.toml sets a check command, but check.py exists. Keep one.")
-    return pack
-
-
-def _check_shape(shape: str, where: str) -> None:
-    if shape:
-        from assay import taxonomy
-
-        try:
-            taxonomy.get(shape)
-        except InputError as error:
-            raise PackError(f"{where}pack.toml: {error}") from None
-
-
-def _check_links(files: Tree, where: str, trust_fixture: bool) -> None:
-    for path, file in files.items():
-        top = path.split("/")[0]
-        if file.mode != "link" or (trust_fixture and top == "fixture"):
-            continue
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.text or ""))
-        first = target.split("/")[0]
-        if first in ("", "..") or (top == "fixture" and first != top):
-            raise PackError(
-                f"{where}{path} is a link that leads outside its folder. Put the file itself there."
-            )
-
-
-def _check_scripts(pack: Pack, where: str) -> None:
-    _text(pack.files, "check.py", where, "the hidden check, unless [check] names a command")
-    for name in (name for name in SCRIPTS if name in pack.files):
-        try:
-            ast.parse(_text(pack.files, name, where, "a script"))
-        except SyntaxError as error:
-            raise PackError(f"{where}{name}, line {error.lineno}: {error.msg}.") from None
-        except (RecursionError, MemoryError):
-            raise PackError(f"{where}{name} is nested too deeply for Python to read.") from None

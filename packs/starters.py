@@ -11,8 +11,9 @@ import tomlkit
 
 from packs import git, projects
 from packs.changes import Changes
+from packs.loader import pack_of_files, without_answers
 from packs.manifest import FORMAT, TOOLS, PackError
-from packs.pack import Origin, Pack, without_answers
+from packs.pack import Origin, Pack
 from packs.tree import File, Tree, mode_of, nested, read_tree
 
 EXAMPLE = Path(__file__).parent / "starter"
@@ -131,7 +132,7 @@ def _assembled(settings: dict[str, Any], brief: str, tree: Tree, hidden: Tree, m
     fixture = nested(
         without_answers(tree, hidden, settings["fixture"].get("exclude", ())), "fixture"
     )
-    return Pack.from_files({**files, **fixture, **nested(hidden, "hidden"), **more})
+    return pack_of_files({**files, **fixture, **nested(hidden, "hidden"), **more})
 
 
 def _places(repo: Path, paths: Sequence[Path]) -> dict[str, Path]:

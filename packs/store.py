@@ -12,11 +12,12 @@ from django.utils import timezone
 from assay_site import jobs
 from assay_site.jobs.leases import Lease
 from assay_site.models import LogEntry
+from packs.kinds import kind_named
+from packs.loader import load_pack
 from packs.manifest import NAME
 from packs.models import PackArchive, PackVersion, StoredPack, Validation
-from packs.pack import Pack, PackError, builtin_folder, builtin_names, load_pack
-from packs.sandbox import choose_sandbox
-from packs.validation import FORMAT, validate
+from packs.pack import Pack, PackError, builtin_folder, builtin_names
+from packs.validation import FORMAT
 
 
 def store(pack: Pack, by: object = None) -> PackVersion:
@@ -107,7 +108,8 @@ def set_retired(pack: StoredPack, retired: bool, by: object) -> None:
 
 
 def start_validation(version: PackVersion, by: object = None) -> Validation:
-    if version.kind != "code":
+    """Start a job that validates the version's check. Raises `PackError` if it has none."""
+    if not kind_named(version.kind).has_check:
         raise PackError(f"{version.name} has no hidden check. Try `assay build-corpus` instead.")
     with transaction.atomic():
         LogEntry.record(by, "validated", version)
@@ -156,10 +158,10 @@ def _refusal(validation: Validation) -> str:
 
 
 def perform_validation(validation: Validation, lease: Lease) -> None:
-    sandbox = choose_sandbox()
-    findings = validate(validation.version.load(), sandbox)
+    pack = validation.version.load()
+    findings, sandbox = kind_named(pack.kind).validate(pack)
     lease.finish(
-        sandbox=sandbox.name,
+        sandbox=sandbox,
         fixture_fails=findings.fixture_fails,
         reference_passes=findings.reference_passes,
         valid=findings.valid,

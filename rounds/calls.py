@@ -11,7 +11,7 @@ from assay_site.jobs import Lease, LeaseLost
 from rounds import providers
 from rounds.models.calls import Call, CallQuerySet, job_name
 from rounds.providers import Clock, ProviderError, Reply, Request
-from rounds.providers.client import DEFAULT_SECONDS
+from rounds.providers.client import DEFAULT_SECONDS, Send
 
 DATABASE_PATIENCE_SECONDS = 60
 
@@ -28,14 +28,20 @@ def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SE
 
 
 def ask_afresh(
-    request: Request, lease: Lease, key: str, *, seconds: float, silence: float | None = None
+    request: Request,
+    lease: Lease,
+    key: str,
+    *,
+    seconds: float,
+    silence: float | None = None,
+    send: Send | None = None,
 ) -> Reply:
     """`ask`, for a job that has read its stored answers and knows that this is not among them."""
     return providers.complete(
         request,
         seconds=seconds,
         silence=silence,
-        send=partial(_pay, lease, key),
+        send=partial(_pay, lease, key, send or providers.send),
         while_waiting=partial(_go_on_waiting, lease),
     )
 
@@ -57,12 +63,12 @@ def answer_to(lease: Lease, key: str) -> CallQuerySet:
     return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
 
 
-def _pay(lease: Lease, key: str, request: Request, clock: Clock) -> Reply:
+def _pay(lease: Lease, key: str, send: Send, request: Request, clock: Clock) -> Reply:
     with lease.paying():
-        return _send(lease, key, request, clock)
+        return _send(lease, key, send, request, clock)
 
 
-def _send(lease: Lease, key: str, request: Request, clock: Clock) -> Reply:
+def _send(lease: Lease, key: str, send: Send, request: Request, clock: Clock) -> Reply:
     with lease.write():
         call = Call.objects.create(
             job=job_name(lease.model, lease.pk), key=key, model=str(request.model)
@@ -70,7 +76,7 @@ def _send(lease: Lease, key: str, request: Request, clock: Clock) -> Reply:
     row, began = Call.objects.filter(pk=call.pk), monotonic()
     _free_connection()
     try:
-        reply = providers.send(request, clock)
+        reply = send(request, clock)
     except ProviderError as error:
         row.update(
             state=Call.State.FAILED if error.receipt else Call.State.REFUSED,

@@ -74,7 +74,7 @@ def _reveal(round_: Round, status: Round.Status, choice: str, by: object, action
 
 
 def _refuse_if_over(round_: Round) -> None:
-    if round_.kind == Round.Kind.DOCUMENTATION:
+    if not round_.has_attempts:
         raise InputError(f"{str(round_).capitalize()} has no attempts. {round_.decision}")
     if round_.is_revealed:
         raise AlreadyDecided(round_)

@@ -29,7 +29,7 @@ def provider_errors(attempts: Iterable[Attempt]) -> list[str]:
     alike = defaultdict(list)
     for attempt in attempts:
         if attempt.provider_error and not attempt.is_judged:
-            alike[attempt.model, _cause(attempt.provider_error)].append(attempt.provider_error)
+            alike[attempt.system, _cause(attempt.provider_error)].append(attempt.provider_error)
     return [
         f"{model}, {count(len(errors), 'attempt')}: {errors[-1]}"
         for (model, _), errors in sorted(alike.items())[:MOST_NOTES]

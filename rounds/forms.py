@@ -4,10 +4,11 @@ from typing import Any
 from django import forms
 
 from assay.errors import InputError
+from packs.kinds import kind_names
 from packs.models import StoredPack
 from rounds.models import Exposure, Round
 from rounds.models.rounds import RoundQuerySet
-from rounds.start import DEFAULT_REPEATS, MOST_TOKENS, start_repeat, start_round
+from rounds.start import DEFAULT_REPEATS, MOST_TOKENS, start_round
 
 
 class StartForm(forms.Form):
@@ -44,7 +45,8 @@ class StartForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.packs = StoredPack.objects.active().filter(current__kind="code").order_by("name")
+        kinds = kind_names(in_workspace=True)
+        self.packs = StoredPack.objects.active().filter(current__kind__in=kinds).order_by("name")
         self.fields["pack"].queryset = self.packs  # type: ignore[attr-defined]
 
     def spent(self) -> list[tuple[str, Exposure]]:
@@ -59,12 +61,10 @@ class StartForm(forms.Form):
         if not self.is_valid():
             return None
         data = self.cleaned_data
-        version, models, max_tokens = data["pack"].current, data["models"], data["max_tokens"]
+        n = (data["n"] or DEFAULT_REPEATS) if data["kind"] == Round.Kind.REPEAT else None
         try:
-            if data["kind"] == Round.Kind.REPEAT:
-                n = data["n"] or DEFAULT_REPEATS
-                return start_repeat(version, models, n, max_tokens=max_tokens, by=by)
-            return start_round(version, models, max_tokens=max_tokens, by=by)
+            version, ceiling = data["pack"].current, data["max_tokens"]
+            return start_round(version, data["models"], n, max_tokens=ceiling, by=by)
         except InputError as error:
             self.add_error(None, str(error))
             return None

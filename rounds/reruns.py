@@ -45,7 +45,7 @@ def offer(round_: Round) -> Offer | None:
     """None if every attempt counts, or the pack is not on this site."""
     if not ((left := round_.uncounted) and round_.version.has_files):
         return None
-    attempts = list(round_.attempts.only("round", "model", "outcome", "stop", "turns"))
+    attempts = list(round_.attempts.only("round", "model", "harness", "outcome", "stop", "turns"))
     # Where no model got a word in, the likely cure is a changed name, and nothing is lost by it.
     has_work = left < len(attempts) or any(
         attempt.turns or attempt.stop == Stop.INTERRUPTED for attempt in attempts
@@ -68,7 +68,7 @@ def _can_reopen(round_: Round) -> bool:
 
 
 def _form(round_: Round, attempts: Sequence[Attempt]) -> str:
-    models = sorted(attempt.model for attempt in attempts)
+    models = sorted(attempt.system for attempt in attempts)
     given: dict[str, object] = {"pack": round_.pack.name, "kind": round_.kind}
     if round_.kind == Round.Kind.REPEAT:
         models = sorted(set(models))
@@ -83,10 +83,13 @@ def run_again(round_: Round, *, by: object = None) -> Round:
     """The round, reopened. A board that reopening would give away gets a new round instead."""
     round_.refresh_from_db()
     if round_.status == Round.Status.READY and offer(round_) and not _can_reopen(round_):
-        models = round_.attempts.values_list("model", flat=True)
-        return start_round(round_.version, list(models), max_tokens=round_.max_tokens, by=by)
+        return start_round(round_.version, _systems(round_), max_tokens=round_.max_tokens, by=by)
     _reopen(round_, by)
     return round_
+
+
+def _systems(round_: Round) -> list[str]:
+    return [attempt.system for attempt in round_.attempts.only("round", "model", "harness")]
 
 
 @transaction.atomic
@@ -140,7 +143,7 @@ def earlier_round(
         kind=kind, size=models.total(), max_tokens=max_tokens, started_by=""
     )
     for round_ in alike.filter(created__gte=timezone.now() - RESUMED_WITHIN).order_by("-created"):
-        if Counter(round_.attempts.values_list("model", flat=True)) == models:
+        if Counter(_systems(round_)) == models:
             left = (
                 round_.attempts.unjudged()
                 if after_errors

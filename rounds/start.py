@@ -1,119 +1,135 @@
-"""Starts a round or a repeat. Everything that can be refused is refused before any call."""
+"""The one way to start a round. Everything that can be refused is refused before any call."""
 
 import secrets
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from string import ascii_uppercase
 
 from django.db import transaction
 
 from assay import __version__
 from assay.errors import InputError
+from assay.hashes import digest
 from assay_site import jobs
-from packs.models import PackVersion
+from assay_site.jobs.dispatch import mark_interrupted
+from packs.cases import Cases
+from packs.kinds import kind_named, require_command
+from packs.models import PackVersion, StoredPack
 from packs.sandbox import choose_sandbox
 from packs.store import refuse_unsound, require_valid
-from rounds.models import Attempt, Round
-from rounds.policy import Policy
-from rounds.providers import Model, default_models, parse_models
+from rounds.batch.actions import resume
+from rounds.batch.caps import Cap
+from rounds.models import Attempt, Generation, Round
+from rounds.systems import MOST_COLUMNS, System, Systems, entrants
 
 DEFAULT_REPEATS = 5
-MOST_COLUMNS = 12
 MOST_ATTEMPTS = 5_000
 MOST_TOKENS = 10_000_000
 
-Models = str | Iterable[str | Model] | None
-
 
 def start_round(
-    version: PackVersion, models: Models = None, *, max_tokens: int | None = None, by: object = None
-) -> Round:
-    """A blind round: one attempt for each model listed, under labels drawn at random."""
-    entrants = _entrants(models)
-    if len(entrants) > MOST_COLUMNS:
-        raise InputError(
-            f"A board holds at most {MOST_COLUMNS} attempts, and {len(entrants)} were asked for. "
-            "Name fewer models, or measure them with a repeat."
-        )
-    secrets.SystemRandom().shuffle(entrants)
-    return _start(version, Round.Kind.BLIND, entrants, ascii_uppercase, max_tokens, by)
-
-
-def start_repeat(
     version: PackVersion,
-    models: Models = None,
-    n: int = DEFAULT_REPEATS,
+    models: Systems = None,
+    n: int | None = None,
     *,
     max_tokens: int | None = None,
     by: object = None,
+    cases: Cases | None = None,
+    only: Sequence[int] | None = None,
+    cap: Cap | None = None,
+    fresh: bool = False,
 ) -> Round:
-    """`n` attempts by each model, taking turns so that an outage falls on all alike."""
-    entrants = list(dict.fromkeys(_entrants(models)))
-    if not 1 <= n <= MOST_ATTEMPTS // len(entrants):
-        raise InputError(
-            f"n is {n}, but must be from 1 to {MOST_ATTEMPTS // len(entrants):,}: "
-            f"a repeat holds at most {MOST_ATTEMPTS:,} attempts."
-        )
-    labels = [str(number + 1) for number in range(n * len(entrants))]
-    return _start(version, Round.Kind.REPEAT, entrants * n, labels, max_tokens, by)
+    """Have each of `models` answer the pack's cases, and return the round, which is under way.
 
+    Each answers `n` times. Without `n` it is once and, in a workspace, blind. `max_tokens` replaces
+    the pack's ceiling on one attempt or reply. `by` is a user or anyone's name.
 
-def validate_first(version: PackVersion, models: Models = None) -> None:
-    """For a caller that can wait: refuse an invalid pack now, and not from inside its round."""
-    if version.kind == "code" and not _entrants(models)[0].is_simulated:
-        require_valid(version)
-
-
-def _entrants(models: Models) -> list[Model]:
-    entrants = parse_models(models or "") or default_models()
-    if len({model.is_simulated for model in entrants}) > 1:
-        raise InputError("Simulated and real models cannot share a round. Leave one kind out.")
-    for model in dict.fromkeys(entrants):
-        model.endpoint()
-    return entrants
-
-
-def _policy(version: PackVersion, max_tokens: int | None, *, simulated: bool) -> Policy:
-    pack = version.load()
-    if pack.kind != "code":
-        raise InputError(f"{pack.name} is a documentation pack. Run it with `assay generate`.")
+    The rest is for packs answered by plain calls. `only` picks from `cases`, by default the pack's
+    own, by number, and `cap` bounds the spending. The same request again gives the same round,
+    resumed if it was cut short, and another reuses the answers that it shares with earlier ones.
+    A `fresh` round asks everything again.
+    """
+    kind, systems = kind_named(version.kind), entrants(version, models)
     if max_tokens is not None and not 1 <= max_tokens <= MOST_TOKENS:
         raise InputError(
             f"The token ceiling is {max_tokens}, but must be from 1 to {MOST_TOKENS:,}."
         )
-    return Policy(
-        max_turns=pack.budget.max_turns,
-        max_tokens=max_tokens or pack.budget.max_tokens,
-        wall_seconds=pack.budget.wall_seconds,
-        sandbox=choose_sandbox(trusted=simulated).name,
-        shares_process=pack.shares_process,
-        tokens_overridden=max_tokens not in (None, pack.budget.max_tokens),
+    if n is not None:
+        systems = list(dict.fromkeys(systems))
+        if not 1 <= n <= (most := MOST_ATTEMPTS // len(systems)):
+            raise InputError(
+                f"n is {n}, but must be from 1 to {most:,}: "
+                f"a repeat holds at most {MOST_ATTEMPTS:,} attempts."
+            )
+    own_ceiling = version.load().budget.max_tokens
+    round_ = Round(
+        version=version,
+        pack_id=version.pack_id,
+        simulated=systems[0].model.is_simulated,
+        max_tokens=max_tokens or own_ceiling,
+        tokens_overridden=max_tokens not in (None, own_ceiling),
+        started_by=str(by or ""),
+        assay_version=__version__,
     )
-
-
-def _start(
-    version: PackVersion,
-    kind: Round.Kind,
-    entrants: Sequence[Model],
-    labels: Sequence[str],
-    max_tokens: int | None,
-    by: object,
-) -> Round:
-    simulated = entrants[0].is_simulated
-    policy = _policy(version, max_tokens, simulated=simulated)
-    if not simulated:
+    if not round_.simulated:
         refuse_unsound(version)
-    with transaction.atomic():
-        round_ = Round.objects.create(
-            version=version,
-            pack_id=version.pack_id,
-            kind=kind,
-            size=len(entrants),
-            simulated=simulated,
-            started_by=str(by or ""),
-            assay_version=__version__,
-            **asdict(policy),
+    if kind.in_workspace:
+        return _start_attempts(round_, systems, n)
+    job = Generation(
+        writers=[str(system) for system in systems],
+        repeats=n or 1,
+        case_numbers=None if only is None else sorted(set(only)),
+    )
+    return _start_calls(round_, job, cases or kind.cases(version), cap or Cap(), fresh)
+
+
+def validate_first(version: PackVersion, models: Systems = None) -> None:
+    """For a caller that can wait for attempts: refuse an invalid pack now, not in its round."""
+    require_command(version, "run")
+    if not entrants(version, models)[0].model.is_simulated:
+        require_valid(version)
+
+
+def _start_attempts(round_: Round, systems: list[System], n: int | None) -> Round:
+    """Blind attempts get labels at random. Repeats take turns, so an outage falls on all alike."""
+    if n:
+        round_.kind, systems = Round.Kind.REPEAT, systems * n
+    elif len(systems) > MOST_COLUMNS:
+        raise InputError(
+            f"A board holds at most {MOST_COLUMNS} attempts, and {len(systems)} were asked for. "
+            "Name fewer models, or measure them with a repeat."
         )
-        for position, (label, model) in enumerate(zip(labels, entrants, strict=False)):
-            jobs.submit(Attempt(round=round_, position=position, label=label, model=str(model)))
+    else:
+        secrets.SystemRandom().shuffle(systems)
+    pack = round_.version.load()
+    round_.max_turns, round_.wall_seconds = pack.budget.max_turns, pack.budget.wall_seconds
+    round_.sandbox = choose_sandbox(trusted=round_.simulated).name
+    round_.size, round_.shares_process = len(systems), pack.shares_process
+    with transaction.atomic():
+        round_.save(force_insert=True)
+        for at, system in enumerate(systems):
+            attempt = Attempt(round=round_, model=str(system.model), harness=system.harness)
+            attempt.position, attempt.label = at, str(at + 1) if n else ascii_uppercase[at]
+            jobs.submit(attempt)
+    return round_
+
+
+def _start_calls(round_: Round, job: Generation, cases: Cases, cap: Cap, fresh: bool) -> Round:
+    version, numbers = round_.version, job.case_numbers
+    job.corpus, job.prompt_hash = cases.corpus, cases.prompt_hash
+    job.max_tokens, job.max_cost = cap.tokens, cap.cost
+    if not fresh:
+        asked = [version.hash, job.prompt_hash, sorted(job.writers), numbers, round_.max_tokens]
+        job.plan = digest([cases.identity, asked + [job.repeats] * (job.repeats > 1)])
+    each = len(job.writers) * len(cases.prompt_names) * job.repeats
+    round_.size = each * len(cases.numbers() if numbers is None else numbers)
+    round_.kind, round_.max_turns = version.kind, 1
+    mark_interrupted()
+    with transaction.atomic():
+        StoredPack.objects.select_for_update().get(pk=version.pack_id)
+        if job.plan and (same := Generation.objects.filter(plan=job.plan).last()):
+            resume(same, cap)
+            return same.round
+        round_.save(force_insert=True)
+        job.round = round_
+        jobs.submit(job)
     return round_

@@ -23,7 +23,7 @@ def reveal(round_: Round, attempts: Iterable[Attempt]) -> RenderableType:
         chosen = " (chosen)" if attempt.label == round_.choice else ""
         outcome, stop = attempt.outcome.replace("_", " "), Stop(attempt.stop).label
         lines = [
-            Text(attempt.model + chosen, "bold"),
+            Text(attempt.system + chosen, "bold"),
             Text(f"Outcome: {outcome}. Stop: {stop}. Time: {duration(attempt.seconds)}."),
             Text(
                 f"Completion tokens: {tokens(attempt.completion_tokens)}. "

@@ -1,8 +1,9 @@
 from django.urls import URLPattern, URLResolver, path
 
-from rounds.documentation import urls as documentation
+from rounds.batch.actions import resume_view, stop_view
 from rounds.github import webhook
-from rounds.views import board, rounds, scoreboard, transcript
+from rounds.models import Generation
+from rounds.views import board, documentation, generation, rounds, scoreboard, transcript
 
 app_name = "rounds"
 urlpatterns: list[URLPattern | URLResolver] = [
@@ -17,5 +18,9 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("scoreboard/", scoreboard.show, name="scoreboard"),
     path("scoreboard/<int:scoreboard_id>/", scoreboard.show, name="scores"),
     path("github/webhook", webhook.receive, name="github-webhook"),
-    *documentation.urlpatterns,
+    path("packs/<str:name>/generate/", documentation.generate, name="generate"),
+    path("rounds/<uuid:round_id>/documents.zip", documentation.download, name="documents"),
+    path("rounds/<uuid:round_id>/documents/<int:pk>/", generation.document, name="document"),
+    path("rounds/<uuid:round_id>/resume/", resume_view, {"model": Generation}, name="resume"),
+    path("rounds/<uuid:round_id>/stop/", stop_view, {"model": Generation}, name="stop"),
 ]

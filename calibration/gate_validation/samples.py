@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from assay.errors import InputError
+from assay.hashes import digest
 from assay.results import CannotCheck
 from assay.splits import Split
 from assay_site.jobs import Lease
@@ -17,7 +18,6 @@ from rating.models import Rater
 from rating.scoring import opinions
 from rating.scoring.composite import STARTING_CHECKS, Gate, Signals
 from rating.scoring.opinions import RUNS, Scale
-from rounds.documentation.prompts import digest
 
 #: A further criterion joins the composite only if the judge scored this share of the documents.
 WELL_COVERED = 0.95

@@ -9,6 +9,7 @@ from django.utils import timezone
 import assay
 from assay import stats
 from assay.errors import InputError
+from assay.hashes import digest
 from assay_site import jobs
 from assay_site.jobs import Lease
 from assay_site.models import LogEntry
@@ -23,7 +24,6 @@ from rating.documentation.setups import Wish
 from rating.models import GateVersion, Rater, Study
 from rating.scoring import golden
 from rating.scoring.composite import Gate, GateStatus
-from rounds.documentation.prompts import digest
 
 
 def start_trial(

@@ -1,7 +1,6 @@
 """A monitor as a file to commit, from which an empty site carries on where this one stands."""
 
 import json
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -20,6 +19,7 @@ from calibration.monitors import history
 from calibration.monitors.chart_store import Charts, tested_points
 from packs.documentation.corpus_builder import built_corpus
 from packs.models import StoredPack
+from packs.search import packs_in
 from packs.store import named, resolve
 from rating.documentation.frozen import thaw as thaw_gate
 
@@ -187,13 +187,11 @@ def _thaw(frozen: Any, folder: Path) -> Monitor:
 
 
 def _pack_folder(name: object, root: Path) -> Path | None:
-    """Where the checkout keeps this pack: beside the frozen folder, or up to three levels down."""
-    for depth in range(4 if name else 0):
-        for manifest in sorted(root.glob("*/" * depth + "pack.toml")):
-            with suppress(OSError, ValueError):
-                if tomllib.loads(manifest.read_text("utf-8-sig")).get("name") == name:
-                    return manifest.parent
-    return None
+    """Where the checkout keeps this pack, if it does."""
+    packs = packs_in(root) if name else {}
+    return next(
+        (folder for folder, settings in packs.items() if settings.get("name") == name), None
+    )
 
 
 def _restore(frozen: Mapping[str, Any]) -> Monitor:

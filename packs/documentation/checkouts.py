@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 from assay.errors import InputError
 from packs.documentation.extraction import MAX_FILE_BYTES, ParseError, extract
 from packs.documentation.languages import syntax_of
-from packs.documentation.symbols import IDENTIFIER, Context, Kind, SourceFile, Symbol
+from packs.symbols import IDENTIFIER, Context, Kind, SourceFile, Symbol
 
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 500_000_000

@@ -21,7 +21,7 @@ from packs.documentation.extraction import (
     read_tree,
 )
 from packs.documentation.languages import LANGUAGES, syntax_of
-from packs.documentation.symbols import IDENTIFIER, Context, Kind, SourceFile, Symbol
+from packs.symbols import IDENTIFIER, Context, Kind, SourceFile, Symbol
 
 PROJECT_MARKS = (
     "go.mod",

@@ -15,7 +15,6 @@ from packs.documentation.checkouts import Checkout
 from packs.documentation.languages import BY_SUFFIX
 from packs.documentation.licences import UNKNOWN, is_accepted
 from packs.documentation.sources import Opened, opened, sources_of
-from packs.documentation.symbols import SourceFile, Symbol
 from packs.models import (
     Corpus,
     CorpusFile,
@@ -25,6 +24,7 @@ from packs.models import (
     Snapshot,
     SnapshotNames,
 )
+from packs.symbols import SourceFile, Symbol
 
 # Raise it when the same code would give other symbols: stored snapshots are then not reused.
 EXTRACTION_VERSION = 1

@@ -13,7 +13,7 @@ from tree_sitter import Language, Node, Parser
 from assay.errors import InputError
 from packs.documentation.languages import BY_SUFFIX, suffix_of, syntax_of
 from packs.documentation.languages.syntax import Definition, Doc, Reading
-from packs.documentation.symbols import IDENTIFIER, Kind, SourceFile, Symbol
+from packs.symbols import IDENTIFIER, Kind, SourceFile, Symbol
 
 MAX_FILE_BYTES = 2_000_000
 

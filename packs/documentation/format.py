@@ -9,9 +9,9 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from packs.documentation.symbols import Kind
 from packs.manifest import NAME, PackError
 from packs.pack import builtin_folder
+from packs.symbols import Kind
 
 BUILT_IN_PACK = "library-docs"
 MAX_SOURCES = 100

@@ -22,7 +22,7 @@ from packs.documentation.languages import syntax_of
 from packs.documentation.languages.builtin_names import builtin_names
 from packs.documentation.mentions import FILE_OR_HOST, is_code_shaped
 from packs.documentation.outline import TITLES, Section, outline
-from packs.documentation.symbols import IDENTIFIER, Context, Kind, Symbol
+from packs.symbols import IDENTIFIER, Context, Kind, Symbol
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 MARKER = re.compile(

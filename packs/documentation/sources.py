@@ -44,7 +44,7 @@ class Opened:
 def sources_of(pack: Pack) -> tuple[Source, ...]:
     if pack.kind != "documentation":
         raise InputError(
-            f"{pack.name} is a code pack, and has no corpus. "
+            f"{pack.name} is a {pack.kind} pack, and has no corpus. "
             "`assay init NAME --docs` writes a documentation pack."
         )
     return read_corpus(pack.settings)

@@ -13,8 +13,8 @@ from packs.documentation import checks
 from packs.documentation.corpus_builder import start_build
 from packs.documentation.highlights import faults, marked
 from packs.documentation.summaries import headline
-from packs.documentation.symbols import Kind
 from packs.models import Corpus, CorpusSymbol, PackVersion
+from packs.symbols import Kind
 
 SKIPPED_SHOWN = 5
 

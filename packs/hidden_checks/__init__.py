@@ -24,8 +24,6 @@ __all__ = [
 
 def check(pack: Pack, changes: Changes, sandbox: Sandbox) -> CheckResult | CheckError:
     """Check a fresh copy of the fixture with `changes` made to it."""
-    if pack.kind != "code":
-        return CheckError(f"{pack.name} is a {pack.kind} pack, and has no hidden check.")
     run = check_with_command if pack.check.command else check_with_scripts
     try:
         return run(pack, changes.applied_to(pack.fixture), sandbox, prepare(pack, sandbox))

@@ -6,8 +6,7 @@ from packs.models.corpora import (
     Snapshot,
     SnapshotNames,
 )
-from packs.models.validations import Validation
-from packs.models.versions import PackArchive, PackVersion, StoredPack
+from packs.models.versions import PackArchive, PackVersion, StoredPack, Validation
 
 __all__ = [
     "Corpus",

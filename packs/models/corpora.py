@@ -7,8 +7,8 @@ from django.db import models
 from django.urls import reverse
 
 from assay_site.models import Job
-from packs.documentation.symbols import Context, Symbol
 from packs.models.versions import PackVersion
+from packs.symbols import Context, Symbol
 
 
 class Snapshot(models.Model):

@@ -1,15 +1,12 @@
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from assay_site.models import Job
-
-if TYPE_CHECKING:
-    from packs.models.validations import Validation
-    from packs.pack import Pack
+from packs.pack import Pack
 
 
 class StoredPackQuerySet(models.QuerySet["StoredPack"]):
@@ -69,10 +66,10 @@ class PackVersion(models.Model):
     def short_hash(self) -> str:
         return self.hash[:8]
 
-    def load(self) -> "Pack":
+    def load(self) -> Pack:
         return _load(self.hash, self.created)
 
-    def complete_with(self, pack: "Pack") -> None:
+    def complete_with(self, pack: Pack) -> None:
         """Give back what was withheld as git-ignored, once `pack` shows that it belongs here."""
         if not pack.stored_hash and self.load().stored_hash:
             PackArchive.objects.filter(version=self).update(content=pack.to_bytes())
@@ -93,9 +90,27 @@ class PackArchive(models.Model):
         return str(self.version)
 
 
-@lru_cache(maxsize=16)
-def _load(content_hash: str, created: object) -> "Pack":
-    """`created` is in the key because the same files may be stored again with another origin."""
-    from packs.pack import Pack
+class Validation(Job):
+    """The check, run on the untouched fixture (it must fail) and the reference (it must pass)."""
 
+    performer = "packs.store.perform_validation"
+    is_long = True
+
+    version = models.ForeignKey(PackVersion, models.CASCADE, related_name="validations")
+    sandbox = models.CharField(max_length=20, blank=True)
+    #: None where the check gave no verdict, or failed for want of a dependency.
+    fixture_fails = models.BooleanField(null=True)
+    #: None where there is no reference, or the check gave no verdict.
+    reference_passes = models.BooleanField(null=True)
+    valid = models.BooleanField(null=True)
+    #: `packs.validation.Findings` as JSON. Its details quote the check, so they are for admins.
+    findings = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"validation of {self.version}"
+
+
+@lru_cache(maxsize=16)
+def _load(content_hash: str, created: object) -> Pack:
+    """`created` is in the key because the same files may be stored again with another origin."""
     return Pack.from_bytes(PackArchive.objects.get(version__hash=content_hash).content)

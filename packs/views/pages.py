@@ -14,6 +14,7 @@ from assay_site.models import Role
 from assay_site.pagination import paged, search_text
 from packs.archive import to_zip
 from packs.changes import Changes
+from packs.kinds import kind_named
 from packs.manifest import NAME
 from packs.models import PackVersion, StoredPack, Validation
 from packs.pack import builtin_names
@@ -69,12 +70,14 @@ def detail(request: HttpRequest, name: str, content_hash: str = "") -> HttpRespo
     pack = version.load()
     context = {
         "pack": pack,
+        "kind": kind_named(pack.kind),
         "tools": sorted(pack.tools),
         "shape": taxonomy.find(pack.shape),
         "validation": version.latest_validation(),
         "job": version.validations.defer("findings").order_by("pk").last(),
     }
-    return render(request, "packs/detail.html", about(version) | context)
+    templates = [f"packs/{pack.kind}/detail.html", "packs/detail.html"]
+    return render(request, templates, about(version) | context)
 
 
 @require_GET

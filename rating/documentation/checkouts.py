@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from assay.hashes import digest
 from packs.documentation.checks import MetricResult
 from packs.documentation.matcher import Match
 from rating.chunks import chunks
@@ -15,7 +16,6 @@ from rating.documentation.frozen import Frozen
 from rating.documentation.scorecards import Results
 from rating.models import DocumentScore, Rater, Scoring, Study
 from rating.scoring.composite import Decision, Gate, Ruling
-from rounds.documentation.prompts import digest
 
 SYSTEM = "checkout"
 CI_NAME = re.compile(r" in CI(?: \(simulated\))?(?: \(rubric \w+\))?$")

@@ -13,6 +13,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from assay.errors import InputError
+from assay.hashes import digest
 from packs.models import StoredPack
 from rating.documentation import rubric, scorecards, studies
 from rating.documentation.setups import Wish, setup_for, version_in_force
@@ -21,7 +22,6 @@ from rating.models import GateVersion, GoldenSet, Item, Rater, Scorecard, Study
 from rating.scoring import golden
 from rating.scoring.composite import DECISIVE_GROUPS, UNTESTED, Gate, GateStatus
 from rating.scoring.opinions import ORDERED, RUNS
-from rounds.documentation.prompts import digest
 
 FORMAT = 1
 FOLDER = Path("assay-frozen")

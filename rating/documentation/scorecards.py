@@ -6,6 +6,7 @@ from typing import Any
 
 from assay import __version__
 from assay.errors import InputError
+from assay.hashes import digest
 from assay.results import CannotCheck
 from assay_site.jobs import Lease
 from packs.documentation import checks
@@ -15,7 +16,6 @@ from packs.documentation.languages import LANGUAGES
 from rating.chunks import chunks
 from rating.models import Item, Scorecard
 from rating.scoring.composite import Signals
-from rounds.documentation.prompts import digest
 
 Results = dict[str, MetricResult | CannotCheck]
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from django.db import transaction
 
+from assay.hashes import digest
 from assay_site.jobs import Lease
-from packs.documentation.symbols import Symbol
 from packs.models import Corpus, CorpusSymbol, StoredPack
+from packs.symbols import Symbol
 from rating import queue
 from rating.chunks import chunks
 from rating.documentation import rubric, scorecards
 from rating.models import Item, Scorecard, Study
-from rounds.documentation.prompts import digest
 from rounds.models import Document, Generation
 
 SHAPE = "generate.document"
@@ -125,6 +125,7 @@ def _batches(generation: Generation | None, corpus: Corpus | None) -> Iterator[l
             yield [
                 _Written(d.symbol, d.model, d.text, d.outcome == Document.Outcome.CUT_OFF)
                 for d in whole.filter(pk__in=chunk)
+                if d.symbol
             ]
     if corpus:
         symbols = corpus.symbols().documented()

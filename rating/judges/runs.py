@@ -17,7 +17,7 @@ from rating.judges.identity import Judge
 from rating.judges.prompts import Prompt, Shown
 from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Study
 from rounds.batch.caps import Cap
-from rounds.batch.questions import Answers, Question, Unanswerable, ask_all, wait_for_turn
+from rounds.batch.sender import Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
 from rounds.models import Call
 from rounds.providers import Filtered, Request, Truncated, parse_model
 
@@ -177,7 +177,7 @@ def _left(run: JudgeRun, trip: Pass) -> dict[int, str]:
     return {pk: key(pk) for pk in trip.item_ids if pk not in rated}
 
 
-def _questions(trip: Pass, keys: dict[int, str]) -> Iterator[Question[Asked]]:
+def _questions(trip: Pass, keys: dict[int, str]) -> Iterator[BatchRequest[Asked]]:
     model, schema, item_ids = parse_model(trip.rater.model), trip.prompt.schema, list(keys)
     for start in range(0, len(item_ids), CHUNK):
         chunk = item_ids[start : start + CHUNK]
@@ -187,7 +187,7 @@ def _questions(trip: Pass, keys: dict[int, str]) -> Iterator[Question[Asked]]:
             request = Request(
                 model, trip.prompt.messages(shown), schema=schema, **trip.rater.sampling
             )
-            yield Question(keys[item.pk], request, (trip, item.pk, shown))
+            yield BatchRequest(keys[item.pk], request, (trip, item.pk, shown))
 
 
 def _ratings(run: JudgeRun, asked: Asked, answer: Call | Unanswerable) -> list[Rating]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from assay.hashes import digest
 from rating import arrays, holdout
 from rating.models import GoldenSet, Item, Scorecard, Study
 from rating.scoring.opinions import people_mean, scales_of
-from rounds.documentation.prompts import digest
 
 SIZE = 30
 FIELDS = ("key", "group", "system", "input", "code", "language", "text")

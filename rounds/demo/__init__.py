@@ -15,7 +15,7 @@ from rounds.decision import NONE, choose
 from rounds.demo import documents
 from rounds.models import Attempt, Round
 from rounds.providers import available_providers
-from rounds.start import start_repeat, start_round
+from rounds.start import start_round
 
 SIMULATED_ROUND = ("simulated:careful", "simulated:hasty", "simulated:sloppy")
 STARTED_BY = "the demo"
@@ -46,8 +46,8 @@ def _fill() -> None:
     with transaction.atomic():
         history = [
             _aged(start_round(bill, SIMULATED_ROUND, by=STARTED_BY), 22),
-            _aged(start_repeat(bill, SIMULATED_ROUND, 2, by=STARTED_BY), 10),
-            _aged(start_repeat(chores, "simulated:flaky", 2, by=STARTED_BY), 6),
+            _aged(start_round(bill, SIMULATED_ROUND, 2, by=STARTED_BY), 10),
+            _aged(start_round(chores, "simulated:flaky", 2, by=STARTED_BY), 6),
             *(_aged(start_round(chores, SIMULATED_ROUND, by=STARTED_BY), age) for age in DAYS_AGO),
         ]
     jobs.wait(Attempt.objects.filter(round__in=history))

@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from assay_site import jobs
-from packs.documentation.corpus_builder import built_corpus
 from packs.store import named
-from rounds.documentation.starting import start_generation
 from rounds.models import Generation
 from rounds.providers.scripted import Asked
+from rounds.start import start_round
 
 PACK = "library-docs"
 WRITERS = ("simulated:thorough-writer", "simulated:loose-writer")
@@ -19,7 +18,7 @@ WRITERS = ("simulated:thorough-writer", "simulated:loose-writer")
 
 def populate(by: str) -> Generation:
     """The same request gives the same round, so a second demo adds nothing."""
-    generation = start_generation(built_corpus(named(PACK)), WRITERS, by=by)
+    generation = start_round(named(PACK), WRITERS, by=by).generation
     jobs.wait(Generation.objects.filter(pk=generation.pk))
     return generation
 

@@ -10,16 +10,16 @@ from urllib.parse import urlsplit
 
 from assay.errors import InputError
 from assay_site.addresses import works_only_locally
-from packs import git, manifest, store
+from packs import git, store
+from packs.kinds import kind_names
+from packs.loader import load_pack
 from packs.manifest import PackError
 from packs.models import PackVersion
-from packs.pack import Pack, builtin_names, load_pack
+from packs.pack import Pack, builtin_names
+from packs.search import packs_in, settings_in
 from packs.tree import scratch_folder
 from rounds.github.api import GitHub, GitHubError
 from rounds.github.events import Event
-
-DEEPEST_PACK = 4
-NOT_SEARCHED = {".git", ".venv", "venv", "node_modules", "fixture", "hidden", "reference"}
 
 
 @dataclass(frozen=True)
@@ -112,29 +112,17 @@ def _folder(checkout: Checkout, wanted: str) -> str | None:
 
 
 def _packs_in(root: Path) -> dict[str, str]:
-    """Each code pack's folder, and its name in lower case. No link is followed."""
-    packs = {}
-    for place, folders, files in os.walk(root):
-        folder = Path(place).relative_to(root)
-        folders[:] = sorted(set(folders) - NOT_SEARCHED) if len(folder.parts) < DEEPEST_PACK else []
-        if "pack.toml" in files:
-            settings = _settings(Path(place))
-            # Other tools have a pack.toml too. One of ours that is broken must still be found.
-            is_ours = "brief.md" in files or "budget" in settings
-            if is_ours and settings.get("kind", "code") == "code":
-                packs[folder.as_posix()] = str(settings.get("name", "")).lower()
-    return packs
-
-
-def _settings(folder: Path) -> dict:
-    with suppress(PackError, OSError, UnicodeError):
-        if not (path := folder / "pack.toml").is_symlink():
-            return dict(manifest.parse(path.read_text("utf-8-sig"), path.name))
-    return {}
+    """The folder of each pack that has a board, and its name in lower case."""
+    kinds = kind_names(in_workspace=True)
+    return {
+        folder.relative_to(root).as_posix(): str(settings.get("name", "")).lower()
+        for folder, settings in packs_in(root).items()
+        if settings.get("kind", "code") in kinds
+    }
 
 
 def _load(checkout: Checkout, folder: Path) -> Pack:
-    fixture = _settings(folder).get("fixture")
+    fixture = settings_in(folder).get("fixture")
     if checkout.is_guest and isinstance(fixture, dict) and fixture.get("repo"):
         is_here = git.holder_of(folder, str(fixture.get("commit", ""))) is not None
         if not is_here and not str(fixture["repo"]).startswith("https://"):

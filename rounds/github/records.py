@@ -19,7 +19,7 @@ from rounds.models import Attempt, IssueRound, Round
 from rounds.models.calls import RECEIPT_FIELDS
 from rounds.outcomes import Outcome
 from rounds.policy import Policy
-from rounds.start import MOST_COLUMNS
+from rounds.systems import MOST_COLUMNS
 
 M = TypeVar("M", bound=models.Model)
 
@@ -29,7 +29,7 @@ ROUND = ["id", "created", "started_by", "simulated", "assay_version"]
 LINK = ["repository", "issue", "url", "is_public", "base_branch", "base_commit", "folder"]
 LINK += ["holds_fixture"]
 ATTEMPT = ["label", "model", "outcome", "stop", "turns", *RECEIPT_FIELDS, "seconds"]
-ATTEMPT += ["provider_error", "served_by"]
+ATTEMPT += ["provider_error", "served_by", "harness"]
 MOST_FAILURES = 50
 LONGEST_PROBLEM = 300
 
@@ -106,7 +106,7 @@ def _version(pack: dict[str, Any]) -> PackVersion:
 
 
 def _attempt(data: dict[str, Any], round_: Round, position: int) -> Attempt:
-    attempt = _row(Attempt, {"served_by": ""} | data, ATTEMPT)
+    attempt = _row(Attempt, {"served_by": "", "harness": "loop"} | data, ATTEMPT)
     _require(re.fullmatch("[A-Z]", attempt.label), "label must be a capital letter")
     _require(attempt.model and attempt.outcome and attempt.stop, "an attempt is incomplete")
     attempt.round, attempt.position, attempt.state = round_, position, Attempt.State.DONE

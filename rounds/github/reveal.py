@@ -37,7 +37,7 @@ def _receipt(attempt: Attempt, is_chosen: bool) -> str:
     return md.row(
         [
             f"**{attempt.label}**" + (" (chosen)" if is_chosen else ""),
-            md.code(attempt.model),
+            md.code(attempt.system),
             Outcome(attempt.outcome).label,
             f"{attempt.turns}, {Stop(attempt.stop).label}",
             figures.tokens(attempt.prompt_tokens) + cached,
@@ -69,7 +69,7 @@ def title(link: IssueRound) -> str:
 
 
 def commit_message(link: IssueRound, attempt: Attempt) -> str:
-    model = md.inert(attempt.model)
+    model = md.inert(attempt.system)
     return (
         f"{title(link)}\n\nWritten by {model} and chosen blind, as {attempt} of Assay "
         f"{link.round}.\nIt passed the checks of {link.round.version}.\n"
@@ -95,8 +95,8 @@ def pull_body(link: IssueRound, attempt: Attempt, *, base_has_moved: bool) -> st
     )
     opening = md.paragraphs(
         f"Closes #{link.issue}.",
-        f"This is attempt {attempt.label}, written by {md.code(attempt.model)} and chosen blind by "
-        f"{md.plain(round_.revealed_by or 'the command line')}. It passed "
+        f"This is attempt {attempt.label}, written by {md.code(attempt.system)} and chosen blind "
+        f"by {md.plain(round_.revealed_by or 'the command line')}. It passed "
         f"{result.passed_count:,} of {count(result.total, 'check')} of "
         f"{md.code(round_.pack.name)}, which does not prove it correct: read the diff.",
         *(f"**Flagged.** {md.plain(flag)}" for flag in result.flags[:5]),

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from django.urls import reverse
@@ -19,11 +18,11 @@ from packs.sandbox import choose_sandbox
 from packs.store import resolve
 from rounds import reruns
 from rounds.models import Exposure, Round
-from rounds.providers import default_models, parse_models
-from rounds.start import Models, validate_first
+from rounds.start import start_round, validate_first
+from rounds.systems import Systems, entrants
 
 
-class StartingCommand(AssayCommand):
+class RoundCommand(AssayCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("pack", metavar="PACK", help="a folder, or a stored pack's name")
         parser.add_argument(
@@ -42,7 +41,7 @@ class StartingCommand(AssayCommand):
             help="run again only the attempts that ended in an error in this command's last round",
         )
 
-    def prepared(self, name: str, models: Models) -> PackVersion:
+    def prepared(self, name: str, models: Systems) -> PackVersion:
         """A pack whose set-up or validation fails is refused here, before any model is paid."""
         version = resolve(name, self.note)
         if exposure := Exposure.of(version.hash):
@@ -54,15 +53,10 @@ class StartingCommand(AssayCommand):
             validate_first(version, models)
         return version
 
-    def finished(
-        self,
-        version: PackVersion,
-        options: Namespace,
-        start: Callable[[], Round],
-        n: int | None = None,
-    ) -> Round:
+    def finished(self, options: Namespace, n: int | None = None) -> Round:
         """A new round, or the one that this command last left unfinished. A repeat gives `n`."""
-        models = parse_models(options.models or "") or default_models()
+        version = self.prepared(options.pack, options.models)
+        models = entrants(version, options.models)
         round_ = reruns.earlier_round(
             version,
             Round.Kind.BLIND if n is None else Round.Kind.REPEAT,
@@ -71,8 +65,6 @@ class StartingCommand(AssayCommand):
             after_errors=options.again,
         )
         if round_:
-            for model in models:
-                model.endpoint()
             self.note(f"Going on with {count(round_.uncounted, 'attempt')} of {round_}.")
             reruns.run_again(round_)
         elif options.again:
@@ -80,7 +72,8 @@ class StartingCommand(AssayCommand):
                 "In the last day, this command left no attempt to run again. Leave --again out."
             )
         else:
-            self.note(f"Started {(round_ := start())}.")
+            round_ = start_round(version, models, n, max_tokens=options.max_tokens)
+            self.note(f"Started {round_}.")
         self.wait(round_.attempts.all(), "Attempts")
         round_.refresh_from_db()
         return round_

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from packs.hidden_checks import CheckResult
 
 
+def system_name(harness: str, model: str) -> str:
+    """What results and scoreboards call `model` in `harness`. Assay's own are not named."""
+    return model if harness in ("loop", "call") else f"{harness}+{model}"
+
+
 class AttemptQuerySet(models.QuerySet["Attempt"]):
     def counted(self) -> Self:
         """The only attempts that a scoreboard, study, export, report or monitor may use."""
@@ -41,7 +46,7 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
 class Attempt(Job, Receipted):
     """One model's try at a pack. Until its round is revealed, only a `Board` may show it."""
 
-    performer = "rounds.attempting.perform"
+    performer = "rounds.attempt_job.perform"
     on_cut_short = "rounds.finish.record_cut_short"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
@@ -49,6 +54,8 @@ class Attempt(Job, Receipted):
     position = models.PositiveIntegerField(default=0)
     label = models.CharField(max_length=8)
     model = models.CharField(max_length=200)
+    #: NAME or NAME@VERSION.
+    harness = models.CharField(max_length=99, default="loop")
     #: Both are empty until the attempt has ended.
     outcome = models.CharField(max_length=20, choices=[(o.value, o.label) for o in Outcome])
     stop = models.CharField(max_length=20, choices=[(s.value, s.label) for s in Stop])
@@ -73,6 +80,10 @@ class Attempt(Job, Receipted):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:transcript", args=[self.round_id, self.label])
+
+    @property
+    def system(self) -> str:
+        return system_name(self.harness, self.model)
 
     @property
     def is_judged(self) -> bool:
@@ -111,6 +122,7 @@ class Attempt(Job, Receipted):
         return {
             "label": self.label,
             "model": self.model,
+            "harness": self.harness,
             "outcome": self.outcome,
             "stop": self.stop,
             "counted": self.is_judged,

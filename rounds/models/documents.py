@@ -9,17 +9,18 @@ from rounds.providers import parse_models
 
 
 class Generation(Batch, Receipted):
-    """The work of a documentation round. Its receipt and `tally` are set whenever it ends."""
+    """The work of a round of plain calls. Its receipt and `tally` are set whenever it ends."""
 
-    performer = "rounds.documentation.writing.perform"
-    on_cut_short = "rounds.documentation.writing.record_cut_short"
+    performer = "rounds.generation_job.perform"
+    on_cut_short = "rounds.generation_job.settle"
 
     round = models.OneToOneField(Round, models.CASCADE, related_name="generation")
-    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="generations")
+    corpus = models.ForeignKey(Corpus, models.PROTECT, null=True, related_name="generations")
     #: Models, as provider:name.
     writers = models.JSONField()
-    #: NULL is the whole corpus.
-    symbol_ids = models.JSONField(null=True)
+    #: NULL is every case.
+    case_numbers = models.JSONField(null=True, db_column="symbol_ids")
+    repeats = models.PositiveIntegerField(default=1)
     prompt_hash = models.CharField(max_length=64)
     #: A hash of all that decides its questions. Blank in a fresh round, which shares no answers.
     plan = models.CharField(max_length=64, blank=True, db_index=True)
@@ -45,29 +46,43 @@ class Generation(Batch, Receipted):
 
 
 class Document(models.Model):
-    """What one model wrote about one symbol."""
+    """What one plain call gave for one case, and its grade."""
 
     class Outcome(models.TextChoices):
         WRITTEN = "written"
         CUT_OFF = "cut_off", "Cut off"
         EMPTY = "empty"
-        #: The model could not read the source, so there is nothing to score.
+        #: The model could not read the case, so there is nothing to score.
         TOO_LONG = "too_long", "Source too long"
         #: Nor is there when the provider's content filter stopped the request or the reply.
         FILTERED = "filtered", "Stopped by a content filter"
 
+    ORDER = ("number", "model", "prompt", "repeat")
+
     generation = models.ForeignKey(Generation, models.CASCADE, related_name="documents")
-    symbol = models.ForeignKey(CorpusSymbol, models.PROTECT, related_name="documents")
+    #: These five are its `Case`'s.
+    number = models.PositiveBigIntegerField(default=0)
+    case = models.TextField(default="")
+    name = models.TextField(default="")
+    group = models.TextField(default="")
+    symbol = models.ForeignKey(CorpusSymbol, models.PROTECT, null=True, related_name="documents")
     model = models.CharField(max_length=200)
+    prompt = models.CharField(max_length=100, blank=True, default="")
+    repeat = models.PositiveIntegerField(default=0)
     outcome = models.CharField(max_length=10, choices=Outcome)
     text = models.TextField(blank=True)
+    value = models.FloatField(null=True)
+    #: The details that its pack's kind gave with the value.
+    grade = models.JSONField(default=dict)
     call = models.ForeignKey(Call, models.PROTECT, null=True, related_name="+")
     #: An earlier round paid for the call.
     reused = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint("generation", "symbol", "model", name="one_document_a_model")
+            models.UniqueConstraint(
+                "generation", "number", "model", "prompt", "repeat", name="one_output_a_system"
+            )
         ]
 
     def __str__(self) -> str:
@@ -75,3 +90,12 @@ class Document(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:document", args=[self.generation.round_id, self.pk])
+
+    @property
+    def system(self) -> str:
+        return f"{self.model} ({self.prompt})" if self.prompt else self.model
+
+    @property
+    def is_answered(self) -> bool:
+        """Otherwise it says nothing about the model."""
+        return self.outcome not in (self.Outcome.TOO_LONG, self.Outcome.FILTERED)

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assay.errors import InputError
+from packs.kinds import kind_named
 from packs.models import PackVersion, StoredPack
 from rounds.policy import Policy
 
@@ -69,18 +70,18 @@ class RoundQuerySet(models.QuerySet["Round"]):
 
 class Round(Conditions):
     class Kind(models.TextChoices):
+        """Of a round of attempts. A round of plain calls has the kind of its pack."""
+
         BLIND = "blind", "Round"
         REPEAT = "repeat", "Repeat"
-        #: It has a `Generation` and documents in place of attempts.
-        DOCUMENTATION = "documentation", "Documentation round"
 
     class Status(models.TextChoices):
         RUNNING = "running", "Running"
         READY = "ready", "Waiting for a choice"
         DECIDED = "decided", "Decided"
         ABANDONED = "abandoned", "Abandoned"
-        FINISHED = "finished", "Finished"  # A repeat or documentation round, which has no choice.
-        STOPPED = "stopped", "Stopped early"  # A documentation round, which can be resumed.
+        FINISHED = "finished", "Finished"  # Any but a blind round, which has a choice.
+        STOPPED = "stopped", "Stopped early"  # A round of plain calls, which can be resumed.
 
     REVEALED = (Status.DECIDED, Status.ABANDONED, Status.FINISHED)
 
@@ -88,7 +89,7 @@ class Round(Conditions):
     version = models.ForeignKey(PackVersion, models.PROTECT, related_name="rounds")
     #: The version's pack again, so that one index can list a pack's rounds in order.
     pack = models.ForeignKey(StoredPack, models.PROTECT, related_name="rounds", db_index=False)
-    kind = models.CharField(max_length=20, choices=Kind, default=Kind.BLIND)
+    kind = models.CharField(max_length=20, default=Kind.BLIND)
     status = models.CharField(max_length=12, choices=Status, default=Status.RUNNING)
     size = models.PositiveIntegerField(default=0)
     #: Set only when every attempt has ended: sooner, it would tell the order of finishing.
@@ -118,7 +119,8 @@ class Round(Conditions):
         ]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display().lower()} {self.short_id}"
+        name = self.Kind(self.kind).label.lower() if self.has_attempts else f"{self.kind} round"
+        return f"{name} {self.short_id}"
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:round", args=[self.pk])
@@ -126,6 +128,15 @@ class Round(Conditions):
     @property
     def short_id(self) -> str:
         return self.id.hex[:8]
+
+    @property
+    def has_attempts(self) -> bool:
+        """Otherwise it is a round of plain calls, with a `Generation` and its documents."""
+        return self.kind in self.Kind.values
+
+    @property
+    def output_noun(self) -> str:
+        return "attempt" if self.has_attempts else kind_named(self.kind).output_noun
 
     @property
     def is_revealed(self) -> bool:
@@ -139,8 +150,9 @@ class Round(Conditions):
     @property
     def decision(self) -> str:
         """How the round ended, in a sentence. Empty while it is open."""
-        if self.kind == self.Kind.DOCUMENTATION:
-            return "Its documents are scored, not chosen: use `assay score`."
+        if not self.has_attempts:
+            command = kind_named(self.kind).next_command
+            return f"Its {self.output_noun}s are scored, not chosen: use `assay {command}`."
         if self.status == self.Status.DECIDED:
             return f"Attempt {self.choice} was chosen." if self.choice else "No attempt was chosen."
         if self.status == self.Status.ABANDONED:

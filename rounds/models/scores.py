@@ -41,7 +41,8 @@ class Score(models.Model):
     """One model's running totals, so that no page has to read the attempts behind them."""
 
     scoreboard = models.ForeignKey(Scoreboard, models.CASCADE, related_name="scores")
-    model = models.CharField(max_length=200)
+    #: `Attempt.system`, so that no two harnesses are pooled.
+    model = models.CharField(max_length=300)
     #: A `Tally`, as JSON.
     tally = models.JSONField(default=dict)
     #: How many attempts used each number of tokens. Only the next median needs it.

@@ -175,10 +175,15 @@ def parse_model(text: str) -> Model:
 
 
 def parse_models(models: str | Iterable[str | Model]) -> list[Model]:
-    """Models separated by commas, semicolons, spaces or lines. One named twice runs twice."""
+    """The models in a list of names. One named twice runs twice."""
+    return [parse_model(name) for name in model_names(models)]
+
+
+def model_names(models: str | Iterable[object]) -> list[str]:
+    """Each name in a list that is separated by commas, semicolons, spaces or lines."""
     text = models if isinstance(models, str) else ",".join(map(str, models))
     names = re.split(r"[,;\s]+", re.sub(r"[ \t]*:[ \t]*", ":", text))
-    return [parse_model(name) for name in names if name]
+    return [name for name in names if name]
 
 
 def available_providers() -> list[str]:

@@ -15,7 +15,7 @@ from rounds.scoreboard.tally import Tally
 def by_model(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
     grouped = defaultdict(list)
     for attempt in attempts:
-        grouped[attempt.model].append(attempt)
+        grouped[attempt.system].append(attempt)
     return grouped
 
 

@@ -13,10 +13,10 @@ from assay_site.models import Role
 from assay_site.pagination import paged
 from rounds import reruns
 from rounds.blind_view import blind_board, check_errors, heading, progress
-from rounds.documentation.views import round_page
 from rounds.errors import provider_errors
 from rounds.models import Round
 from rounds.scoreboard.summary import summarise_round
+from rounds.views.generation import round_page
 from rounds.views.scoreboard import asked_k, rates_context
 
 CASES_PER_PAGE = 40
@@ -26,7 +26,7 @@ CASES_PER_PAGE = 40
 @require_safe
 def show(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round.objects.select_related("pack", "version"), pk=round_id)
-    if round_.kind == Round.Kind.DOCUMENTATION:
+    if not round_.has_attempts:
         return round_page(request, round_)
     if "HX-Request" in request.headers and round_.status != Round.Status.RUNNING:
         return HttpResponseClientRefresh()

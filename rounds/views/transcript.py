@@ -14,8 +14,8 @@ from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
 from rounds import reruns
-from rounds.agent.transcript import INSTRUCTIONS
 from rounds.blind_view import heading
+from rounds.harnesses.loop import INSTRUCTIONS
 from rounds.models import Attempt, Call
 from rounds.providers import ToolCall
 

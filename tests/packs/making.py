@@ -5,7 +5,7 @@ from textwrap import dedent
 
 from packs.changes import Changes
 from packs.hidden_checks import check
-from packs.pack import Pack
+from packs.loader import pack_of_files
 from packs.tree import File, write_tree
 
 MANIFEST = """\
@@ -48,7 +48,7 @@ def pack_files(changed=None):
 
 
 def make_pack(changed=None):
-    return Pack.from_files(pack_files(changed))
+    return pack_of_files(pack_files(changed))
 
 
 def write_pack(folder, changed=None):

@@ -1,6 +1,7 @@
 import pytest
 
-from packs.pack import builtin_folder, load_pack
+from packs.loader import load_pack
+from packs.pack import builtin_folder
 from packs.validation import validate
 from tests.packs.making import attempt
 

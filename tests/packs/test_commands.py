@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from packs.loader import load_pack
 from packs.models import PackVersion
-from packs.pack import PackError, load_pack
+from packs.pack import PackError
 from packs.projects import setup_command
 from packs.projects import test_command as guessed_command
 from packs.store import resolve

@@ -4,7 +4,8 @@ import zipfile
 
 import pytest
 
-from packs.pack import Budget, Origin, Pack, PackError, load_pack
+from packs.loader import load_pack, pack_of_upload
+from packs.pack import Budget, Origin, Pack, PackError
 from packs.tree import File
 from tests.packs.making import MANIFEST, RIGHT, WRONG, commit, make_pack, pack_files, write_pack
 
@@ -105,13 +106,13 @@ def zipped(files, prefix="", method=zipfile.ZIP_DEFLATED):
 @pytest.mark.parametrize("prefix", ["", "./", "sample/", "work\\sample\\"])
 def test_a_zip_may_wrap_the_pack_in_folders(prefix):
     files = {prefix + path: file for path, file in pack_files().items()}
-    assert Pack.from_upload(zipped(files | {"__MACOSX/._x": File(b"")})) == make_pack()
+    assert pack_of_upload(zipped(files | {"__MACOSX/._x": File(b"")})) == make_pack()
 
 
 @pytest.mark.parametrize("path", ["../out", "/out", "a/../../out", "..\\out", "C:\\out"])
 def test_a_zip_that_escapes_its_folder_is_refused(path):
     with pytest.raises(PackError, match="leads outside"):
-        Pack.from_upload(zipped(pack_files({path: "x"})))
+        pack_of_upload(zipped(pack_files({path: "x"})))
 
 
 def test_a_zip_is_judged_by_its_index_before_it_is_unpacked():
@@ -119,10 +120,10 @@ def test_a_zip_is_judged_by_its_index_before_it_is_unpacked():
     size_field = data.index(b"PK\x01\x02") + 24
     data[size_field : size_field + 4] = (2**30).to_bytes(4, "little")
     with pytest.raises(PackError, match="256 MB"):
-        Pack.from_upload(bytes(data))
+        pack_of_upload(bytes(data))
     data[size_field : size_field + 4] = (1).to_bytes(4, "little")
     with pytest.raises(PackError, match="not a readable zip"):
-        Pack.from_upload(bytes(data))
+        pack_of_upload(bytes(data))
 
 
 @pytest.mark.parametrize(
@@ -137,11 +138,11 @@ def test_a_zip_is_judged_by_its_index_before_it_is_unpacked():
 )
 def test_a_bad_zip_is_refused(data, said):
     with pytest.raises(PackError, match=said):
-        Pack.from_upload(data)
+        pack_of_upload(data)
 
 
 def test_an_upload_never_opens_a_repository_on_the_server(tmp_path):
     sha = commit(tmp_path, {"solution.py": WRONG})
     manifest = f'{MANIFEST}[fixture]\nrepo = "{tmp_path}"\ncommit = "{sha}"'
     with pytest.raises(PackError, match="fixture/ is missing"):
-        Pack.from_upload(zipped(pack_files({"pack.toml": manifest, "fixture/solution.py": None})))
+        pack_of_upload(zipped(pack_files({"pack.toml": manifest, "fixture/solution.py": None})))

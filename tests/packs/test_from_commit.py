@@ -7,7 +7,8 @@ import pytest
 from packs import git as exports
 from packs.expectations import learn_cases
 from packs.hidden_checks.commands import FORGED
-from packs.pack import PackError, load_pack
+from packs.loader import load_pack
+from packs.pack import PackError
 from packs.starters import Wishes, from_commit
 from packs.validation import validate
 from tests.packs.making import RIGHT, WRONG, attempt, commit, git

@@ -9,7 +9,7 @@ import tarfile
 
 import pytest
 
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.tree import read_tree
 from tests.environment import ROOT
 from tests.packs.making import commit
@@ -20,7 +20,8 @@ PROBE = """
 import os, pathlib, sys
 import packs
 from packs.hidden_checks import run_command
-from packs.pack import builtin_folder, load_pack
+from packs.pack import builtin_folder
+from packs.loader import load_pack
 from packs.sandbox import choose_sandbox
 from packs.validation import validate
 

@@ -5,8 +5,9 @@ from django.urls import reverse
 
 from assay import taxonomy
 from assay_site.models import LogEntry
+from packs.loader import pack_of_upload
 from packs.models import PackVersion, StoredPack
-from packs.pack import Pack, PackError
+from packs.pack import PackError
 from packs.store import resolve, store
 from tests.browser import accessibility_faults
 from tests.packs.making import CHECK, MANIFEST, RIGHT, make_pack, pack_files
@@ -40,7 +41,7 @@ def test_an_upload_is_stored_and_downloads_as_the_same_version(admin):
     upload = io.BytesIO(zipped(pack_files(), "sample/"))
     assert admin.post(reverse("packs:upload"), {"archive": upload}).url == "/packs/sample/"
     version = PackVersion.objects.get()
-    assert Pack.from_upload(admin.get(url("download", version)).content).hash == version.hash
+    assert pack_of_upload(admin.get(url("download", version)).content).hash == version.hash
     assert logged() == ["stored"]
 
 

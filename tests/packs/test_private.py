@@ -6,9 +6,9 @@ import pytest
 from django.apps import apps
 
 from packs.archive import to_zip
+from packs.loader import load_pack, pack_of_upload
 from packs.models import PackArchive, PackVersion, StoredPack
 from packs.models.versions import _load
-from packs.pack import Pack, load_pack
 from packs.store import store
 from packs.tree import tree_hash
 from tests.packs.making import MANIFEST, WRONG, commit, git, pack_files, write_pack
@@ -33,7 +33,7 @@ def from_folder(folder, files):
 
 
 def from_zip(folder, files):
-    return Pack.from_upload(to_zip(pack_files(files)))
+    return pack_of_upload(to_zip(pack_files(files)))
 
 
 @pytest.mark.parametrize("read", [from_folder, from_zip])
@@ -80,7 +80,7 @@ def test_a_committed_env_file_is_left_out_unless_it_is_test_data(tmp_path):
     manifest = f'{MANIFEST}[fixture]\nrepo = "../repo"\ncommit = "{sha}"'
     pack = from_folder(tmp_path / "pack", {"pack.toml": manifest, "fixture/solution.py": None})
     assert sorted(pack.fixture) == [".gitignore", "solution.py", "tests/.env"]
-    assert Pack.from_upload(to_zip(pack.files)) == pack
+    assert pack_of_upload(to_zip(pack.files)) == pack
 
 
 def test_the_command_says_what_it_left_out(assay, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rating import attempts, rubrics
 from rating.models import Criterion, Rating, Study

@@ -1,9 +1,9 @@
 import pytest
 
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rounds.providers.scripted import writes
-from rounds.start import start_repeat, start_round
+from rounds.start import start_round
 from tests.rounds.packs import RIGHT, WRONG, write_pack
 
 
@@ -33,10 +33,7 @@ def play(version, models, run_jobs):
 
     def play(*names, n=None, version=version, **options):
         named = [f"openai:{name}" for name in names]
-        if n:
-            round_ = start_repeat(version, named, n, **options)
-        else:
-            round_ = start_round(version, named, **options)
+        round_ = start_round(version, named, n, **options)
         run_jobs()
         round_.refresh_from_db()
         return round_

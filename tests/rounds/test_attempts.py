@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from assay_site import jobs
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rounds.models import Attempt, Call
 from rounds.providers.scripted import Raw, Say, call, in_order, turns, writes
@@ -70,7 +70,7 @@ def test_a_broken_check_is_not_the_models_failure(attempt):
 
 
 def test_a_fault_of_ours_is_not_the_models_failure(attempt, monkeypatch):
-    monkeypatch.setattr("rounds.attempting.check", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("rounds.attempt_job.check", lambda *arguments: 1 / 0)
     ended = attempt(turns(write(RIGHT, cost=0.5), "Done."))
     assert (ended.outcome, ended.stop, ended.turns) == ("check_error", "fault", 2)
     assert ended.round.status == "ready"

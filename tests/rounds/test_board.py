@@ -1,7 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rounds.blind_view import blind_board
 from rounds.board import Cell, Mask

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typing_extensions import is_typeddict
 
-from rounds.agent.tools import TOOLS
+from rounds.harnesses.tools import TOOLS
 from rounds.providers import (
     DeadlinePassed,
     Filtered,

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from rounds.agent.tools import TOOLS
 from rounds.blind_view import blind_board
 from rounds.decision import choose
+from rounds.harnesses.tools import TOOLS
 from rounds.models import Scoreboard
 from rounds.providers import Rejected, Request, SetupFault, Truncated, complete, parse_model
 from rounds.providers.scripted import Raw, Say, call, turns

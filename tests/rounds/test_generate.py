@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from rounds.documentation.prompts import document_in
+from packs.kinds.documentation import document_in
 from rounds.models import Document, Generation, Round, Scoreboard
 from rounds.providers.scripted import Raw, Say
 from tests.documentation import SOUND, writer

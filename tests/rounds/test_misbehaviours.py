@@ -13,12 +13,12 @@ from itertools import chain, cycle
 import pytest
 
 from assay_site import jobs
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rounds.models import Scoreboard
 from rounds.providers.scripted import Raw, Say, call
 from rounds.scoreboard.summary import summarise_round, summarise_scoreboard
-from rounds.start import start_repeat
+from rounds.start import start_round
 from tests.rounds.packs import RIGHT, WRONG, write_pack
 from tests.rounds.wire import WIRES, Said, streamed
 
@@ -165,7 +165,7 @@ def measure(background_jobs, endpoint, tmp_path, monkeypatch):
         for name, codes in CODE.items():
             endpoint.models[name] = lambda asked, own=model(codes): behave(asked, own)  # noqa: B008
         pack = load_pack(write_pack(tmp_path / "doubling", turns=3, seconds=CEILING))
-        round_ = start_repeat(store(pack), [f"{provider}:{name}" for name in CODE], 2)
+        round_ = start_round(store(pack), [f"{provider}:{name}" for name in CODE], 2)
         jobs.wait(round_.attempts.all())
         return round_
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rounds.decision import abandon
 from rounds.models import Round

@@ -14,7 +14,7 @@ from packs.store import resolve
 from rating.judges.identity import Judge
 from rating.judges.runs import start_run
 from rating.models import JudgeRun, Rating, Scoring
-from rounds.documentation.starting import start_generation
+from rounds import start
 from rounds.models import Call, Document, Generation
 from tests.documentation import writer
 from tests.environment import eventually
@@ -97,7 +97,9 @@ def test_resume_may_be_pressed_before_the_last_replies_are_in(study, hold, endpo
 def test_a_stopped_documentation_round_keeps_its_replies(corpus, hold, endpoint, maintainer):
     held = hold("writer", writer)
     endpoint.models["other"] = endpoint.models["third"] = held
-    url = start_generation(corpus, "openai:writer,openai:other,openai:third").get_absolute_url()
+    url = start.start_round(
+        corpus.version, "openai:writer,openai:other,openai:third"
+    ).get_absolute_url()
     eventually(lambda: held.waiting)
     maintainer.post(f"{url}stop/")
     held.released.set()
@@ -112,7 +114,7 @@ def test_a_scoring_whose_judge_was_stopped_goes_on(docs_pack, corpus, hold, endp
     from rating.documentation.pack_scores import start_pack_scoring
     from rating.documentation.setups import Wish
 
-    generation = start_generation(corpus, "openai:writer")
+    generation = start.start_round(corpus.version, "openai:writer").generation
     wait_for_all()
     generation.refresh_from_db()
     endpoint.requests.clear()
@@ -155,8 +157,10 @@ def test_another_run_uses_answers_that_never_became_ratings(study, endpoint):
 
 def test_two_documentation_rounds_at_once_share_the_work(corpus, hold, endpoint):
     held = hold("writer", writer)
-    start_generation(corpus, "openai:writer", symbols=[row.pk for row in corpus.symbols()[:2]])
-    start_generation(corpus, "openai:writer")
+    start.start_round(
+        corpus.version, "openai:writer", only=[row.pk for row in corpus.symbols()[:2]]
+    )
+    start.start_round(corpus.version, "openai:writer")
     eventually(lambda: held.waiting and Generation.objects.filter(state="running").count() == 2)
     held.released.set()
     wait_for_all()

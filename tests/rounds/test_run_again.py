@@ -13,7 +13,7 @@ from rounds.decision import abandon, choose
 from rounds.models import Call, Round, Score
 from rounds.providers.scripted import Raw, writes
 from rounds.reruns import run_again
-from rounds.start import start_repeat
+from rounds.start import start_round
 from tests.environment import eventually
 from tests.rounds.packs import RIGHT, WRONG
 from tests.team.conftest import Held
@@ -44,7 +44,7 @@ def test_lists_count_an_error_as_neither_passed_nor_failed(play, models, viewer)
 
 
 def test_a_stopped_repeat_is_not_listed_as_failed(version, models, viewer):
-    abandon(start_repeat(version, "openai:aardvark", 3))
+    abandon(start_round(version, "openai:aardvark", 3))
     listed = words(viewer, "/rounds/")
     assert "3 not counted" in listed and "0 of" not in listed
 
@@ -138,7 +138,7 @@ def test_a_repeat_that_is_run_again_counts_each_attempt_once(play, models, maint
 
 def test_the_reply_in_flight_at_stop_is_used(background_jobs, version, endpoint, maintainer):
     held = endpoint.models["m"] = Held(writes({"solution.py": RIGHT}, cost=0.25))
-    round_ = start_repeat(version, "openai:m", 1)
+    round_ = start_round(version, "openai:m", 1)
     url = round_.get_absolute_url()
     eventually(lambda: held.waiting)
     maintainer.post(f"{url}abandon/")

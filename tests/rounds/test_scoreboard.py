@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from assay import stats
 from assay.results import CannotCheck
-from packs.pack import load_pack
+from packs.loader import load_pack
 from packs.store import store
 from rounds.decision import choose
 from rounds.figures import dollars

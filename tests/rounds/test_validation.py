@@ -2,8 +2,9 @@
 
 import pytest
 
+from packs.loader import load_pack
 from packs.models import Validation
-from packs.pack import PackError, load_pack
+from packs.pack import PackError
 from packs.store import store
 from rounds.models import Attempt, Call, Round
 from tests.rounds.packs import RIGHT, WRONG, write_pack

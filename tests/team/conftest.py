@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from packs.pack import builtin_folder, load_pack
+from packs.loader import load_pack
+from packs.pack import builtin_folder
 from rounds.providers.scripted import writes
 from tests.environment import eventually
 

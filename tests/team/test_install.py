@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from packs.pack import builtin_folder, builtin_names, load_pack
+from packs.loader import load_pack
+from packs.pack import builtin_folder, builtin_names
 from tests.environment import ROOT
 from tests.processes import Visitor, printed_link
 

@@ -13,12 +13,13 @@ from calibration.monitors.alert_evidence import PACK_VERSION
 from calibration.monitors.chart_store import MODELS
 from calibration.monitors.readings import Reading
 from calibration.monitors.runner import Measured
+from packs.kinds import require_command
 from packs.models import PackVersion
 from rounds.models import Attempt, Call, Round
 from rounds.models.calls import job_name
 from rounds.outcomes import Outcome
 from rounds.providers import Receipt, parse_models
-from rounds.start import start_repeat
+from rounds.start import start_round
 
 
 def setup(monitor: Monitor) -> dict[str, str]:
@@ -26,6 +27,7 @@ def setup(monitor: Monitor) -> dict[str, str]:
 
 
 def validate(monitor: Monitor) -> None:
+    require_command(monitor.version, "run")
     for model in parse_models(monitor.subjects):
         model.endpoint()
     least = monitor.version.load().budget.max_tokens * len(monitor.subjects)
@@ -54,7 +56,7 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
         if (n := min(room, (wanted - before) // len(work["models"]))) < 1:
             break
         with lease.write():
-            repeat = start_repeat(version, work["models"], n, by=f"the monitor {monitor}")
+            repeat = start_round(version, work["models"], n, by=f"the monitor {monitor}")
             Round.objects.filter(pk=repeat.pk).update(for_monitor=True)
             work["rounds"].append(str(repeat.pk))
             lease.update(work=work)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from assay.drift import Key, Run
 from assay.errors import InputError
+from assay.hashes import digest
 from assay_site import jobs
 from calibration.models import Monitor, MonitorRun
 from calibration.monitors.alert_evidence import PACK_VERSION
@@ -15,6 +16,8 @@ from calibration.monitors.chart_store import COMPOSITE, GOLDEN_SET, WEIGHTS
 from calibration.monitors.readings import Reading
 from calibration.monitors.runner import Measured
 from packs.documentation.corpus_builder import built_corpus
+from packs.kinds import require_command
+from packs.kinds.documentation import Symbols, prompt_hash
 from packs.models import Corpus
 from rating.documentation.job import start_scoring
 from rating.documentation.setups import Setup, Wish, setup_for, version_in_force
@@ -23,10 +26,10 @@ from rating.models import DocumentScore, Scoring, Study
 from rating.scoring.composite import Decision
 from rating.scoring.golden import golden_items, golden_set
 from rounds.batch.caps import Cap
-from rounds.documentation.prompts import digest, prompt_hash
-from rounds.documentation.starting import checked_writers, start_generation
 from rounds.models import Generation, Round
 from rounds.providers import Receipt, parse_model
+from rounds.start import start_round
+from rounds.systems import entrants
 
 Step = TypeVar("Step", Generation, Scoring)
 Scores = dict[str, DocumentScore]
@@ -46,7 +49,8 @@ def setup(monitor: Monitor) -> dict[str, str]:
 
 
 def validate(monitor: Monitor) -> None:
-    if len(checked_writers(monitor.version, monitor.subjects)) != 1:
+    require_command(monitor.version, "generate")
+    if len(entrants(monitor.version, monitor.subjects)) != 1:
         raise InputError("A documentation monitor watches one model. Make a monitor for each.")
     scorers = _scorers(monitor)[1]
     if not scorers.judge:
@@ -129,11 +133,12 @@ class _Steps:
 
 def _start_writing(corpus: Corpus, run: MonitorRun, *, cap: Cap) -> Generation:
     monitor, symbols = run.monitor, _sample(corpus, run)
-    written = start_generation(
-        corpus, monitor.subjects, symbols=symbols, cap=cap, fresh=True, by=f"the monitor {monitor}"
+    cases, by = Symbols(corpus), f"the monitor {monitor}"
+    round_ = start_round(
+        corpus.version, monitor.subjects, cases=cases, only=symbols, cap=cap, fresh=True, by=by
     )
-    Round.objects.filter(pk=written.round_id).update(for_monitor=True)
-    return written
+    Round.objects.filter(pk=round_.pk).update(for_monitor=True)
+    return round_.generation
 
 
 def _scorers(monitor: Monitor) -> tuple[Study, Setup]:

@@ -13,7 +13,7 @@ from assay.results import CannotCheck
 from packs.documentation.checks import adequacy, coverage, integrity, readability, structure
 from packs.documentation.checks.interface import Check, Evidence, MetricResult
 from packs.documentation.outline import outline
-from packs.documentation.symbols import Context
+from packs.symbols import Context
 
 __all__ = [
     "BUILT_IN",

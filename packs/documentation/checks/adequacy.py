@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from packs.documentation.checks.interface import Evidence, MetricResult
 from packs.documentation.outline import Section, outline
-from packs.documentation.symbols import IDENTIFIER, Context, Kind, Symbol
 from packs.documentation.words import FUNCTION_WORDS, Sentence, sentences, split_name, stem
+from packs.symbols import IDENTIFIER, Context, Kind, Symbol
 
 KEYWORDS = re.compile(
     r"\b(?:abstract|assert|async|await|bool|boolean|break|byte|case|catch|char|class|cls|const"

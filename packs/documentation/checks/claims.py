@@ -4,7 +4,7 @@ import re
 
 from packs.documentation.examples import Examples, Reference, Role
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
-from packs.documentation.symbols import IDENTIFIER, Context, Kind
+from packs.symbols import IDENTIFIER, Context, Kind
 
 #: Return types that say nothing of an object's members.
 ANYTHING = {"Any", "any", "object", "Object", "unknown", "interface", "T"}

@@ -5,8 +5,8 @@ import re
 from packs.documentation.checks.interface import Evidence, MetricResult
 from packs.documentation.mentions import mentions
 from packs.documentation.outline import outline
-from packs.documentation.symbols import IDENTIFIER, Context, Parameter, Symbol
 from packs.documentation.words import FUNCTION_WORDS, split_name
+from packs.symbols import IDENTIFIER, Context, Parameter, Symbol
 
 THE_REST = re.compile(
     r" (?:other|extra|additional|remaining|keyword|positional|variable) (?:\w+ ){0,2}arguments "

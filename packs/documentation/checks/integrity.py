@@ -10,8 +10,8 @@ from packs.documentation.checks.samples import is_sample
 from packs.documentation.examples import Reference, Role
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
 from packs.documentation.mentions import Mention, Use, mentions
-from packs.documentation.symbols import IDENTIFIER, Context, Kind
 from packs.documentation.words import word_set
+from packs.symbols import IDENTIFIER, Context, Kind
 
 # One invented name among fifty real ones still sends a reader looking for it, so each one caps
 # the value, and the first already puts it under the gate's 0.9.
@@ -50,7 +50,7 @@ BORROWING = (Role.IMPORTED, Role.KEYWORD, Role.DECLARED)
 NOWHERE = "is not in the source, its imports or the built-ins"
 
 
-class Standing(Enum):
+class NameStatus(Enum):
     KNOWN = auto()
     INVENTED = auto()
     # The name lies outside what can be seen, or is no claim about the code.
@@ -62,11 +62,11 @@ def score(document: str, context: Context) -> MetricResult:
     """The share of technical names that exist, and at most 0.85 ** k with k that do not."""
     scope = _Scope(context, document)
     known, evidence = set(), []
-    for (start, name), (standing, reason) in sorted(scope.standings().items()):
-        if standing is Standing.KNOWN:
+    for (start, name), (status, reason) in sorted(scope.statuses().items()):
+        if status is NameStatus.KNOWN:
             known.add(name)
-        elif standing is not Standing.NOT_A_NAME:
-            fault = standing is Standing.INVENTED
+        elif status is not NameStatus.NOT_A_NAME:
+            fault = status is NameStatus.INVENTED
             kind = "unknown_name" if fault else "unchecked_name"
             span = start, start + len(name)
             evidence.append(Evidence(kind, f"{name} {reason}.", name, "document", *span, fault))
@@ -104,25 +104,25 @@ class _Scope:
         self.local = frozenset(IDENTIFIER.findall(self.symbol.source))
         self.package = self.symbol.module.partition(".")[0]
 
-    def standings(self) -> dict[tuple[int, str], tuple[Standing, str]]:
-        """The standing of each name, by where it starts."""
-        found = {(m.start, m.name): self.standing(m) for m in self.mentions.found}
-        return found | {(c.start, c.name): self.standing_of_claim(c) for c in self.claimed}
+    def statuses(self) -> dict[tuple[int, str], tuple[NameStatus, str]]:
+        """The status of each name, by where it starts."""
+        found = {(m.start, m.name): self.status(m) for m in self.mentions.found}
+        return found | {(c.start, c.name): self.status_of_claim(c) for c in self.claimed}
 
-    def standing_of_claim(self, claim: Reference) -> tuple[Standing, str]:
+    def status_of_claim(self, claim: Reference) -> tuple[NameStatus, str]:
         """That the example uses a name is no excuse for it."""
         # Of `loan.book.title`, only `book` is sure to be the project's.
         name = claim.name.split(".")[1] if "." in claim.name else claim.name
         is_parameter = claim.role in (Role.KEYWORD, Role.DECLARED)
         if is_parameter and name in {"self", "cls", "this"}:
-            return Standing.NOT_A_NAME, ""
+            return NameStatus.NOT_A_NAME, ""
         if is_parameter and self.claims.is_symbol(claim.owner) and self.passes_a_stranger(name):
-            return Standing.INVENTED, f"is not a parameter of {self.symbol.short_name}"
+            return NameStatus.INVENTED, f"is not a parameter of {self.symbol.short_name}"
         if self.knows(name, loosely=False):
-            return Standing.KNOWN, ""
+            return NameStatus.KNOWN, ""
         if PLACEHOLDER.search(name):
-            return Standing.UNCHECKED, "cannot be checked: it is given as an example"
-        return Standing.INVENTED, NOWHERE
+            return NameStatus.UNCHECKED, "cannot be checked: it is given as an example"
+        return NameStatus.INVENTED, NOWHERE
 
     def passes_a_stranger(self, name: str) -> bool:
         """Only in Python does one signature say all: elsewhere there may be overloads."""
@@ -132,20 +132,20 @@ class _Scope:
         is_open = symbol.source.startswith("@") or "**" in symbol.signature
         return not is_open and all(name != each.name.lstrip("*") for each in symbol.parameters)
 
-    def standing(self, mention: Mention) -> tuple[Standing, str]:
+    def status(self, mention: Mention) -> tuple[NameStatus, str]:
         parts = re.split(r"\.|#|::", mention.name)
         if mention.use is Use.PARAMETER and self.lists_a_stranger(parts[0]):
-            return Standing.INVENTED, f"is not a parameter of {self.symbol.short_name}"
+            return NameStatus.INVENTED, f"is not a parameter of {self.symbol.short_name}"
         missing = [
             part for part in parts if not self.knows(part, loosely=mention.use is not Use.CALL)
         ]
         if not missing:
-            return Standing.KNOWN, ""
+            return NameStatus.KNOWN, ""
         if mention.name in PROPER_NOUNS or all(self.is_plain(part, mention) for part in missing):
-            return Standing.NOT_A_NAME, ""
+            return NameStatus.NOT_A_NAME, ""
         if excuse := self.excuse(mention, parts, missing):
-            return Standing.UNCHECKED, f"cannot be checked: {excuse}"
-        return Standing.INVENTED, NOWHERE
+            return NameStatus.UNCHECKED, f"cannot be checked: {excuse}"
+        return NameStatus.INVENTED, NOWHERE
 
     def lists_a_stranger(self, name: str) -> bool:
         """Whether a listed parameter is one that the signature cannot take."""

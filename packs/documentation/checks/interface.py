@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from packs.documentation.symbols import Context
+from packs.symbols import Context
 
 
 @dataclass(frozen=True)

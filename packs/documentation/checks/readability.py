@@ -4,8 +4,8 @@ import re
 
 from packs.documentation.checks.interface import Evidence, MetricResult
 from packs.documentation.mentions import is_code_shaped
-from packs.documentation.symbols import Context
 from packs.documentation.words import sentences
+from packs.symbols import Context
 
 # Flesch calls 50 and above no harder than "fairly difficult", and 0 the end of his scale.
 EASY_ENOUGH = 50

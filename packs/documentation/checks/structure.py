@@ -5,7 +5,7 @@ import re
 from packs.documentation.checks.coverage import Naming
 from packs.documentation.checks.interface import Evidence, MetricResult
 from packs.documentation.outline import Outline, Section, outline
-from packs.documentation.symbols import Context, Symbol
+from packs.symbols import Context, Symbol
 
 RETURNS = re.compile(
     r"(?i)\b(?:return|yield)(?:s|ed|ing)?\b|\breports whether\b|\bresolves (?:to|with)\b"

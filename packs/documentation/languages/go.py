@@ -20,7 +20,7 @@ from packs.documentation.languages.syntax import (
     part,
     text,
 )
-from packs.documentation.symbols import Kind, Parameter
+from packs.symbols import Kind, Parameter
 
 FUNCTIONS = {"function_declaration", "method_declaration"}
 SPECS = {"type_spec", "type_alias"}

@@ -18,7 +18,7 @@ from packs.documentation.languages.syntax import (
     part,
     text,
 )
-from packs.documentation.symbols import Kind, Parameter
+from packs.symbols import Kind, Parameter
 
 INTERFACES = {"interface_declaration", "annotation_type_declaration"}
 TYPES = {"class_declaration", "enum_declaration", "record_declaration", *INTERFACES}

@@ -19,7 +19,7 @@ from packs.documentation.languages.syntax import (
     part,
     text,
 )
-from packs.documentation.symbols import Kind, Parameter
+from packs.symbols import Kind, Parameter
 
 DEFINITIONS = {"function_definition", "class_definition", "decorated_definition"}
 IMPORTS = {"import_statement", "import_from_statement"}

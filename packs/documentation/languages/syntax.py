@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from packs.documentation.symbols import Kind, Parameter
+from packs.symbols import Kind, Parameter
 
 MAX_NESTING = 20
 

@@ -25,7 +25,7 @@ from packs.documentation.languages.syntax import (
     part,
     text,
 )
-from packs.documentation.symbols import Kind, Parameter
+from packs.symbols import Kind, Parameter
 
 SIGNATURES = {"function_signature", "method_signature", "abstract_method_signature"}
 FUNCTIONS = {

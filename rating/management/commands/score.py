@@ -11,8 +11,9 @@ from packs.documentation.contexts import file_context
 from packs.documentation.corpus_builder import built_corpus, folder_of
 from packs.documentation.extraction import normalised
 from packs.documentation.sources import sources_of, working_checkouts
+from packs.loader import load_pack
 from packs.models import Corpus, StoredPack
-from packs.pack import Pack, load_pack
+from packs.pack import Pack
 from packs.store import resolve
 from rating.documentation import checkouts, frozen, pack_scores, setups, studies, terminal
 from rating.documentation.documents import documents_among

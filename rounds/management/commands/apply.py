@@ -38,7 +38,7 @@ class Command(AssayCommand):
             changes,
             base=options.base or (pack.origin.commit if pack.origin else "HEAD"),
             branch=branch,
-            message=f"{pack.summary or pack.name}\n\nWritten by {attempt.model} and chosen blind, "
+            message=f"{pack.summary or pack.name}\n\nWritten by {attempt.system} and chosen blind, "
             f"as {attempt} of Assay {round_}.\nIt passed the checks of {round_.version}.\n",
         )
         files = [change.path for change in changes]

@@ -7,12 +7,16 @@ from django.utils import timezone
 from assay_site import folders, jobs
 from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
+from packs.cases import chosen
 from packs.documentation.corpus_builder import built_corpus, folder_of
+from packs.kinds import kind_named, require_command
 from packs.store import resolve
+from rounds import documents
 from rounds.batch import caps
-from rounds.documentation import results, starting
 from rounds.figures import spending
 from rounds.models import Call, Generation
+from rounds.start import start_round
+from rounds.systems import entrants
 
 
 class Command(AssayCommand):
@@ -33,11 +37,13 @@ class Command(AssayCommand):
         began = timezone.now()
         generation = self.generate(options)
         spent = Call.objects.of(generation).filter(sent__gte=began)
-        data = results.as_json(generation) | {"calls": spent.billed().count()}
-        lines = ["Simulated models."] * generation.round.simulated + [results.headline(generation)]
+        data = documents.as_json(generation) | {"calls": spent.billed().count()}
+        lines = ["Simulated models."] * generation.round.simulated + [
+            documents.headline(generation)
+        ]
         lines.append(spending(spent.receipt()) if data["calls"] else "No new call was made.")
         if options.out:
-            paths = folders.write_files(options.out, results.files(generation))
+            paths = folders.write_files(options.out, documents.markdown(generation))
             data["files"] = list(map(str, paths))
             lines.append(f"Wrote {len(paths):,} Markdown file(s) under {options.out}.")
         if generation.is_complete:
@@ -49,16 +55,19 @@ class Command(AssayCommand):
 
     def generate(self, options: Namespace) -> Generation:
         version, cap = resolve(options.pack, self.note), caps.from_flags(options)
-        writers = starting.checked_writers(version, options.models)
+        require_command(version, "generate")
+        writers = entrants(version, options.models)
         with self.progress("Building the corpus"):
             corpus = built_corpus(version, folder_of(options.pack))
+        cases = kind_named(version.kind).cases(version, corpus)
         start = partial(
-            starting.start_generation,
-            corpus,
+            start_round,
+            version,
             writers,
-            symbols=starting.chosen_symbols(corpus, options.symbol, options.limit),
+            cases=cases,
+            only=chosen(cases, options.symbol, options.limit),
             cap=cap,
-            reply_tokens=options.reply_tokens,
+            max_tokens=options.reply_tokens,
             fresh=options.fresh,
         )
-        return jobs.finish(start, partial(self.wait, label="Writing"))
+        return jobs.finish(lambda: start().generation, partial(self.wait, label="Writing"))

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from rich.console import Group
 from rich.text import Text
@@ -7,12 +6,12 @@ from rich.text import Text
 from assay_site.commands import Output
 from rounds import terminal
 from rounds.errors import provider_errors
-from rounds.management.round_command import StartingCommand, described, how_to_run_again
+from rounds.management.round_command import RoundCommand, described, how_to_run_again
 from rounds.scoreboard.summary import DEFAULT_K, checked_k, summarise_round
-from rounds.start import DEFAULT_REPEATS, start_repeat
+from rounds.start import DEFAULT_REPEATS
 
 
-class Command(StartingCommand):
+class Command(RoundCommand):
     help = "Have each model attempt a pack many times, and show its pass rate with an interval."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -21,13 +20,11 @@ class Command(StartingCommand):
         parser.add_argument("--k", "-k", type=int, default=DEFAULT_K, help="for pass@k and pass^k")
 
     def run(self, options: Namespace) -> Output:
-        k, version = checked_k(options.k), self.prepared(options.pack, options.models)
-        models, n = options.models, options.n
-        start = partial(start_repeat, version, models, n, max_tokens=options.max_tokens)
-        round_ = self.finished(version, options, start, n)
+        k = checked_k(options.k)
+        round_ = self.finished(options, options.n)
         summary = summarise_round(round_, k)
         attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
-        ours = (f"{a.model}: {a.problem}" for a in attempts if a.check_error or a.error)
+        ours = (f"{a.system}: {a.problem}" for a in attempts if a.check_error or a.error)
         problems = [*provider_errors(attempts), *dict.fromkeys(ours)]
         return Output(
             described(round_) | summary.as_json() | {"attempts": attempts},

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from rich.console import Group
 from rich.text import Text
@@ -7,11 +6,10 @@ from rich.text import Text
 from assay_site.commands import Output
 from rounds.blind_view import blind_board, check_errors
 from rounds.board import terminal
-from rounds.management.round_command import StartingCommand, described, how_to_run_again
-from rounds.start import start_round
+from rounds.management.round_command import RoundCommand, described, how_to_run_again
 
 
-class Command(StartingCommand):
+class Command(RoundCommand):
     help = "Have each model attempt a pack once, and show the blind board."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -21,9 +19,7 @@ class Command(StartingCommand):
         )
 
     def run(self, options: Namespace) -> Output:
-        version = self.prepared(options.pack, options.models)
-        start = partial(start_round, version, options.models, max_tokens=options.max_tokens)
-        round_ = self.finished(version, options, start)
+        round_ = self.finished(options)
         for reason in check_errors(round_):
             self.note(f"The check did not run: {reason}")
         board, facts = blind_board(round_), described(round_)

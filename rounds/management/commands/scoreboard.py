@@ -6,8 +6,9 @@ from rich.text import Text
 
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
+from packs.loader import load_pack
 from packs.models import StoredPack
-from packs.pack import builtin_names, load_pack
+from packs.pack import builtin_names
 from rounds import terminal
 from rounds.models import Scoreboard
 from rounds.scoreboard.summary import DEFAULT_K, checked_k, summarise_scoreboard

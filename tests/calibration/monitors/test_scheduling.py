@@ -9,7 +9,8 @@ from django.utils import timezone
 from assay_site import jobs
 from calibration.models import Alert, Monitor, MonitorRun
 from calibration.monitors.scheduler import run_now, start_due
-from packs.pack import builtin_folder, load_pack
+from packs.loader import load_pack
+from packs.pack import builtin_folder
 from packs.store import named, store
 from rounds.models import Attempt
 from rounds.providers.scripted import Raw, Say, writes

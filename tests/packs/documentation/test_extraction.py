@@ -3,7 +3,7 @@ from textwrap import dedent
 import pytest
 
 from packs.documentation.extraction import MAX_FILE_BYTES, ParseError, extract
-from packs.documentation.symbols import Symbol
+from packs.symbols import Symbol
 
 PYTHON = '''\
 """Module words."""

@@ -7,7 +7,8 @@ from packs.documentation.checkouts import read_checkout
 from packs.documentation.checks import run_checks
 from packs.documentation.matcher import changed_since, find_documents, markdown_files
 from packs.documentation.sources import working_checkouts
-from packs.pack import builtin_folder, load_pack
+from packs.loader import load_pack
+from packs.pack import builtin_folder
 
 CODE = {
     "src/cache.py": 'class Cache:\n    def get(self, key):\n        """\n        Look up `key`.\n\n'

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from packs.sandbox import Completed
-from rounds.agent.workspace import LONGEST_RESULT, ToolError, Workspace
+from rounds.harnesses.workspace import LONGEST_RESULT, ToolError, Workspace
 from rounds.providers import ToolCall
 
 LONGEST_COMMAND_SECONDS = 300.0

@@ -1,17 +1,18 @@
-"""What a documentation round produced: in a sentence, as JSON and as files."""
+"""What a round of plain calls produced: in a sentence, as JSON and as files."""
 
 import re
 from typing import Any
 
 from assay_site.plurals import count
 from packs.documentation.matcher import markdown_files
-from rounds.models import Generation
+from rounds.models import Document, Generation
 
 
 def headline(generation: Generation) -> str:
+    """Who wrote, or is writing, how much, and what fell short."""
     size, models = generation.round.size, generation.writers
     who = models[0] if len(models) == 1 else f"{len(models)} models"
-    documents = count(size, "document")
+    documents = count(size, generation.round.output_noun)
     if not generation.has_ended:
         return f"{who} {'is' if len(models) == 1 else 'are'} writing {documents}."
 
@@ -35,6 +36,7 @@ def headline(generation: Generation) -> str:
 
 
 def as_json(generation: Generation) -> dict[str, Any]:
+    """The round's totals and receipt, as `--json` prints them."""
     round_ = generation.round
     return {
         "round": str(round_.pk),
@@ -52,8 +54,8 @@ def as_json(generation: Generation) -> dict[str, Any]:
     }
 
 
-def files(generation: Generation) -> dict[str, str]:
-    """Markdown by path. Each of several models has a folder of its own."""
+def markdown(generation: Generation) -> dict[str, str]:
+    """A documentation round's files by path. Each of several models has a folder of its own."""
     documents = generation.documents.exclude(text="").select_related("symbol__snapshot")
     several = len(generation.writers) > 1
     return markdown_files(
@@ -62,7 +64,8 @@ def files(generation: Generation) -> dict[str, str]:
             document.symbol.symbol(),
             document.text,
         )
-        for document in documents.order_by("symbol", "model").iterator()
+        for document in documents.order_by(*Document.ORDER).iterator()
+        if document.symbol
     )
 
 

@@ -41,7 +41,7 @@ ERRORS_IN_A_ROW = 3
 
 
 @dataclass(frozen=True)
-class Question(Generic[T]):
+class BatchRequest(Generic[T]):
     """`key` names it within the job, for `calls.ask`. `about` is the asker's own."""
 
     key: str
@@ -77,7 +77,10 @@ def wait_for_turn(job: Batch, lease: Lease) -> None:
 
 
 def ask_all(
-    job: Batch, lease: Lease, questions: Iterable[Question[T]], store: Callable[[Answers[T]], None]
+    job: Batch,
+    lease: Lease,
+    questions: Iterable[BatchRequest[T]],
+    store: Callable[[Answers[T]], None],
 ) -> bool:
     """Give `store` each answer as it arrives. Returns whether the cap left questions unasked.
 
@@ -116,7 +119,7 @@ class _Sender(Generic[T]):
         self.dearest: float = Call.objects.of(job).aggregate(most=Max("cost", default=0.0))["most"]
         self.in_flight: dict[str, int] = {}
         self.models_in_flight: Counter[Model] = Counter()
-        self.arrivals: SimpleQueue[tuple[Question[T], Reply | Exception]] = SimpleQueue()
+        self.arrivals: SimpleQueue[tuple[BatchRequest[T], Reply | Exception]] = SimpleQueue()
         self.error: ProviderError | None = None
         self.errors_in_a_row = 0
         self.has_heard_back = self.is_capped = self.is_stopping = False
@@ -125,7 +128,7 @@ class _Sender(Generic[T]):
     def must_stop(self) -> bool:
         return self.is_capped or self.is_stopping or self.errors_in_a_row >= ERRORS_IN_A_ROW
 
-    def has_room_beside(self, question: Question[T]) -> bool:
+    def has_room_beside(self, question: BatchRequest[T]) -> bool:
         """The first call goes alone: it shows that the key works, and what a call costs."""
         model = question.request.model
         if not self.has_heard_back or self.models_in_flight[model] >= (wide := width(model)):
@@ -134,7 +137,7 @@ class _Sender(Generic[T]):
             return False
         return self._allowance(question) >= (question.request.max_tokens or math.inf)
 
-    def _allowance(self, question: Question[T]) -> int:
+    def _allowance(self, question: BatchRequest[T]) -> int:
         """The output tokens that this question may use, were every call in flight to use all."""
         likely_cost = self.cost + self.dearest * (len(self.in_flight) + 1)
         if self.job.max_cost is not None and round(likely_cost, 9) > self.job.max_cost:
@@ -143,7 +146,7 @@ class _Sender(Generic[T]):
         left = self.job.max_tokens - self.tokens - held
         return min(left, question.request.max_tokens or left)
 
-    def send(self, question: Question[T]) -> None:
+    def send(self, question: BatchRequest[T]) -> None:
         self.job.refresh_from_db(fields=["max_tokens", "max_cost"])  # Resume may have set others.
         while self.in_flight and not self.has_room_beside(question):
             self.collect()
@@ -156,7 +159,7 @@ class _Sender(Generic[T]):
         self.in_flight[question.key] = question.prompt_size + allowance
         self.models_in_flight[question.request.model] += 1
 
-    def _ask(self, question: Question[T], allowance: int) -> None:
+    def _ask(self, question: BatchRequest[T], allowance: int) -> None:
         result: Reply | Exception
         try:
             request = replace(question.request, max_tokens=allowance)
@@ -192,7 +195,7 @@ class _Sender(Generic[T]):
             else:
                 self.is_capped = True
 
-    def _count(self, question: Question[T], reply: Reply) -> None:
+    def _count(self, question: BatchRequest[T], reply: Reply) -> None:
         self.has_heard_back, self.errors_in_a_row = True, 0
         self.tokens += (reply.receipt.prompt_tokens or question.prompt_size) + reply.spent
         self.cost += reply.receipt.cost or 0

@@ -1,0 +1,71 @@
+"""A code pack: one case, attempted in a copy of its fixture and judged by a hidden check."""
+
+import ast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from packs import manifest
+from packs.cases import Case, Cases, ListedCases, Prompt
+from packs.kinds import PackKind
+from packs.pack import BRIEF, SCRIPTS, Pack, PackError, text_of
+from packs.sandbox import choose_sandbox
+from packs.validation import Findings, validate
+
+if TYPE_CHECKING:
+    from packs.models import Corpus, PackVersion
+
+
+class Code(PackKind):
+    in_workspace = has_check = True
+    command = "run"
+
+    def verify(self, pack: Pack, where: str) -> None:
+        toml = f"{where}pack.toml"
+        if not pack.check.command:
+            manifest.Table(pack.settings, "task", toml).text("entrypoint", None)
+        manifest.read_budget(manifest.Table(pack.settings, "budget", toml), None)
+        if not text_of(pack.files, "brief.md", where, BRIEF).strip():
+            raise PackError(
+                f"{where}brief.md is empty. Write the task there: a model is told no more."
+            )
+        if not pack.fixture:
+            advice = "Put the starting files there."
+            if pack.origin:
+                advice = (
+                    "Store this pack with `assay validate FOLDER`, which exports its repository."
+                )
+            raise PackError(f"{where}fixture/ is missing or empty. {advice}")
+        if pack.entrypoint and pack.entrypoint not in pack.fixture:
+            raise PackError(
+                f"{toml}: entrypoint is {pack.entrypoint!r}, but fixture/ has no such file. "
+                "Add it, or correct the name under [task]."
+            )
+        if not pack.check.command:
+            _verify_scripts(pack, where)
+        elif "check.py" in pack.files:
+            raise PackError(f"{toml} sets a check command, but check.py exists. Keep one.")
+
+    def cases(self, version: "PackVersion", corpus: "Corpus | None" = None) -> Cases:
+        pack = version.load()
+        prompt = Prompt([{"role": "user", "content": pack.brief}])
+        return ListedCases([Case(0, pack.name, pack.name, pack.name, {"": prompt})])
+
+    def validate(self, pack: Pack) -> tuple[Findings, str]:
+        return validate(pack, sandbox := choose_sandbox()), sandbox.name
+
+    def named_paths(self, pack: Pack) -> Sequence[str]:
+        return pack.entrypoint_paths
+
+
+def _verify_scripts(pack: Pack, where: str) -> None:
+    text_of(pack.files, "check.py", where, "the hidden check, unless [check] names a command")
+    for name in (name for name in SCRIPTS if name in pack.files):
+        try:
+            ast.parse(text_of(pack.files, name, where, "a script"))
+        except SyntaxError as error:
+            raise PackError(f"{where}{name}, line {error.lineno}: {error.msg}.") from None
+        except (RecursionError, MemoryError):
+            raise PackError(f"{where}{name} is nested too deeply for Python to read.") from None
+
+
+KIND = Code()

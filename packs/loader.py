@@ -1,0 +1,155 @@
+"""Read a pack from a folder, an upload or its files, and refuse one that is broken."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+
+from assay.errors import InputError
+from packs import git, private
+from packs.archive import from_upload
+from packs.kinds import PackKind, kind_named, kind_names
+from packs.manifest import PackError, Table
+from packs.pack import SCRIPTS, Origin, Pack, described, never_ignored, sifted_to, without_ignored
+from packs.projects import is_test
+from packs.tree import File, Tree, TreeError, check_tree, matches, nested, parents_of, read_tree
+
+
+def load_pack(folder: Path | str) -> Pack:
+    """Read the pack in `folder`, exporting its fixture if that is a git repository."""
+    folder = Path(folder).expanduser()
+    where = f"{folder}/"
+    if not folder.is_dir():
+        raise PackError(f"{folder} is not a folder. `assay init NAME` writes a new pack.")
+    if not (folder / "pack.toml").exists():
+        raise PackError(f"{where}pack.toml is missing. `assay init NAME` writes a new pack.")
+    try:
+        first = read_tree(folder, skip=lambda path: path not in ("pack.toml", "brief.md"))
+        pack = described(first, where)
+        named = _kind(pack, where).named_paths(pack)
+        files, ignored = private.read_unignored(folder, named, never_ignored(pack))
+        pack = replace(described(files, where), left_out=tuple(ignored))
+        if pack.origin:
+            pack = _with_repository(pack, pack.origin, folder)
+        return _checked(replace(_without_keys(pack), folder=folder.resolve()), where)
+    except TreeError as error:
+        raise PackError(f"{folder}: {error}") from None
+    except OSError as error:
+        raise PackError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def pack_of_files(files: Tree, origin: Origin | None = None) -> Pack:
+    """The pack that these files make, or a PackError that says why they make none."""
+    return _checked(_without_keys(described(files, "", origin)), "")
+
+
+def pack_of_upload(data: bytes) -> Pack:
+    """The pack in anyone's zip. No repository is opened, so the zip must hold the fixture."""
+    try:
+        pack = described(from_upload(data), "")
+        return _checked(_without_keys(without_ignored(pack, _kind(pack, "").named_paths(pack))), "")
+    except TreeError as error:
+        raise PackError(str(error)) from None
+
+
+def _kind(pack: Pack, where: str) -> PackKind:
+    if pack.kind not in (names := kind_names()):
+        top = Table(pack.settings, "", f"{where}pack.toml")
+        top.refuse("kind", " or ".join(f'"{name}"' for name in names))
+    return kind_named(pack.kind)
+
+
+def _without_keys(pack: Pack) -> Pack:
+    def is_kept(path: str) -> bool:
+        # A committed file among a project's tests is their data, as in a library that reads .env.
+        top, _, inside = path.partition("/")
+        is_data = pack.origin and top in ("fixture", "hidden") and is_test(inside)
+        return bool(is_data) or matches(path, pack.settings.get("keep", ()))
+
+    return sifted_to(pack, *private.without_keys(pack.files, is_kept))
+
+
+def _with_repository(pack: Pack, origin: Origin, folder: Path) -> Pack:
+    repo = origin.repo
+    if not git.is_url(repo):
+        repo = str((folder / Path(repo).expanduser()).resolve())
+    if pack.fixture:  # A downloaded pack carries its export, and needs no repository.
+        return replace(pack, origin=Origin(repo, origin.commit))
+    # A pack kept in its fixture's repository works in any clone, wherever that lies.
+    holder = git.holder_of(folder, origin.commit)
+    if holder and not git.is_url(repo) and not Path(repo, ".git").exists():
+        repo = str(holder)
+    exclude = pack.settings["fixture"].get("exclude", ())
+    try:
+        with git.opened(str(holder or repo)) as local:
+            commit = git.full_sha(local, origin.commit)
+            exported = git.export_with_submodules(local, commit, exclude)
+    except git.GitError as error:
+        raise PackError(f"{folder}/pack.toml: the fixture cannot be exported: {error}") from None
+    own = folder.resolve().relative_to(holder.resolve()).as_posix() if holder else None
+    if exported.missing:
+        raise PackError(
+            f"{folder}/pack.toml: the submodule {exported.missing[0]} cannot be exported. Run `git "
+            f"submodule update --init --recursive` in {repo}, or list it in `exclude` under "
+            "[fixture]."
+        )
+    fixture = without_answers(exported.files, pack.hidden, exclude, own_folder=own)
+    scripts = {pack.files[name].content for name in SCRIPTS if name in pack.files}
+    fixture = {path: file for path, file in fixture.items() if file.content not in scripts}
+    files = MappingProxyType({**pack.files, **nested(fixture, "fixture")})
+    return replace(pack, files=files, origin=Origin(repo, commit))
+
+
+def without_answers(
+    tree: Tree, hidden: Tree, exclude: Sequence[str] = (), own_folder: str | None = None
+) -> dict[str, File]:
+    """A repository's files, less every pack kept in it, the hidden files and what is excluded.
+
+    `own_folder` is the pack's now. The commit may hold its check there before its pack.toml.
+    """
+    packs = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "pack.toml"}
+    packs = {folder for folder in packs if posixpath.join(folder, "brief.md") in tree}
+    if own_folder:
+        packs.add("" if own_folder == "." else own_folder)
+    patterns = list(exclude)
+    if "" in packs:
+        patterns += ["pack.toml", *SCRIPTS, "hidden", "reference"]
+
+    def is_answer(path: str) -> bool:
+        in_pack = not packs.isdisjoint([*parents_of(path), path])
+        return matches(path, patterns) or in_pack or hidden.get(path) == tree[path]
+
+    return {path: file for path, file in tree.items() if not is_answer(path)}
+
+
+def _checked(pack: Pack, where: str) -> Pack:
+    """Refuse a pack whose files do not fit its settings."""
+    check_tree(pack.files)
+    _check_links(pack.files, where, trust_fixture=pack.origin is not None)
+    _check_shape(pack.shape, where)
+    _kind(pack, where).verify(pack, where)
+    return pack
+
+
+def _check_shape(shape: str, where: str) -> None:
+    if shape:
+        from assay import taxonomy
+
+        try:
+            taxonomy.get(shape)
+        except InputError as error:
+            raise PackError(f"{where}pack.toml: {error}") from None
+
+
+def _check_links(files: Tree, where: str, trust_fixture: bool) -> None:
+    for path, file in files.items():
+        top = path.split("/")[0]
+        if file.mode != "link" or (trust_fixture and top == "fixture"):
+            continue
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.text or ""))
+        first = target.split("/")[0]
+        if first in ("", "..") or (top == "fixture" and first != top):
+            raise PackError(
+                f"{where}{path} is a link that leads outside its folder. Put the file itself there."
+            )

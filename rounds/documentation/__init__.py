@@ -1,1 +1,0 @@
-"""A round in which models document a corpus."""

@@ -1,0 +1,117 @@
+"""The job behind a round whose cases are each answered by one plain call, and then graded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from django.db.models import Count, Q
+
+from assay.hashes import digest
+from assay_site.jobs import Lease
+from packs.cases import Case
+from packs.kinds import Graded, kind_named
+from packs.store import require_valid
+from rounds.batch.sender import CHUNK, Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
+from rounds.harnesses.call import request
+from rounds.models import Call, Document, Generation, Round
+from rounds.models.calls import job_name
+from rounds.providers import Filtered, parse_models
+
+
+@dataclass(frozen=True)
+class Wanted:
+    case: Case
+    model: str
+    prompt: str
+    repeat: int
+
+
+def perform(generation: Generation, lease: Lease) -> None:
+    """Ask for each output that the round lacks. No answer that is stored is paid for again."""
+    round_ = generation.round
+    if kind_named(round_.version.kind).has_check and not round_.simulated:
+        require_valid(round_.version, since=round_.created)
+    wait_for_turn(generation, lease)
+    outputs = _Outputs(generation, lease)
+    capped = ask_all(generation, lease, outputs.requests(), outputs.store)
+    with lease.write():
+        settle(generation, Round.Status.STOPPED if capped else Round.Status.FINISHED)
+        lease.finish(capped=capped)
+
+
+def settle(generation: Generation, status: Round.Status = Round.Status.STOPPED) -> None:
+    """Store the totals, so that no page has to read every output and call."""
+    counts = {name: Count("pk", filter=Q(outcome=name)) for name in Document.Outcome.values}
+    counts |= {"documents": Count("pk"), "earlier": Count("pk", filter=Q(reused=True))}
+    tally = list(generation.documents.values("model").annotate(**counts).order_by("model"))
+    for row in tally:
+        row["reused"] = row.pop("earlier")
+    receipt = Call.objects.of(generation).receipt().as_json()
+    Generation.objects.filter(pk=generation.pk).update(tally=tally, **receipt)
+    Round.objects.filter(pk=generation.round_id).update(status=status)
+
+
+class _Outputs:
+    def __init__(self, generation: Generation, lease: Lease) -> None:
+        self.generation, self.lease, version = generation, lease, generation.round.version
+        self.kind, self.pack = kind_named(version.kind), version.load()
+        self.cases = self.kind.cases(version, generation.corpus)
+        self.earlier = set(generation.documents.values_list("number", "model", "prompt", "repeat"))
+        self.done = len(self.earlier)
+        lease.progress(self.done, generation.round.size)
+
+    def requests(self) -> Iterator[BatchRequest[Wanted]]:
+        job, ceiling = self.generation, self.generation.round.max_tokens
+        numbers = self.cases.numbers() if job.case_numbers is None else job.case_numbers
+        each = list(product(parse_models(job.writers), self.cases.prompt_names, range(job.repeats)))
+        for start in range(0, len(numbers), CHUNK):
+            cases = self.cases.read(numbers[start : start + CHUNK])
+            for case, (model, name, repeat) in product(cases, each):
+                if (case.number, str(model), name, repeat) in self.earlier:
+                    continue
+                prompt = case.prompts[name]
+                asked = [str(model), case.source, case.key, prompt.messages, ceiling]
+                # Stored calls have keys without these, and must still be found.
+                asked += filter(None, [name, dict(prompt.settings), repeat])
+                wanted = Wanted(case, str(model), name, repeat)
+                yield BatchRequest(digest(asked), request(model, prompt, ceiling), wanted)
+
+    def store(self, answers: Answers[Wanted]) -> None:
+        replies = [(w.case, call.reply.text) for w, call in answers if isinstance(call, Call)]
+        grades = iter(self.kind.grade(self.pack, replies))
+        own, documents = job_name(Generation, self.generation.pk), []
+        for wanted, answer in answers:
+            case, call = wanted.case, answer if isinstance(answer, Call) else None
+            graded = next(grades) if call else Graded("")
+            documents.append(
+                Document(
+                    generation=self.generation,
+                    number=case.number,
+                    case=case.full_key,
+                    name=case.name,
+                    group=case.group,
+                    symbol_id=case.symbol_id,
+                    model=wanted.model,
+                    prompt=wanted.prompt,
+                    repeat=wanted.repeat,
+                    outcome=_outcome(answer, graded.text),
+                    text=graded.text,
+                    value=graded.value,
+                    grade=dict(graded.details),
+                    call=call,
+                    reused=call is not None and call.job != own,
+                )
+            )
+        self.done += len(documents)
+        with self.lease.write(progress_done=self.done):
+            Document.objects.bulk_create(documents)
+
+
+def _outcome(answer: Call | Unanswerable, text: str) -> Document.Outcome:
+    if isinstance(answer, Filtered):
+        return Document.Outcome.FILTERED
+    if not isinstance(answer, Call):
+        return Document.Outcome.TOO_LONG
+    if answer.reply.is_cut_short:  # With no text, it spent all its tokens on thinking.
+        return Document.Outcome.CUT_OFF
+    return Document.Outcome.WRITTEN if text else Document.Outcome.EMPTY

@@ -1,0 +1,58 @@
+"""Who takes part in a round: `provider:name`, or `HARNESS+provider:name`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from assay.errors import InputError
+from packs.kinds import kind_named
+from packs.models import PackVersion
+from rounds.harnesses import harness_named
+from rounds.models.attempts import system_name
+from rounds.providers import Model, default_models, parse_model
+from rounds.providers.catalogue import model_names
+
+MOST_COLUMNS = 12
+HARNESS = re.compile(r"([\w.@-]+)\+(.+)")
+
+
+@dataclass(frozen=True)
+class System:
+    """A model, and its harness as that identifies itself."""
+
+    model: Model
+    harness: str
+
+    def __str__(self) -> str:
+        return system_name(self.harness, str(self.model))
+
+
+Systems = str | Iterable[str | Model | System] | None
+
+
+def entrants(version: PackVersion, named: Systems = None) -> list[System]:
+    """The systems `named`, or the default ones. Raises `InputError` if one cannot run the pack.
+
+    In a workspace, a system that is named twice makes two attempts.
+    """
+    kind = kind_named(version.kind)
+    kind.require_prompt(version.load())
+    names = model_names(named or "")
+    names = names or list(map(str, default_models()))[: None if kind.in_workspace else 1]
+    systems = [_system(name, version, kind.in_workspace) for name in names]
+    if not kind.in_workspace and len(systems := list(dict.fromkeys(systems))) > MOST_COLUMNS:
+        raise InputError(f"A round holds at most {MOST_COLUMNS} models. Name fewer.")
+    if len({system.model.is_simulated for system in systems}) > 1:
+        raise InputError("Simulated and real models cannot share a round. Leave one kind out.")
+    for system in dict.fromkeys(systems):
+        system.model.endpoint()
+    return systems
+
+
+def _system(text: str, version: PackVersion, in_workspace: bool) -> System:
+    found = HARNESS.fullmatch(text)
+    name, text = found.groups() if found else ("loop" if in_workspace else "call", text)
+    model, harness = parse_model(text), harness_named(name.lower())
+    if harness.in_workspace != in_workspace:
+        raise InputError(f"{name} cannot run {version.name}, which is a {version.kind} pack.")
+    return System(model, harness.identify(model))
