@@ -24,6 +24,7 @@ GROUPS = {
         "apply": "Put the chosen attempt on a new git branch",
         "repeat": "Measure pass rates over many attempts",
         "scoreboard": "Show the pass rates gathered so far",
+        "compare": "Say which system is better, from results or votes",
         "github": "Handle a GitHub event in a workflow",
     },
     "Can I believe the number?": {

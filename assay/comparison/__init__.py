@@ -1,6 +1,7 @@
 """Which system is better? One comparison, for results and votes from any source."""
 
 from assay.comparison.dispatch import compare
+from assay.comparison.files import read_file
 from assay.comparison.judges import RankAgreement, rank_agreement
 from assay.comparison.pairs import Pair, least_sure_pairs, pairs_to_rate
 from assay.stats.leaderboard.grid import Grid
@@ -24,4 +25,5 @@ __all__ = [
     "least_sure_pairs",
     "pairs_to_rate",
     "rank_agreement",
+    "read_file",
 ]

@@ -12,6 +12,7 @@ Importing this package loads NumPy but not SciPy, so that commands start quickly
 
 from assay.results import CannotCheck, Estimate
 from assay.stats.alternative import AltTest, alt_test
+from assay.stats.anytime import Race, paired_evidence
 from assay.stats.cohen import Agreement, agreement, kappa
 from assay.stats.corrected import Correction, corrected_mean, correction
 from assay.stats.correlation import kendall, spearman
@@ -33,6 +34,7 @@ __all__ = [
     "Comparison",
     "Correction",
     "Estimate",
+    "Race",
     "RateGap",
     "Result",
     "accuracy",
@@ -52,6 +54,7 @@ __all__ = [
     "kappa",
     "kendall",
     "mean",
+    "paired_evidence",
     "pass_at_k",
     "pass_power_k",
     "pass_rate",

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from assay.stats.anytime import ALPHA
 from assay.stats.columns import Codes, Floats, Mask
+from assay.stats.intervals import Z
 from assay.stats.rates import Z_POWER
 
-ALPHA = 0.05
 #: Up to this many groups that differ, every way to flip their signs is counted.
 MOST_ENUMERATED = 24
 #: Values that differ by less than this share of the scale differ by rounding error alone.
@@ -117,7 +118,8 @@ class Gaps:
         from scipy.special import ndtr  # Slow to import.
 
         low, high = self.interval()
-        return np.where(self.groups < 2, 0.5, ndtr(-np.abs(self.value) * 3.92 / (high - low)))
+        errors = np.maximum(high - low, ROUNDING * self.span) / (2 * Z)
+        return np.where(self.groups < 2, 0.5, ndtr(-np.abs(self.value) / errors))
 
 
 def sign_flip(sums: Floats) -> float:

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
+from assay.stats.anytime import ALPHA, boundary
 from assay.stats.intervals import Result, Z, fewest, wilson
 
 Z_POWER = 0.8416212335729143  # Four chances in five of seeing a gap that is really there.
@@ -37,18 +39,21 @@ def pass_power_k(passed: int, attempts: int, k: int) -> Result:
 class RateGap:
     """One pass rate minus another.
 
-    `more_runs` is for each model: 0 once the gap exceeds noise, None when the rates are equal.
+    `gap` has the interval for one look at one pair. `anytime` has the wider one that holds at every
+    look and for every pair of the models, which decides `exceeds_noise`. `more_runs` is for each
+    model: 0 once the gap exceeds noise, None when the rates are equal.
     """
 
     gap: Estimate
     more_runs: int | None
+    anytime: Estimate
 
     @property
     def exceeds_noise(self) -> bool:
-        return self.gap.low > 0 or self.gap.high < 0
+        return self.anytime.low > 0 or self.anytime.high < 0
 
     def text(self, a: str = "A", b: str = "B") -> str:
-        gap = self.gap
+        gap = self.anytime
         if gap.value < 0:
             a, b, gap = b, a, Estimate(-gap.value, -gap.high, -gap.low, gap.n)
         value, low, high = gap.figures(percent=True, digits=1 if 0 < gap.value < 0.01 else 0)
@@ -60,23 +65,26 @@ class RateGap:
         runs = f"{self.more_runs:,} more run{'' if self.more_runs == 1 else 's'}"
         return (
             f"{a} leads {b} by {size}, which could be noise. "
-            f"If the gap is real, about {runs} of each would settle it."
+            f"About {runs} of each would settle it, four times in five."
         )
 
     def as_json(self) -> dict[str, Any]:
         return {
             "gap": self.gap.as_json(),
+            "anytime": self.anytime.as_json(),
             "exceeds_noise": self.exceeds_noise,
             "more_runs": self.more_runs,
         }
 
 
 def compare_rates(
-    passed_a: int, attempts_a: int, passed_b: int, attempts_b: int
+    passed_a: int, attempts_a: int, passed_b: int, attempts_b: int, *, models: int = 2
 ) -> RateGap | CannotCheck:
-    """The first pass rate minus the second, with the interval of Agresti and Caffo (2000).
+    """The first pass rate minus the second, and whether that is more than noise.
 
-    Newcombe's interval is the usual choice, but it calls 2/2 against 0/2 a real gap.
+    The verdict may be looked at after every run, for any pair of as many `models`: if they are
+    equal, the chance that it is ever wrong is under 5%. The interval for one look is that of
+    Agresti and Caffo (2000), as Newcombe's calls 2/2 against 0/2 a real gap.
     """
     passed_a, attempts_a = _counts(passed_a, attempts_a)
     passed_b, attempts_b = _counts(passed_b, attempts_b)
@@ -85,18 +93,36 @@ def compare_rates(
     value = passed_a / attempts_a - passed_b / attempts_b
     a, b = (passed_a + 1) / (attempts_a + 2), (passed_b + 1) / (attempts_b + 2)
 
-    def error(more: int) -> float:
+    pooled = (passed_a + passed_b) / (attempts_a + attempts_b)
+    alpha = ALPHA / math.comb(max(models, 2), 2)
+
+    def error(more: int = 0) -> float:
         return math.sqrt(
             a * (1 - a) / (attempts_a + 2 + more) + b * (1 - b) / (attempts_b + 2 + more)
         )
 
-    low, high = max(a - b - Z * error(0), -1.0), min(a - b + Z * error(0), 1.0)
+    def reach(rate: float, more: int = 0) -> float:
+        information = 1 / (1 / (attempts_a + more) + 1 / (attempts_b + more))
+        if_equal = math.sqrt(rate * (1 - rate) / information)
+        return boundary(information, alpha) * max(if_equal, error(more))
+
+    def is_enough(more: int) -> bool:
+        """Allowing for the true gap being smaller than it looks, or the other way round."""
+        new_a, new_b = more / (attempts_a + more), more / (attempts_b + more)
+        expected = value + new_a * (a - passed_a / attempts_a) - new_b * (b - passed_b / attempts_b)
+        variance = sum(
+            new**2 * rate * (1 - rate) * (1 / (attempts + 3) + 1 / more)
+            for new, rate, attempts in ((new_a, a, attempts_a), (new_b, b, attempts_b))
+        )
+        final, needed = NormalDist(expected, math.sqrt(variance)), reach((a + b) / 2, more)
+        return final.cdf(needed) - final.cdf(-needed) <= 0.2
+
+    low, high = max(a - b - Z * error(), -1.0), min(a - b + Z * error(), 1.0)
     gap = Estimate(value, min(low, value), max(high, value), attempts_a + attempts_b)
-    if gap.low > 0 or gap.high < 0:
-        return RateGap(gap, 0)
-    if value == 0:
-        return RateGap(gap, None)
-    return RateGap(gap, fewest(lambda more: abs(value) >= (Z + Z_POWER) * error(more)))
+    anytime = Estimate(value, value - reach(pooled), value + reach(pooled), gap.n).within(-1, 1)
+    if anytime.low > 0 or anytime.high < 0:
+        return RateGap(gap, 0, anytime)
+    return RateGap(gap, fewest(is_enough) if value else None, anytime)
 
 
 def _all_of_k(hits: int, attempts: int, k: int, name: str) -> Result:

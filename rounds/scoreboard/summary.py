@@ -107,13 +107,16 @@ class Standing:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two of the `models` that have a pass rate, any pair of which might have been looked at."""
+
     a: Standing
     b: Standing
+    models: int
 
     @cached_property
     def gap(self) -> "stats.RateGap | CannotCheck":
         a, b = self.a.tally, self.b.tally
-        return stats.compare_rates(a.passed, a.judged, b.passed, b.judged)
+        return stats.compare_rates(a.passed, a.judged, b.passed, b.judged, models=self.models)
 
     @property
     def sentence(self) -> str:
@@ -141,7 +144,7 @@ class Summary:
         opening = f"{judged[0].model} passed {first} attempts"
         if not others:
             return f"{opening}."
-        gap = Comparison(*judged[:2]).gap
+        gap = self._pair(*judged[:2]).gap
         is_real = not isinstance(gap, CannotCheck) and gap.exceeds_noise
         verdict = "That gap is more than noise" if is_real else "These runs cannot tell them apart"
         return f"{opening}, and {judged[1].model} {others[0]}. {verdict}."
@@ -149,14 +152,17 @@ class Summary:
     @property
     def comparisons(self) -> list[Comparison]:
         """The first model against each of the others."""
-        return [Comparison(self.standings[0], other) for other in self.standings[1:]]
+        return [self._pair(self.standings[0], other) for other in self.standings[1:]]
 
     def compare(self, a: str, b: str) -> Comparison | None:
         named = {standing.model: standing for standing in self.standings}
-        return Comparison(named[a], named[b]) if a != b and {a, b} <= set(named) else None
+        return self._pair(named[a], named[b]) if a != b and {a, b} <= set(named) else None
 
     def as_json(self) -> dict[str, Any]:
         return {"models": self.standings, "comparisons": self.comparisons}
+
+    def _pair(self, a: Standing, b: Standing) -> Comparison:
+        return Comparison(a, b, sum(bool(standing.tally.judged) for standing in self.standings))
 
 
 def summarise_scoreboard(scoreboard: Scoreboard, k: int = DEFAULT_K) -> Summary:

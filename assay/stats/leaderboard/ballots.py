@@ -5,23 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from assay.errors import InputError
+from assay.scales import FIRST, PAIR_WORDS, SECOND, TIE
 from assay.stats.codes import combine, examples, renumber
 from assay.stats.columns import Codes, Floats, same_length
 from assay.stats.leaderboard.sentences import counted
 from assay.stats.leaderboard.sources import Votes, check_systems, named
 from assay.tables.cells import as_label, name_key
 
-_SIDES = ("", "model", "system", "response", "output", "answer", "option", "winnermodel")
-_TIES = "tie tied draw equal same both neither = tie(bothbad) bothbad bothgood tiebothbad a=b"
-WORDS = (
-    dict.fromkeys([*(side + "a" for side in _SIDES), *(side + "1" for side in _SIDES[1:])], 1.0)
-    | dict.fromkeys([*(side + "b" for side in _SIDES), *(side + "2" for side in _SIDES[1:])], 0.0)
-    | dict.fromkeys(("left", "first", "system", "win", "true", "a>b", "a>>b", "leftvote"), 1.0)
-    | dict.fromkeys(("right", "second", "loss", "lose", "false", "b>a", "b>>a", "rightvote"), 0.0)
-    | dict.fromkeys([*_TIES.split(), "tievote", "bothbadvote"], 0.5)
-)
+_SHARE_OF = {FIRST: 1.0, SECOND: 0.0, TIE: 0.5}
+_WORDS = {word: _SHARE_OF[int(v)] for word, v in PAIR_WORDS.items() if not word.isdigit()} | {
+    **dict.fromkeys(("system", "win", "true", "a>>b", "leftvote"), 1.0),
+    **dict.fromkeys(("loss", "lose", "false", "b>>a", "rightvote"), 0.0),
+    **dict.fromkeys(("=", "tievote", "bothbadvote"), 0.5),
+}
 _SHARES = {1.0: 1.0, 0.5: 0.5, 0.0: 0.0}
 _POSITIONS = {1.0: 1.0, 2.0: 0.0, 0.0: 0.5, 1.5: 0.5}
+
+
+class UnknownWinner(InputError):
+    """A vote whose winner cannot be read, in the place `row`."""
+
+    def __init__(self, message: str, row: int) -> None:
+        super().__init__(message)
+        self.row = row
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +89,7 @@ def _shares(
     rows = examples(cases)
     by_name = [_by_name(words[word[r]], systems[first[r]], systems[second[r]]) for r in rows]
     labels = [as_label(each) for each in words]
-    plain = [np.nan if label is None else WORDS.get(name_key(label)) for label in labels]
+    plain = [np.nan if label is None else _WORDS.get(name_key(label)) for label in labels]
     unnamed = [plain[word[r]] for r, found in zip(rows, by_name, strict=True) if found is None]
     if all(share is not None and share not in (0, 1) for share in unnamed):
         shares = [plain[word[r]] if s is None else s for r, s in zip(rows, by_name, strict=True)]
@@ -100,9 +106,10 @@ def _shares(
         code = word[row]
         share = scheme.get(numbered[code], name) if code in numbered else plain[code]
         if share is None:
-            raise InputError(
+            raise UnknownWinner(
                 f"The winner {words[code]!r}, in a vote between {systems[first[row]]} and "
-                f"{systems[second[row]]}, names neither. Write the winner's name, a, b or tie."
+                f"{systems[second[row]]}, names neither. Write the winner's name, a, b or tie.",
+                int(np.argmax(cases == cases[row])),
             )
         shares.append(share)
     return np.array(shares, dtype=float)[cases]
@@ -117,6 +124,8 @@ def _by_name(word: str, first: str, second: str) -> float | None:
 
 def _number(label: str | None) -> float:
     try:
-        return float((label or "").replace(",", "."))
+        number = float((label or "").replace(",", "."))
     except ValueError:
         return np.nan
+    # AlpacaEval gives 1 plus the chance that the second is better.
+    return float(round(number)) if 1 < number < 2 and number != 1.5 else number

@@ -9,7 +9,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.stats.bounds import Bounds, bounds_of
 from assay.stats.codes import add_up, combine, count, examples, renumber
-from assay.stats.columns import Codes, Column, Floats, Mask, as_array, numbers, same_length
+from assay.stats.columns import Codes, Column, Floats, Mask, numbers, same_length
 from assay.stats.leaderboard.rows import Change
 from assay.stats.leaderboard.sources import Results, check_systems, find_system, named
 from assay.stats.means import is_binary
@@ -154,7 +154,7 @@ def grid_of(results: Results) -> Grid:
         listed=np.bincount(cells, minlength=means.size).reshape(shape) > 0,
         groups=groups,
         labels=labels,
-        bounds=bounds_of(value[known], scale),
+        bounds=bounds_of(value[known] / trials[known], scale),
         cells=cells,
         texts=texts,
         notes=notes,
@@ -199,7 +199,7 @@ def _grouped(
 
 
 def _labels(column: Column, name: str, item: Codes, items: list[str]) -> list[str]:
-    names, codes = named(as_array(column, name), name, required=False)
+    names, codes = named(column, name, required=False)
     same_length(item=item, **{f"the slice {name}": codes})
     of_item = _one_each(names, codes, item)
     if of_item is None:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+#: GitHub takes 65,536 characters in a comment.
+MOST_MARKDOWN = 60_000
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!]")
 # These would mention a person, or link to an issue or a site. An invisible joiner stops that.
 _LINKS = re.compile(r"[@#]|:(?=//|\w+:)|(?<=www)\.", re.I)
@@ -37,7 +39,7 @@ class Page(NamedTuple):
             parts.append("\n  ".join([_one_line(section.title), *lines]))
         return "\n\n".join(filter(None, [*parts, "\n".join(map(_one_line, self.notes))]))
 
-    def markdown(self, most: int) -> str:
+    def markdown(self, most: int = MOST_MARKDOWN) -> str:
         """No longer than `most` characters: tables that do not fit are left out, and counted."""
         first, *rest = map(_escaped, self.answer)
         parts = [f"**{first}**", *rest]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from assay.errors import InputError
 from assay.results import Estimate, Verdict
 from assay.stats.columns import Floats
@@ -14,9 +16,6 @@ from assay.stats.leaderboard.layout import Page
 from assay.stats.leaderboard.rows import Change, Difference, Gate, Standing
 from assay.stats.leaderboard.sentences import Units
 from assay.stats.leaderboard.sources import find_system
-
-#: GitHub takes 65,536 characters in a comment.
-MOST_MARKDOWN = 60_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,12 +41,32 @@ class Comparison:
     grid: Grid | None = None
     slicer: Callable[[str], dict[str, "Comparison"]] | None = None
 
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Comparison":
+        """The inverse of `as_json`, but for the grid, the slices and `doubt`, which is a half."""
+        size, gate = len(data["systems"]), data["gate"]
+        found = cls(
+            systems=[Standing.from_json(each) for each in data["systems"]],
+            differences=[Difference.from_json(each) for each in data["differences"]],
+            units=Units(
+                data["percent"], data["digits"], "vote" if data["kind"] == "votes" else "item"
+            ),
+            doubt=(1 - np.eye(size)) / 2,
+            gate=Gate(Verdict(gate["verdict"]), gate["reason"]) if gate else None,
+            **{
+                n: data[n] for n in ("baseline", "margin", "cost_basis", "lower_is_better", "notes")
+            },
+        )
+        for name in ("broke", "fixed"):  # In place of what a grid would give.
+            vars(found)[name] = [Change(**change) for change in data.get(name, ())]
+        return found
+
     def __getitem__(self, system: str) -> Standing:
         return self.systems[find_system(system, [s.system for s in self.systems], "here")]
 
     @property
     def kind(self) -> str:
-        return "votes" if self.grid is None else "results"
+        return "votes" if self.units.noun == "vote" else "results"
 
     @property
     def leader(self) -> str | None:
@@ -122,6 +141,7 @@ class Comparison:
             "margin": self.margin,
             "gate": self.gate._asdict() if self.gate else None,
             "percent": self.units.percent,
+            "digits": self.units.digits,
             "lower_is_better": self.lower_is_better,
             "cost_basis": self.cost_basis,
             "systems": [standing.as_json() for standing in self.systems],
@@ -143,14 +163,15 @@ class Comparison:
 
     def markdown(self, *, slices: Sequence[str] = ()) -> str:
         """For a pull request: short enough for a comment, with the detail folded."""
-        return self.page(slices).markdown(MOST_MARKDOWN)
+        return self.page(slices).markdown()
 
     def page(self, slices: Sequence[str] = ()) -> Page:
         """The paragraphs, tables and notes that every form shows."""
         answer = [self.sentence, *self.findings]
         if self.gate:
             answer.insert(0, f"{self.gate.verdict}. {self.gate.reason}")
-        changes = {"Broke": self.broke, "Fixed": self.fixed} if self.baseline and self.grid else {}
+        has_items = self.baseline and self.kind == "results"
+        changes = {"Broke": self.broke, "Fixed": self.fixed} if has_items else {}
         sections = [tables.leaderboard(self.systems, self.units, self.cost_basis)]
         if self.differences:
             sections.append(tables.differences(self.differences, self.units, self.margin, changes))

@@ -1,9 +1,10 @@
 """The parts of a comparison."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from assay.results import Estimate, Verdict
+from assay.results import Estimate, Verdict, estimate_from_json
 from assay.stats.intervals import Result
 
 
@@ -44,6 +45,16 @@ class Standing:
     rerun_error: float | None = None
     record: tuple[int, int, int] | None = None
     pool: int = 0
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Standing":
+        rebuilt = {
+            "score": estimate_from_json(data["score"]),
+            "ranks": (data["rank"]["best"], data["rank"]["worst"]),
+            "spend": Spend(**_own(Spend, data)),
+            "record": (data["wins"], data["ties"], data["losses"]) if "wins" in data else None,
+        }
+        return cls(**_own(cls, data) | rebuilt)
 
     @property
     def cost(self) -> float | None:
@@ -91,6 +102,13 @@ class Difference:
     more_for_margin: int | None = None
     win_chance: Estimate | None = None
 
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Difference":
+        estimates = ("difference", "uncorrected", "win_chance")
+        return cls(
+            **_own(cls, data) | {n: estimate_from_json(data[n]) for n in estimates if data[n]}
+        )
+
     def as_json(self) -> dict[str, Any]:
         return {
             name: value.as_json() if hasattr(value, "as_json") else value
@@ -112,3 +130,7 @@ class Gate(NamedTuple):
 
     verdict: Verdict
     reason: str
+
+
+def _own(kind: type, data: Mapping[str, Any]) -> dict[str, Any]:
+    return {each.name: data[each.name] for each in fields(kind) if each.name in data}

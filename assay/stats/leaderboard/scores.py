@@ -180,7 +180,9 @@ class _Question:
         count, unit = len(grid.items), "item"
         if grid.starts is not None:
             count, unit = len(grid.starts), "group"
-            notes.append(f"The sample is the {counted(count, unit)}, not the items within them.")
+            notes.append(
+                f"The sample is the {counted(count, unit)}, so more items must come in new groups."
+            )
         if len(systems) > 1 and 1 < count < (fewest := fewest_groups(alpha)):
             notes.append(
                 f"It takes {fewest} {unit}s to settle any rank among {len(systems)} systems, "
@@ -196,7 +198,7 @@ def _merits(values: Floats) -> Floats:
     known = ~np.isnan(values)
     usual = np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1)
     merits = np.where(known, values - usual, 0).sum(axis=1) / max(values.shape[1], 1)
-    return np.where(known.any(axis=1), merits.round(11), np.nan)
+    return np.where(known.sum(axis=1) > 1, merits.round(11), np.nan)
 
 
 def _order(systems: list[str], merits: Floats, beaten: list[bool]) -> Codes:

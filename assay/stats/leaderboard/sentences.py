@@ -19,6 +19,11 @@ class Units:
     digits: int
     noun: str = "item"
 
+    @property
+    def in_points(self) -> bool:
+        """Whether a margin is a share of 1."""
+        return self.percent or self.noun == "vote"
+
     def score(self, result: Result) -> str:
         """As "74.4% [70.4, 78.0]"."""
         if isinstance(result, CannotCheck):
@@ -33,7 +38,7 @@ class Units:
 
     def amount(self, size: float) -> str:
         """A margin, as "2 points"."""
-        if self.percent or self.noun == "vote":
+        if self.in_points:
             return f"{size * 100:g} point{'' if math.isclose(size, 0.01) else 's'}"
         return f"{size:g}"
 
@@ -62,7 +67,7 @@ def spent(amount: float | None, basis: str | None = "cost") -> str:
 
 def cheapest(systems: Sequence[Standing], basis: str | None) -> Standing | None:
     """The cheapest of those that could be best and whose cost is known."""
-    known = [s for s in systems if basis and s.could_be_best and _spend(s, basis) is not None]
+    known = [s for s in _contenders(systems) if basis and _spend(s, basis) is not None]
     return min(known, key=lambda s: getattr(s.spend, basis or "cost"), default=None)
 
 
@@ -81,19 +86,24 @@ def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
         )
     strength = "a strength of " if units.noun == "vote" else ""
     score = f"{strength}{units.score(leader.score)} on {units.count(leader.score.n)}"
-    if len(systems) == 1:
-        return f"{leader.system} scores {score}. There is no other system to compare it with."
-    rivals = [s for s in systems[1:] if s.could_be_best]
-    if not rivals:
-        others = systems[1].system if len(systems) == 2 else f"all {len(systems) - 1} others"
-        return f"{leader.system} leads with {score}, and is shown better than {others}."
-    second = systems[1].score
-    level = isinstance(second, Estimate) and math.isclose(second.value, leader.score.value)
+    others = [s for s in systems[1:] if isinstance(s.score, Estimate)]
+    unranked = [s.system for s in systems if isinstance(s.score, CannotCheck)]
+    rest = f" There is too little to rank {listed(unranked)}." if unranked else ""
+    if not others:
+        return f"{leader.system} has {score}.{rest or ' There is no other system.'}"
+    if not (rivals := _contenders(others)):
+        beaten = others[0].system if len(others) == 1 else f"the other {len(others)}"
+        shown = f"is shown better than {beaten}"
+        if leader.ranks[1] > 1 + len(unranked):  # Some were beaten by another, and not by it.
+            shown = "no other could be best"
+        return f"{leader.system} leads with {score}, and {shown}.{rest}"
+    level = math.isclose(getattr(others[0].score, "value", math.nan), leader.score.value)
     return (
         f"{leader.system} {'shares the lead' if level else 'leads'} with {score}, but "
         f"{listed([s.system for s in rivals])} cannot be told from it."
         + _cheapest(systems, basis, "cheapest" if basis == "cost" else "most sparing")
         + _cheapest(systems, "at_your_prices", "cheapest at your prices")
+        + rest
     )
 
 
@@ -139,6 +149,10 @@ def finding(difference: Difference) -> str:
     return "shown worse" if difference.worse else "shown better"
 
 
+def _contenders(systems: Sequence[Standing]) -> list[Standing]:
+    return [s for s in systems if s.could_be_best and isinstance(s.score, Estimate)]
+
+
 def _is(names: Sequence[str]) -> str:
     return "is" if len(names) == 1 else "are"
 
@@ -151,6 +165,6 @@ def _cheapest(systems: Sequence[Standing], basis: str | None, word: str) -> str:
     best = cheapest(systems, basis)
     if best is None or basis is None:
         return ""
-    unknown = [s.system for s in systems if s.could_be_best and _spend(s, basis) is None]
+    unknown = [s.system for s in _contenders(systems) if _spend(s, basis) is None]
     but = f", though that is unknown for {listed(unknown)}" if unknown else ""
     return f" Of these, {best.system} is {word}: {spent(_spend(best, basis), basis)} an item{but}."

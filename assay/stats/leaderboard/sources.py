@@ -63,6 +63,8 @@ class Votes:
 
 def named(column: Column, name: str, *, required: bool = True) -> tuple[list[str], Codes]:
     """The distinct names as text, in order of appearance, and each row's. A gap is ""."""
+    if isinstance(column, list | tuple):  # As text, every cell would be as wide as the longest.
+        column = np.fromiter(column, dtype=object, count=len(column))
     found, codes = distinct(as_array(column, name), name)
     texts, places = distinct(np.array([_text(value) for value in found], dtype=object), name)
     codes = places[codes]

@@ -56,7 +56,8 @@ def compare_votes(
     model, alpha = _Model.of(ballots), all_pairs_alpha(size)
     ranks = rank_ranges(model.gaps > model.reach(alpha))
     pools = model.pools()
-    order = sorted(range(size), key=lambda s: (pools[s], -round(model.strengths[s], 12), names[s]))
+    places = zip(pools, model.groups < 2, -model.strengths.round(12), range(size), strict=True)
+    order = [s for *_, s in sorted(places)]
     systems = [
         Standing(
             system=names[s],
@@ -277,7 +278,9 @@ def _notes(model: _Model, systems: list[Standing]) -> list[str]:
     if any(s.pool for s in systems):
         notes.append("Each set's strengths sum to 1, and say nothing about another set's.")
     if any(clusters):
-        notes.append(f"Intervals are clustered by the {counted(len(clusters), 'group')}.")
+        notes.append(
+            f"The sample is the {counted(len(clusters), 'group')}, so more votes must come in new groups."
+        )
     records = [(s.system, s.record) for s in systems if s.record and sum(s.record)]
     for what, side, limit in (("lost", 0, "upper"), ("won", 2, "lower")):
         if names := [name for name, record in records if record[side] == sum(record)]:

@@ -73,20 +73,29 @@ def test_equal_models_are_seldom_called_different(attempts):
     assert chance @ np.array(called) @ chance < 0.06
 
 
-def test_the_runs_asked_for_usually_settle_a_real_gap():
-    more = stats.compare_rates(8, 10, 5, 10).more_runs
-    passes = np.random.default_rng(0).binomial(10 + more, [0.8, 0.5], (500, 2))
-    settled = [stats.compare_rates(a, 10 + more, b, 10 + more).exceeds_noise for a, b in passes]
-    assert 0.75 < np.mean(settled) < 0.92
+@pytest.mark.parametrize("seen", [(1, 1, 0, 1), (4, 5, 2, 5), (8, 10, 5, 10), (30, 40, 5, 10)])
+def test_the_runs_asked_for_settle_the_gap_four_times_in_five(seen):
+    """Over all the true rates that could have given what was seen."""
+    (a, n, b, m), rng = seen, np.random.default_rng(0)
+    more = stats.compare_rates(*seen).more_runs
+    passes = rng.binomial(more, rng.beta([a + 1, b + 1], [n - a + 1, m - b + 1], (400, 2)))
+    settled = [stats.compare_rates(a + x, n + more, b + y, m + more) for x, y in passes]
+    assert 0.75 < np.mean([each.exceeds_noise for each in settled]) < 0.92
+
+
+def test_more_models_need_a_wider_gap():
+    assert stats.compare_rates(18, 20, 8, 20).exceeds_noise
+    assert not stats.compare_rates(18, 20, 8, 20, models=5).exceeds_noise
 
 
 def test_a_comparison_reads_as_a_sentence():
+    gap = stats.compare_rates(4, 5, 2, 5)
     assert (
         stats.compare_rates(1, 20, 18, 20)
         .text("small", "large")
         .startswith("large passes more often than small, by 85 points")
     )
-    assert "about 16 more runs of each" in stats.compare_rates(4, 5, 2, 5).text()
+    assert f"About {gap.more_runs} more runs of each" in gap.text()
     level = stats.compare_rates(3, 5, 3, 5)
     assert "equally often" in level.text()
     assert json.loads(json.dumps(level.as_json()))["more_runs"] is None
