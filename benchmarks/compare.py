@@ -199,7 +199,7 @@ def main() -> None:
     times = parser.parse_args().times
     on_results(np.random.default_rng(0), times)
     on_scoreboards(np.random.default_rng(1), times // 2)
-    on_votes(np.random.default_rng(2), times // 10)
+    on_votes(np.random.default_rng(2), times // 2)
 
 
 if __name__ == "__main__":

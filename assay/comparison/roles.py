@@ -71,7 +71,8 @@ def assign(table: Table, chosen: Mapping[str, str]) -> Roles:
             raise InputError(f"Only one column can be the {known}.")
     for first, second in _SIDES:
         a, b = _free(table, roles, first), _free(table, roles, second)
-        if (a or "system" in roles) and b and "system_b" not in roles and _names_systems(b):
+        is_pair = (a or "system" in roles) and "system_b" not in roles
+        if is_pair and b and _names_systems(b, table, roles):
             roles = {"system": [a] if a else [], "system_b": [b]} | roles
     names = {"system": NAMES["system"]} | VOTE_NAMES if "system_b" in roles else NAMES
     for role, others in names.items():
@@ -98,8 +99,10 @@ def _free(table: Table, roles: Roles, *names: str) -> Column | None:
     return next((column for column in found if column is not None and column in free), None)
 
 
-def _names_systems(column: Column) -> bool:
-    return not column.is_numeric and column.truths() is None
+def _names_systems(column: Column, table: Table, roles: Roles) -> bool:
+    """A column called `model_b` may instead hold that model's scores, if no other holds votes."""
+    has_votes = "value" in roles or _free(table, roles, "value", *VOTE_NAMES["value"].split())
+    return bool(has_votes) or not (column.is_numeric or column.truths() is not None)
 
 
 def _add_counts(table: Table, roles: Roles) -> None:

@@ -22,6 +22,8 @@ class Choices:
     encoding: str | None = None
     #: Read ordinary tables, whatever format they resemble.
     plain: bool = False
+    #: Where nothing will be stored, people need no pseudonyms, whose key is in the database.
+    nameless: bool = False
 
     @cached_property
     def raters(self) -> dict[str, tuple[str, str]]:

@@ -32,7 +32,7 @@ def read_comparable(
     Unless the caller will go `by_rater`, an output of promptfoo or Inspect passes only if it passes
     all of its assertions or scorers.
     """
-    choices = Choices(sheet=sheet, encoding=encoding)
+    choices = Choices(sheet=sheet, encoding=encoding, nameless=True)
     file = File(Path(path).name, read_bytes(Path(path).expanduser()), choices, holds_ratings=True)
     if inspect.recognises(file) or promptfoo.recognises(file):
         return _outputs(formats.read(file).table, by_rater)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 MOST_MARKDOWN = 60_000
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!]")
 # These would mention a person, or link to an issue or a site. An invisible joiner stops that.
-_LINKS = re.compile(r"[@#]|:(?=//|\w+:)|(?<=www)\.", re.I)
+_LINKS = re.compile(r"[@#]|:(?=//|\w+:)|www(?=\.)", re.I)
 _STYLE = "padding:.2em .7em;font-variant-numeric:tabular-nums;text-align:left"
 
 

@@ -279,7 +279,8 @@ def _notes(model: _Model, systems: list[Standing]) -> list[str]:
         notes.append("Each set's strengths sum to 1, and say nothing about another set's.")
     if any(clusters):
         notes.append(
-            f"The sample is the {counted(len(clusters), 'group')}, so more votes must come in new groups."
+            f"The sample is the {counted(len(clusters), 'group')}, "
+            "so more votes must come in new groups."
         )
     records = [(s.system, s.record) for s in systems if s.record and sum(s.record)]
     for what, side, limit in (("lost", 0, "upper"), ("won", 2, "lower")):

@@ -10,6 +10,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from io import BytesIO
 from typing import Any
 
@@ -103,6 +104,8 @@ def read(file: File) -> Reading:
         spec, notes = file.document["eval"], file.text.notes
         samples = list(map(_trimmed, file.document.get("samples") or []))
     records, run = Records(file.name, "sample", notes), spec.get("task_id") or digest(spec)
+    if file.choices.nameless:
+        records.pseudonym = cache(lambda _: "human")
     scorers = _scorers(spec, samples)
     samples.sort(key=lambda sample: (sample["epoch"], str(sample["id"]).zfill(20)))
     for place, sample in enumerate(samples, start=1):

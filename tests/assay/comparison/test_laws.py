@@ -1,0 +1,105 @@
+"""Less evidence never gives a better verdict, and every door gives one answer."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+
+from assay import stats
+from assay.comparison import Results, compare, read_file
+from benchmarks import compare as benchmark
+from tests.assay.comparison.tables import results, simulated
+
+
+def rounded(data):
+    return json.loads(json.dumps(data), parse_float=lambda text: round(float(text), 9))
+
+
+@pytest.mark.parametrize("margin", [None, 0.1])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_blanking_results_never_opens_a_gate(margin, grouped):
+    closed = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        table = simulated(seed, {"main": 0, "new": rng.uniform(-1, 0)}, rng.integers(4, 120))
+        more = {"groups": lambda s, i: i // 3} if grouped else {}
+        if compare(results(table, **more), baseline="main", margin=margin).ok:
+            continue
+        closed += 1
+        broke = np.array(table["new"]) < table["main"]
+        for hidden in (broke, broke & (rng.random(len(broke)) < 0.5), rng.random(len(broke)) < 0.3):
+            for sides in (["new"], ["main"], ["new", "main"]):
+                less = table | {s: np.where(hidden, np.nan, table[s]) for s in sides}
+                assert not compare(results(less, **more), baseline="main", margin=margin).ok, seed
+    assert closed > 15
+
+
+def test_dropping_its_own_results_never_shows_a_system_better():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        table = simulated(seed, {"a": 0, "b": rng.uniform(-0.3, 0.4)}, 80)
+        kept = np.where((np.array(table["b"]) == 0) & (rng.random(80) < 0.8), np.nan, table["b"])
+        if compare(results(table))["a"].could_be_best:
+            assert compare(results(table | {"b": kept}))["a"].could_be_best, seed
+
+
+def test_half_the_evidence_in_the_same_proportions_never_narrows_an_interval():
+    for seed in range(20):
+        half = simulated(seed, {"a": 0.5, "b": 0}, 15 + seed)
+        less, more = (compare(results({s: v * n for s, v in half.items()})) for n in (1, 2))
+        pairs = [(each.differences[0].difference, each["a"].score) for each in (less, more)]
+        for wide, narrow in zip(*pairs, strict=True):
+            assert wide.high - wide.low > narrow.high - narrow.low
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_results_give_one_answer_by_library_file_and_command_in_any_order(seed, tmp_path, assay):
+    rng = np.random.default_rng(seed)
+    source = results(simulated(seed, {"a": 0.7, "b": 0.5, "c": -0.5}, 60))
+    rows = [
+        (s, i, None if rng.random() < 0.03 else v, f"g{i // 3}", round(rng.random(), 3))
+        for s, i, v in zip(source.system, source.item, source.value, strict=True)
+    ]
+    system, item, value, groups, cost = zip(*rows, strict=True)
+    asked = {"baseline": "b", "margin": 0.1}
+    expected = stats.compare_systems(
+        system, item, value, groups=groups, cost=cost, **asked
+    ).as_json()
+    with (path := tmp_path / "results.csv").open("w") as file:
+        csv.writer(file).writerows([("system", "item", "value", "group", "cost"), *rows])
+    assert compare(read_file(path), **asked).as_json() == expected
+    assert assay("compare", path, "--baseline=b", "--margin=0.1", "--json").json == expected
+    *columns, cost = zip(*(rows[i] for i in rng.permutation(len(rows))), strict=True)
+    shuffled = compare(Results(*columns, cost=cost), **asked).as_json()
+    for key in ("sentence", "gate", "systems", "differences"):
+        assert rounded(shuffled[key]) == rounded(expected[key])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_votes_give_one_answer_by_every_door_and_from_either_side(seed, tmp_path, assay):
+    rng = np.random.default_rng(seed)
+    rows = [
+        (
+            *rng.permutation(list("wxyz"))[:2],
+            rng.choice(["A", "B", "tie"], p=[0.5, 0.3, 0.2]),
+            i % 20,
+        )
+        for i in range(200)
+    ]
+    first, second, winner, groups = zip(*rows, strict=True)
+    expected = stats.bradley_terry(first, second, winner, groups=groups).as_json()
+    with (path := tmp_path / "votes.csv").open("w") as file:
+        csv.writer(file).writerows([("system", "system_b", "value", "group"), *rows])
+    assert assay("compare", path, "--json").json == expected
+    swapped = [{"A": "B", "B": "A"}.get(each, each) for each in winner]
+    assert rounded(stats.bradley_terry(second, first, swapped, groups).as_json()) == rounded(
+        expected
+    )
+
+
+@pytest.mark.parametrize("kind", benchmark.KINDS)
+def test_equal_systems_are_seldom_told_apart_and_intervals_cover(kind):
+    rng = np.random.default_rng(0)
+    assert benchmark.false_claims(rng, kind, 5, 30, 1000) < 0.06
+    assert all(0.92 <= share <= 0.98 for share in benchmark.coverage(rng, kind, 20, 600)[1:])
