@@ -8,6 +8,7 @@ from packs.sandbox import NoSandbox, choose_sandbox
 
 
 def examine() -> Iterator[Finding]:
+    """What `assay doctor` says of the sandbox and of git."""
     yield _sandbox()
     if shutil.which("git"):
         yield Finding("git", Health.OK, "Installed.")

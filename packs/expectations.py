@@ -82,6 +82,7 @@ def learn_cases(pack: Pack, sandbox: Sandbox, runs: int = 2) -> Learnt:
 
 
 def with_setting(pack: Pack, table: str, key: str, values: list[str]) -> Pack:
+    """The pack with `key` set to `values` in pack.toml. An empty `table` is the top."""
     manifest: Any = tomlkit.parse(pack.files["pack.toml"].content)
     (manifest[table] if table else manifest)[key] = tomlkit.item(values).multiline(True)
     files = {**pack.files, "pack.toml": File(tomlkit.dumps(manifest).encode())}

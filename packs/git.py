@@ -27,6 +27,7 @@ def is_url(repo: str) -> bool:
 def git(
     repo: Path, *arguments: str, feed: bytes = b"", variables: Mapping[str, str] | None = None
 ) -> bytes:
+    """What git prints when run in `repo` with `feed` as input. Raises `GitError` if it fails."""
     # Inside a git hook, these would point every command at the hook's repository.
     outer = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {name: value for name, value in os.environ.items() if name not in outer}
@@ -61,6 +62,7 @@ def opened(repo: str) -> Iterator[Path]:
 
 
 def top_folder(path: Path) -> Path:
+    """The root of the working copy that holds `path`. Raises `GitError` if none does."""
     try:
         return Path(os.fsdecode(git(path, "rev-parse", "--show-toplevel").rstrip(b"\n")))
     except GitError as error:
@@ -77,6 +79,7 @@ def holder_of(folder: Path, commit: str) -> Path | None:
 
 
 def full_sha(repo: Path, revision: str) -> str:
+    """The SHA of the commit that `revision` names. Raises `GitError` if there is none."""
     git(repo, "rev-parse", "--git-dir")
     try:
         found = git(repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")

@@ -103,6 +103,7 @@ class Table:
 
 
 def parse(text: str, where: str) -> dict[str, Any]:
+    """The settings in `text`. Bad TOML or a newer format is a `PackError` about `where`."""
     try:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -134,6 +135,7 @@ def read_budget(table: Table, default: Budget | None) -> Budget:
 
 
 def read_tools(task: Table) -> frozenset[str]:
+    """The extra tools that [task] grants, in lower case."""
     tools = frozenset(tool.lower() for tool in task.texts("tools"))
     if not tools <= set(TOOLS):
         task.refuse("tools", f"a list drawn from {', '.join(TOOLS)}")
@@ -141,6 +143,7 @@ def read_tools(task: Table) -> frozenset[str]:
 
 
 def read_check(table: Table) -> CheckSettings:
+    """The [check] table with its defaults, which are roomier for a command."""
     command = table.text("command")
     return CheckSettings(
         command=command,

@@ -166,6 +166,7 @@ def builtin_names() -> list[str]:
 
 
 def builtin_folder(name: str) -> Path:
+    """Where the built-in pack `name` lies. Raises `PackError` if there is none."""
     if name not in builtin_names():
         raise PackError(f"{name} is not a built-in pack. Those are: {', '.join(builtin_names())}.")
     return BUILTIN / name

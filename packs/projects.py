@@ -101,6 +101,7 @@ def comes_from(case: str, files: Tree) -> bool:
 
 
 def test_command(tree: Tree, tests: Tree) -> str:
+    """A guess at the command that runs `tests` in the project `tree`."""
     if any(path.endswith(".py") for path in tests):
         # pytest finds files such as tests.py only when they are named.
         named = [path for path in tests if path.rpartition("/")[2] in ("test.py", "tests.py")]

@@ -35,6 +35,7 @@ class Wishes:
 
 
 def example(name: str) -> Tree:
+    """The files of the example pack, under this name."""
     files = read_tree(EXAMPLE)
     manifest = tomlkit.parse(files["pack.toml"].content)
     manifest["name"] = name

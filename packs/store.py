@@ -71,6 +71,7 @@ def resolve(name_or_folder: str | Path, tell: Callable[[str], None] | None = Non
 
 
 def is_known(name: str) -> bool:
+    """Whether a built-in or stored pack has this name."""
     return name in builtin_names() or StoredPack.objects.usable().filter(name=name).exists()
 
 
@@ -101,6 +102,7 @@ def store_builtins(by: object = None) -> list[PackVersion]:
 
 
 def set_retired(pack: StoredPack, retired: bool, by: object) -> None:
+    """Retire the pack or bring it back, and log that `by` did so."""
     with transaction.atomic():
         rows = StoredPack.objects.filter(pk=pack.pk, retired_at__isnull=retired)
         if rows.update(retired_at=timezone.now() if retired else None):
@@ -158,6 +160,7 @@ def _refusal(validation: Validation) -> str:
 
 
 def perform_validation(validation: Validation, lease: Lease) -> None:
+    """The job: have the pack's kind validate it, and store the findings."""
     pack = validation.version.load()
     findings, sandbox = kind_named(pack.kind).validate(pack)
     lease.finish(

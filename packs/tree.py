@@ -88,6 +88,7 @@ def check_path(path: str) -> None:
 
 
 def check_size(files: int, size: int) -> None:
+    """Raise `TreeError` if this many files, or bytes, are past the limit."""
     if files > MAX_FILES:
         raise TreeError(f"There are more than {MAX_FILES:,} files, which is the limit.")
     if size > MAX_BYTES:
@@ -95,6 +96,7 @@ def check_size(files: int, size: int) -> None:
 
 
 def check_tree(tree: Tree) -> None:
+    """Raise `TreeError` if the tree is too large, or has a path or link that cannot be written."""
     check_size(len(tree), sum(len(file.content) for file in tree.values()))
     for path, file in tree.items():
         check_path(path)

@@ -49,6 +49,7 @@ class Findings:
 
 
 def validate(pack: Pack, sandbox: Sandbox) -> Findings:
+    """Run the check on the fixture and on the reference in `sandbox`, and say what that shows."""
     fixture = check(pack, Changes(), sandbox)
     reference = None
     if pack.reference and not (pack.setup and isinstance(fixture, CheckError)):

@@ -53,6 +53,7 @@ class Progress:
 
 
 def heading(round_: Round) -> Heading:
+    """What a page may say about the round, even while it is blind."""
     return Heading(
         id=round_.pk,
         name=str(round_).capitalize(),
@@ -78,6 +79,7 @@ def _issue(round_: Round) -> Issue | None:
 
 
 def blind_board(round_: Round) -> Board:
+    """The round's board, with names masked until its reveal. Raises `InputError` while it runs."""
     attempts = list(round_.attempts.all())
     if not all(attempt.outcome for attempt in attempts):
         raise InputError(f"{str(round_).capitalize()} is still running, so it has no board yet.")
@@ -105,6 +107,7 @@ def check_errors(round_: Round) -> list[str]:
 
 
 def progress(round_: Round) -> Progress:
+    """How far the round's attempts have got, in totals."""
     totals = round_.attempts.aggregate(
         begun=Count("pk", filter=~Q(state=Attempt.State.QUEUED)),
         ended=Count("pk", filter=~Q(outcome="")),

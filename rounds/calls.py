@@ -60,6 +60,7 @@ def _free_connection() -> None:
 
 
 def answer_to(lease: Lease, key: str) -> CallQuerySet:
+    """The answered calls that the lease's job has stored under `key`."""
     return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
 
 

@@ -19,6 +19,7 @@ ALSO_CALLED = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "CLAUDE_API_KEY": "ANTHROPIC_
 
 
 def examine() -> Iterator[Finding]:
+    """What `assay doctor` says of the providers' keys and settings."""
     try:
         providers = available_providers()
         local = [n for n, p in PROVIDERS.items() if source(p.variable("BASE_URL"))]

@@ -45,6 +45,7 @@ def blind_errors(attempts: Sequence[Attempt]) -> list[str]:
 
 
 def nothing_to_choose(attempts: Iterable[Attempt]) -> bool:
+    """Whether every attempt ended in an error."""
     return all(Outcome(attempt.outcome).is_error for attempt in attempts)
 
 

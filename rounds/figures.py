@@ -23,6 +23,7 @@ def duration(seconds: float | None) -> str:
 
 
 def spending(receipt: Receipt) -> str:
+    """A receipt's tokens and cost, in a line."""
     return (
         f"Tokens: {tokens(receipt.prompt_tokens)} in, {tokens(receipt.output_tokens)} out. "
         f"Cost: {dollars(receipt.cost)}."

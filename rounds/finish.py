@@ -13,6 +13,7 @@ from rounds.scoreboard.counter import count
 
 
 def record_ending(attempt: Attempt, lease: Lease, fields: dict[str, Any]) -> None:
+    """Finish the attempt with `fields` and its receipt, and its round if it was the last."""
     used = _used(attempt)
     with transaction.atomic():
         lease.finish(**used | fields)

@@ -40,6 +40,7 @@ def reveal(round_: Round, attempts: Iterable[Attempt]) -> RenderableType:
 
 
 def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:
+    """A repeat's or a scoreboard's `summary`, for a terminal."""
     simulated = " · simulated" if of.simulated else ""
     table = _table("", *(standing.model for standing in summary.standings))
     columns = [_figures(standing) for standing in summary.standings]

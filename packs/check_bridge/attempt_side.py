@@ -100,6 +100,7 @@ def _start(module: str, name: str, args: Any, kwargs: Any) -> Any:
 
 
 def main() -> None:
+    """Answer the script's requests from the attempt's process. The plan is the first argument."""
     plan = json.loads(sys.argv[1])
     sys.argv[:] = [plan["entrypoint"]]
     sys.path[-1:] = plan["libraries"]

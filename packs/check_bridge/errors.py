@@ -20,6 +20,7 @@ def details(error: BaseException) -> tuple[str, dict[str, Any], BaseException | 
 
 
 def blank(kind: Any, args: Any) -> BaseException:
+    """An exception of class `kind`, made without running its `__init__`."""
     if not issubclass(kind, BaseException):
         raise TypeError(f"{kind} is not an exception")
     try:
@@ -29,6 +30,7 @@ def blank(kind: Any, args: Any) -> BaseException:
 
 
 def fill(error: Any, args: Any, message: str, fields: dict[str, Any], cause: Any) -> BaseException:
+    """Give `error` the details that crossed with it, and return it."""
     if not isinstance(error, BaseException):
         raise TypeError("that is not an exception")
     error.args, error.__cause__ = args, cause

@@ -179,6 +179,7 @@ def _as_json(encoder: json.JSONEncoder, value: Any) -> Any:
 
 
 def main() -> None:
+    """Run one of the pack's scripts, as the plan in the first argument says."""
     plan = json.loads(sys.argv[1])
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
     side = PackSide(plan)

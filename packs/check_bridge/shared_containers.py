@@ -21,12 +21,14 @@ def is_array(value: Any) -> bool:
 
 
 def contents(container: Any) -> list[Any]:
+    """A container's items as one flat list. A dict gives keys and values in turn."""
     if isinstance(container, dict):
         return [part for pair in list(container.items()) for part in pair]
     return [container.tobytes()] if is_array(container) else list(container)
 
 
 def refill(container: Any, parts: list[Any]) -> None:
+    """Replace the container's items, in place, with `parts` as `contents` gives them."""
     if is_array(container):
         container.flat = sys.modules["numpy"].frombuffer(parts[0], container.dtype)
         return

@@ -27,6 +27,7 @@ def ask_for_subclass(
 
 
 def make_subclass(name: str, bases: Any, parts: dict[str, Any]) -> type:
+    """The class that `ask_for_subclass` asked for, made on the attempt's side."""
     members = {key: WRAPPERS[how](*of) if how else of[0] for key, (how, *of) in parts.items()}
     return type(name, bases, members)
 

@@ -72,6 +72,7 @@ BUILT: dict[tuple[str, str], Callable[[Any], list[Any]]] = {
 
 
 def is_plain_type(kind: type) -> bool:
+    """Whether values of exactly this class cross as copies."""
     simple = (bool, int, float, str, bytes, object, type(None), *FROZEN.values())
     built = (getattr(sys.modules.get(module), name, None) for module, name in BUILT)
     return any(kind is known for known in (*simple, *MUTABLE.values(), *built))

@@ -77,6 +77,8 @@ def find_symbol(file: SourceFile, name: str) -> Symbol:
 
 
 def symbols_named(file: SourceFile, name: str) -> list[Symbol]:
+    """The symbols of `file` that are called `name`. A module counts only if no other does."""
+
     def spellings(symbol: Symbol) -> tuple[str, str]:
         return f".{symbol.full_name}", f".{symbol.full_name}{symbol.overload}".replace(" ", "")
 

@@ -68,6 +68,7 @@ def finished(corpus: Corpus) -> Corpus:
 
 
 def perform(corpus: Corpus, lease: jobs.Lease) -> None:
+    """The job: store a snapshot of each source whose licence is admitted."""
     pack = corpus.version.load()
     snapshots, progress = [], _Progress(lease)
     for source in sources_of(pack):

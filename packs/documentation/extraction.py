@@ -54,10 +54,12 @@ def normalised(content: str | bytes, path: str) -> bytes:
 
 
 def parse(source: bytes, suffix: str) -> Node:
+    """The root of the syntax tree, by the grammar for files that end in `suffix`."""
     return Parser(_grammar(suffix)).parse(source).root_node
 
 
 def read_tree(root: Node, source: bytes, path: str) -> SourceFile:
+    """The symbols, names and imports of the file at `path`, from its syntax tree."""
     syntax = BY_SUFFIX[suffix_of(path)]
     reading = syntax.read(root, path)
     found = [reading.module, *reading.definitions] if reading.module else reading.definitions

@@ -59,6 +59,7 @@ class Source:
 
 
 def read_corpus(settings: Mapping[str, Any], where: str = "pack.toml") -> tuple[Source, ...]:
+    """One `Source` for each [[corpus]] table, or a `PackError` that names `where`."""
     tables = settings.get("corpus")
     tables = [tables] if isinstance(tables, dict) else tables
     if not tables or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):

@@ -86,6 +86,7 @@ def is_code_shaped(name: str) -> bool:
 
 @lru_cache(maxsize=16)
 def mentions(document: str) -> Mentions:
+    """The names that `document` mentions, with their places."""
     shape = outline(document)
     prose = NOT_TEXT.sub(lambda found: blank(found[0]), shape.prose)
     spans = list(INLINE_CODE.finditer(prose))

@@ -101,11 +101,13 @@ class Outline:
 
 @lru_cache(maxsize=16)
 def outline(document: str) -> Outline:
+    """The structure of `document`."""
     # Data sets often join a Javadoc's lines, and its tags with them.
     return _Reader(JOINED_TAG.sub("\n", _unwrapped(document))).read()
 
 
 def blank(text: str) -> str:
+    """Spaces in place of `text`, with its length and line ends kept."""
     return re.sub(r"[^\n]", " ", text) if "\n" in text else " " * len(text)
 
 

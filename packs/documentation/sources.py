@@ -42,6 +42,7 @@ class Opened:
 
 
 def sources_of(pack: Pack) -> tuple[Source, ...]:
+    """The pack's [[corpus]] tables. Raises `InputError` for another kind of pack."""
     if pack.kind != "documentation":
         raise InputError(
             f"{pack.name} is a {pack.kind} pack, and has no corpus. "

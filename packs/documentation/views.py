@@ -73,6 +73,7 @@ def symbol(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def current_version(name: str) -> PackVersion:
+    """The current version of the documentation pack `name`, or a 404."""
     versions = PackVersion.objects.select_related("pack").filter(kind="documentation")
     return get_object_or_404(versions, pack__name=name, pack__current=F("pk"))
 

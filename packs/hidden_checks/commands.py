@@ -41,6 +41,8 @@ _baseline_lock = threading.Lock()
 def check_with_command(
     pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed
 ) -> CheckResult | CheckError:
+    """The verdict of the pack's test command on `tree`, the fixture as an attempt left it."""
+
     def baseline() -> Run:
         with _baseline_lock:
             return _baseline(pack, sandbox, installed)

@@ -145,6 +145,7 @@ def _from_go_events(output: str) -> str:
 
 
 def read_cargo(output: str) -> list[Case]:
+    """The cases in what `cargo test` printed. Without a closing summary, there are none."""
     if not re.search(r"(?m)^test result: (ok|FAILED)\. \d+ passed", output):
         return []
     panics = r"(?m)^thread '(.+)' (?:\(\d+\) )?panicked at .*\n((?:(?!note: ).+\n){0,4})"

@@ -107,6 +107,7 @@ def unique(labels: Iterable[str]) -> list[str]:
 
 
 def read_verdict(line: str) -> CheckResult:
+    """The result in the line of JSON that a check printed."""
     data = _object(line)
     if not isinstance(passed := data.get("passed"), bool):
         raise Malformed('"passed" must be true or false')

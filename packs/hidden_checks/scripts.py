@@ -56,6 +56,7 @@ Report = dict[str, Any]
 def check_with_scripts(
     pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed
 ) -> CheckResult | CheckError:
+    """The verdict of check.py on `tree`, with the rows of outcome.py if the pack has one."""
     scripts = [name for name in SCRIPTS if name in pack.files]
     reports = _run(pack, tree, scripts, sandbox, installed)
     report = reports[0]

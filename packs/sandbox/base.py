@@ -218,11 +218,13 @@ PRLIMIT = "/usr/bin/prlimit"
 
 
 def within_hard_limit(name: str, wanted: int) -> int:
+    """`wanted`, or this process's hard limit on the resource `name` if that is lower."""
     hard = resource.getrlimit(getattr(resource, f"RLIMIT_{name.upper()}"))[1]
     return wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
 
 
 def prlimit(rlimits: Mapping[str, tuple[int, int]]) -> list[str]:
+    """The start of a command line that sets these (soft, hard) limits."""
     return [PRLIMIT, *(f"--{name}={low}:{high}" for name, (low, high) in rlimits.items()), "--"]
 
 

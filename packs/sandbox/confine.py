@@ -64,6 +64,7 @@ SOCK_STREAM, F_SETOWN, F_SETOWN_EX, FIOSETOWN, SIOCSPGRP = 1, 8, 15, 0x8901, 0x8
 
 
 def call(function: str, *arguments: int | bytes | None) -> int:
+    """What the C library's `function` returns. Raises `OSError` if it fails."""
     wide = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
     result = getattr(ctypes.CDLL(None, use_errno=True), function)(*wide)
     if result < 0:
@@ -76,6 +77,7 @@ def prctl(option: int, first: int, second: int | bytes = 0) -> None:
 
 
 def landlock_abi() -> int:
+    """The kernel's version of Landlock, or 0 if it has none."""
     try:
         return call("syscall", CREATE_RULESET, None, 0, 1)
     except OSError:
@@ -83,6 +85,7 @@ def landlock_abi() -> int:
 
 
 def restrict_files(rules: list[tuple[str, str]], abi: int) -> None:
+    """Confine this process to the paths in `rules`, with Landlock."""
     handled = (1 << (16 if abi >= 5 else 15 if abi >= 3 else 14)) - 1
     attributes = struct.pack("QQQ", handled, 0, SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
     ruleset = call("syscall", CREATE_RULESET, attributes, len(attributes), 0)
@@ -100,17 +103,20 @@ def restrict_files(rules: list[tuple[str, str]], abi: int) -> None:
 
 
 def step(code: int, value: int, if_true: int = 0, if_false: int = 0) -> bytes:
+    """One instruction of a seccomp filter."""
     return struct.pack("HBBI", code, if_true, if_false, value)
 
 
 def by_argument(
     index: int, values: list[int], then: int, otherwise: int, mask: int = 2**32 - 1
 ) -> bytes:
+    """Instructions that return `then` if argument `index` is in `values`, or else `otherwise`."""
     tests = (step(IF_EQUAL, value, 0, 1) + step(RETURN, then) for value in values)
     return step(LOAD, 16 + 8 * index) + step(AND, mask) + b"".join(tests) + step(RETURN, otherwise)
 
 
 def restrict_calls(abi: int, is_setup: bool, owns_host_files: bool) -> None:
+    """Install the seccomp filter on this process."""
     refuse, pretend = step(RETURN, REFUSE), step(RETURN, PRETEND)
     rules = dict.fromkeys(("io_uring", "namespaces", "ipc", "keys", "watch files"), refuse)
     rules["new process group"] = pretend
@@ -162,6 +168,7 @@ def supervise(child: int) -> int:
 
 
 def main() -> None:
+    """Confine this process as the first argument's plan says, then become the command after it."""
     plan, argv = json.loads(sys.argv[1]), sys.argv[2:]
     if (abi := min(landlock_abi(), plan["abi"])) < OLDEST_ABI:
         sys.exit("this kernel has no Landlock, or one older than Linux 5.19's")

@@ -36,6 +36,7 @@ def find_version(name: str, content_hash: str = "") -> PackVersion:
 
 
 def about(version: PackVersion) -> dict[str, Any]:
+    """The context that every page about `version` needs."""
     is_current = version.pack.current_id == version.pk
     return {"version": version, "stored": version.pack, "is_current": is_current}
 

@@ -55,6 +55,7 @@ class CapForm(forms.Form):
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add --max-tokens and --max-cost, which `from_flags` reads."""
     add = parser.add_argument
     add("--max-tokens", type=int, default=DEFAULT_CAP_TOKENS, metavar="N", help="budget cap")
     add("--max-cost", type=float, metavar="DOLLARS", help="holds where cost is reported")

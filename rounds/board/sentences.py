@@ -13,6 +13,7 @@ CEILINGS = (Stop.TURNS, Stop.TOKENS, Stop.WALL_CLOCK, Stop.CONTEXT)
 def sentence(
     outcome: Outcome, stop: Stop, result: CheckResult | None, show: Callable[[str], str]
 ) -> str:
+    """What came of an attempt, in words. Text from the check goes through `show`."""
     if stop.is_cut_off and outcome is not Outcome.CHECK_ERROR:
         return _cut_off(stop, result if outcome is Outcome.PASS else None)
     if result is None:

@@ -16,6 +16,7 @@ WIDEST_CELL = 40
 
 
 def render(board: Board, *, all_cases: bool = False) -> RenderableType:
+    """The board for a terminal: the cases that someone got wrong, or else `all_cases`."""
     cases = list(board.cases) if all_cases else board.wrong_cases[:MOST_CASES]
     simulated = " · simulated: scripted models, real check" if board.simulated else ""
     parts: list[RenderableType] = [

@@ -10,6 +10,7 @@ SIGNS = {" ": "·", "\t": "→", "\n": "↵", "\r": "␍"}
 
 
 def sign(character: str) -> str:
+    """What is shown in place of a character that cannot be seen."""
     return SIGNS.get(character) or f"‹U+{ord(character):04X}›"
 
 

@@ -23,6 +23,7 @@ DAYS_AGO = (26, 19, 13, 8, 3)
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
+    """Add the demo's rounds unless they are there, and `show` the latest board."""
     rounds = Round.objects.filter(simulated=True, started_by=STARTED_BY)
     if not rounds.exists():
         _fill()

@@ -24,6 +24,7 @@ def populate(by: str) -> Generation:
 
 
 def thorough(asked: Asked) -> str:
+    """A sound document for a built-in symbol, and a stock line for any other."""
     name = _subject(asked)
     return _known().get(name, f"Describes `{name.rpartition('.')[2]}`, in simulated words.")
 

@@ -58,6 +58,7 @@ def choice_in(commands: list[str]) -> str:
 
 
 def wishes_in(body: str) -> Wishes:
+    """The pack and models that an issue's `body` asks for."""
     given: dict[str, str] = {}
     for name, value in _settings(_own_lines(body)):
         if not value:

@@ -52,6 +52,7 @@ def prose(message: str) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
+    """`text` in a code block that it cannot break out of."""
     text = UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n")).removesuffix("\n")
     text = LONG_RUN.sub(rf"\g<0>{JOINER}", text)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -87,6 +87,7 @@ def web_address(text: str) -> str:
 
 
 def moment(text: str) -> datetime:
+    """An ISO time with its zone. Raises ValueError for anything else."""
     when = datetime.fromisoformat(text)
     _require(timezone.is_aware(when) and 1970 < when.year < 9000, f"{text} needs a time zone")
     return when

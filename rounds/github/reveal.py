@@ -16,6 +16,7 @@ FILES_ROOM = 10_000
 
 
 def reveal_comment(link: IssueRound) -> str:
+    """The Markdown that says who was who, and what was chosen."""
     round_ = link.round
     attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
     chosen = next((attempt for attempt in attempts if attempt.label == round_.choice), None)
@@ -77,6 +78,7 @@ def commit_message(link: IssueRound, attempt: Attempt) -> str:
 
 
 def pull_body(link: IssueRound, attempt: Attempt, *, base_has_moved: bool) -> str:
+    """The Markdown of the pull request for the chosen `attempt`."""
     round_, changes = link.round, list(attempt.changes or ())
     result = attempt.result
     assert result, "Only a checked attempt can be chosen."

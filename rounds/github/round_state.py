@@ -69,6 +69,7 @@ def send_ahead(thread: Thread, link: IssueRound, parcel: Parcel) -> tuple[list[s
 
 @transaction.atomic
 def unpack(thread: Thread, board: Posted, seal: Seal) -> IssueRound:
+    """Restore the round that travelled, under `seal`, with this posted board."""
     parts = [thread.find("part", key) for key in board.marker.facts["parts"]]
     if not all(parts):
         raise InputError(UNREADABLE)

@@ -78,6 +78,7 @@ def _answer(status: int, text: str) -> HttpResponse:
 
 
 def perform(row: IssueEvent, lease: jobs.Lease) -> None:
+    """The job: act on one event of an issue."""
     from rounds.github import checkouts, loop
     from rounds.github.api import GitHub
 

@@ -80,6 +80,7 @@ class RoundCommand(AssayCommand):
 
 
 def how_to_run_again(round_: Round) -> list[Text]:
+    """Advice on the attempts that no rate counts, or nothing if there are none."""
     if not (offer := reruns.offer(round_)):
         return []
     how = "add --again to this command" if offer.in_place else "give this command again"
@@ -92,6 +93,7 @@ def add_round_argument(parser: ArgumentParser) -> None:
 
 
 def described(round_: Round) -> dict[str, Any]:
+    """The keys that every command's JSON has about a round."""
     return {
         "round": str(round_.pk),
         "status": round_.status,
@@ -105,6 +107,7 @@ def described(round_: Round) -> dict[str, Any]:
 
 
 def revealed(round_: Round) -> Output:
+    """What a command prints once the round is revealed."""
     from rounds import terminal
 
     attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))

@@ -30,6 +30,7 @@ class Receipted(models.Model):
 
 
 def job_name(model: type[Job], pk: Any) -> str:
+    """The `Call.job` of this job's calls. It is stored, so its form must not change."""
     return f"{model._meta.label}:{pk}"
 
 

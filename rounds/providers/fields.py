@@ -26,6 +26,7 @@ def first(value: Any) -> Json:
 
 
 def objects(value: Any) -> list[Json]:
+    """The JSON objects in `value`, or none if it is not a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 

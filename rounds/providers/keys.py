@@ -61,6 +61,7 @@ def without_key(text: str, key: str) -> str:
 
 
 def key_files() -> list[Path]:
+    """The files of keys that exist: the working folder's, then the home's."""
     return [path for path in (Path(KEYS_FILE), _home_file()) if path.is_file()]
 
 

@@ -22,6 +22,7 @@ def register(name: str, script: str) -> None:
 
 
 def base_url(name: str) -> str:
+    """The loopback address of the simulated model `name`. Raises `InputError` if it is unknown."""
     if name not in _scripts:
         known = ", ".join(sorted(_scripts)) or "none"
         raise InputError(f"There is no simulated model called {name}. There are: {known}.")

@@ -21,6 +21,7 @@ register.filter("duration", figures.duration)
 
 @register.inclusion_tag("rounds/batch/resume.html", takes_context=True)
 def resume_form(context: template.Context, job: Batch, route: str, *keys: Any) -> dict[str, Any]:
+    """The form that resumes `job`, posted to `route` with `keys`, if the user may."""
     budget = {"max_tokens": job.max_tokens, "max_cost": job.max_cost}
     return {
         "offered": job.can_resume and context["user"].can_maintain,
@@ -31,6 +32,7 @@ def resume_form(context: template.Context, job: Batch, route: str, *keys: Any) -
 
 @register.filter
 def tone(outcome: str) -> str:
+    """The CSS class of an outcome."""
     if Outcome(outcome).is_error:
         return "unknown"
     return "good" if outcome == Outcome.PASS else "bad"

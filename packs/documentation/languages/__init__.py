@@ -24,4 +24,5 @@ def suffix_of(path: str) -> str:
 
 
 def syntax_of(path: str) -> Syntax | None:
+    """The language of the file at `path`, or None if Assay does not read it."""
     return BY_SUFFIX.get(suffix_of(path))

@@ -29,6 +29,7 @@ DOCUMENTED = {"package_clause", "type_declaration", *FUNCTIONS, *SPECS, *MEMBERS
 
 
 def read(root: Node, path: str) -> Reading:
+    """A Go file's package, definitions, doc comments and imports."""
     definitions: list[Definition] = []
     package, doc = "", None
     for node in children(root):

@@ -28,6 +28,7 @@ MEMBERS = TYPES | METHODS | FIELDS
 
 
 def read(root: Node, path: str) -> Reading:
+    """A Java file's package, definitions, doc comments and imports."""
     package, module = "", None
     imports = {}
     for node in children(root):

@@ -30,6 +30,7 @@ NO_VALUE = {"None", "NoReturn", "Never", "typing.NoReturn", "typing.Never"}
 
 
 def read(root: Node, path: str) -> Reading:
+    """A Python file's module, definitions, docstrings and imports."""
     definitions = list(_definitions(root, "", public=True))
     if (exported := _exported(root)) is not None:
         for found in definitions:
@@ -45,6 +46,7 @@ def read(root: Node, path: str) -> Reading:
 
 
 def module_name(path: str) -> str:
+    """The dotted name that the file at `path` is imported by."""
     parts = PurePosixPath(path).with_suffix("").parts
     if len(parts) > 1 and parts[-1] == "__init__":
         parts = parts[:-1]

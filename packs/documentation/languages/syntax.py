@@ -63,6 +63,7 @@ def text(node: Node | None) -> str:
 
 
 def part(node: Node, name: str) -> str:
+    """The text of the node's field `name`, or nothing if it has none."""
     return text(node.child_by_field_name(name))
 
 
@@ -123,6 +124,7 @@ def comment_above(node: Node) -> Doc | None:
 
 
 def comment_doc(comments: list[Node]) -> Doc:
+    """Neighbouring comments as one `Doc`, without their comment marks."""
     if (raw := text(comments[0])).startswith("/*"):
         lines = raw[2:-2].removeprefix("*").rstrip("*").split("\n")
         lines = [lines[0].strip(), *(_STAR.sub("", line) for line in lines[1:])]

@@ -47,6 +47,7 @@ NO_VALUE = {"void", "never", "undefined", "Promise<void>"}
 
 
 def read(root: Node, path: str) -> Reading:
+    """A TypeScript or JavaScript file's definitions, doc comments and imports."""
     definitions = _without_overloads(list(_definitions(root, "", _exported(root))))
     parts = PurePosixPath(path).with_suffix("").parts
     parts = parts[:-1] if len(parts) > 1 and parts[-1] == "index" else parts
