@@ -11,7 +11,7 @@ from assay.results import CannotCheck, Estimate
 from rounds.figures import UNKNOWN, dollars, duration, tokens
 from rounds.models import Attempt, Round, Scoreboard
 from rounds.outcomes import Stop
-from rounds.scoreboard.summary import Standing, Summary
+from rounds.scoreboard.summary import Summary, SystemScore
 
 
 def reveal(round_: Round, attempts: Iterable[Attempt]) -> RenderableType:
@@ -59,7 +59,7 @@ def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:
     )
 
 
-def _figures(standing: Standing) -> dict[str, str]:
+def _figures(standing: SystemScore) -> dict[str, str]:
     tally, k = standing.tally, standing.k
 
     def rate(result: Estimate | CannotCheck, refusal: str) -> str:
@@ -78,7 +78,7 @@ def _figures(standing: Standing) -> dict[str, str]:
     }
 
 
-def _failing(standing: Standing) -> list[Text]:
+def _failing(standing: SystemScore) -> list[Text]:
     lines = [f"  {n}× {what}" for what, n in standing.unproductive]
     lines += [f"  {case['times']}× {case['case']}: {case['problem']}" for case in standing.failing]
     return [Text(f"\n{standing.model} failed:", "bold"), *map(Text, lines)] if lines else []

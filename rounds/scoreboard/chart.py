@@ -5,7 +5,7 @@ from typing import Any
 from assay import stats
 from assay.results import Estimate
 from assay_site import charts
-from rounds.scoreboard.summary import Standing, Summary
+from rounds.scoreboard.summary import Summary, SystemScore
 
 MOST_LINES = 6
 
@@ -27,7 +27,7 @@ def over_time(summary: Summary) -> charts.Chart | None:
     )
 
 
-def _traces(index: int, standing: Standing) -> list[dict[str, Any]]:
+def _traces(index: int, standing: SystemScore) -> list[dict[str, Any]]:
     times, rates = [], []
     passed = judged = 0
     for time, more_passed, more_judged in standing.tally.history:

@@ -19,7 +19,7 @@ LARGEST_K = 1_000
 
 
 @dataclass(frozen=True)
-class Standing:
+class SystemScore:
     model: str
     tally: Tally
     k: int
@@ -106,11 +106,11 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RateComparison:
     """Two of the `models` that have a pass rate, any pair of which might have been looked at."""
 
-    a: Standing
-    b: Standing
+    a: SystemScore
+    b: SystemScore
     models: int
 
     @cached_property
@@ -132,7 +132,7 @@ class Comparison:
 class Summary:
     """`standings` runs from the highest pass rate to the lowest."""
 
-    standings: list[Standing]
+    standings: list[SystemScore]
     k: int
 
     @property
@@ -150,19 +150,19 @@ class Summary:
         return f"{opening}, and {judged[1].model} {others[0]}. {verdict}."
 
     @property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[RateComparison]:
         """The first model against each of the others."""
         return [self._pair(self.standings[0], other) for other in self.standings[1:]]
 
-    def compare(self, a: str, b: str) -> Comparison | None:
+    def compare(self, a: str, b: str) -> RateComparison | None:
         named = {standing.model: standing for standing in self.standings}
         return self._pair(named[a], named[b]) if a != b and {a, b} <= set(named) else None
 
     def as_json(self) -> dict[str, Any]:
         return {"models": self.standings, "comparisons": self.comparisons}
 
-    def _pair(self, a: Standing, b: Standing) -> Comparison:
-        return Comparison(a, b, sum(bool(standing.tally.judged) for standing in self.standings))
+    def _pair(self, a: SystemScore, b: SystemScore) -> RateComparison:
+        return RateComparison(a, b, sum(bool(standing.tally.judged) for standing in self.standings))
 
 
 def summarise_scoreboard(scoreboard: Scoreboard, k: int = DEFAULT_K) -> Summary:
@@ -189,4 +189,6 @@ def _summary(tallies: Mapping[str, Tally], k: int) -> Summary:
         tally = tallies[model]
         return (-tally.passed / tally.judged if tally.judged else 1, -tally.judged, model)
 
-    return Summary([Standing(model, tallies[model], k) for model in sorted(tallies, key=rank)], k)
+    return Summary(
+        [SystemScore(model, tallies[model], k) for model in sorted(tallies, key=rank)], k
+    )

@@ -12,7 +12,7 @@ from rounds.decision import choose
 from rounds.figures import dollars
 from rounds.models import Attempt, Scoreboard
 from rounds.providers.scripted import Raw, Say, call, in_order
-from rounds.scoreboard.summary import Standing, Summary, summarise_scoreboard
+from rounds.scoreboard.summary import Summary, SystemScore, summarise_scoreboard
 from rounds.scoreboard.tally import MOST_POINTS, Tally
 from tests.rounds.packs import RIGHT, WRONG, label_of
 
@@ -68,7 +68,9 @@ def test_the_pages_say_whether_a_gap_is_noise(play, viewer):
 def test_a_gap_is_weighed_against_every_pair_on_the_scoreboard():
     def headline(*passes):
         tallies = [Tally({"pass": passed, "fail": 20 - passed}) for passed in passes]
-        return Summary([Standing(f"m{i}", each, 3) for i, each in enumerate(tallies)], 3).headline
+        return Summary(
+            [SystemScore(f"m{i}", each, 3) for i, each in enumerate(tallies)], 3
+        ).headline
 
     assert "more than noise" in headline(18, 8)
     assert "cannot tell them apart" in headline(18, 8, 8, 8, 8)
