@@ -1,9 +1,13 @@
 """Run scores in; a monitor's verdict out."""
 
+from typing import Annotated, Any
+
 from django import forms
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.forms.models import model_to_dict
-from django.http import HttpResponse
+from django.http import HttpRequest
+from ninja import Status
 
 from assay.errors import InputError
 from assay.results import Verdict
@@ -11,74 +15,71 @@ from assay_site.addresses import link_to
 from assay_site.models import LogEntry
 from calibration.models import Alert, Monitor
 from calibration.monitors import history, recorder
-from calibration.monitors.forms import TUNING, SentForm
+from calibration.monitors.forms import SentForm
 from calibration.monitors.readings import Reading
 from calibration.monitors.state import monitor_state
 from portal.api import limits
-from portal.api.listing import page_of
-from portal.api.protocol import Call, Json, Refusal, records, reply
-
-NAME_LISTS = ("lower_is_better", "unjudged")
-SETTINGS = (*TUNING, "every_hours", "keep_order", *NAME_LISTS)
-STATE = (
-    "monitor",
-    "kind",
-    "simulated",
-    "status",
-    "verdict",
-    "gathering",
-    "text",
-    "order",
-    "runs",
-    "last_run_at",
-    "stamps",
+from portal.api.monitor_schemas import (
+    Monitors,
+    MonitorVerdict,
+    NewMonitor,
+    Received,
+    Runs,
+    Settings,
 )
-ALERT = ("id", "kind", "cause", "metric", "run", "began", "state", "text", "created")
+from portal.api.protocol import Json, PageNumber, Refusal, Routes, page_of, whole
+
+LISTED = {200: (Monitors, f"Up to {limits.PAGE}, oldest first.")}
+MADE = {200: (Settings, "It was there already."), 201: (Settings, "It was made.")}
+RECEIVED = {200: (Received, "The monitor's verdict after these runs.")}
+VERDICT = {200: (MonitorVerdict, "Where the monitor stands. No run is started.")}
+Points = Annotated[int, *whole(0, limits.POINTS, "Add so many of each chart's latest points.")]
+
+routes = Routes()
 
 
-def index(call: Call) -> HttpResponse:
-    def show(monitor: Monitor) -> Json:
-        about = {"monitor": monitor.name, "kind": monitor.kind, "simulated": monitor.simulated}
-        return about | {"status": monitor.standing, "runs": monitor.run_count}
-
+@routes.add("GET /monitors", "listMonitors", LISTED)
+def list_monitors(request: HttpRequest, page: PageNumber = 1) -> Json:
     history.renew()
-    return page_of(call, "monitors", Monitor.objects.all(), show)
+    rows = Monitor.objects.values("kind", "simulated", "run_count", "standing", monitor=F("name"))
+    listed = page_of(request, "monitors", rows)
+    for row in listed["monitors"]:
+        row |= {"status": row["standing"], "runs": row["run_count"]}
+    return listed
 
 
-def make(call: Call, monitor: str) -> HttpResponse:
+@routes.add("PUT /monitors/{monitor}", "makeMonitor", MADE, 409)
+def make_monitor(request: Any, monitor: str, body: NewMonitor) -> Status | Json:
     """Never changes a monitor, so that a script can call it before every run."""
-    call.query()
-    sent = call.body(*SETTINGS)
+    sent = {name: value for name, value in body if name in body.model_fields_set}
     wanted = _validated(monitor, sent)
     try:
         with transaction.atomic():
             wanted.expect_next_run()
             wanted.save()
-            LogEntry.record(call.token, "made the monitor", wanted)
+            LogEntry.record(request.auth, "made the monitor", wanted)
     except IntegrityError:
         stored = _named(monitor)
         if other := [n for n in ("kind", *sent) if getattr(stored, n) != getattr(wanted, n)]:
             message = f"{stored} exists, with another {other[0]}. Change it on its page."
             raise Refusal(409, message) from None
-        return reply(_settings(stored))
-    return reply(_settings(wanted), 201)
+        return _settings(stored)
+    return Status(201, _settings(wanted))
 
 
-def add_runs(call: Call, monitor: str) -> HttpResponse:
-    call.query()
+@routes.add("POST /monitors/{monitor}/runs", "addRuns", RECEIVED, 404, 409)
+def add_runs(request: HttpRequest, monitor: str, body: Runs) -> Json:
     found = _named(monitor)
-    readings = [Reading.from_json(run) for run in records(call.body("runs"), "runs", limits.RUNS)]
     try:
-        recorded = recorder.record(found, readings)
+        recorded = recorder.record(found, list(map(Reading.from_json, body.runs)))
     except recorder.RunConflict as error:
         raise Refusal(409, str(error)) from error
-    received = [{"run": run.label, "new": is_new} for run, is_new in recorded]
-    return reply(_state(found) | {"received": received})
+    return _state(found) | {"received": [{"run": run.label, "new": new} for run, new in recorded]}
 
 
-def verdict(call: Call, monitor: str) -> HttpResponse:
-    call.query("points")
-    return reply(_state(_named(monitor), call.number("points", 0, 0, limits.POINTS)))
+@routes.add("GET /monitors/{monitor}/verdict", "monitorVerdict", VERDICT, 404)
+def monitor_verdict(request: HttpRequest, monitor: str, points: Points = 0) -> Json:
+    return _state(_named(monitor), points)
 
 
 def _named(name: str) -> Monitor:
@@ -90,16 +91,11 @@ def _named(name: str) -> Monitor:
 
 def _validated(name: str, sent: Json) -> Monitor:
     """By the rules of the page's own form."""
-    data = model_to_dict(Monitor(), SETTINGS) | sent | {"name": name}
-    for field in NAME_LISTS:
-        names = data[field]
-        if not (isinstance(names, list) and all(isinstance(n, str) for n in names)):
-            raise InputError(f'"{field}" must be a list of metrics\' names.')
-        if any("," in each for each in names):
+    data = _settings(Monitor()) | sent | {"name": name}
+    for field in ("lower_is_better", "unjudged"):
+        if any("," in each for each in data[field]):
             raise InputError(f'A name in "{field}" may not have a comma.')
-        data[field] = ",".join(names)
-    if not isinstance(data["keep_order"], bool):
-        raise InputError('"keep_order" must be true or false.')
+        data[field] = ",".join(data[field])
     form = _AnyPeriodForm({field: str(value) for field, value in data.items()})
     for field, errors in form.errors.items():
         raise InputError(f"{field}: {errors[0]}")
@@ -115,12 +111,12 @@ class _AnyPeriodForm(SentForm):
 
 
 def _settings(monitor: Monitor) -> Json:
-    return {"monitor": monitor.name} | model_to_dict(monitor, SETTINGS)
+    return {"monitor": monitor.name} | model_to_dict(monitor, list(NewMonitor.model_fields))
 
 
 def _state(monitor: Monitor, points: int = 0) -> Json:
     state = monitor_state(monitor, points=points)
-    return {name: state[name] for name in STATE} | {
+    return state | {
         "ok": state["verdict"] == Verdict.PASS,
         "url": link_to(monitor.get_absolute_url()),
         "series": list(map(_series, state["series"])),
@@ -131,15 +127,10 @@ def _state(monitor: Monitor, points: int = 0) -> Json:
 
 def _series(series: Json) -> Json:
     unchecked = {"cannot_check": series.get("cannot_check", "No run has been checked yet.")}
-    return {name: series[name] for name in ("metric", "golden", "status")} | {
-        "baseline": series["baseline"]["mean"] if "baseline" in series else unchecked,
-        "change": {k: v for k, v in series.get("change", unchecked).items() if k != "runs"},
-        "points": series.get("points", []),
-    }
+    baseline = series["baseline"]["mean"] if "baseline" in series else unchecked
+    return {"change": unchecked, "points": []} | series | {"baseline": baseline}
 
 
 def _alert(alert: Json) -> Json:
-    return {name: alert[name] for name in ALERT} | {
-        "reason": alert["evidence"].get("reason", ""),
-        "url": link_to(Alert(pk=alert["id"]).get_absolute_url()),
-    }
+    url = link_to(Alert(pk=alert["id"]).get_absolute_url())
+    return alert | {"reason": alert["evidence"].get("reason", ""), "url": url}

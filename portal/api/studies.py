@@ -1,9 +1,12 @@
 """Items and ratings in; a study's verdict out."""
 
 from argparse import Namespace
-from typing import Any
+from typing import Annotated, Any
 
-from django.http import HttpResponse
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from ninja import Status
+from pydantic import AfterValidator
 
 from assay.errors import InputError
 from assay.results import Verdict
@@ -12,45 +15,49 @@ from calibration.audits import terminal
 from calibration.audits.ledger import Books
 from calibration.audits.verdicts import StudyAudit
 from portal.api import limits
-from portal.api.listing import page_of
-from portal.api.protocol import Call, Json, Refusal, records, reply
+from portal.api.protocol import Json, PageNumber, Refusal, Routes, page_of
+from portal.api.study_schemas import Items, Pending, Ratings, Stored, Studies, StudyVerdict
 from rating.import_export.parser import from_dicts
-from rating.import_export.scales import FORMS, Scale, parse_scale
+from rating.import_export.scales import parse_scale
 from rating.import_export.store import Watcher, store
 from rating.models import Study
 
-FILTERS = ("judge", "prompt", "criterion")
-JUDGE = (
-    *("judge", "prompt", "criterion", "kind", "verdict", "sentence", "kappa", "spearman"),
-    *("kendall", "accuracy", "unscored", "model", "prompt_hash", "lapsed"),
-)
-FINDING = ("name", "verdict", "explanation", "estimate")
 RETRY_SECONDS = 2
+STORED = {200: (Stored, "Added to the study."), 201: (Stored, "The study was made.")}
+VERDICTS = {
+    200: (StudyVerdict, "The verdict of the worst judge asked about, on the latest data."),
+    202: (Pending, "It is being computed. Ask again after `Retry-After` seconds."),
+}
+Filter = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))] | None
+
+routes = Routes()
 
 
-def index(call: Call) -> HttpResponse:
-    def show(study: Study) -> Json:
-        return {"study": study.name, "simulated": study.simulated}
-
-    return page_of(call, "studies", Study.objects.all(), show)
+@routes.add("GET /studies", "listStudies", {200: (Studies, f"Up to {limits.PAGE}, oldest first.")})
+def list_studies(request: HttpRequest, page: PageNumber = 1) -> Json:
+    return page_of(request, "studies", Study.objects.values("simulated", study=F("name")))
 
 
-def add_items(call: Call, study: str) -> HttpResponse:
-    call.query()
-    return _store(call, study, [], records(call.body("items"), "items", limits.RECORDS), {})
+@routes.add("POST /studies/{path:study}/items", "addItems", STORED)
+def add_items(request: HttpRequest, study: str, body: Items) -> Status:
+    return _store(request, study, [], body.items, {})
 
 
-def add_ratings(call: Call, study: str) -> HttpResponse:
-    call.query()
-    sent = call.body("ratings", "items", "scales")
-    ratings = records(sent, "ratings", limits.RECORDS)
-    items = records(sent, "items", limits.RECORDS, required=False)
-    return _store(call, study, ratings, items, _scales(sent.get("scales") or {}))
+@routes.add("POST /studies/{path:study}/ratings", "addRatings", STORED)
+def add_ratings(request: HttpRequest, study: str, body: Ratings) -> Status:
+    return _store(request, study, body.ratings, body.items, body.scales)
 
 
-def verdict(call: Call, study: str) -> HttpResponse:
-    """What `assay judge STUDY` says: the verdict of the worst judge asked about."""
-    asked = Namespace(**dict.fromkeys(FILTERS) | call.query(*FILTERS))
+@routes.add("GET /studies/{path:study}/verdict", "studyVerdict", VERDICTS, 404)
+def study_verdict(
+    request: HttpRequest,
+    response: HttpResponse,
+    study: str,
+    judge: Filter = None,
+    prompt: Filter = None,
+    criterion: Filter = None,
+) -> Status | Json:
+    """What `assay judge STUDY` says. The query narrows it to one judge, prompt or criterion."""
     try:
         found = Study.objects.named(" ".join(study.split()))
     except InputError as error:
@@ -59,46 +66,26 @@ def verdict(call: Call, study: str) -> HttpResponse:
     if result.stale or result.value is None:
         if result.job and result.job.state == Job.State.FAILED:
             raise Refusal(500, result.job.error)
+        response["Retry-After"] = RETRY_SECONDS
         text = "The verdict on the study's latest data is being computed. Ask again."
-        pending = {"study": found.name, "ok": False, "pending": True, "text": text}
-        return reply(pending, 202, {"Retry-After": str(RETRY_SECONDS)})
-    calibration, books = result.value, Books(found, result.value)
-    rows, worst = terminal.gate(calibration, asked)
-    return reply(
-        {name: calibration[name] for name in ("study", "simulated", "left_out", "stamps")}
-        | {
-            "verdict": worst["verdict"],
-            "ok": worst["verdict"] == Verdict.PASS,
-            "text": worst["sentence"],
-            "judges": [_judge(books.completed(row)) for row in rows],
-            "humans": [
-                {name: row[name] for name in ("criterion", "raters", "items", "alpha")}
-                for row in calibration["humans"]
-            ],
-        }
-    )
+        return Status(202, {"study": found.name, "ok": False, "pending": True, "text": text})
+    books = Books(found, result.value)
+    asked = Namespace(judge=judge, prompt=prompt, criterion=criterion)
+    rows, worst = terminal.gate(result.value, asked)
+    return result.value | {
+        "verdict": worst["verdict"],
+        "ok": worst["verdict"] == Verdict.PASS,
+        "text": worst["sentence"],
+        "judges": [
+            row | {"controls": row["controls"]["verdict"], "obligations": row["ledger"]["verdict"]}
+            for row in map(books.completed, rows)
+        ],
+    }
 
 
 def _store(
-    call: Call, study: str, ratings: list[Json], items: list[Json], scales: dict[str, Scale]
-) -> HttpResponse:
-    summary = store(study, from_dicts(ratings, items), scales, Watcher(actor=call.token))
-    return reply(summary.as_json() | {"text": summary.outcome}, 201 if summary.created else 200)
-
-
-def _scales(sent: Any) -> dict[str, Scale]:
-    if not (isinstance(sent, dict) and all(isinstance(text, str) for text in sent.values())):
-        raise InputError(f'"scales" must give each criterion one of {FORMS}.')
-    return {criterion: parse_scale(text) for criterion, text in sent.items()}
-
-
-def _judge(row: Json) -> Json:
-    return {name: row[name] for name in JUDGE} | {
-        "findings": [{name: each[name] for name in FINDING} for each in row["findings"]],
-        "corrected": [
-            {name: each[name] for name in ("system", "judge", "corrected", "text")}
-            for each in row["corrected"]
-        ],
-        "controls": row["controls"]["verdict"],
-        "obligations": row["ledger"]["verdict"],
-    }
+    request: Any, study: str, ratings: list[Json], items: list[Json], scales: dict[str, str]
+) -> Status:
+    parsed = {criterion: parse_scale(text) for criterion, text in scales.items()}
+    summary = store(study, from_dicts(ratings, items), parsed, Watcher(actor=request.auth))
+    return Status(201 if summary.created else 200, summary.as_json() | {"text": summary.outcome})

@@ -8,12 +8,11 @@ from django.urls import URLResolver, get_resolver, reverse
 from django.urls.converters import IntConverter, UUIDConverter
 
 from assay_site.models import Role
+from portal.api.gateway import describe
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 
 ANYONE = 0
-API = """api-studies api-items api-ratings api-study-verdict api-monitors api-monitor api-runs
-    api-monitor-verdict api-unknown"""
 #: The least role that may read, the least that may change, and the routes that this holds for.
 RULES = {
     # Each of these checks a secret of its own, or needs none.
@@ -21,7 +20,7 @@ RULES = {
         "site": "healthz sign-in sign-in-link sign-out",
         "rounds": "github-webhook",
         "rating": "rate rater-page invite",
-        "portal": f"api-description {API}",
+        "portal": "api",
     },
     (Role.VIEWER, Role.VIEWER): {"site": "account"},
     (Role.VIEWER, Role.MAINTAINER): {
@@ -104,5 +103,8 @@ def test_each_role_reaches_what_it_may_and_nothing_else(signed_in, who):
 def test_no_role_stands_in_for_a_token_or_a_signature(signed_in, monkeypatch):
     monkeypatch.setenv("ASSAY_WEBHOOK_SECRET", "a secret")
     client, paths = signed_in(Role.ADMIN), addresses()
-    assert {client.post(paths[f"portal:{name}"]).status_code for name in API.split()} == {401}
+    routes = [
+        route.removeprefix("/").format(study="x", monitor="x") for route in describe()["paths"]
+    ]
+    assert {client.post(f"/api/v1/{route}").status_code for route in [*routes, "x"]} == {401}
     assert client.post(paths["rounds:github-webhook"]).status_code == 403

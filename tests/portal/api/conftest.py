@@ -8,7 +8,7 @@ from django.test import Client
 from jsonschema import Draft202012Validator
 
 from assay_site.models import ApiToken, Role
-from portal.api.description import describe
+from portal.api.gateway import describe
 
 
 def closed(schema):
@@ -21,7 +21,7 @@ def closed(schema):
     return strict | {name: closed(each) for name, each in schema.items()}
 
 
-DESCRIPTION = describe()
+DESCRIPTION = json.loads(json.dumps(describe()))
 STRICT = closed(DESCRIPTION["components"])
 
 

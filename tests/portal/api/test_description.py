@@ -1,11 +1,13 @@
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 from django.test import Client
 from openapi_spec_validator import validate
 
 from assay_site.throttle import Limit
-from portal.api import limits, urls
+from portal.api import gateway, limits
 from rating import results
 from tests.portal.api.conftest import (
     DESCRIPTION,
@@ -24,7 +26,6 @@ OPERATIONS = {
     f"{method.upper()} {path}": operation
     for path, methods in DESCRIPTION["paths"].items()
     for method, operation in methods.items()
-    if method != "parameters"
 }
 
 
@@ -35,8 +36,10 @@ def test_the_description_is_valid_openapi_and_needs_no_token():
 
 
 def test_it_describes_every_route():
-    routes = {re.sub(r"<\w+:(\w+)>", r"{\1}", f"/{url.pattern}") for url in urls.urlpatterns}
-    assert routes - {"/openapi.json", "/{rest}"} == set(DESCRIPTION["paths"])
+    routes = {
+        re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", f"/{url.pattern}") for url in gateway.urlpatterns
+    }
+    assert routes - {"/"} == set(DESCRIPTION["paths"])
 
 
 def test_every_described_answer_is_really_given_in_its_described_shape(api, reader, monkeypatch):
@@ -73,3 +76,11 @@ def test_every_described_answer_is_really_given_in_its_described_shape(api, read
 
     described = {(name, int(s)) for name, each in OPERATIONS.items() for s in each["responses"]}
     assert api.seen == described
+
+
+def test_a_command_that_prints_a_link_does_not_load_the_api():
+    script = (
+        "import sys, django, django.urls; django.setup(); django.urls.reverse('portal:home');"
+        "print(*{'ninja', 'pydantic'} & set(sys.modules), end='')"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]) == b""

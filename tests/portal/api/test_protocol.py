@@ -42,6 +42,8 @@ def test_a_wrong_path_or_method_is_answered_in_json(api):
     assert ask("POST", "studies/x/rating").json()["code"] == "not_found"
     assert ask("GET", "studies/%00/verdict").json()["code"] == "not_found"
     assert ask("GET", "studies/x/items")["Allow"] == "POST"
+    assert ask("GET", "docs").json()["code"] == "not_found"
+    assert ask("HEAD", "studies").status_code == 200
 
 
 @pytest.mark.parametrize(
