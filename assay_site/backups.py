@@ -4,13 +4,12 @@ It records the migrations that it was made under. A restore builds that schema, 
 migrates forward, so a backup opens in any later release and on either database.
 """
 
-import base64
 import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -23,11 +22,11 @@ from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Field, Model
-from django.utils.duration import duration_iso_string
 
 from assay import __version__
 from assay.errors import InputError
 from assay_site.disk import full_disk_named
+from assay_site.rows import to_json
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -110,7 +109,7 @@ def _write_tables(archive: zipfile.ZipFile, progress: Progress) -> dict[str, int
             rows = model._base_manager.order_by("pk").values_list(*columns)
             with archive.open(f"{label}.jsonl", "w", force_zip64=True) as file:
                 for row in rows.iterator(chunk_size=200):
-                    file.write(json.dumps(row, default=_spell).encode() + b"\n")
+                    file.write(to_json(row).encode() + b"\n")
                     done += 1
                     if done % BATCH_ROWS == 0:
                         progress(done, total)
@@ -124,15 +123,6 @@ def _write_tables(archive: zipfile.ZipFile, progress: Progress) -> dict[str, int
     }
     archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return counts
-
-
-def _spell(value: Any) -> str:
-    """A value as text that its field's `to_python` reads back without loss."""
-    if isinstance(value, bytes | memoryview):
-        return base64.b64encode(value).decode()
-    if isinstance(value, timedelta):
-        return duration_iso_string(value)
-    return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def _migrations_of(manifest: dict[str, Any], path: Path) -> list[tuple[str, str]]:

@@ -6,6 +6,7 @@ from django.db.models import F
 
 from assay.judge.thresholds import Thresholds
 from assay.obligations import Ledger
+from assay_site import rows
 from calibration.models import AuditSettings, Lapse, LedgerEntry
 from rating.models import Criterion, Rater, Study
 
@@ -20,9 +21,9 @@ def _key(rater: Rater) -> list[str]:
 
 
 def dump(study: Study) -> dict[str, Any]:
-    def rows(found: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:
+    def listed(found: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:
         return [
-            {"judge": row.judge and _key(row.judge)} | {name: getattr(row, name) for name in fields}
+            {"judge": row.judge and _key(row.judge)} | rows.dump(row, fields)
             for row in found.select_related("judge").order_by("pk")
         ]
 
@@ -32,8 +33,8 @@ def dump(study: Study) -> dict[str, Any]:
         "version": VERSION,
         "thresholds": settings.thresholds if settings else {},
         "groups_are_slices": bool(settings and settings.groups_are_slices),
-        "entries": rows(entries, (*ENTRY, "withdrawal", "criterion_name")),
-        "lapses": rows(Lapse.objects.filter(judge__study=study), LAPSE),
+        "entries": listed(entries, (*ENTRY, "withdrawal", "criterion_name")),
+        "lapses": listed(Lapse.objects.filter(judge__study=study), LAPSE),
     }
 
 
@@ -53,8 +54,8 @@ def load(study: Study, data: dict[str, Any]) -> None:
             judge=judge,
             criterion=criteria[name] if (name := entry.get("criterion_name")) else None,
             withdrawal=str(entry.get("withdrawal", "")),
-            **{field: entry[field] for field in ENTRY},
+            **rows.load(LedgerEntry, entry, ENTRY),
         )
     for lapse in data["lapses"]:
         judge = raters[tuple(lapse["judge"])]
-        Lapse.objects.create(judge=judge, **{name: lapse[name] for name in LAPSE})
+        Lapse.objects.create(judge=judge, **rows.load(Lapse, lapse, LAPSE))

@@ -1,12 +1,11 @@
 """Answers about a study, stored so that a page costs the same however large the study is."""
 
-import hashlib
 import json
 import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -15,16 +14,13 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from assay_site import jobs
-from assay_site.edition import edition
+from assay_site.jobs import cache
 from rating import arrays
 from rating.models import Rating, Rubric, StoredResult, Study
 
 #: Up to this many ratings and items, a page computes its own answer, unless that has proved slow.
 SMALL = 4_000
 SLOW_SECONDS = 2
-#: While ratings pour in, a result rests this many times as long as it took, to spare the workers.
-REST = 3
-RETRY_AFTER = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ def get(
     """
     rubric = rubric or study.rubric
     arguments = json.dumps(parameters or {}, sort_keys=True)
-    key = _key(function, arguments)
+    key = cache.key(function, arguments)
     row, is_new = StoredResult.objects.select_related("rubric__study").get_or_create(
         rubric=rubric,
         key=key,
@@ -71,19 +67,12 @@ def get(
         StoredResult.objects.filter(_older_than(fields), pk=row.pk).update(**fields)
         vars(row).update(fields)
         return _result(row, stale=False)
-    if row.has_ended and _has_rested(row):
-        jobs.resume(row)
+    cache.renew(row)
     return _result(row, stale=True)
 
 
-def _key(function: str, arguments: str) -> str:
-    return hashlib.sha256(f"{edition()} {function} {arguments}".encode()).hexdigest()
-
-
 def perform(row: StoredResult, lease: jobs.Lease) -> None:
-    if row.key != _key(
-        row.function, row.parameters
-    ):  # Queued before an upgrade: none will read it.
+    if row.key != cache.key(row.function, row.parameters):  # Queued before an upgrade.
         lease.finish()
         return
     fields = _renewed(row)
@@ -104,11 +93,6 @@ def _older_than(fields: dict[str, Any]) -> Q:
 def _is_small(study: Study, rubric: Rubric) -> bool:
     ratings = Rating.objects.filter(criterion__in=rubric.criteria.all())
     return not (ratings[SMALL:].exists() or study.items.all()[SMALL:].exists())
-
-
-def _has_rested(row: StoredResult) -> bool:
-    rest = RETRY_AFTER if row.error else timedelta(seconds=REST * row.seconds)
-    return row.finished is None or row.finished + rest <= timezone.now()
 
 
 def _renewed(row: StoredResult) -> dict[str, Any]:

@@ -1,6 +1,15 @@
-from assay_site.models.jobs import Job
+from assay_site.models.jobs import CachedAnswer, Job
 from assay_site.models.log import LogEntry
 from assay_site.models.people import ApiToken, Role, SignInLink, User
 from assay_site.models.throttle import ThrottleWindow
 
-__all__ = ["ApiToken", "Job", "LogEntry", "Role", "SignInLink", "ThrottleWindow", "User"]
+__all__ = [
+    "ApiToken",
+    "CachedAnswer",
+    "Job",
+    "LogEntry",
+    "Role",
+    "SignInLink",
+    "ThrottleWindow",
+    "User",
+]

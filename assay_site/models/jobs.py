@@ -53,3 +53,13 @@ class Job(models.Model):
     @staticmethod
     def ending(state: "Job.State") -> dict[str, Any]:
         return {"state": state, "lease": None, "lease_expires": None, "finished": Now()}
+
+
+class CachedAnswer(Job):
+    """A stored answer that is also the job which renews it. See `jobs.cache`."""
+
+    #: How long it last took to work out.
+    seconds = models.FloatField(default=0)
+
+    class Meta:
+        abstract = True

@@ -1,9 +1,9 @@
 from django.db import models
 
-from assay_site.models import Job
+from assay_site.models import CachedAnswer
 
 
-class SiteReport(Job):
+class SiteReport(CachedAnswer):
     """The site's latest report, and the job that renews it. There is one row."""
 
     performer = "calibration.report.cache.perform"
@@ -14,7 +14,6 @@ class SiteReport(Job):
     #: The ids of the studies that it withholds.
     withheld = models.JSONField(default=list)
     written = models.DateTimeField(null=True)
-    seconds = models.FloatField(default=0)
     #: What the site's page shows, and the two files.
     page = models.TextField(blank=True)
     html = models.TextField(blank=True)

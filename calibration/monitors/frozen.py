@@ -1,7 +1,7 @@
 """A monitor as a file to commit, from which an empty site carries on where this one stands."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from assay.errors import InputError
+from assay_site import rows
 from assay_site.models import Job
 from calibration.models import Alert, BaselineReset, ChartPoint, Monitor, MonitorRun, Series
 from calibration.monitors import history
@@ -53,7 +54,7 @@ LATER_FIELDS: dict[type[Model], str] = {
     ChartPoint: "unscored",
 }
 PEOPLES_FIELDS = ("acknowledged_at", "acknowledged_by", "resolved_at", "resolved_by", "resolution")
-DAMAGE = (LookupError, TypeError, AttributeError, ValidationError, IntegrityError, DataError)
+DAMAGE = (LookupError, TypeError, AttributeError, ValidationError, DataError, IntegrityError)
 
 
 class Diverged(InputError):
@@ -119,7 +120,7 @@ def dump(monitor: Monitor) -> dict[str, Any]:
         "alerts": [_without_links(_fields(alert)) for alert in monitor.alerts.order_by("pk")],
         "resets": [_fields(reset) for reset in monitor.resets.order_by("pk")],
     }
-    return json.loads(json.dumps(frozen, default=datetime.isoformat))
+    return json.loads(rows.to_json(frozen))
 
 
 def restore(frozen: Mapping[str, Any]) -> Monitor:
@@ -132,7 +133,7 @@ def restore(frozen: Mapping[str, Any]) -> Monitor:
         with transaction.atomic():
             monitor = Monitor.objects.filter(name=frozen["monitor"]["name"]).first()
             return _bring_up_to_date(monitor, frozen) if monitor else _restore(frozen)
-    except DAMAGE as error:
+    except (*DAMAGE, rows.Damaged) as error:
         raise InputError(f"The frozen monitor is damaged ({error!r}). Freeze it again.") from error
 
 
@@ -200,7 +201,6 @@ def _restore(frozen: Mapping[str, Any]) -> Monitor:
     if monitor.runs_itself and not (monitor.pack and monitor.version.kind == monitor.kind):
         raise InputError(f"{monitor} needs a {monitor.get_kind_display().lower()}, and has none.")
     monitor.expect_next_run()
-    monitor.clean_fields(exclude=_unset(monitor))
     monitor.save()
     _add_runs(monitor, frozen)
     _take_charts(monitor, frozen)
@@ -269,10 +269,10 @@ def _take_charts(monitor: Monitor, frozen: Mapping[str, Any]) -> None:
         _row(Series, row, monitor=monitor, pk=_series(monitor, row).pk).save()
     known = set(monitor.resets.values_list("at", flat=True))
     resets = [row for row in frozen["resets"] if datetime.fromisoformat(row["at"]) not in known]
-    BaselineReset.objects.bulk_create(_rows(BaselineReset, resets, monitor))
+    BaselineReset.objects.bulk_create(_row(BaselineReset, row, monitor=monitor) for row in resets)
     ours = {(own.kind, own.scope, own.run): own for own in monitor.alerts.order_by("pk")}
     monitor.alerts.update(ongoing=False)
-    for alert in _rows(Alert, frozen["alerts"], monitor):
+    for alert in (_row(Alert, row, monitor=monitor) for row in frozen["alerts"]):
         if own := ours.pop((alert.kind, alert.scope, alert.run), None):
             alert.pk = own.pk
             for name in PEOPLES_FIELDS:
@@ -283,12 +283,8 @@ def _take_charts(monitor: Monitor, frozen: Mapping[str, Any]) -> None:
     Charts(monitor)  # A baseline that cannot be taken up must fail here, not in the next run.
 
 
-def _unset(row: Model) -> list[str]:
-    return [field.name for field in row._meta.fields if not getattr(row, field.attname)]
-
-
 def _fields(row: Model) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in _names(type(row))}
+    return rows.dump(row, _names(type(row)))
 
 
 def _names(model: type[Model]) -> list[str]:
@@ -297,11 +293,7 @@ def _names(model: type[Model]) -> list[str]:
 
 def _row(model: type[M], fields: Mapping[str, Any], **related: Any) -> M:
     later = [name for name in LATER_FIELDS.get(model, "").split() if name in fields]
-    return model(**{name: fields[name] for name in (*FIELDS[model].split(), *later)}, **related)
-
-
-def _rows(model: type[M], rows: Iterable[Mapping[str, Any]], monitor: Monitor) -> list[M]:
-    return [_row(model, fields, monitor=monitor) for fields in rows]
+    return model(**rows.load(model, fields, [*FIELDS[model].split(), *later]), **related)
 
 
 def _points(series: Series) -> list[dict[str, Any]]:
@@ -326,6 +318,6 @@ def _a_row_a_line(frozen: Mapping[str, Any]) -> str:
     """So that a new run is a few new lines in a diff."""
     parts = []
     for name, value in frozen.items():
-        rows = ",\n".join(map(json.dumps, value)) if isinstance(value, list) else ""
-        parts.append(f'"{name}": ' + (f"[\n{rows}\n]" if rows else json.dumps(value)))
+        lines = ",\n".join(map(json.dumps, value)) if isinstance(value, list) else ""
+        parts.append(f'"{name}": ' + (f"[\n{lines}\n]" if lines else json.dumps(value)))
     return "{\n" + ",\n".join(parts) + "\n}\n"

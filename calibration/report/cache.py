@@ -1,22 +1,19 @@
 """The site's stored report. Reading it costs the same few queries however large the site is."""
 
-import hashlib
 import time
 from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db.models import Count, Max, Sum
 from django.utils import timezone
 
 from assay_site import jobs
-from assay_site.edition import edition
+from assay_site.jobs import cache
 from assay_site.models import LogEntry
 from calibration.audits import standards
 from calibration.models import Alert, Monitor, SiteReport
 from calibration.report import document, report_data
 from packs.models import Validation
 from rating.models import GateVersion, Scoring, Study
-from rating.results import REST, RETRY_AFTER
 from rounds.models import Scoreboard
 
 #: Past this many characters, the site's page shows only the report's opening.
@@ -39,8 +36,8 @@ def latest(text: str) -> Latest:
     )
     is_readable = row.written is not None and set(_unpublishable()) <= set(row.withheld)
     is_stale = row.source != _source() or not is_readable
-    if is_stale and row.has_ended and _has_rested(row, is_readable=is_readable):
-        jobs.resume(row)
+    if is_stale:
+        cache.renew(row, urgently=not is_readable)
     return Latest(row, is_readable, is_stale)
 
 
@@ -68,8 +65,7 @@ def _unpublishable() -> list[int]:
 
 def _source() -> str:
     """Changes whenever a report would. The log covers ledgers, lapses, settings and resets."""
-    state = [
-        edition(),
+    return cache.key(
         standards.thresholds().as_json(),
         Study.objects.aggregate(Count("pk"), Max("pk"), Sum("revision")),
         Scoreboard.objects.aggregate(Max("updated")),
@@ -79,11 +75,4 @@ def _source() -> str:
         Scoring.objects.aggregate(Max("finished")),
         Validation.objects.aggregate(Max("finished")),
         LogEntry.objects.aggregate(Max("pk")),
-    ]
-    return hashlib.sha256(repr(state).encode()).hexdigest()
-
-
-def _has_rested(row: SiteReport, *, is_readable: bool) -> bool:
-    """While data pours in, writing reports takes at most a quarter of one worker's time."""
-    rest = RETRY_AFTER if row.error else timedelta(seconds=REST * row.seconds * is_readable)
-    return row.finished is None or row.finished + rest <= timezone.now()
+    )

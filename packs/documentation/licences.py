@@ -5,8 +5,10 @@ import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 UNKNOWN = "unknown"
+RESTRICTED = " with restrictions"
 ACCEPTED = re.compile(r"(?i)MIT|MIT-0|Apache-2\.0|ISC|BSD-[23]-Clause|0BSD")
 MAIN_FILE = re.compile(r"(?i)(?:licen[cs]e|copying|unlicense)(?:\.(?:md|txt|rst|lesser))?")
 OTHER_FILE = re.compile(r"(?i)licen[cs]e[-_].*|.*-licen[cs]e(?:\.txt|\.md)?")
@@ -52,7 +54,9 @@ def licence_of(folders: Iterable[Path]) -> str:
         )
         main = [path for path in files if MAIN_FILE.fullmatch(path.name)]
         if stated := main or [path for path in files if OTHER_FILE.fullmatch(path.name)]:
-            return " AND ".join(dict.fromkeys(identify(_text(path)) for path in stated))[:200]
+            names = dict.fromkeys(identify(_text(path)) for path in stated)
+            whole = (f"({n})" if len(names) > 1 and " OR " in n.upper() else n for n in names)
+            return " AND ".join(whole)[:200]
         if declared := next(filter(None, map(_declared, files)), ""):
             return declared[:200]
     return UNKNOWN
@@ -68,15 +72,25 @@ def identify(text: str) -> str:
     names = " AND ".join([*permissive, *bsd[:1], *others[:1]])
     names = names or (tag[1].strip() if (tag := SPDX.search(text)) else UNKNOWN)
     restricted = is_accepted(names) and RESTRICTIONS.search(words)
-    return f"{names} with restrictions" if restricted else names
+    return names + RESTRICTED if restricted else names
 
 
 def is_accepted(licence: str) -> bool:
     """MIT, Apache-2.0, BSD or ISC: every one of "A AND B", or one of "A OR B"."""
-    parts = re.sub(r"[()]", "", licence).split(" AND ")
-    return all(
-        any(ACCEPTED.fullmatch(each.strip()) for each in part.split(" OR ")) for part in parts
-    )
+    from license_expression import ExpressionError, Licensing  # Few commands need it.
+
+    licensing = Licensing()
+    try:
+        return RESTRICTED not in licence and _allows(licensing.parse(licence), licensing)
+    except (ExpressionError, IndexError, AssertionError, RecursionError):  # It is malformed.
+        return False
+
+
+def _allows(terms: Any, licensing: Any) -> bool:
+    if isinstance(terms, licensing.AND | licensing.OR):
+        needed = all if isinstance(terms, licensing.AND) else any
+        return needed(_allows(each, licensing) for each in terms.args)
+    return bool(ACCEPTED.fullmatch(str(terms)))
 
 
 def _declared(path: Path) -> str:

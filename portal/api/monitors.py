@@ -8,6 +8,7 @@ from django.db.models import F
 from django.forms.models import model_to_dict
 from django.http import HttpRequest
 from ninja import Status
+from pydantic import PlainValidator
 
 from assay.errors import InputError
 from assay.results import Verdict
@@ -33,6 +34,7 @@ LISTED = {200: (Monitors, f"Up to {limits.PAGE}, oldest first.")}
 MADE = {200: (Settings, "It was there already."), 201: (Settings, "It was made.")}
 RECEIVED = {200: (Received, "The monitor's verdict after these runs.")}
 VERDICT = {200: (MonitorVerdict, "Where the monitor stands. No run is started.")}
+Named = Annotated[Monitor, PlainValidator(lambda name: _named(name), json_schema_input_type=str)]
 Points = Annotated[int, *whole(0, limits.POINTS, "Add so many of each chart's latest points.")]
 
 routes = Routes()
@@ -68,18 +70,17 @@ def make_monitor(request: Any, monitor: str, body: NewMonitor) -> Status | Json:
 
 
 @routes.add("POST /monitors/{monitor}/runs", "addRuns", RECEIVED, 404, 409)
-def add_runs(request: HttpRequest, monitor: str, body: Runs) -> Json:
-    found = _named(monitor)
+def add_runs(request: HttpRequest, monitor: Named, body: Runs) -> Json:
     try:
-        recorded = recorder.record(found, list(map(Reading.from_json, body.runs)))
+        recorded = recorder.record(monitor, list(map(Reading.from_json, body.runs)))
     except recorder.RunConflict as error:
         raise Refusal(409, str(error)) from error
-    return _state(found) | {"received": [{"run": run.label, "new": new} for run, new in recorded]}
+    return _state(monitor) | {"received": [{"run": run.label, "new": new} for run, new in recorded]}
 
 
 @routes.add("GET /monitors/{monitor}/verdict", "monitorVerdict", VERDICT, 404)
-def monitor_verdict(request: HttpRequest, monitor: str, points: Points = 0) -> Json:
-    return _state(_named(monitor), points)
+def monitor_verdict(request: HttpRequest, monitor: Named, points: Points = 0) -> Json:
+    return _state(monitor, points)
 
 
 def _named(name: str) -> Monitor:

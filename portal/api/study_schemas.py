@@ -10,6 +10,7 @@ from portal.api import limits
 from portal.api.protocol import Json, Sent, or_say, record
 from portal.api.schemas import Moment, NextPage, Ok, Result, about
 from rating.import_export.scales import FORMS
+from rating.import_export.summary import CriterionSummary
 
 
 class Item(TypedDict, total=False):
@@ -68,15 +69,6 @@ class Ratings(Sent):
     ] = {}
 
 
-class StoredCriterion(TypedDict):
-    name: str
-    kind: str
-    scale: str
-    ratings: int
-    unscored: int
-    out_of_scale: int
-
-
 class Stored(TypedDict):
     """What the request held, and how much of it was new."""
 
@@ -95,7 +87,7 @@ class Stored(TypedDict):
     judges: list[str]
     checks: list[str]
     notes: list[str]
-    criteria: list[StoredCriterion]
+    criteria: list[CriterionSummary]
 
 
 class ListedStudy(TypedDict):

@@ -7,22 +7,22 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import JSONField, Model
+from django.db.models import Model
 
 from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import quoted
+from assay_site import rows
 from assay_site.app_hooks import from_each_app
 from rating.models import Criterion, EarlierRating, Item, Rater, Rubric, Study
 
 M = TypeVar("M", bound=Model)
 
 VERSION = 1
-#: The fields that travel as JSON. Listed one by one, so that a secret never does by accident.
+#: The fields that travel as JSON.
 CARRIED: dict[type[Model], tuple[str, ...]] = {
     Study: (
         *("shape", "simulated", "raters_per_item", "sample_size", "stratify_by", "seed"),
@@ -72,11 +72,11 @@ def load_parts(study: Study, description: dict[str, Any]) -> None:
 
 
 def dump(row: Model) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in CARRIED[type(row)]}
+    return rows.dump(row, CARRIED[type(row)])
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=datetime.isoformat)
+    return rows.to_json(value, ensure_ascii=False, sort_keys=True)
 
 
 def build(model: type[M], data: dict[str, Any]) -> M:
@@ -85,20 +85,8 @@ def build(model: type[M], data: dict[str, Any]) -> M:
 
 
 def cleaned(model: type[Model], data: dict[str, Any]) -> dict[str, Any]:
-    values = {}
     with damage_refused():
-        for name in data.keys() & set(CARRIED[model]):
-            field: Any = model._meta.get_field(name)
-            values[name] = value = field.to_python(data[name])
-            if value is None and not field.null:
-                raise ValueError(name)
-            if isinstance(field, JSONField):
-                if not isinstance(value, (type(field.get_default()), dict if field.null else ())):
-                    raise ValueError(name)
-            elif value not in field.empty_values:
-                field.validate(value, None)
-                field.run_validators(value)
-    return values
+        return rows.load(model, data, data.keys() & set(CARRIED[model]))
 
 
 @contextmanager

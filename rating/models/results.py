@@ -1,10 +1,10 @@
 from django.db import models
 
-from assay_site.models import Job
+from assay_site.models import CachedAnswer
 from rating.models.studies import Rubric
 
 
-class StoredResult(Job):
+class StoredResult(CachedAnswer):
     """The latest answer of one function about one rubric version, and the job that renews it."""
 
     performer = "rating.results.perform"
@@ -21,7 +21,6 @@ class StoredResult(Job):
     data_hash = models.CharField(max_length=64, blank=True)
     fingerprint = models.CharField(max_length=64, blank=True)
     computed = models.DateTimeField(null=True)
-    seconds = models.FloatField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rubric", "key"], name="one_result_per_key")]

@@ -1,15 +1,14 @@
 """A finished round as JSON, and back as rows: for the next run, and the scoreboard file."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
 from typing import Any, TypeVar
 
-from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.utils import timezone
 
+from assay_site import rows
 from packs.hidden_checks import CheckResult
 from packs.hidden_checks.results import Failure, clip
 from packs.manifest import NAME
@@ -42,13 +41,13 @@ def record_of(link: IssueRound) -> dict[str, Any]:
     round_ = link.round
     attempts = round_.attempts.in_order().defer("artefact")
     return {
-        **_values(round_, ROUND),
+        **rows.dump(round_, ROUND),
         "id": str(round_.pk),
         "created": round_.created.isoformat(),
-        **_values(link, LINK),
-        "pack": {"name": round_.pack.name, **_values(round_.version, PACK)},
-        "policy": _values(round_, POLICY),
-        "attempts": [_values(a, ATTEMPT) | {"check": _verdict(a.result)} for a in attempts],
+        **rows.dump(link, LINK),
+        "pack": {"name": round_.pack.name, **rows.dump(round_.version, PACK)},
+        "policy": rows.dump(round_, POLICY),
+        "attempts": [rows.dump(a, ATTEMPT) | {"check": _verdict(a.result)} for a in attempts],
     }
 
 
@@ -57,6 +56,7 @@ def restore(record: dict[str, Any]) -> IssueRound:
     """The round, waiting for its choice. Raises ValueError, TypeError or KeyError if malformed."""
     version = _version(record["pack"])
     round_ = _row(Round, record | record["policy"], ROUND + POLICY)
+    round_.created = moment(record["created"])
     if not 1 <= len(record["attempts"]) <= MOST_COLUMNS:
         raise ValueError(f"a round has from 1 to {MOST_COLUMNS} attempts")
     attempts = [_attempt(data, round_, at) for at, data in enumerate(record["attempts"])]
@@ -139,28 +139,16 @@ def _verdict(result: CheckResult | None) -> dict[str, Any] | None:
     }
 
 
-def _values(row: models.Model, names: Iterable[str]) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in names}
-
-
-def _row(model: type[M], data: dict[str, Any], names: Iterable[str]) -> M:
+def _row(model: type[M], data: dict[str, Any], names: list[str]) -> M:
     """An unsaved row, with each value held to its column's type and range."""
-    row = model()
     for name in names:
-        column: Any = model._meta.get_field(name)
-        value = moment(data[name]) if name == "created" else data[name]
-        if isinstance(value, list | dict):
-            raise ValueError(f"{name} must be a single value")
-        is_unset = value is None if column.null else value == "" == column.get_default()
-        try:
-            value = value if is_unset else column.clean(value, row)
-        except ValidationError as error:
-            raise ValueError(f"{name}: {error.messages[0][:200].rstrip('.')}") from None
-        _require(value is not None or column.null, f"{name} is missing")
-        if isinstance(value, int | float):
-            _require(0 <= value < 2**31, f"{name} is out of range")
-        setattr(row, name, clip(value) if isinstance(value, str) else value)
-    return row
+        _require(not isinstance(data[name], list | dict), f"{name} must be a single value")
+    values = rows.load(model, data, names)
+    for name, value in values.items():
+        _require(
+            not isinstance(value, int | float) or 0 <= value < 2**31, f"{name} is out of range"
+        )
+    return model(**{name: clip(v) if isinstance(v, str) else v for name, v in values.items()})
 
 
 def _require(condition: object, problem: str) -> None:

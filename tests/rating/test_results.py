@@ -28,7 +28,7 @@ def study():
 @pytest.fixture
 def large(monkeypatch):
     monkeypatch.setattr(results, "SMALL", 1)
-    monkeypatch.setattr(results, "REST", -(10**6))
+    monkeypatch.setattr("assay_site.jobs.cache.REST", -(10**6))
 
 
 def test_a_small_study_is_answered_at_once_and_then_from_store(study, django_assert_num_queries):

@@ -14,7 +14,7 @@ from tests.rating.studies import make_study, rate
 @pytest.fixture
 def renewed(viewer, run_jobs, monkeypatch):
     """The page, once the background job has had its turn."""
-    monkeypatch.setattr(cache, "REST", 0)
+    monkeypatch.setattr("assay_site.jobs.cache.REST", 0)
 
     def get():
         viewer.get("/report/")

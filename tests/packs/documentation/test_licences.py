@@ -45,3 +45,31 @@ def test_the_nearest_statement_counts_and_a_licence_file_comes_before_a_manifest
         }
     )
     assert [licence_of([root / name, root]) for name in "abc"] == ["ISC", "GPL-3.0", "MIT"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "accepted"),
+    [
+        ("(MIT AND GPL-3.0) OR ISC", True),
+        ("MIT OR (GPL-3.0 AND LGPL)", True),
+        ("MIT OR GPL-3.0 AND LGPL", True),
+        ("(MIT OR GPL-3.0) AND LGPL", False),
+        ("(GPL-3.0 AND MIT) OR (ISC AND LGPL)", False),
+        ("(mit or GPL-2.0+)", True),
+        ("MIT OR GPL-2.0 WITH Classpath-exception-2.0", True),
+        ("MIT OR GPL-3.0 with restrictions", False),
+        *(
+            (text, False)
+            for text in ("", "()", "MIT OR", "(MIT", "AND", "( OR x y", "See LICENSE, please")
+        ),
+        pytest.param("(GPL OR " * 3000 + "GPL" + ")" * 3000, False, id="deep"),
+    ],
+)
+def test_an_expression_is_read_as_spdx_reads_it(expression, accepted):
+    assert is_accepted(expression) == accepted
+
+
+def test_a_choice_in_one_file_does_not_excuse_another_files_licence(write):
+    root = write({"COPYING": GPL, "LICENSE": "SPDX-License-Identifier: LGPL OR MIT"})
+    assert licence_of([root]) == "GPL-3.0 AND (LGPL OR MIT)"
+    assert not is_accepted(licence_of([root]))

@@ -61,7 +61,7 @@ def test_nan_is_unscored_and_broken_text_is_still_stored(api):
 
 def test_a_large_study_never_answers_with_a_pass_that_is_out_of_date(api, run_jobs, monkeypatch):
     monkeypatch.setattr(results, "SMALL", 0)
-    monkeypatch.setattr(results, "REST", 0)
+    monkeypatch.setattr("assay_site.jobs.cache.REST", 0)
     api(RATINGS, {"ratings": EVERYONE[:120]}, study="x")
     assert api(STUDY, study="x").status_code == 202
     run_jobs()
