@@ -106,7 +106,11 @@ def _lower(
 
 
 def null_control(null: Any, real: Any, *, margin: float | None = None) -> Control:
-    """A system that does nothing, or always gives one answer, must trail the real one."""
+    """A system that does nothing, or always gives one answer, must trail the real one.
+
+    `null` and `real` are their scores, and `margin` the least gap. Returns a `Control` with its
+    verdict.
+    """
     low, high = _score(null, "null"), _score(real, "real")
     if low is None or high is None:
         return _not_run("null", null=low, real=high)
@@ -115,7 +119,10 @@ def null_control(null: Any, real: Any, *, margin: float | None = None) -> Contro
 
 
 def negative_control(broken: Any, real: Any, *, margin: float | None = None) -> Control:
-    """A system broken on purpose must trail the real one by `margin`."""
+    """A system broken on purpose must trail the real one by `margin`.
+
+    `broken` and `real` are their scores. Returns a `Control` with its verdict.
+    """
     low, high = _score(broken, "broken"), _score(real, "real")
     if low is None or high is None:
         return _not_run("negative", broken=low, real=high)
@@ -124,7 +131,10 @@ def negative_control(broken: Any, real: Any, *, margin: float | None = None) -> 
 
 
 def positive_control(known_good: Any, expected: float | None = None) -> Control:
-    """A system known to be right must score at least `expected`: 0.9, on a scale of 0 to 1."""
+    """A system known to be right must score at least `expected`: 0.9, on a scale of 0 to 1.
+
+    `known_good` is its score. Returns a `Control` with its verdict.
+    """
     good = _score(known_good, "known_good")
     if good is None:
         return _not_run("positive", known_good=good)
@@ -148,6 +158,7 @@ def shuffle_control(
     """With outputs matched to the wrong items, the score must fall.
 
     It must come within `margin` of `chance`, trail `real` by `margin`, or both if both are given.
+    `shuffled` is the score so obtained. Returns a `Control` with its verdict.
     """
     if real is None and chance is None:
         raise InputError("A shuffle control needs real= or chance= to be held against.")

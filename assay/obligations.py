@@ -252,7 +252,10 @@ class Refusal(CannotCheck):
 
 
 def compare(first: Ledger, second: Ledger) -> ScoreGap | Refusal:
-    """The gap between two ledgers' scores, refused unless both were held to one standard."""
+    """The gap between two ledgers' scores, refused unless both were held to one standard.
+
+    Returns a `ScoreGap`, `first` less `second`, or a `Refusal` that says what differs.
+    """
     if not (isinstance(first, Ledger) and isinstance(second, Ledger)):
         raise InputError("A bare number has no standard. Compare two of Ledger(score=...).")
     if first.digest() != second.digest():

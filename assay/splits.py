@@ -62,7 +62,8 @@ def split(
     the smaller side. The order of the items makes no difference.
 
     More ratings change the ranking. Pass the earlier split as `keep`, and only new groups are
-    dealt: a group that was once fitted on never reaches the test side.
+    dealt: a group that was once fitted on never reaches the test side. Returns a `Split`, with
+    about `test_share` of the groups for testing, or `CannotCheck`.
     """
     if not 0 < test_share < 1:
         raise InputError(f"The test share is {test_share}, but must lie between 0 and 1.")

@@ -143,7 +143,8 @@ def check_file(
 
     `baseline` is a number of runs from the start, or the runs' names. `ignore` names metrics to
     leave out, such as one that is no longer measured. `keep_order` takes the runs in the file's
-    order. A name may be in any letter case; one that matches nothing raises `InputError`.
+    order. A name may be in any letter case; one that matches nothing raises `InputError`. `source`
+    is a path or the file's bytes. Returns a `FileReport`, with a series for each metric.
     """
     file, settings = read_drift_file(source, keep_order=keep_order), settings or Settings()
     _require("metric", [*lower_is_better, *ignore], file.series)

@@ -55,6 +55,7 @@ def read_drift_file(
     """Each metric's runs, oldest first. A run whose values are all blank has `n == 0`.
 
     With `keep_order`, the runs stay in the file's order whatever their names and dates say.
+    `source` is a path or bytes, and `name` is what errors call it. Returns a `DriftFile`.
     """
     table = read_table(source, name, expect=["run", "value", "metric", "item", "n"])
     run, value = table.column("run"), table.column("value", "score", "mean")

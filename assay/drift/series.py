@@ -89,7 +89,11 @@ def describe(baseline: Baseline) -> dict[str, Any]:
 def check_series(
     runs: Sequence[Run], *, baseline: int | None = None, settings: Settings | None = None
 ) -> SeriesReport:
-    """Chart the runs against the first `baseline` of them: by default half, and at most 20."""
+    """Chart the runs against the first `baseline` of them: by default half, and at most 20.
+
+    `runs` come oldest first, and `settings` tunes the chart. Returns a `SeriesReport`, with the
+    baseline, the points and the incidents.
+    """
     key = Key("value")
     watch = Watch(settings=settings or Settings())
     checks = [(run.label, {key: run}) for run in runs]

@@ -52,7 +52,9 @@ def length_bias(
     """The judge's rank correlation with length, beside people's.
 
     `texts` are the outputs, or their lengths. `padded` holds the judge's scores for the same
-    outputs with harmless filler added: the one direct test that length is the cause.
+    outputs with harmless filler added: the one direct test that length is the cause. `scores` are
+    the judge's and `human` people's. Returns a `Finding`: a verdict, an estimate and an
+    explanation.
     """
     bars, judged = Thresholds.of(thresholds), labels.read_numbers(scores, "scores")
     size = len(judged)

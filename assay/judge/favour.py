@@ -30,7 +30,8 @@ def self_preference(
     `own` is true for each output that the judge's model wrote. With `systems`, which names each
     output's author, `own` is the judge's name (or names) among them. The measure is the judge's
     score less people's on its own outputs, less the same on the rest: a model that really writes
-    better is not accused, and neither is a judge that is kind to all.
+    better is not accused, and neither is a judge that is kind to all. `scores` are the judge's and
+    `human` people's. Returns a `Finding`: a verdict, an estimate and an explanation.
     """
     bars, judged = Thresholds.of(thresholds), labels.read_numbers(scores, "scores")
     if human is None:

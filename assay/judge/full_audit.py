@@ -61,6 +61,9 @@ def audit(
     own       whether its own model wrote each output; or, with `systems`, its name among them
     slices    parts of the data to check one by one, which unlike `groups` are not resampled
     repeats   its verdicts on further runs, one list for each run
+
+    `scale` and `weights` are as for `check`. Returns a `Report`, with a finding for each check and
+    a verdict on them all.
     """
     bars = Thresholds.of(thresholds)
     judged = arguments.read(
@@ -100,7 +103,8 @@ def check(
 
     `human` is one label for each item, or several raters' (a list of lists, or a mapping by name),
     whose median or majority is then the reference. `scale` gives the levels in order. Ordered
-    scales get quadratic weights unless `weights` says otherwise.
+    scales get quadratic weights unless `weights` says otherwise. `model` is the judge's verdict on
+    each item. Returns an `Agreement`: kappa and its verdict.
     """
     bars = Thresholds.of(thresholds)
     judged = arguments.read(model, human, bars, scale=scale, weights=weights, **sampling)
@@ -114,7 +118,8 @@ def position_bias(
 
     A label names the output picked, so a steady judge gives the same label both times. If labels
     name the place on the page instead, pass `names="position"`; that is assumed for "first",
-    "second", "left" and "right".
+    "second", "left" and "right". `original` and `swapped` hold its pick for each pair, in each
+    order. Returns a `Finding`: a verdict, an estimate and an explanation.
     """
     bars = Thresholds.of(thresholds)
     judged = arguments.read(original, None, bars, swapped=swapped, swapped_names=names, **sampling)
@@ -133,6 +138,8 @@ def rubric_sensitivity(
     """How far kappa moves when the rubric is reworded.
 
     `wordings` holds the judge's verdicts under each wording: a mapping by name, or a list of lists.
+    `human`, `scale` and `weights` are as for `check`. Returns a `Finding`: a verdict, an estimate
+    and an explanation.
     """
     bars, rest = Thresholds.of(thresholds), arguments.named(wordings)
     name = next(iter(rest), "")

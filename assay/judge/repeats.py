@@ -26,7 +26,7 @@ def repeatability(
 
     `repeats` has one list of scores for each run. `bands` are the scores at which a new band
     starts, such as (50, 80). Without them a band is one label, or one step of the scale that the
-    scores seem to be on.
+    scores seem to be on. Returns a `Finding`: a verdict, an estimate and an explanation.
     """
     bars, runs = Thresholds.of(thresholds), labels.read(repeats, "repeats")
     scores = runs.values if (numbers := runs.numbers()) is None else numbers

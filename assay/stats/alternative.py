@@ -74,10 +74,12 @@ def alt_test(
 ) -> AltTest | CannotCheck:
     """The test of Calderon, Reichart and Dror (2025). Each row of `people` is one person.
 
-    Each person is left out in turn. On each item, whoever of that person and the judge is closer
-    to the others wins, and both win a tie: closer by root mean squared error, or by matches at the
+    Each person is left out in turn. On each item, whoever of that person and the judge is closer to
+    the others wins, and both win a tie: closer by root mean squared error, or by matches at the
     nominal level. The judge beats a person if a one-sided t-test puts the person's lead below
-    `epsilon`, the allowance for a judge being cheaper.
+    `epsilon`, the allowance for a judge being cheaper. `judge` holds a rating for each item.
+    Returns an `AltTest`, with the number of people beaten and the judge's advantage, or
+    `CannotCheck`.
     """
     if not 0 <= epsilon < 1:
         raise InputError(f"epsilon is {epsilon}, but must be at least 0 and below 1.")

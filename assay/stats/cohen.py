@@ -98,8 +98,9 @@ def kappa(
 ) -> Result:
     """Cohen's kappa (1960), plain or with "linear" or "quadratic" weights (1968).
 
-    `scale` lists the levels in order, one step apart. Without it, numbers are as far apart as
-    their values, so a level that nobody used still counts as a step.
+    `scale` lists the levels in order, one step apart. Without it, numbers are as far apart as their
+    values, so a level that nobody used still counts as a step. `x` and `y` hold a label for each
+    item. Returns an `Estimate` or `CannotCheck`.
     """
     coded = labels({"x": x, "y": y}, scale)
     first, second, sample = _pairs(coded, groups, probabilities, resamples, seed)
@@ -118,7 +119,10 @@ def agreement(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Agreement | CannotCheck:
-    """`kappa`, with raw and chance agreement and the confusion matrix."""
+    """`kappa`, with raw and chance agreement and the confusion matrix.
+
+    Takes the arguments of `kappa`. Returns an `Agreement` or `CannotCheck`.
+    """
     coded = labels({"x": x, "y": y}, scale)
     first, second, sample = _pairs(coded, groups, probabilities, resamples, seed)
     measure = kappa_measure(first, second, coded, weights, sample)

@@ -131,7 +131,8 @@ def corrected_mean(
 
     `human` is NaN where no person rated. The rated items must be a random sample: with equal
     chances, or with the given `probabilities`. `judge` is NaN where it gave no score. The interval
-    stays on `scale`, which is people's. n counts the items that people rated.
+    stays on `scale`, which is people's. n counts the items that people rated. Returns an `Estimate`
+    or `CannotCheck`.
     """
     result = correction(
         human,
@@ -155,7 +156,10 @@ def correction(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Correction | CannotCheck:
-    """`corrected_mean`, beside the judge's own mean and the human-only baseline."""
+    """`corrected_mean`, beside the judge's own mean and the human-only baseline.
+
+    Takes the arguments of `corrected_mean`. Returns a `Correction` or `CannotCheck`.
+    """
     ratings, scores = numbers(human, "human"), numbers(judge, "judge")
     same_length(human=ratings, judge=scores)
     rated, scored = ~np.isnan(ratings), ~np.isnan(scores)

@@ -31,9 +31,9 @@ def spearman(
 ) -> Result:
     """Spearman's (1904) rank correlation, with mid-ranks for ties.
 
-    `per="item"` pools all items. `per="group"` averages the correlations within groups, and its
-    n counts the groups that have one. `per="system"` correlates the means of `systems`, and its
-    n counts them.
+    `per="item"` pools all items. `per="group"` averages the correlations within groups, and its n
+    counts the groups that have one. `per="system"` correlates the means of `systems`, and its n
+    counts them. `x` and `y` hold a score for each item. Returns an `Estimate` or `CannotCheck`.
     """
     return _correlate(Spearman, x, y, per, systems, groups, probabilities, resamples, seed)
 
@@ -49,7 +49,10 @@ def kendall(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Result:
-    """Kendall's (1945) tau-b, which allows for ties. `per` is as for `spearman`."""
+    """Kendall's (1945) tau-b, which allows for ties. `per` is as for `spearman`.
+
+    `x` and `y` hold a score for each item. Returns an `Estimate` or `CannotCheck`.
+    """
     return _correlate(Kendall, x, y, per, systems, groups, probabilities, resamples, seed)
 
 

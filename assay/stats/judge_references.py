@@ -56,7 +56,11 @@ def difference(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Result:
-    """Judge a's agreement with people minus judge b's, on the items that all three rated."""
+    """Judge a's agreement with people minus judge b's, on the items that all three rated.
+
+    `a`, `b` and `human` hold a rating for each item. `statistic` is "spearman", "kendall", "kappa"
+    or "accuracy"; `weights` and `scale` are as for `kappa`. Returns an `Estimate` or `CannotCheck`.
+    """
     columns, coded = _read({"a": a, "b": b, "human": human}, statistic, scale)
     used = complete(a=columns[0], b=columns[1], human=columns[2])
     sample = Sample.of(used, groups, probabilities, resamples, seed)
@@ -93,7 +97,9 @@ def human_ceiling(
 
     A correlation sets each rating against the mean of the item's other ratings. Kappa and accuracy
     set it against each of them in turn, since two others often have no median. Every item counts
-    once, however many rated it, and it does not matter which row holds whose rating.
+    once, however many rated it, and it does not matter which row holds whose rating. `people` has a
+    row for each rater and a column for each item. `statistic` is as for `difference`. Returns an
+    `Estimate` or `CannotCheck`.
     """
     (table,), coded = _read({"people": people}, statistic, scale, dimensions=2)
     used, ratings = overlapping(table)

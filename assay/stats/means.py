@@ -41,7 +41,8 @@ def mean(
 ) -> Result:
     """The mean, with an interval that stays on `scale`: its levels, or just its two ends.
 
-    Booleans, or a mix of zeros and ones, get the interval of `share`.
+    Booleans, or a mix of zeros and ones, get the interval of `share`. `values` holds a number for
+    each item. Returns an `Estimate` or `CannotCheck`.
     """
     given = as_array(values, "values")
     found = numbers(given, "values")
@@ -60,7 +61,10 @@ def share(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Result:
-    """The share that are true, with a Wilson interval at the sample's effective size."""
+    """The share that are true, with a Wilson interval at the sample's effective size.
+
+    `flags` holds true or false for each item. Returns an `Estimate` or `CannotCheck`.
+    """
     found = numbers(flags, "flags")
     used = complete(flags=found)
     if not is_binary(found[used]):
@@ -78,7 +82,10 @@ def accuracy(
     resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Result:
-    """The share of items on which two sets of labels match."""
+    """The share of items on which two sets of labels match.
+
+    `x` and `y` hold a label for each item. Returns an `Estimate` or `CannotCheck`.
+    """
     first, second = labels({"x": x, "y": y}).columns
     used = complete(x=first, y=second)
     sample = Sample.of(used, groups, probabilities, resamples, seed)

@@ -13,13 +13,19 @@ NO_OVERLAP = CannotCheck(
 
 
 def human_mean(people: Column) -> Floats:
-    """Each item's mean rating, whatever the order of its raters. NaN where nobody rated."""
+    """Each item's mean rating, whatever the order of its raters. NaN where nobody rated.
+
+    `people` has a row for each rater and a column for each item. Returns an array.
+    """
     ratings = packed(numbers(people, "people", 2))
     return quotient(np.nansum(ratings, axis=0), np.sum(~np.isnan(ratings), axis=0))
 
 
 def human_median(people: Column) -> Floats:
-    """Each item's median. NaN where nobody rated, or where the two middle ratings differ."""
+    """Each item's median. NaN where nobody rated, or where the two middle ratings differ.
+
+    `people` has a row for each rater and a column for each item. Returns an array.
+    """
     ratings = packed(numbers(people, "people", 2))
     sizes, items = np.sum(~np.isnan(ratings), axis=0), np.arange(ratings.shape[1])
     if not len(ratings):
@@ -29,7 +35,10 @@ def human_median(people: Column) -> Floats:
 
 
 def human_majority(people: Column) -> Floats:
-    """Each item's commonest rating. NaN where nobody rated, or where two are equally common."""
+    """Each item's commonest rating. NaN where nobody rated, or where two are equally common.
+
+    `people` has a row for each rater and a column for each item. Returns an array.
+    """
     ratings = numbers(people, "people", 2)
     items, values, votes = tally(ratings)
     most = np.zeros(ratings.shape[1])

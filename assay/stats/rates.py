@@ -14,7 +14,10 @@ Z_POWER = 0.8416212335729143  # Four chances in five of seeing a gap that is rea
 
 
 def pass_rate(passed: int, attempts: int) -> Result:
-    """Share of attempts that passed, with a Wilson (1927) interval."""
+    """Share of attempts that passed, with a Wilson (1927) interval.
+
+    `passed` counts the passes among `attempts`. Returns an `Estimate` or `CannotCheck`.
+    """
     passed, attempts = _counts(passed, attempts)
     if attempts == 0:
         return CannotCheck("No attempt has been checked yet. Run a round first.")
@@ -22,7 +25,10 @@ def pass_rate(passed: int, attempts: int) -> Result:
 
 
 def pass_at_k(passed: int, attempts: int, k: int) -> Result:
-    """Chance that at least one of k attempts passes: the unbiased form of Chen et al. (2021)."""
+    """Chance that at least one of k attempts passes: the unbiased form of Chen et al. (2021).
+
+    `passed` counts the passes among `attempts`. Returns an `Estimate` or `CannotCheck`.
+    """
     passed, attempts = _counts(passed, attempts)
     none = _all_of_k(attempts - passed, attempts, k, f"pass@{k}")
     if isinstance(none, CannotCheck):
@@ -31,7 +37,10 @@ def pass_at_k(passed: int, attempts: int, k: int) -> Result:
 
 
 def pass_power_k(passed: int, attempts: int, k: int) -> Result:
-    """Chance that all of k attempts pass: the unbiased form of Yao et al. (2024)."""
+    """Chance that all of k attempts pass: the unbiased form of Yao et al. (2024).
+
+    `passed` counts the passes among `attempts`. Returns an `Estimate` or `CannotCheck`.
+    """
     return _all_of_k(*_counts(passed, attempts), k, f"pass^{k}")
 
 
@@ -85,6 +94,8 @@ def compare_rates(
     The verdict may be looked at after every run, for any pair of as many `models`: if they are
     equal, the chance that it is ever wrong is under 5%. The interval for one look is that of
     Agresti and Caffo (2000), as Newcombe's calls 2/2 against 0/2 a real gap.
+
+    Takes the passes and attempts of each side. Returns a `RateGap` or `CannotCheck`.
     """
     passed_a, attempts_a = _counts(passed_a, attempts_a)
     passed_b, attempts_b = _counts(passed_b, attempts_b)

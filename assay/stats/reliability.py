@@ -144,7 +144,8 @@ def alpha(
     """Krippendorff's alpha (2011) at the "nominal", "ordinal" or "interval" level.
 
     The default is interval for numbers and nominal for text. Only items with two or more ratings
-    count. `scale` gives the order of text labels.
+    count. `scale` gives the order of text labels. `raters_by_items` has a row for each rater and a
+    column for each item. Returns an `Estimate` or `CannotCheck`.
     """
     if level is not None and level not in LEVELS:
         raise InputError(f'level is {level!r}, but must be "nominal", "ordinal" or "interval".')

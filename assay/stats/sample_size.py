@@ -16,7 +16,10 @@ NARROWEST = 1e-6
 
 
 def ratings_for_rate(half_width: float, rate: float = 0.5, *, population: int | None = None) -> int:
-    """For a share near `rate`. The default needs the most ratings, so it is safe if unknown."""
+    """For a share near `rate`. The default needs the most ratings, so it is safe if unknown.
+
+    Returns the number of ratings for an interval of ± `half_width`, at most `population`.
+    """
     if not 0 <= rate <= 1:
         raise InputError(f"rate is {rate}, but must be from 0 to 1. For 80%, give 0.8.")
     _check(half_width, 1.0, below=1.0)
@@ -24,7 +27,10 @@ def ratings_for_rate(half_width: float, rate: float = 0.5, *, population: int | 
 
 
 def ratings_for_mean(half_width: float, spread: float, *, population: int | None = None) -> int:
-    """For a mean of ratings whose standard deviation is about `spread`."""
+    """For a mean of ratings whose standard deviation is about `spread`.
+
+    Returns the number of ratings for an interval of ± `half_width`, at most `population`.
+    """
     if not 0 < spread < math.inf:
         raise InputError(f"spread is {spread}, but must be a standard deviation above 0.")
     _check(half_width, spread)
@@ -42,6 +48,7 @@ def ratings_for_kappa(
     """For a kappa near `kappa`, when the levels are about as common as `shares` says.
 
     The two sides are taken to agree outright on that share of items, and by chance on the rest.
+    Returns the number of ratings for an interval of ± `half_width`, at most `population`.
     """
     if not 0 <= kappa < 1:
         raise InputError(f"kappa is {kappa}, but must be at least 0 and below 1.")

@@ -31,7 +31,8 @@ def read_table(
 
     `expect` lists column names that the file may have. They help to find the header under a title,
     and the sheet, unless `sheet` names it. The `encoding` is detected unless it is given, and the
-    table's notes name any but UTF-8.
+    table's notes name any but UTF-8. `source` is a path or bytes, and `name` is what errors call
+    it. Returns a `Table`.
     """
     if not isinstance(source, bytes):
         name, source = name or Path(source).name, read_bytes(source)

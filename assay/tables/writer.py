@@ -12,10 +12,12 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^ | $')
 
 
 def write_csv(stream: TextIO, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write `csv_lines(headers, rows)` to the text `stream`."""
     stream.writelines(csv_lines(headers, rows))
 
 
 def csv_lines(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """Yield a line for `headers`, then one for each of `rows`. None is an empty cell."""
     for row in chain([headers], rows):
         yield ",".join(["" if cell is None or cell == "" else _cell(cell) for cell in row]) + "\n"
 
