@@ -31,7 +31,7 @@ def _subject(
     criterion = page_context.criterion_of(study_id, criterion_id)
     rater = get_object_or_404(Rater, pk=judge_id, study=study_id)
     address = Address.of(request, criterion.rubric)
-    result = address.question.calibration()
+    result = address.audit.calibration()
     context = {"study": address.study, "address": address, "criterion": criterion, "rater": rater}
     context |= {
         "result": result,
@@ -53,7 +53,7 @@ def judge(request: HttpRequest, **subject: int) -> HttpResponse:
     context = _subject(request, **subject)
     if row := context.get("row"):
         address, criterion = context["address"], context["criterion"]
-        detail = address.question.detail(row)
+        detail = address.audit.detail(row)
         books = ledger.Books(address.study, context["calibration"])
         context |= page_context.agreement_charts(address, criterion, row) | {
             "detail_result": detail,
@@ -122,7 +122,7 @@ def cell(request: HttpRequest, **subject: int) -> HttpResponse:
         for name in NUMBERED:
             if (text := request.GET.get(name, "")).isdecimal() and len(text) < 4:
                 asked[name] = int(text)
-        found = context["address"].question.selection(row["criterion_id"], row["judge_id"], asked)
+        found = context["address"].audit.selection(row["criterion_id"], row["judge_id"], asked)
         page = paged(request, (found.value or {}).get("items", []))
         cards = page_context.cards(page.rows, context["criterion"], row["judge_id"])
         context |= {"detail_result": found, "selection": found.value, "page": page, "cards": cards}

@@ -1,4 +1,4 @@
-"""What the calibration pages share: the question in an address, links, and items to show."""
+"""What the calibration pages share: the audit in an address, links, and items to show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Address:
         return cls(rubric.study, rubric, without)
 
     @property
-    def question(self) -> StudyAudit:
+    def audit(self) -> StudyAudit:
         return StudyAudit(
             self.study, self.rubric, {"without": self.without} if self.without else {}
         )

@@ -44,7 +44,7 @@ def study(request: HttpRequest, study_id: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=study_id)
     criterion = _criterion(request, found)
     address = Address.of(request, criterion.rubric if criterion else found.rubric)
-    result = address.question.calibration()
+    result = address.audit.calibration()
     context = {
         "study": found,
         "address": address,

@@ -43,7 +43,7 @@ def given(options: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def question(study: Study, options: Namespace) -> StudyAudit:
+def audit(study: Study, options: Namespace) -> StudyAudit:
     rubric = None
     if options.rubric is not None:
         rubric = study.rubrics.filter(version=options.rubric).first()

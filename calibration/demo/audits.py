@@ -17,10 +17,10 @@ def populate(show: Callable[[RenderableType], None]) -> None:
     _queue_validations()
     judged = Rater.objects.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.CHECK]).values("study")
     for study in Study.objects.filter(simulated=True, pk__in=judged).order_by("pk"):
-        question = StudyAudit(study, wait=True)
-        calibration = question.calibration().value
+        audit = StudyAudit(study, wait=True)
+        calibration = audit.calibration().value
         for row in ranked(calibration["judges"])[:1]:
-            question.detail(row)
+            audit.detail(row)
         show(f"{study} (simulated): {calibration['sentence']}")
 
 

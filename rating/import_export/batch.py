@@ -33,7 +33,7 @@ class Who(NamedTuple):
     kind: str = ""
 
 
-class Question(NamedTuple):
+class CriterionKey(NamedTuple):
     """A criterion. With no name, the study's only one; with no version, the current rubric's."""
 
     name: str
@@ -64,7 +64,7 @@ class Ratings:
     """One entry per rating in each column."""
 
     item: Coded[str]
-    question: Coded[Question]
+    question: Coded[CriterionKey]
     who: Coded[Who]
     answer: Coded[Answer]
     order: Coded[str]

@@ -15,7 +15,7 @@ from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
 from packs.models import StoredPack
 from rating.import_export import description, gold_answers, pairs, variants
-from rating.import_export.batch import Answer, Batch, Question, Ratings
+from rating.import_export.batch import Answer, Batch, CriterionKey, Ratings
 from rating.import_export.inference import Evidence, Misfit
 from rating.import_export.plan_items import ItemChanges, plan_items
 from rating.import_export.plan_raters import PEOPLE, Raters
@@ -79,7 +79,7 @@ def _plan_criteria(plan: Plan, scales: Mapping[str, Scale]) -> None:
     """The criteria that the owner names for items that nobody has rated yet."""
     of_pairs = plan.batch.items.are_pairs
     names = [name for name in (plan.batch.criterion, *scales) if name] or [""]
-    found = [plan.rubrics.criterion_for(Question(name, None)) for name in names]
+    found = [plan.rubrics.criterion_for(CriterionKey(name, None)) for name in names]
     for criterion in {criterion.name: criterion for criterion in found}.values():
         wanted = wanted_scale(scales, criterion)
         if not criterion.kind and wanted is None:

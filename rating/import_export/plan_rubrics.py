@@ -8,7 +8,7 @@ from typing import Any
 from assay.errors import InputError
 from assay.tables.cells import name_key, quoted
 from rating.import_export import description, inference
-from rating.import_export.batch import DEFAULT_CRITERION, MAX_CRITERIA, Question
+from rating.import_export.batch import DEFAULT_CRITERION, MAX_CRITERIA, CriterionKey
 from rating.import_export.inference import Evidence
 from rating.import_export.plan_raters import PEOPLE
 from rating.import_export.scales import CATEGORIES, Scale
@@ -62,7 +62,7 @@ class Rubrics:
                         "Import it under a new study name."
                     )
 
-    def criterion_for(self, question: Question) -> Criterion:
+    def criterion_for(self, question: CriterionKey) -> Criterion:
         """A new criterion has no kind until `settle` gives it one."""
         if not self.by_version:
             self.start()

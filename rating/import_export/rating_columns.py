@@ -14,7 +14,7 @@ from rating.import_export.batch import (
     DEFAULT_CRITERION,
     MAX_RATINGS,
     Answer,
-    Question,
+    CriterionKey,
     Ratings,
     Who,
 )
@@ -135,7 +135,7 @@ def _who(layout: Layout, columns: list[Column], choices: Choices) -> Coded[Who]:
     return stack.map(who)
 
 
-def _questions(layout: Layout, columns: list[Column], criterion: str) -> Coded[Question]:
+def _questions(layout: Layout, columns: list[Column], criterion: str) -> Coded[CriterionKey]:
     size = len(layout.table)
     read = cells.name_reader(_LONGEST_NAME, exact=layout.is_export)
     versions = _counts(layout.one("rubric_version"), size, least=1)
@@ -147,7 +147,7 @@ def _questions(layout: Layout, columns: list[Column], criterion: str) -> Coded[Q
     else:
         unnamed = "", read(criterion) or (DEFAULT_CRITERION if layout.headings else "")
         names = [constant(layout.headings.get(c, unnamed)[1], size) for c in columns]
-    return stacked([zipped(part, versions) for part in names]).map(lambda pair: Question(*pair))
+    return stacked([zipped(part, versions) for part in names]).map(lambda pair: CriterionKey(*pair))
 
 
 def _circumstances(layout: Layout) -> dict[str, Coded[Any]]:

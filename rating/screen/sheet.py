@@ -29,7 +29,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Question:
+class ShownCriterion:
     criterion_id: int
     field: str
     name: str
@@ -60,7 +60,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Sheet:
-    questions: list[Question]
+    questions: list[ShownCriterion]
     guidelines: str
 
     @property
@@ -106,9 +106,11 @@ def sheet_of(criteria: list[Criterion], guidelines: str) -> Sheet:
     return Sheet([_question(c, f"c{n}") for n, c in enumerate(criteria, 1)], guidelines)
 
 
-def _question(criterion: Criterion, field: str) -> Question:
+def _question(criterion: Criterion, field: str) -> ShownCriterion:
     name, is_pair = criterion.name.replace("_", " "), criterion.kind == Criterion.Kind.PAIR
-    return Question(criterion.pk, field, name, criterion.question, is_pair, _options(criterion))
+    return ShownCriterion(
+        criterion.pk, field, name, criterion.question, is_pair, _options(criterion)
+    )
 
 
 def _options(criterion: Criterion) -> list[Option]:

@@ -78,14 +78,14 @@ class Command(AssayCommand):
         return validation or CannotCheck(trial.error).as_json()
 
     def calibrate(self, study: Study, options: Namespace) -> dict[str, Any]:
-        question = terminal.question(study, options)
+        audit = terminal.audit(study, options)
         with self.progress("Calibrating") as advance:
-            calibration = question.calibration().value
+            calibration = audit.calibration().value
             books = Books(study, calibration)
             rows = [books.completed(row) for row in terminal.chosen(calibration["judges"], options)]
             for done, row in enumerate(rows if options.detail else []):
                 advance(done, len(rows))
-                row["detail"] = question.detail(row).value
+                row["detail"] = audit.detail(row).value
         criteria = {row["criterion"] for row in rows}
         humans = [
             h for h in calibration["humans"] if not options.criterion or h["criterion"] in criteria

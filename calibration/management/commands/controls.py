@@ -55,7 +55,7 @@ class Command(AssayCommand):
         if pack and pack.current and not Study.objects.filter(name=options.name).exists():
             return _ruled(pack_controls.controls_of(pack.current))
         study = Study.objects.named(options.name)
-        calibration = terminal.question(study, options).calibration().value
+        calibration = terminal.audit(study, options).calibration().value
         books = Books(study, calibration)
         return terminal.rulings(calibration, options, books.controls)
 

@@ -60,7 +60,7 @@ class Command(AssayCommand):
 
 def _stored(study: Study, options: Namespace) -> Output:
     """The verdict and kappa are those of the worst judge asked about."""
-    calibration = terminal.question(study, options).calibration().value
+    calibration = terminal.audit(study, options).calibration().value
     rows, found = terminal.gate(calibration, options)
     texts = [terminal.audit_text(row) for row in rows]
     if all(row["sentence"] != found["sentence"] for row in rows):

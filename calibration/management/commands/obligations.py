@@ -39,11 +39,11 @@ class Command(AssayCommand):
                 raise InputError("Name the STUDY whose ledger this entry goes into.")
             return _guide()
         study = Study.objects.named(options.study)
-        question = terminal.question(study, options)
+        audit = terminal.audit(study, options)
         if options.withdraw is not None:
             ledger.withdraw(study, options.withdraw, options.reason)
         for verb, obligation in entries.items():
-            rows = terminal.chosen(question.calibration().value["judges"], options)
+            rows = terminal.chosen(audit.calibration().value["judges"], options)
             judges = study.raters.filter(pk__in={row["judge_id"] for row in rows})
             criterion = (
                 Criterion.objects.get(pk=rows[0]["criterion_id"]) if options.criterion else None
@@ -52,7 +52,7 @@ class Command(AssayCommand):
                 ledger.enter(
                     study, judge, obligation, ENTRIES[verb], options.reason, None, criterion
                 )
-        calibration = question.calibration().value
+        calibration = audit.calibration().value
         books = ledger.Books(study, calibration)
         output = terminal.rulings(calibration, options, books.ledger)
         listed = list(map(_listed, books.entries))
