@@ -6,7 +6,6 @@ import pytest
 from assay import judge
 from assay_site import jobs
 from calibration.models import Headline, LedgerEntry
-from rating import results
 from rating.judges import repeatability
 from rating.judges.identity import Judge
 from rating.judges.runs import start_run
@@ -135,6 +134,6 @@ def test_an_upgrade_computes_stored_results_again(viewer, study, monkeypatch):
     stored = StoredResult.objects.get()
     StoredResult.objects.update(value=stored.value.replace("FAIL", "PASS"))
     Headline.objects.update(sentence="All is well.", edition="")
-    monkeypatch.setattr(results, "edition", lambda: "newer code")
+    monkeypatch.setattr("assay_site.jobs.cache.edition", lambda: "newer code")
     assert "1 of 2 judges can be believed" in viewer.get("/calibration/").text
     assert StoredResult.objects.get().value == stored.value
