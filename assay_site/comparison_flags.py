@@ -4,12 +4,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from django.core.management.base import CommandParser
 
-from assay.comparison import Results, Votes, compare
+from assay.comparison import Comparison, Results, Votes, compare
 from assay.errors import InputError
 from assay_site.commands import Output
+from assay_site.comparison.question import check_percent_sign, read_margin
 
 
 def add_flags(parser: CommandParser) -> None:
@@ -35,21 +37,29 @@ def check_flags(options: Namespace) -> None:
     """Refuse what can be refused before any work is done or paid for."""
     if options.gate and options.baseline is None:
         raise InputError("--gate needs --baseline SYSTEM, the system that others must not trail.")
-    _margin(options.margin)
+    read_margin(options.margin)
     _prices(options.price)
 
 
 def answer(source: Results | Votes, options: Namespace, more: Sequence[str] = ()) -> Output:
     """Compare as the flags ask. `more` holds further paragraphs for a reader."""
-    check_flags(options)
     if options.lower_is_better:
         if isinstance(source, Votes):
             raise InputError("--lower-is-better is for scores. A vote names its winner.")
         source = replace(source, lower_is_better=True)
-    margin = _margin(options.margin)
-    found = compare(source, baseline=options.baseline, margin=margin, prices=_prices(options.price))
-    if margin and options.margin.strip().endswith("%") and not found.units.in_points:
-        raise InputError("The scores are not rates, so give --margin in their units, with no %.")
+    return present(compare(source, **arguments(options)), options, more)
+
+
+def arguments(options: Namespace) -> dict[str, Any]:
+    """The `baseline`, `margin` and `prices` that the flags give."""
+    check_flags(options)
+    margin, prices = read_margin(options.margin), _prices(options.price)
+    return {"baseline": options.baseline, "margin": margin, "prices": prices}
+
+
+def present(found: Comparison, options: Namespace, more: Sequence[str] = ()) -> Output:
+    """A comparison that was made with `arguments`, in the form that the flags ask for."""
+    check_percent_sign(options.margin, found)
     page = found.page(options.slice)
     page = page._replace(answer=[*page.answer, *more])
     if options.summary:
@@ -63,15 +73,6 @@ def answer(source: Results | Votes, options: Namespace, more: Sequence[str] = ()
         data["markdown"] = page.markdown()
     display = page.markdown() if options.markdown else page.text()
     return Output(data, display, passed=found.ok or not options.gate)
-
-
-def _margin(text: str | None) -> float | None:
-    if text is None:
-        return None
-    try:
-        return float(text.strip().removesuffix("%")) / (100 if text.strip().endswith("%") else 1)
-    except ValueError:
-        raise InputError(f"--margin is {text!r}, but must be a number, as in 0.02 or 2%.") from None
 
 
 def _prices(given: list[str]) -> dict[str, list[float]]:

@@ -55,7 +55,10 @@ def cost_chart(result: Comparison, basis: str | None) -> CostChart | None:
         "marker": {"color": charts.MUTED, "size": 7},
     }
     least, most = (getattr(known[end].spend, basis) for end in (0, -1))
-    across: dict[str, Any] = {"title": {"text": TITLES[basis]}, "tickprefix": "" if basis == "tokens" else "$"}
+    across: dict[str, Any] = {
+        "title": {"text": TITLES[basis]},
+        "tickprefix": "" if basis == "tokens" else "$",
+    }
     across |= {"type": "log", "dtick": 1} if 0 < least * WIDE < most else {"rangemode": "tozero"}
     names = listed([standing.system for standing in best])
     figure = charts.Chart(

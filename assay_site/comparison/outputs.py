@@ -21,7 +21,9 @@ MOST_WORK = 2 * MOST_PARTS**2
 _LINES = re.compile(r"[^\n]*\n|[^\n]+")
 # A run of anything but ASCII stays whole, so that no mark parts a letter from its accent. Chinese
 # and Japanese have no spaces, and go by the character.
-_WORDS = re.compile(r"\s+|[\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]|(?:\w|[^\x00-\x7f\u3000-\u9fff])+|.")
+_WORDS = re.compile(
+    r"\s+|[\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]|(?:\w|[^\x00-\x7f\u3000-\u9fff])+|."
+)
 
 Runs = list[tuple[str, bool]]
 

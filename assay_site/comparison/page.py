@@ -117,7 +117,9 @@ def _differences(result: Comparison, counts: Row) -> list[dict[str, Any]]:
     ]
 
 
-def _page(request: HttpRequest, name: str, rows: Sequence[Row], total: int, query: str = "") -> Page:
+def _page(
+    request: HttpRequest, name: str, rows: Sequence[Row], total: int, query: str = ""
+) -> Page:
     number = page_number(request, name)
     start = (number - 1) * PAGE_SIZE % WINDOW
     return Page(list(rows[start : start + PAGE_SIZE]), number, number * PAGE_SIZE < total, query)
@@ -186,4 +188,6 @@ class _Cells:
         """From 0 for the worst value to 4 for the best."""
         low, high = self.ends
         share = 0.0 if value is None else (value - low) / (high - low or 1)
-        return round(4 * (1 - share if self.result.lower_is_better and value is not None else share))
+        return round(
+            4 * (1 - share if self.result.lower_is_better and value is not None else share)
+        )

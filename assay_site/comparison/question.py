@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from assay.comparison import Comparison
 from assay.errors import InputError
+from assay.tables.numbers import readings
 from assay_site.pagination import PAGE_SIZE, search_text
 
 #: A digest holds this many rows of each long list, so that turning a page seldom needs another.
@@ -67,10 +68,10 @@ def read_margin(text: str | None) -> float | None:
     """A margin as someone types it, or None if it is blank."""
     if not (text := (text or "").strip()):
         return None
-    try:
-        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        raise InputError(f"The margin is {text!r}, but must be a number: 0.02 or 2%.") from None
+    number = next((reading for reading in readings(text) if reading is not None), None)
+    if number is None:
+        raise InputError(f"The margin is {text!r}, but must be a number, as in 0.02 or 2%.")
+    return number / (100 if text.endswith("%") else 1)
 
 
 def check_percent_sign(margin: str | None, comparison: Comparison) -> None:

@@ -31,7 +31,7 @@ def stored(request, source):
 def page(rf, source, **query):
     request = rf.get("/", query)
     context = page_context(request, stored(request, source), "/outputs/")
-    html = render_to_string("site/comparison/body.html", context | {"request": request})
+    html = render_to_string("site/comparison/body.html", context, request)
     return BeautifulSoup(html, "html.parser")
 
 
