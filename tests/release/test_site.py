@@ -121,6 +121,17 @@ def test_nothing_that_was_finished_is_paid_for_again(upgraded, endpoint):
     assert 0 < len(endpoint.requests) == 20 - done < 20
 
 
+def test_its_documents_know_their_cases_and_its_rounds_their_plans(upgraded, endpoint):
+    endpoint.models["writer"] = writer
+    generate = ("generate", "files/sums", "--models", "openai:writer")
+    trial = upgraded.json(*generate, "--symbol", "add")
+    assert upgraded.count("rounds_generation") == 1
+    whole = upgraded.json(*generate)
+    assert (trial["calls"], whole["calls"], whole["models"][0]["reused"]) == (0, 2, 1)
+    cases = upgraded.query('SELECT number, "case", name, "group" FROM rounds_document')
+    assert (len(cases), len(set(cases))) == (4, 3)
+
+
 def test_its_pages_password_token_and_links_work(upgraded, secrets):
     upgraded.serve()
     owner = Visitor(upgraded.url)
