@@ -55,7 +55,8 @@ def start_round(
         )
     if n is not None:
         systems = list(dict.fromkeys(systems))
-        if not 1 <= n <= (most := MOST_ATTEMPTS // len(systems)):
+        most = MOST_ATTEMPTS // len(systems)
+        if not 1 <= n <= most:
             raise InputError(
                 f"n is {n}, but must be from 1 to {most:,}: "
                 f"a repeat holds at most {MOST_ATTEMPTS:,} attempts."
