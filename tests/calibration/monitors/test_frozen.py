@@ -62,6 +62,7 @@ def test_ci_keeps_its_history_in_the_frozen_files(assay, sender, tmp_path):
         lambda file: file["monitor"].update(kind="code"),
         lambda file: file["series"][0].update(state={"blend": "x"}),
         lambda file: file["points"][0].update(series=9),
+        lambda file: file["runs"][0].update(stamps=["model"]),
     ],
 )
 def test_a_damaged_file_is_refused_whole(assay, sender, tmp_path, damage):
