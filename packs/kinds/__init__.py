@@ -46,7 +46,7 @@ class PackKind(Protocol):
 
     def validate(self, pack: Pack) -> tuple["Findings", str]:
         """Whether the check can be believed, and the name of the sandbox used, if any."""
-        raise NotImplementedError
+        raise PackError(f"{pack.name} has no hidden check.")
 
     def named_paths(self, pack: Pack) -> Sequence[str]:
         """The paths that pack.toml asks for, which are stored even if git ignores them."""

@@ -125,10 +125,12 @@ def test_its_documents_know_their_cases_and_its_rounds_their_plans(upgraded, end
     endpoint.models["writer"] = writer
     generate = ("generate", "files/sums", "--models", "openai:writer")
     trial = upgraded.json(*generate, "--symbol", "add")
-    assert upgraded.count("rounds_generation") == 1
+    assert upgraded.count("rounds_generation") == 2, "the demo's and this one, as released"
     whole = upgraded.json(*generate)
     assert (trial["calls"], whole["calls"], whole["models"][0]["reused"]) == (0, 2, 1)
-    cases = upgraded.query('SELECT number, "case", name, "group" FROM rounds_document')
+    cases = upgraded.query(
+        'SELECT number, "case", name, "group" FROM rounds_document WHERE generation_id > 1'
+    )
     assert (len(cases), len(set(cases))) == (4, 3)
 
 
