@@ -70,9 +70,7 @@ def perform(delivery: Delivery, lease: jobs.Lease) -> None:
 
 def _sendable(pack_id: int | None, simulated: bool) -> QuerySet[Attempt]:
     """A check error is our fault, and what it leaves to look at would be held against a model."""
-    attempts = (
-        Attempt.objects.counted().judged().with_artefact().filter(round__version__kind="code")
-    )
+    attempts = Attempt.objects.counted().judged().with_artefact()
     return attempts.filter(round__pack=pack_id, round__simulated=simulated)
 
 

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from calibration.audits.conclusion import ranked
 from calibration.audits.verdicts import StudyAudit
 from calibration.demo import lenient
+from packs.kinds import kind_named, kind_names
 from packs.models import PackVersion, Validation
 from rating.models import Rater, Study
 from rounds.demo import STARTED_BY
@@ -26,6 +27,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
 
 def _queue_validations() -> None:
     """A pack's validation is its controls. These are left for the server, so it opens no later."""
-    unvalidated = PackVersion.objects.filter(kind="code", validations=None)
+    checked = [name for name in kind_names() if kind_named(name).has_check]
+    unvalidated = PackVersion.objects.filter(kind__in=checked, validations=None)
     for version in unvalidated.filter(rounds__started_by=STARTED_BY).distinct():
         Validation.objects.create(version=version)

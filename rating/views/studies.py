@@ -10,6 +10,7 @@ from assay import taxonomy
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
+from packs.kinds import kind_named, kind_names
 from packs.models import StoredPack
 from rating import attempts, results, sample_size
 from rating.models import Study
@@ -22,7 +23,8 @@ PACKS_OFFERED = 8
 @require_GET
 def studies(request: HttpRequest) -> HttpResponse:
     page = paged(request, Study.objects.select_related("pack").order_by("-pk"), search=["name"])
-    packs = StoredPack.objects.active().filter(current__kind="code").order_by("-current")
+    kinds = kind_names(in_workspace=True)
+    packs = StoredPack.objects.active().filter(current__kind__in=kinds).order_by("-current")
     return render(request, "rating/studies.html", {"page": page, "packs": packs[:PACKS_OFFERED]})
 
 
@@ -55,7 +57,7 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_POST
 def from_pack(request: HttpRequest, pack_id: int) -> HttpResponse:
     pack = get_object_or_404(StoredPack, pk=pack_id)
-    if pack.current and pack.current.kind != "code":
+    if pack.current and not kind_named(pack.current.kind).in_workspace:
         messages.warning(request, f"The documents of {pack} join its study when they are scored.")
         return redirect(pack)
     sent = attempts.send(pack)
