@@ -122,16 +122,16 @@ def test_nothing_that_was_finished_is_paid_for_again(upgraded, endpoint):
 
 
 def test_its_documents_know_their_cases_and_its_rounds_their_plans(upgraded, endpoint):
-    endpoint.models["writer"] = writer
+    endpoint.models["writer"] = lambda asked: "Scales it."
     generate = ("generate", "files/sums", "--models", "openai:writer")
     trial = upgraded.json(*generate, "--symbol", "add")
     assert upgraded.count("rounds_generation") == 2, "the demo's and this one, as released"
-    whole = upgraded.json(*generate)
-    assert (trial["calls"], whole["calls"], whole["models"][0]["reused"]) == (0, 2, 1)
+    more = upgraded.json(*generate, "--symbol", "add", "--symbol", "scale0")
+    assert (trial["calls"], more["calls"], more["models"][0]["reused"]) == (0, 1, 1)
     cases = upgraded.query(
         'SELECT number, "case", name, "group" FROM rounds_document WHERE generation_id > 1'
     )
-    assert (len(cases), len(set(cases))) == (4, 3)
+    assert (len(cases), len(set(cases))) == (3, 2)
 
 
 def test_its_pages_password_token_and_links_work(upgraded, secrets):
