@@ -177,6 +177,12 @@ def on_votes(rng: Random, times: int) -> None:
         )
 
 
+def lone_pair(rng: Random, times: int) -> None:
+    """No correction makes this case cautious, so it is measured more closely."""
+    claims = [_claims(votes(rng, np.zeros(2), 50, 0.7)) for _ in range(times)]
+    show("2 systems, 50 prompts", float(np.mean(claims)))
+
+
 def on_scoreboards(rng: Random, times: int) -> None:
     print(f"False claims over 500 looks, among {SYSTEMS} equal models")
     for rate in (0.5, 0.8, 0.95):
@@ -199,7 +205,8 @@ def main() -> None:
     times = parser.parse_args().times
     on_results(np.random.default_rng(0), times)
     on_scoreboards(np.random.default_rng(1), times // 2)
-    on_votes(np.random.default_rng(2), times // 2)
+    on_votes(np.random.default_rng(2), times // 10)
+    lone_pair(np.random.default_rng(3), times)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """From a file, as people save it, to results or votes."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +18,10 @@ from assay.stats.leaderboard.ballots import UnknownWinner, ballots_of
 from assay.stats.leaderboard.sentences import MOST_NAMED, listed
 from assay.stats.leaderboard.sources import Results, Votes
 from assay.tables import Column, Table, read_table
-from assay.tables.cells import TRUTHS, as_key, name_key, quoted
+from assay.tables.cells import TRUTHS, as_key, fold, name_key, quoted
 from assay.tables.coded import zipped
 
+_PLAIN = re.compile(r"(-?\d{1,20}(\.\d+)?(e-?\d\d?)?)?", re.ASCII)
 _NOT_SYSTEMS = ("index", "row", "unnamed", "column", "latency", "seconds", "time", "length", "seed")
 
 
@@ -101,8 +103,7 @@ class _Sheet:
         """The rows of one metric or rater."""
         if wanted is None:
             return self
-        key = as_key(wanted).casefold()
-        rows = self.need(role).where(lambda cell: as_key(cell).casefold() == key)
+        rows = self.need(role).where(lambda cell: fold(cell) == fold(wanted))
         if not rows.any():
             raise InputError(
                 f"{self.table.name} has no {role} {quoted(wanted)}. "
@@ -139,7 +140,8 @@ class _Sheet:
             return None
         column = self.roles[role][0]
         bare = [cell.replace("US$", "").replace("USD", "").strip("$ ") for cell in column.distinct]
-        amounts = replace(column, distinct=bare).numbers()
+        column = replace(column, distinct=bare)
+        amounts = column.numbers() if (plain := _plain(column)) is None else plain
         if (amounts < 0).any():
             raise column.error(int(np.argmax(amounts < 0)), "it is negative. Leave it empty.")
         return amounts
@@ -154,7 +156,9 @@ class _Sheet:
                 "Write A, B or tie.",
             )
         first, second = self.names("system", required=True), self.names("system_b", required=True)
-        winners = _objects(list(map(as_key, column.distinct)))[column.codes]
+        usual = {fold(name): name for name in {*first, *second}}
+        words = [usual.get(fold(cell), as_key(cell)) for cell in column.distinct]
+        winners = _objects(words)[column.codes]
         votes = Votes(first, second, winners, self.names("group"), self.names("item"), self.notes)
         try:
             ballots_of(votes)
@@ -237,6 +241,8 @@ class _Sheet:
 
 def _values(column: Column, notes: list[str]) -> Floats:
     """Numbers, passes and failures, or the steps of a well-known scale of words."""
+    if (plain := _plain(column)) is not None:
+        return plain
     if (truths := column.truths()) is not None:
         return truths
     labels = column.distinct_labels
@@ -255,15 +261,22 @@ def _values(column: Column, notes: list[str]) -> Floats:
     return column.numbers()
 
 
+def _plain(column: Column) -> Floats | None:
+    """Numbers as a program writes them. A million different ones are slow to read with care."""
+    if column.origin.decimal_comma or not all(map(_PLAIN.fullmatch, column.distinct)):
+        return None
+    return np.array([float(cell or "nan") for cell in column.distinct])[column.codes]
+
+
 def _spellings(columns: Sequence[Column]) -> dict[str, str]:
-    """Each cell's name. Those that differ only in letter case take the commonest spelling."""
+    """Each cell's name. Those that differ only as "Lark" and "lark." do take the commonest."""
     counts: Counter[str] = Counter()
     for column in columns:
         times = np.bincount(column.codes, minlength=len(column.distinct)).tolist()
         for cell, count in zip(column.distinct, times, strict=True):
             counts[as_key(cell)] += count
-    usual = {name.casefold(): name for name, _ in reversed(counts.most_common())}
-    return {cell: usual[as_key(cell).casefold()] for c in columns for cell in c.distinct}
+    usual = {fold(name): name for name, _ in reversed(counts.most_common())}
+    return {cell: usual[fold(as_key(cell))] for c in columns for cell in c.distinct}
 
 
 def _objects(texts: Sequence[str]) -> NDArray[Any]:

@@ -71,6 +71,14 @@ def test_a_file_as_people_save_it_gives_the_clean_answer(compare, text):
     assert found["sentence"] == clean["sentence"]
 
 
+def test_a_name_spelled_another_way_is_the_same_system(compare):
+    text = "left,right,winner\n" + "wren,lark,wren\n" * 3 + "Wren,lark.,ｌａｒｋ\n"
+    assert scores(compare(text, "--json")) == {
+        "wren": pytest.approx((0.75, 4)),
+        "lark": pytest.approx((0.25, 4)),
+    }
+
+
 def test_one_model_with_two_prompts_is_two_systems(compare):
     text = "model,prompt,case,score\n" + "".join(f"m,long,{i},1\nm,short,{i},0\n" for i in range(4))
     assert scores(compare(text, "--json")) == {"m + long": (1, 4), "m + short": (0, 4)}

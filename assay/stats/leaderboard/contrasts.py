@@ -139,4 +139,4 @@ class Contrasts:
 
 
 def _lacks(ours: Floats, theirs: Floats) -> Mask:
-    return (np.isnan(ours) & ~np.isnan(theirs)).any(axis=-1)
+    return np.count_nonzero(np.isnan(ours) & ~np.isnan(theirs), axis=-1) > 0

@@ -32,9 +32,8 @@ class Usage:
             _amounts(results, name, grid)
             for name in ("cost", "tokens", "input_tokens", "output_tokens")
         )
-        both = read + written
-        if results.input_tokens is None and results.tokens is None:
-            both = written
+        is_output_alone = results.input_tokens is None and results.tokens is None
+        both = written if is_output_alone else read + written
         tokens = np.where(np.isnan(tokens), both, tokens)
         yours = np.full(len(cost), np.nan)
         for name, price in (prices or {}).items():

@@ -10,7 +10,7 @@ MOST_MARKDOWN = 60_000
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!]")
 # These would mention a person, or link to an issue or a site. An invisible joiner stops that.
 _LINKS = re.compile(r"[@#]|:(?=//|\w+:)|www(?=\.)", re.I)
-_STYLE = "padding:.2em .7em;font-variant-numeric:tabular-nums;text-align:left"
+_STYLE = "padding:.2em .7em;font-variant-numeric:tabular-nums;text-align:left;white-space:nowrap"
 
 
 class Section(NamedTuple):
@@ -60,7 +60,7 @@ class Page(NamedTuple):
         parts = [f"<p><strong>{first}</strong></p>", *(f"<p>{each}</p>" for each in rest)]
         parts += map(_html_table, self.sections)
         parts += (f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
-        return f"<div>{''.join(parts)}</div>"
+        return f"<div style='overflow-x:auto'>{''.join(parts)}</div>"
 
 
 def _one_line(text: str) -> str:

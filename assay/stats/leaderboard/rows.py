@@ -48,7 +48,7 @@ class Standing:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Standing":
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "score": estimate_from_json(data["score"]),
             "ranks": (data["rank"]["best"], data["rank"]["worst"]),
             "spend": Spend(**_own(Spend, data)),
@@ -105,9 +105,8 @@ class Difference:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Difference":
         estimates = ("difference", "uncorrected", "win_chance")
-        return cls(
-            **_own(cls, data) | {n: estimate_from_json(data[n]) for n in estimates if data[n]}
-        )
+        rebuilt: dict[str, Any] = {n: estimate_from_json(data[n]) for n in estimates if data[n]}
+        return cls(**_own(cls, data) | rebuilt)
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -8,7 +8,7 @@ import numpy as np
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
 from assay.stats.codes import renumber
-from assay.stats.columns import Codes, Column, Floats
+from assay.stats.columns import Codes, Column, Floats, Mask
 from assay.stats.intervals import Result, Z
 from assay.stats.leaderboard.contrasts import Contrasts
 from assay.stats.leaderboard.costs import Prices, Usage, cost_basis, frontier
@@ -74,7 +74,8 @@ def compare_results(
         results = replace(results, value=list(results.value))
     grid = grid_of(results)
     percent = grid.bounds == (0, 1) if results.percent is None else results.percent
-    check_margin(margin, 1 if percent else math.inf)
+    is_share = percent or 0 <= grid.ends[0] <= grid.ends[1] <= 1
+    check_margin(margin, 1 if is_share else math.inf)
     if baseline is not None:
         baseline = grid.systems[find_system(baseline, grid.systems, "to be the baseline")]
     digits = 1 if percent else min(max(2 - math.floor(math.log10(grid.span)), 0), 12)
@@ -101,7 +102,7 @@ class _Question:
         alpha = all_pairs_alpha(size) / slices
         beats, doubt = Contrasts(grid, self.sign, at_random).all_pairs(alpha)
         merits = _merits(grid.values * self.sign / grid.span)
-        order = _order(grid.systems, merits, beats.any(axis=0).tolist())
+        order = _order(grid.systems, merits, beats)
         grid, beats = grid.take(order), beats[np.ix_(order, order)]
         spends = self.usage.spends(grid)
         basis = cost_basis(spends)
@@ -201,11 +202,11 @@ def _merits(values: Floats) -> Floats:
     return np.where(known.sum(axis=1) > 1, merits.round(11), np.nan)
 
 
-def _order(systems: list[str], merits: Floats, beaten: list[bool]) -> Codes:
+def _order(systems: list[str], merits: Floats, beats: Mask) -> Codes:
     """By merit, then by name. The leader is never one that another is shown to beat."""
     keys = np.nan_to_num(-merits, nan=np.inf).tolist()
     order = sorted(range(len(systems)), key=lambda s: (keys[s], systems[s]))
-    unbeaten = [s for s in order if not beaten[s] and keys[s] < math.inf][:1]
+    unbeaten = [s for s in order if not beats[:, s].any() and keys[s] < math.inf][:1]
     return np.array(unbeaten + [s for s in order if s not in unbeaten], dtype=np.intp)
 
 
@@ -220,7 +221,7 @@ def _score(grid: Grid, system: int) -> Result:
     sample = Sample(groups, np.ones(n), n, "item" if grid.groups is None else "group", 0, 0)
     score = mean_of(values, sample, grid.bounds)
     if isinstance(score, Estimate):
-        return Estimate(*map(float, (score.value, score.low, score.high)), n, score.rough)
+        return Estimate(float(score.value), float(score.low), float(score.high), n, score.rough)
     return score
 
 

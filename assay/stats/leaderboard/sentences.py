@@ -115,7 +115,7 @@ def against_baseline(differences: Sequence[Difference], units: Units) -> str:
     for each in differences:
         kinds.setdefault(finding(each), []).append(each.system)
     parts = [f"{listed(names)} {_is(names)} {kind}" for kind, names in kinds.items()]
-    return f"Against {differences[0].against}, {'; '.join(parts)}."
+    return f"Against {differences[0].against}: {'; '.join(parts)}."
 
 
 def on_margin(differences: Sequence[Difference], margin: float, units: Units) -> str:

@@ -29,7 +29,7 @@ def leaderboard(systems: Sequence[Standing], units: Units, basis: str | None) ->
     if any(s.pool for s in systems):
         columns["Set"] = [str(s.pool + 1) for s in systems]
     if basis:
-        columns["For an item"] = [
+        columns["Cost an item"] = [
             priced(getattr(s.spend, basis), basis, s.on_frontier) for s in systems
         ]
     if any(s.spend.at_your_prices is not None for s in systems):

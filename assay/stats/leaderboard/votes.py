@@ -1,7 +1,7 @@
 """The comparison of systems that met in pairs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -122,7 +122,7 @@ class _Model:
         pools = self.fit.pools
         votes = add_up(pools, self.records.sum(axis=1).astype(float))
         places = np.argsort(np.lexsort((-votes, -np.bincount(pools))))
-        return np.minimum(places, max(np.count_nonzero(votes) - 1, 0))[pools].tolist()
+        return np.minimum(places, max(int(np.count_nonzero(votes)) - 1, 0))[pools].tolist()
 
     def record(self, system: int) -> tuple[int, int, int]:
         losses, ties, wins = self.records[system].tolist()
@@ -208,14 +208,12 @@ class _Model:
         blank = int(self.ballots.blank[[system, baseline]].max())
         ballots, lone = self.ballots, len(self.ballots.clusters) + np.arange(blank)
         worst = _Model.of(
-            Ballots(
-                **vars(ballots)
-                | {
-                    "first": np.append(ballots.first, [system] * blank),
-                    "second": np.append(ballots.second, [baseline] * blank),
-                    "share": np.append(ballots.share, np.zeros(blank)),
-                    "groups": np.append(ballots.groups, lone),
-                }
+            replace(
+                ballots,
+                first=np.append(ballots.first, np.full(blank, system)),
+                second=np.append(ballots.second, np.full(blank, baseline)),
+                share=np.append(ballots.share, np.zeros(blank)),
+                groups=np.append(ballots.groups, lone),
             )
         )
         gap, half = worst.gaps[system, baseline], worst.reach(alpha)[system, baseline]
@@ -248,7 +246,7 @@ class _Model:
         return slope * self.strengths[system]
 
     def _error(self, slope: Floats) -> float:
-        return math.sqrt(max(slope @ self.covariance @ slope, 0))
+        return math.sqrt(max(float(slope @ self.covariance @ slope), 0))
 
     def _estimate(self, a: int, b: int, half: float, alpha: float) -> Estimate:
         """One strength less another, which excludes zero just when their ratio excludes one."""

@@ -77,4 +77,5 @@ def test_llmfao_judges(judge, expected):
     found = rank_agreement(
         read_file(folder / "votes.csv"), read_file(folder / "judges.csv", rater=judge)
     )
+    # GPT-3.5 gives two systems exactly one strength. Sharing a rank moves it by 1e-4.
     assert (found.correlation.value, found.correlation.n) == (approx(expected, abs=1e-4), 59)

@@ -235,6 +235,7 @@ def test_a_comparison_comes_back_whole_from_json(source):
         ({"system": ["a", None]}, r"system\[1\] is blank"),
         ({"baseline": "c"}, "The systems are: a, b"),
         ({"margin": 2}, "2 points of a rate are 0.02"),
+        ({"margin": 2, "value": [0.9, 0.4]}, "2 points of a rate are 0.02"),
         ({"margin": float("nan")}, "at least 0"),
         ({"trials": [0, 1]}, "no more successes than trials"),
         ({"cost": [1, -1]}, "blank if it is unknown"),

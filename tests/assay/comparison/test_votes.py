@@ -93,6 +93,15 @@ def test_the_gate_holds_for_votes_and_blank_ones_do_not_open_it():
     assert verdict(even * 20, margin=0.05) == "PASS"
 
 
+@pytest.mark.parametrize("seen", [(3, 0, 0), (8, 2, 4), (55, 20, 40)])
+def test_the_votes_asked_for_settle_a_gap_that_is_as_it_looks(seen):
+    more = compare(votes(("x", "y", *seen))).differences[0].more_items
+    drawn = np.random.default_rng(0).multinomial(more, np.divide(seen, sum(seen)), 60) + seen
+    assert (
+        np.mean([compare(votes(("x", "y", *each))).differences[0].settled for each in drawn]) > 0.75
+    )
+
+
 def test_pairs_go_where_the_order_is_least_sure_and_link_every_system():
     found = compare(results(simulated(0, {"a": 1, "b": 1, "c": -0.5, "d": -2}, 200)))
     assert set(least_sure_pairs(found)[0][:2]) == {"a", "b"}
