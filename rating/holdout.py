@@ -1,4 +1,6 @@
-"""A study's lasting split into development and held-out groups."""
+"""A study's lasting split into development and held-out groups, and each look at the latter."""
+
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -8,7 +10,7 @@ from assay.results import CannotCheck
 from assay.splits import Split
 from rating.arrays import StudyData
 from rating.arrays.tables import Floats
-from rating.models import Holdout, Study
+from rating.models import GateVersion, Holdout, Rubric, Study
 
 
 def group_names(data: StudyData) -> list[str]:
@@ -40,3 +42,25 @@ def split_of(data: StudyData, human: Floats) -> Split | CannotCheck:
     if isinstance(split, Split) and split != kept:
         Holdout.objects.update_or_create(study=data.study, defaults={"split": split.as_json()})
     return split
+
+
+@transaction.atomic
+def record_look(rubric: Rubric, criterion: str, key: str, subject: str, **details: Any) -> int:
+    """Record that `subject` was tried on a criterion's held-out labels, unless `key` has been.
+
+    `details` are a `Look`'s `by` and `at`. Returns which look at those labels it was, from 1.
+    """
+    Study.objects.select_for_update().get(pk=rubric.study_id)
+    defaults = {"subject": subject, **details}
+    look, _ = rubric.looks.get_or_create(criterion=criterion, key=key, defaults=defaults)
+    return rubric.looks.filter(criterion=criterion, pk__lte=look.pk).count()
+
+
+def record_gate_look(version: GateVersion) -> None:
+    """A gate's test is a look at each criterion that it predicts."""
+    subject, details = (
+        f"gate version {version.number}",
+        {"by": version.looked_by, "at": version.looked_at},
+    )
+    for name in version.gate["predicts"]:
+        record_look(version.rubric, name, version.digest, subject, **details)

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from rating import holdout
 from rating.documentation import scorecards
 from rating.models import (
     DocumentScore,
     GateVersion,
     GoldenSet,
     Holdout,
+    Look,
     Rater,
     Scorecard,
     Scoring,
@@ -25,6 +27,7 @@ SCORING = (
     *("capped", "judge_error", "calls", "summary"),
 )
 SCORE = ("composite", "decision", "rank", "reason", "checks", "criteria")
+LOOK = ("criterion", "key", "subject", "by", "at")
 GOLDEN = ("hash", "documents", "created")
 
 
@@ -41,12 +44,14 @@ def dump(study: Study) -> dict[str, Any] | None:
     split = Holdout.objects.filter(study=study).values_list("split", flat=True).first()
     if not (split or cards.exists() or study.gate_versions.exists()):
         return None
+    looks = Look.objects.filter(rubric__study=study).order_by("pk")
     scoring = study.scorings.filter(run="", summary__isnull=False).order_by("pk").last()
     scores = scoring.scores.order_by("item__key").values("item__key", *SCORE) if scoring else []
     return {
         "version": VERSION,
         "scorecards": _by_item(cards.values("item__key", *scorecards.FIELDS)),
         "split": split,
+        "looks": list(looks.values("rubric__version", *LOOK)),
         "versions": [row(version, GATE) for version in study.gate_versions.order_by("number")],
         "golden": list(study.golden_sets.order_by("pk").values(*GOLDEN)),
         "scoring": row(scoring, SCORING) if scoring else None,
@@ -80,6 +85,11 @@ def load(study: Study, data: dict[str, Any]) -> None:
     if data["split"]:
         Holdout.objects.create(study=study, split=data["split"])
     GateVersion.objects.bulk_create(GateVersion(**fields(row, GATE)) for row in data["versions"])
+    for row in data.get("looks", []):
+        rubric = study.rubrics.get(version=row["rubric__version"])
+        Look.objects.create(rubric=rubric, **{name: row[name] for name in LOOK})
+    for version in study.gate_versions.exclude(looked_at=None).order_by("looked_at"):
+        holdout.record_gate_look(version)  # Format 1 has them nowhere else.
     for row in data["golden"]:
         GoldenSet.objects.create(study=study, **{name: row[name] for name in GOLDEN})
     if data["scoring"]:

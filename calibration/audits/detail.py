@@ -1,5 +1,6 @@
 """One judge on one criterion, looked at closely. These are stored results too."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from assay.judge import repeats
 from assay.judge.findings import Result, plain
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck
-from calibration.audits import chart_data, judge_audit, people, slices, summary
+from calibration.audits import chart_data, held_out, judge_audit, people, slices, summary
 from calibration.audits.criterion_data import NO_ORDER, Judged
 from calibration.audits.study_data import Scope
 from rating.arrays import StudyData
@@ -26,14 +27,16 @@ def _find(scope: Scope, criterion: int, judge: int) -> Judged | None:
     data = scope.data
     asked = next((each for each in data.criteria if each.pk == criterion), None)
     rater = next((each for each in data.judges + data.checks if each.pk == judge), None)
-    return scope.judged(scope.sheet(asked), rater) if asked and rater else None
+    return scope.audited(scope.sheet(asked), rater) if asked and rater else None
 
 
 def compute(data: StudyData, criterion: int, judge: int, **scope: Any) -> dict[str, Any]:
     part = Scope(data, **scope)
     if (judged := _find(part, criterion, judge)) is None:
         return {}
-    rivals = [other for other in part.judges(judged.sheet) if other.rater != judged.rater]
+    whole = replace(judged, sheet=part.sheet(judged.sheet.criterion))
+    disagrees = (chart_data.gaps(whole) > 0) & ~part.held_back(judged)
+    rivals = [other for other in part.judges(whole.sheet) if other.rater != judged.rater]
     return {
         "version": summary.VERSION,
         "correlations": {
@@ -48,7 +51,7 @@ def compute(data: StudyData, criterion: int, judge: int, **scope: Any) -> dict[s
         "groups": slices.by_group(judged),
         "by_length": chart_data.by_length(judged),
         "by_order": chart_data.by_order(judged),
-        "worst": chart_data.listed(judged, chart_data.gaps(judged) > 0, WORST),
+        "worst": chart_data.listed(whole, disagrees, WORST),
         "stamps": summary.stamps(part),
     }
 
@@ -57,11 +60,17 @@ def selection(
     data: StudyData, criterion: int, judge: int, cell: dict[str, Any], **scope: Any
 ) -> dict[str, Any]:
     """The items behind one cell of a chart."""
-    if (judged := _find(Scope(data, **scope), criterion, judge)) is None:
+    if (judged := _find(part := Scope(data, **scope), criterion, judge)) is None:
         return {"title": "Items", "total": 0, "items": []}
     chosen, title = chart_data.select(judged, cell)
-    items = chart_data.listed(judged, chosen, MOST_LISTED)
-    return {"title": title, "total": int(chosen.sum()), "items": items}
+    hidden = chosen & part.held_back(judged)
+    whole = replace(judged, sheet=part.sheet(judged.sheet.criterion))
+    shown = (
+        chosen & ~hidden if cell else chart_data.select(whole, cell)[0] & ~part.held_back(judged)
+    )
+    items = chart_data.listed(whole, shown, MOST_LISTED)
+    counts = {"total": int((shown | hidden).sum()), "held_out": int(hidden.sum())}
+    return {"title": title, "items": items, **counts}
 
 
 def of_run(data: StudyData, judge: int, run: str, thresholds: Json, **scope: Any) -> list[Json]:
@@ -125,6 +134,7 @@ def _kappas(judged: Judged) -> dict[str, Result]:
 
 def _difference(judged: Judged, rival: Judged) -> dict[str, Any]:
     """This judge less the rival, on the same items."""
+    judged, rival = held_out.on_shared_labels(judged, rival)
     sheet, options = judged.sheet, judged.sheet.options
     spearman: Result = NO_ORDER
     if sheet.is_ranked:

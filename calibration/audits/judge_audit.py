@@ -11,6 +11,7 @@ from assay.judge.side_by_side import SideBySide
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Verdict
 from assay.stats.votes import Votes
+from calibration.audits import held_out
 from calibration.audits.criterion_data import NO_ORDER, Judged
 from rating.models import Rater
 
@@ -21,12 +22,13 @@ OTHER_QUESTION = (
 )
 
 
-def audit(judged: Judged, bars: Thresholds) -> Report:
+def audit(judged: Judged, bars: Thresholds, terms: held_out.Terms) -> Report:
     """The library's audit, with advice that only a study can follow."""
     report = examine(judged, bars)
     if judged.unscored and not judged.comparison.scored.any():
         reason = f"All {judged.unscored:,} of its replies are unscored. Read some to see why."
         report = replace(report, agreement=replace(report.agreement, explanation=reason))
+    report = replace(report, agreement=held_out.weighed(report.agreement, terms, bars))
     if judged.rater.kind == Rater.Kind.CHECK:
         return replace(report, biases=(), repeatability=None)
     biases = (f for f in report.biases if f.name != "position" or judged.sheet.is_pair)

@@ -45,7 +45,13 @@ def reinstate(judge: Rater, reason: str, by: object = None) -> None:
 
 def drifted(study: Study) -> dict[int, str]:
     open_lapses = Lapse.objects.filter(judge__study=study, reinstated=None)
-    return dict(open_lapses.values_list("judge", "reason"))
+    found = dict(open_lapses.values_list("judge", "reason"))
+    lapsed = {(r.name, r.prompt, r.identity): r for r in study.raters.filter(pk__in=list(found))}
+    for judge in study.raters.exclude(identity="") if found else ():
+        for member in judge.members:
+            if source := lapsed.get((member["name"], member["prompt"], member["identity"])):
+                found.setdefault(judge.pk, f"It rests on {source}. {found[source.pk]}")
+    return found
 
 
 def replaced(study: Study, rated: Iterable[tuple[int, int]]) -> dict[tuple[int, int], str]:

@@ -156,6 +156,8 @@ class Books:
         return ledger
 
     def _holdout(self, row: Mapping[str, Any]) -> evidence.Said:
+        if row["held_out"]["look"]:
+            return State.DISCHARGED, row["held_out"]["note"]
         if row["judge_id"] in self._fixed_first:
             return State.DISCHARGED, "The judge's prompt was fixed before any person rated here."
         return State.OUTSTANDING, "Nothing stored shows that it was not tuned on these labels."
@@ -163,7 +165,7 @@ class Books:
     def _provenance(self, row: Mapping[str, Any]) -> evidence.Said:
         stamps = self.calibration["stamps"]
         data = f"rubric version {stamps['rubric_version']}, data {stamps['data_hash'][:12]}."
-        if row["identity"]:
+        if not row["imported"]:
             return State.DISCHARGED, f"{row['model']}, prompt {row['prompt_hash'][:12]}, {data}"
         if row["kind"] == Rater.Kind.CHECK and self.study.pack:
             return State.DISCHARGED, f"The hidden check of {self.study.pack}, {data}"

@@ -10,6 +10,7 @@ from assay.judge.side_by_side import Panel, Sampling
 from assay.judge.thresholds import Thresholds
 from assay.labels import Floats, Labels, Scale, infer_scale, without_codes
 from assay.results import CannotCheck
+from calibration.audits import held_out
 from calibration.audits.criterion_data import Codes, Items, Judged, Labelling, Mask, Sheet
 from rating.arrays import ORDERS, StudyData
 from rating.models import Criterion, Rater
@@ -44,6 +45,27 @@ class Scope:
     @property
     def used_seed(self) -> int:
         return self.data.study.seed if self.seed is None else self.seed
+
+    @cached_property
+    def labels(self) -> dict[int, held_out.Labels]:
+        """By criterion."""
+        return {each.pk: held_out.Labels(self.data, each) for each in self.data.criteria}
+
+    def terms(self, judged: Judged) -> held_out.Terms:
+        return self.labels[judged.sheet.criterion.pk].terms(judged.rater)
+
+    def audited(self, sheet: Sheet, rater: Rater) -> Judged | None:
+        """The judge, held against only the labels that count for it."""
+        if not len(self.data.ratings(sheet.criterion, rater)):
+            return None
+        counted = self.labels[sheet.criterion.pk].terms(rater).counted
+        return self.judged(held_out.narrowed(sheet, counted[self.kept]), rater)
+
+    def held_back(self, judged: Judged) -> Mask:
+        """The items that no page shows beside this judge's verdict, lest it be tuned on them."""
+        if judged.rater.kind == Rater.Kind.CHECK:
+            return np.zeros(self.kept.sum(), bool)
+        return self.labels[judged.sheet.criterion.pk].sides[1][self.kept]
 
     def sheet(self, criterion: Criterion) -> Sheet:
         data, kept = self.data, self.kept
@@ -90,7 +112,7 @@ class Scope:
     def judges(self, sheet: Sheet, fewest: int = Thresholds.min_labels) -> list[Judged]:
         """An imported judge's other prompts are its rewordings, if each has `fewest` verdicts."""
         raters = self.data.judges + self.data.checks
-        found = [judged for rater in raters if (judged := self.judged(sheet, rater))]
+        found = [judged for rater in raters if (judged := self.audited(sheet, rater))]
         imported = {j.rater: j.where_scored(fewest) for j in found if not j.rater.identity}
 
         def with_siblings(judged: Judged) -> Judged:

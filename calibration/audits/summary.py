@@ -1,6 +1,7 @@
 """A study's calibration: every judge on every criterion, as plain JSON with its stamps."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -11,7 +12,7 @@ from assay import stats
 from assay.judge.findings import TITLES, Report, plain
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate
-from calibration.audits import chart_data, evidence, judge_audit, people
+from calibration.audits import chart_data, evidence, held_out, judge_audit, people
 from calibration.audits.corrected import corrected_scores
 from calibration.audits.criterion_data import Judged, Sheet
 from calibration.audits.study_data import Scope
@@ -26,7 +27,7 @@ MOST_CLOSE_RIVALS = 20
 
 def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict[str, Any]:
     part, bars = Scope(data, **scope), Thresholds.of(thresholds)
-    labels, humans, rows = _labels(data), [], []
+    labels, humans, rows = labels_of(data), [], []
     by_judge: dict[int, list[Judged]] = defaultdict(list)
     for criterion in data.criteria:
         sheet = part.sheet(criterion)
@@ -34,7 +35,8 @@ def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict
         judges = part.judges(sheet, bars.min_labels)
         for judged in judges:
             ahead = [labels[rival.rater.pk] for rival in _trailing(judged, judges)]
-            rows.append(_row(judged, labels[judged.rater.pk], bars, data) | {"ahead_of": ahead})
+            row = _row(judged, labels[judged.rater.pk], bars, part, sheet)
+            rows.append(row | {"ahead_of": ahead})
             by_judge[judged.rater.pk].append(judged)
     return {
         "version": VERSION,
@@ -65,11 +67,11 @@ def stamps(scope: Scope) -> dict[str, Any]:
     }
 
 
-def _labels(data: StudyData) -> dict[int, str]:
-    """Judges of one name are told apart by their identities."""
+def labels_of(data: StudyData) -> dict[int, str]:
+    """By rater's id. A judge's version is given where its name has several."""
     raters = data.judges + data.checks
-    uses = Counter(map(str, raters))
-    return {r.pk: f"{r} #{r.short_identity}" if uses[str(r)] > 1 else str(r) for r in raters}
+    revised = {rater.name for rater in raters if rater.version > 1}
+    return {rater.pk: rater.label(numbered=rater.name in revised) for rater in raters}
 
 
 def _sample(data: StudyData, sheet: Sheet) -> dict[str, Any]:
@@ -106,22 +108,20 @@ def _trailing(judged: Judged, judges: list[Judged]) -> list[Judged]:
         ):
             (clear if theirs.high < ours.low else close).append(rival)
     for rival in close if len(close) <= MOST_CLOSE_RIVALS else ():
-        if isinstance(gap := judged.quick.less(rival.quick), Estimate) and gap.low > 0:
+        one, other = held_out.on_shared_labels(judged, rival)
+        if isinstance(gap := one.quick.less(other.quick), Estimate) and gap.low > 0:
             clear.append(rival)
     return clear
 
 
-def _row(
-    judged: Judged,
-    label: str,
-    bars: Thresholds,
-    data: StudyData,
-) -> dict[str, Any]:
-    rater, sheet, report = judged.rater, judged.sheet, judge_audit.audit(judged, bars)
+def _row(judged: Judged, label: str, bars: Thresholds, part: Scope, whole: Sheet) -> dict[str, Any]:
+    """`whole` has every label, and the judge's own sheet those that count for it."""
+    rater, sheet, terms = judged.rater, judged.sheet, part.terms(judged)
+    report, drawn = judge_audit.audit(judged, bars, terms), int(part.data.items.drawn.sum())
     agreement = report.agreement
     is_check = rater.kind == Rater.Kind.CHECK
-    details, unrated = agreement.details, len(sheet.items.ids) > sheet.rated
-    corrected = corrected_scores(judged, data) if unrated else []
+    details, unrated = agreement.details, len(sheet.items.ids) > whole.rated
+    corrected = corrected_scores(replace(judged, sheet=whole), part) if unrated else []
     return plain(
         _names(rater, label)
         | {
@@ -129,6 +129,9 @@ def _row(
             "model": rater.model,
             "prompt_hash": rater.prompt_hash,
             "identity": rater.identity,
+            "judge_version": rater.version or None,
+            "imported": rater.is_imported,
+            "held_out": held_out.account(agreement, terms, bars) | {"drawn": drawn},
             "sampling": rater.sampling,
             "sampling_note": refusal_note(rater) or None,
             "criterion": sheet.criterion.name,

@@ -62,12 +62,19 @@ def chosen(rows: Sequence[Row], options: Namespace) -> list[Row]:
     found = list(rows)
     for name, wanted in given(options, "judge", "prompt", "criterion").items():
         key, known = wanted.strip().casefold(), sorted({row[name] for row in found} - {""})
-        fields = (name, "label") if name == "judge" else (name,)
-        found = [row for row in found if key in (row[field].casefold() for field in fields)]
+        found = [row for row in found if key in _spellings(row, name)]
         if not found:
             advice = f"There are: {', '.join(known)}." if known else "No judge has one."
             raise InputError(f"No {name} here is named {wanted!r}. {advice}")
     return found
+
+
+def _spellings(row: Row, field: str) -> list[str]:
+    if field != "judge":
+        return [row[field].casefold()]
+    plain = f"{row['judge']} ({row['prompt']})" if row["prompt"] else row["judge"]
+    names = [row["judge"], row["label"], f"{row['judge']} v{row['judge_version']}", plain]
+    return [name.casefold() for name in (*names, f"{plain} #{row['identity'][:6]}")]
 
 
 def heading(calibration: Mapping[str, Any]) -> list[str]:
@@ -156,6 +163,8 @@ def _remarks(rows: Sequence[Row], people: Mapping[str, Any]) -> Iterator[str]:
             )
         if facts:
             yield f"  {row['label']}: {', '.join(facts)}."
+        if note := row["held_out"]["note"]:
+            yield f"  {row['label']}: {note}"
     if scores := rows[0]["corrected"]:
         yield f"  Corrected scores, with {rows[0]['label']}:"
         for each in scores[:1] if scores[0].get("not_random") else scores:

@@ -17,10 +17,11 @@ from calibration.gate_validation import evaluation, fitted_gate, samples
 from calibration.gate_validation.fitted_gate import Fitted
 from calibration.gate_validation.samples import Sample
 from calibration.models import GateTrial
-from rating import arrays
+from rating import arrays, holdout
 from rating.arrays import StudyData
 from rating.documentation import frozen, setups
 from rating.documentation.setups import Wish
+from rating.judges.identity import judge_behind
 from rating.models import GateVersion, Rater, Study
 from rating.scoring import golden
 from rating.scoring.composite import Gate, GateStatus
@@ -85,7 +86,7 @@ def _fitted(data: StudyData, rater: Rater, sample: Sample) -> GateVersion:
         "spearman": stats.spearman(scores, rows.human.round(9), **rows.sampling).as_json(),
         "stamps": _stamps(data, rater, sample),
     }
-    judge = setups.judge_behind(rater)
+    judge = judge_behind(rater)
     return GateVersion(
         study=data.study,
         rubric=data.rubric,
@@ -126,6 +127,7 @@ def _record_look(version: GateVersion, test: dict[str, Any], by: str) -> None:
     version.looked_at, version.looked_by = timezone.now(), by
     version.save()
     LogEntry.record(by, "looked at the test split for", version)
+    holdout.record_gate_look(version)
 
 
 def _freeze_golden(data: StudyData, sample: Sample, *, renew: bool) -> None:

@@ -190,7 +190,7 @@ class StudyData:
         """Of `hash` and all else that a stored result may rest on, this site's ids included."""
         study = self.study
         settings = [study.seed, study.declared_random, study.raters_per_item, study.simulated]
-        raters = [[rater.pk, rater.invited, rater.model] for rater in self.raters]
+        raters = [[r.pk, r.invited, r.model, r.version] for r in self.raters]
         criteria = [[c.pk, c.question, c.levels] for c in self.criteria]
         times = [rows.seconds for rows in self.by_criterion.values()]
         return _digest([self.hash, settings, raters, criteria, self.items.ids, *times])

@@ -12,7 +12,7 @@ from assay.results import Estimate
 from assay.splits import Split
 from rating import arrays, holdout
 from rating.documentation import rubric
-from rating.judges.identity import Judge
+from rating.judges.identity import Judge, judge_behind
 from rating.models import GateVersion, Rater, Rubric, Study
 from rating.scoring.composite import STARTING_CRITERIA, UNTESTED, Gate, GateStatus
 from rating.scoring.opinions import ORDERED, scales_of, target
@@ -113,7 +113,12 @@ def judges_named(study: Study, wish: Wish) -> list[Rater]:
     """The study's judges that fit the wish. Empty only if it names a model, or nothing."""
     found = list(study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None, left_out=False))
     for what, wanted in (("judge", wish.judge.strip()), ("prompt", wish.prompt.strip())):
-        spellings = {r: [r.name, r.model, str(r)] if what == "judge" else [r.prompt] for r in found}
+        spellings = {
+            r: [r.name, r.model, str(r), r.label(), f"{r.name} v{r.version}"]
+            if what == "judge"
+            else [r.prompt]
+            for r in found
+        }
         if wanted:
             found = [r for r in found if wanted.casefold() in map(str.casefold, spellings[r])]
         if wanted and not found and (what == "prompt" or ":" not in wanted):
@@ -146,19 +151,6 @@ def best_judge(data: arrays.StudyData, raters: list[Rater], predicts: list[str])
         return bool(is_full), rho.value if isinstance(rho, Estimate) else -1
 
     return max(raters, key=merit)
-
-
-def judge_behind(rater: Rater) -> Judge | None:
-    """How to ask this rater again. None if its ratings came from elsewhere."""
-    if run := rater.runs.order_by("pk").last():
-        return Judge(**run.judge)
-    if rater.identity and rater.rubric:
-        judge = Judge(
-            rater.model, rater.name * (rater.name != rater.model), sampling=rater.sampling
-        )
-        if judge.identity(rater.rubric)["identity"] == rater.identity:
-            return judge
-    return None
 
 
 def default_model(*, simulated: bool) -> str:

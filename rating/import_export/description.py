@@ -32,7 +32,7 @@ CARRIED: dict[type[Model], tuple[str, ...]] = {
     Criterion: ("name", "question", "kind", "levels", "position"),
     Rater: (
         *("name", "kind", "prompt", "identity", "model", "prompt_hash", "sampling", "probe"),
-        *("invited", "left_out", "created"),
+        *("invited", "left_out", "created", "settings", "version"),
     ),
     Item: ("extra", "drawn", "wave", "stratum", "gold", "is_pair", "laid_out"),
     EarlierRating: ("value", "raw", "comment", "seconds", "created", "replaced"),

@@ -10,7 +10,10 @@ from assay.errors import InputError
 from assay.tables.cells import fold, quoted
 from rating.import_export import description, people
 from rating.import_export.batch import MAX_RATERS, Who
+from rating.judges.identity import Judge
+from rating.judges.versions import number_new
 from rating.models import Rater, Rubric, Study
+from rounds.providers import parse_model
 
 Key = tuple[str, str, str]
 PEOPLE: tuple[str, ...] = (Rater.Kind.HUMAN, Rater.Kind.OWNER)
@@ -38,6 +41,9 @@ class Raters:
     def adopt(self, export: dict[str, Any], versions: set[int]) -> None:
         described, stratifier = export["raters"], export["study"]["stratify_judge"]
         built = [description.build(Rater, entry) for entry in described]
+        for rater in built:
+            for judge in Judge(**rater.settings).asked if rater.settings else ():
+                parse_model(judge.model)  # Refuses a damaged file.
         ours = [self.by_key.get(_key(rater)) or self._add(rater) for rater in built]
         self.stratifier = None if stratifier is None else ours[stratifier]
         for rater, entry in zip(ours, described, strict=True):
@@ -85,6 +91,7 @@ class Raters:
         for rater, version, twin in self.links:
             rubric = rubrics[version] if version else None
             Rater.objects.filter(pk=rater.pk).update(rubric=rubric, probe_of=twin)
+        number_new(study)
         return True
 
     def _add(self, rater: Rater) -> Rater:

@@ -26,7 +26,7 @@ _KINDS = (
     dict.fromkeys(["human", "humans", "person", "people", "expert", "annotator"], "human")
     | dict.fromkeys(["judge", "judges", "llm", "llmjudge", "model", "ai", "auto"], "judge")
     | dict.fromkeys(["check", "test", "tests", "grader", "code", "heuristic"], "check")
-    | {"owner": "owner"}
+    | {"owner": "owner", "candidate": "candidate"}
 )
 _ORDERS = dict.fromkeys(["ab", "12", "original", "normal", "forward"], "ab") | dict.fromkeys(
     ["ba", "21", "swapped", "reversed", "flipped"], "ba"

@@ -2,15 +2,23 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from assay.errors import InputError
-from rating.judges.prompts import Prompt, check_template
+from rating.judges import versions
+from rating.judges.prompts import MAX_TEMPLATE, Prompt, check_template
 from rating.models import Rater, Rubric
+from rating.models.raters import members_of
 from rounds.providers import parse_model
 
 REPLY_TOKENS = 4096
+#: Each probe, with its wording and the label of the rater that holds its ratings.
+PROBES = (
+    (Rater.Probe.PADDING, 0, "padded"),
+    (Rater.Probe.REWORDING, 1, "wording 2"),
+    (Rater.Probe.REWORDING, 2, "wording 3"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,31 @@ class Judge:
     sampling: dict[str, Any] = field(default_factory=dict)
     #: For a template whose reply is not JSON. With neither this nor a field, it is a bare word.
     verdict_pattern: str = ""
+    #: Further instructions, and items with people's verdicts. Both are sent as written.
+    instructions: str = ""
+    examples: str = ""
+    #: If it only rescales or combines other judges: {"base": a member, "fits": {criterion:
+    #: {"judges": members, "blend": a `Blend`, "codes": numbers that mean no verdict}}}.
+    #: On other criteria it says what `base` says.
+    blend: dict[str, Any] | None = None
+
+    @property
+    def asked(self) -> list["Judge"]:
+        """Whose calls it takes: its own, or those of its members that Assay can ask."""
+        members = [Judge(**each["settings"]) for each in members_of(self.blend) if each["settings"]]
+        return members if self.blend else [self]
+
+    def own_words(self, rubric: Rubric) -> str:
+        """All the text of its prompts that someone chose."""
+        parts = []
+        for judge in self.asked:
+            parts += [judge.template, judge.instructions, judge.examples]
+            if not judge.template:
+                parts.append(rubric.guidelines)
+                for criterion in rubric.criteria.all():
+                    parts.append(criterion.question)
+                    parts += [level.get("description", "") for level in criterion.levels]
+        return "\n".join(parts)
 
     def prompt(self, rubric: Rubric) -> Prompt:
         known = list(rubric.criteria.all())
@@ -43,7 +76,13 @@ class Judge:
             self.template,
             self.verdict_field,
             verdict_pattern=self.verdict_pattern,
+            instructions=self.instructions,
+            examples=self.examples,
         )
+        if max(len(self.instructions), len(self.examples)) > MAX_TEMPLATE:
+            raise InputError(
+                f"Instructions and examples have a limit of {MAX_TEMPLATE:,} characters."
+            )
         if self.template:
             if len(criteria) > 1:
                 raise InputError(f"A template rates one criterion. Name one of: {names}.")
@@ -54,26 +93,47 @@ class Judge:
 
     def identity(self, rubric: Rubric, wording: int = 0, probe: str = "") -> dict[str, Any]:
         """The rater's stamps. They are the same on any site that has this rubric."""
+        stamps = (
+            self._blend_stamps(rubric, wording) if self.blend else self._stamps(rubric, wording)
+        )
+        spelled = json.dumps([stamps, rubric.version, probe], sort_keys=True)
+        return stamps | {"identity": hashlib.sha256(spelled.encode()).hexdigest()}
+
+    def _stamps(self, rubric: Rubric, wording: int) -> dict[str, Any]:
         chosen = {name: value for name, value in self.sampling.items() if value is not None}
         if "temperature" in chosen:
             chosen["temperature"] = float(chosen["temperature"])  # 0 and 0.0 are one judge.
-        stamps = {
+        return {
             "model": str(parse_model(self.model)),
             "prompt_hash": self.prompt(rubric).reworded(wording).hash,
             "sampling": {"max_tokens": REPLY_TOKENS} | chosen,
         }
-        spelled = json.dumps([stamps, rubric.version, probe], sort_keys=True)
-        return stamps | {"identity": hashlib.sha256(spelled.encode()).hexdigest()}
 
-    def rater(self, rubric: Rubric) -> Rater:
+    def _blend_stamps(self, rubric: Rubric, wording: int) -> dict[str, Any]:
+        members = sorted(judge.identity(rubric)["identity"] for judge in self.asked)
+        spelled = json.dumps([self.blend, members, wording], sort_keys=True)
+        prompt_hash = hashlib.sha256(spelled.encode()).hexdigest()
+        return {"model": self.model, "prompt_hash": prompt_hash, "sampling": {}}
+
+    def rater(self, rubric: Rubric, *, candidate: bool = False) -> Rater:
+        """Its row. Unless a `candidate` will do, it is a numbered version from now on."""
         label = "own prompt" if self.template else ""
-        return self._rater(rubric, label, self.identity(rubric))
+        if self.blend:
+            label = "panel" if len(members_of(self.blend)) > 1 else "rescaled"
+        kind = Rater.Kind.CANDIDATE if candidate else Rater.Kind.JUDGE
+        rater = self._rater(rubric, label, self.identity(rubric) | {"kind": kind})
+        if rater.settings is None:
+            rater.settings = asdict(self)
+            rater.save(update_fields=["settings"])
+        if not (candidate or rater.version):
+            versions.promote(rater)
+        return rater
 
     def twin(self, rubric: Rubric, probe: Rater.Probe, wording: int = 0) -> Rater:
         """The rater that holds a probe's ratings."""
-        label = f"wording {wording + 1}" if wording else "padded"
         stamps = self.identity(rubric, wording, probe)
-        return self._rater(rubric, label, stamps | {"probe": probe, "probe_of": self.rater(rubric)})
+        stamps |= {"probe": probe, "probe_of": self.rater(rubric), "kind": Rater.Kind.JUDGE}
+        return self._rater(rubric, PROBES[wording][2], stamps)
 
     def _rater(self, rubric: Rubric, label: str, stamps: dict[str, Any]) -> Rater:
         rater, _ = Rater.objects.get_or_create(
@@ -81,6 +141,29 @@ class Judge:
             name=(self.name or stamps["model"])[:200],
             prompt=label,
             identity=stamps["identity"],
-            defaults=stamps | {"kind": Rater.Kind.JUDGE, "rubric": rubric},
+            defaults=stamps | {"rubric": rubric},
         )
         return rater
+
+
+def judge_behind(rater: Rater, *, or_blend: bool = False) -> Judge | None:
+    """How to ask this rater again. None if its ratings came from elsewhere.
+
+    With `or_blend`, a blend of such ratings will do: it can be worked out again, if not asked.
+    """
+    if rater.settings:
+        return Judge(**rater.settings) if or_blend or not rater.is_imported else None
+    if rater.identity and rater.rubric and rater.model:
+        judge = Judge(
+            rater.model, rater.name * (rater.name != rater.model), sampling=rater.sampling
+        )
+        if judge.identity(rater.rubric)["identity"] == rater.identity:
+            return judge
+    return None
+
+
+def member_of(rater: Rater) -> dict[str, Any]:
+    """How a blend names one of the judges that it reads, on any site."""
+    judge = judge_behind(rater)
+    names = {"name": rater.name, "prompt": rater.prompt, "identity": rater.identity}
+    return names | {"settings": judge and asdict(judge)}

@@ -74,6 +74,9 @@ class Prompt:
     verdict_field: str = ""
     wording: int = 0
     verdict_pattern: str = ""
+    #: Sent as written, after the rubric or before a template.
+    instructions: str = ""
+    examples: str = ""
 
     def reworded(self, wording: int) -> "Prompt":
         return replace(self, wording=wording)
@@ -109,7 +112,8 @@ class Prompt:
             return getattr(shown, part) if part else found[0]
 
         # One pass, so that a placeholder inside the judged text stays as it is.
-        return [{"role": "user", "content": PLACEHOLDER.sub(fill, template)}]
+        parts = [self.instructions, self.examples, PLACEHOLDER.sub(fill, template)]
+        return [{"role": "user", "content": "\n\n".join(filter(None, parts))}]
 
     @property
     def schema(self) -> dict[str, Any] | None:
@@ -134,6 +138,8 @@ class Prompt:
             wordings.DATA_WARNING,
             self.guidelines and f"Guidelines:\n{wordings.reword(self.guidelines, self.wording)}",
             *map(self._describe, self.criteria),
+            wordings.reword(self.instructions, self.wording),
+            self.examples,
             wordings.CLOSINGS[self.wording],
             json.dumps(example, ensure_ascii=False),
         ]

@@ -12,14 +12,27 @@ MOST_NAMED = 20
 
 def judges_of(study: Study) -> QuerySet[Rater]:
     judges = study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None)
-    return judges.order_by("name", "prompt", "pk")
+    return judges.order_by("name", "version", "prompt", "pk")
 
 
 def named(study: Study, label: str) -> Rater:
-    """A judge as calibration prints it: "name", "name (prompt)" or "name #identity"."""
-    labels = {j: f"{j} #{j.short_identity}" if j.identity else str(j) for j in judges_of(study)}
-    key = label.strip().casefold()
-    found = [j for j, full in labels.items() if key in (str(j).casefold(), full.casefold())]
+    """A judge as calibration prints it: "name", "name v2" or "name v2 (prompt)".
+
+    The start of its identity, as in "name #46a5e8", finds it too.
+    """
+    labels, key = {judge: judge.label() for judge in judges_of(study)}, label.strip().casefold()
+
+    def spellings(judge: Rater) -> tuple[str, ...]:
+        plain = judge.label(numbered=False)
+        return (
+            labels[judge],
+            plain,
+            f"{judge.name} v{judge.version}",
+            f"{plain} #{judge.identity[:6]}",
+        )
+
+    found = [judge for judge in labels if key in map(str.casefold, spellings(judge))]
+    found = found or [judge for judge in labels if key == judge.name.casefold()]
     if len(found) == 1:
         return found[0]
     known = ", ".join(labels[judge] for judge in (found or list(labels))[:MOST_NAMED]) or "none"

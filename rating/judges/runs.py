@@ -12,10 +12,10 @@ from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs import Lease
 from assay_site.jobs.dispatch import mark_interrupted
-from rating.judges import replies, unscored
-from rating.judges.identity import Judge
+from rating.judges import blends, replies, unscored
+from rating.judges.identity import PROBES, Judge
 from rating.judges.prompts import Prompt, Shown
-from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Study
+from rating.models import Criterion, Item, JudgeRun, Rater, Rating, Rubric, Study
 from rounds.batch.caps import Cap
 from rounds.batch.sender import Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
 from rounds.models import Call
@@ -38,22 +38,24 @@ def start_run(
     only_rated: bool = False,
     run: str = "",
     again: bool = False,
+    candidate: bool = False,
 ) -> JudgeRun:
     """Have the judge give every rating that it has not given yet.
 
-    `items` are ids, by default the whole study. A new `run` name asks everything afresh.
+    `items` are ids, by default the whole study. A new `run` name asks everything afresh. A new
+    `candidate` gets no version, and counts nowhere. A blend has its members give the ratings.
     """
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"Repeats is {repeats}, but must be from 1 to {MAX_REPEATS}.")
-    model = parse_model(judge.model)
-    model.endpoint()
-    if not study.items.exclude(text="", text_b="").exists():
+    for asked in judge.asked:
+        parse_model(asked.model).endpoint()
+    if judge.asked and not study.items.exclude(text="", text_b="").exists():
         raise InputError(f"{study} has no outputs to judge. Import items with a `text` column.")
     cap = cap or Cap()
     mark_interrupted()
     with transaction.atomic():
         study.touch()  # Also a lock: two people starting the same judge get one run.
-        rater = judge.rater(study.rubric)
+        rater = judge.rater(study.rubric, candidate=candidate)
         new = JudgeRun(
             study=study,
             rater=rater,
@@ -77,6 +79,10 @@ def start_run(
 
 def ask_again(study: Study, judge: Judge, cap: Cap | None = None) -> JudgeRun:
     """Ask once more for each rating of the judge's that is unscored, and for no other."""
+    if judge.blend:
+        raise InputError(
+            "This judge makes no calls of its own. Ask its members again, then run it."
+        )
     name = (judge.name or str(parse_model(judge.model)))[:200]
     rater = study.raters.filter(
         name=name, identity=judge.identity(study.rubric)["identity"]
@@ -89,7 +95,9 @@ def ask_again(study: Study, judge: Judge, cap: Cap | None = None) -> JudgeRun:
     if (last := blank.aggregate(repeat=Max("repeat"))["repeat"]) is None:
         raise InputError(f"No reply of {rater} is unscored, so there is nothing to ask again.")
     probes = blank.exclude(rater=rater).exists() or blank.filter(order=Rating.Order.BA).exists()
-    return start_run(study, judge, repeats=last + 1, probes=probes, cap=cap, again=True)
+    return start_run(
+        study, judge, repeats=last + 1, probes=probes, cap=cap, again=True, candidate=True
+    )
 
 
 def refuse_if_reworded(judge: Judge, rater: Rater) -> None:
@@ -118,22 +126,31 @@ Asked = tuple[Pass, int, Shown]
 
 def perform(run: JudgeRun, lease: Lease) -> None:
     wait_for_turn(run, lease)
-    refuse_if_reworded(Judge(**run.judge), run.rater)
+    judge, rubric = Judge(**run.judge), run.rater.rubric
+    assert rubric
+    refuse_if_reworded(judge, run.rater)
     with lease.write():
-        passes = list(_passes(run))
+        passes = [trip for asked in judge.asked for trip in _passes(run, asked, rubric)]
     left = [(trip, _left(run, trip)) for trip in passes]
     waiting = sum(len(keys) for _, keys in left)
     total = run.progress_done + waiting if run.again else sum(len(t.item_ids) for t in passes)
     run.progress_done = total - waiting
     lease.progress(run.progress_done, total)
-    questions = (q for trip, keys in left for q in _questions(trip, keys))
-    lease.finish(capped=ask_all(run, lease, questions, partial(_store, run, lease)))
+    questions = (q for trip, keys in left for q in questions_of(trip, keys))
+    capped = ask_all(run, lease, questions, partial(_store, run, lease))
+    derived = blends.derive(judge, rubric, run.run) if judge.blend else []
+    with lease.write():
+        if derived:
+            known = run.rater.ratings.count()
+            blends.save(derived)
+            lease.update(ratings=run.ratings + run.rater.ratings.count() - known)
+            run.study.touch()
+        lease.finish(capped=capped)
 
 
-def _passes(run: JudgeRun) -> Iterator[Pass]:
-    judge, rubric = Judge(**run.judge), run.rater.rubric
-    assert rubric
+def _passes(run: JudgeRun, judge: Judge, rubric: Rubric) -> Iterator[Pass]:
     prompt = judge.prompt(rubric)
+    rater = judge.rater(rubric) if run.rater.blend else run.rater
     items = run.study.items.order_by("key")
     rated = list(_rated_by_people(items).values_list("pk", flat=True))
     chosen = rated if run.only_rated else list(items.values_list("pk", flat=True))
@@ -143,18 +160,16 @@ def _passes(run: JudgeRun) -> Iterator[Pass]:
     # Shuffled, so that a run which its cap cuts short has still rated a random sample.
     random.Random(run.study.seed).shuffle(chosen)
     order = Rating.Order.AB if prompt.is_pair else Rating.Order.NONE
-    yield Pass(run.rater, prompt, chosen, order)
+    yield Pass(rater, prompt, chosen, order)
     if run.probes:
         if prompt.is_pair:
-            yield Pass(run.rater, prompt, chosen, Rating.Order.BA)
+            yield Pass(rater, prompt, chosen, Rating.Order.BA)
         by_people = set(rated)
         sample = sorted(chosen, key=lambda pk: pk not in by_people)[:PROBE_ITEMS]
-        yield Pass(judge.twin(rubric, Rater.Probe.PADDING), prompt, sample, order)
-        for wording in (1, 2):
-            twin = judge.twin(rubric, Rater.Probe.REWORDING, wording)
-            yield Pass(twin, prompt.reworded(wording), sample, order)
+        for probe, wording, _ in PROBES:
+            yield Pass(judge.twin(rubric, probe, wording), prompt.reworded(wording), sample, order)
     for repeat in range(1, run.repeats):
-        yield Pass(run.rater, prompt, chosen, order, repeat)
+        yield Pass(rater, prompt, chosen, order, repeat)
 
 
 def _rated_by_people(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -177,7 +192,7 @@ def _left(run: JudgeRun, trip: Pass) -> dict[int, str]:
     return {pk: key(pk) for pk in trip.item_ids if pk not in rated}
 
 
-def _questions(trip: Pass, keys: dict[int, str]) -> Iterator[BatchRequest[Asked]]:
+def questions_of(trip: Pass, keys: dict[int, str]) -> Iterator[BatchRequest[Asked]]:
     model, schema, item_ids = parse_model(trip.rater.model), trip.prompt.schema, list(keys)
     for start in range(0, len(item_ids), CHUNK):
         chunk = item_ids[start : start + CHUNK]
@@ -190,12 +205,13 @@ def _questions(trip: Pass, keys: dict[int, str]) -> Iterator[BatchRequest[Asked]
             yield BatchRequest(keys[item.pk], request, (trip, item.pk, shown))
 
 
-def _ratings(run: JudgeRun, asked: Asked, answer: Call | Unanswerable) -> list[Rating]:
+def ratings_from(asked: Asked, answer: Call | Unanswerable, run: str = "") -> list[Rating]:
+    """An answer as unsaved ratings, one for each of the prompt's criteria."""
     trip, item_id, shown = asked
     readings = (
         replies.read(answer.reply, trip.prompt, shown.whole) if isinstance(answer, Call) else {}
     )
-    occasion = {"rater": trip.rater, "order": trip.order, "run": run.run, "repeat": trip.repeat}
+    occasion = {"rater": trip.rater, "order": trip.order, "run": run, "repeat": trip.repeat}
     ratings = []
     for criterion in trip.prompt.criteria:
         reading = asdict(readings.get(criterion.pk) or _unanswered(answer))
@@ -213,7 +229,7 @@ def _unanswered(answer: Call | Unanswerable) -> replies.Reading:
 
 
 def _store(run: JudgeRun, lease: Lease, answers: Answers[Asked]) -> None:
-    ratings = [each for asked, answer in answers for each in _ratings(run, asked, answer)]
+    ratings = [each for asked, answer in answers for each in ratings_from(asked, answer, run.run)]
     run.progress_done += len(answers)
     with lease.write(progress_done=run.progress_done):
         if run.again:

@@ -1,5 +1,6 @@
 from rating.models.deliveries import Delivery
-from rating.models.gates import DocumentScore, GateVersion, GoldenSet, Holdout, Scorecard, Scoring
+from rating.models.gates import DocumentScore, GateVersion, GoldenSet, Scorecard, Scoring
+from rating.models.holdouts import Holdout, Look
 from rating.models.items import Item
 from rating.models.judge_runs import JudgeRun
 from rating.models.queues import Desk, Invite, Place, Queue, Turn
@@ -21,6 +22,7 @@ __all__ = [
     "Invite",
     "Item",
     "JudgeRun",
+    "Look",
     "Place",
     "PseudonymKey",
     "Queue",

@@ -34,16 +34,6 @@ class Scorecard(models.Model):
         return f"static checks of item {self.item_id}"
 
 
-class Holdout(models.Model):
-    """A study's split into development and test. A group, once dealt, never changes sides."""
-
-    study = models.OneToOneField(Study, models.CASCADE, related_name="holdout")
-    split = models.JSONField()
-
-    def __str__(self) -> str:
-        return f"the split of {self.study}"
-
-
 class GateVersion(models.Model):
     """Weights and thresholds for one judge. The one chosen last is in force."""
 

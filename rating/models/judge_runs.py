@@ -39,7 +39,15 @@ class JudgeRun(Batch):
         return self.repeats, self.probes, self.item_ids, self.only_rated, self.again
 
     def overlapping(self) -> models.QuerySet["JudgeRun"]:
-        return self.rater.runs.filter(run=self.run).exclude(pk=self.pk)
+        """A panel asks its members' questions, so it overlaps with their runs too."""
+
+        def asked(rater: Rater) -> set[str]:
+            return {rater.identity, *(member["identity"] for member in rater.members)} - {""}
+
+        judges = self.study.raters.filter(probe_of=None).exclude(identity="")
+        sharing = [rater for rater in judges if asked(rater) & asked(self.rater)]
+        return JudgeRun.objects.filter(rater__in=sharing, run=self.run).exclude(pk=self.pk)
 
     def reopen(self) -> None:
-        parse_model(self.rater.model).endpoint()
+        if self.judge["model"]:
+            parse_model(self.judge["model"]).endpoint()

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
@@ -10,6 +12,8 @@ class Rater(models.Model):
     class Kind(models.TextChoices):
         HUMAN = "human"
         JUDGE = "judge"
+        #: A judge on trial with the development items. Nothing counts it until it is promoted.
+        CANDIDATE = "candidate"
         CHECK = "check", "Hidden check"
         #: The study's owner, settling an item on which people disagree.
         OWNER = "owner"
@@ -30,6 +34,10 @@ class Rater(models.Model):
     prompt_hash = models.CharField(max_length=64, blank=True)
     rubric = models.ForeignKey(Rubric, models.CASCADE, null=True, related_name="judges")
     sampling = models.JSONField(default=dict)
+    #: The fields of its `Judge`, with which it can be asked again. NULL for everyone else.
+    settings = models.JSONField(null=True, blank=True)
+    #: Among the study's judges of its name, from 1. Everyone else has 0.
+    version = models.PositiveIntegerField(default=0)
     #: A probe is a judge's twin, shown padded answers or a reworded rubric. It is no judge itself.
     probe_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="probes")
     probe = models.CharField(max_length=10, choices=Probe, blank=True)
@@ -46,12 +54,35 @@ class Rater(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.prompt})" if self.prompt else self.name
+        return self.label(numbered=self.version > 1)
+
+    def label(self, *, numbered: bool = True) -> str:
+        """As in "grader v2 (own prompt)"."""
+        number = f" v{self.version}" * bool(numbered and self.version)
+        name = self.name + (" candidate" if self.kind == self.Kind.CANDIDATE else number)
+        return f"{name} ({self.prompt})" if self.prompt else name
 
     @property
-    def short_identity(self) -> str:
-        """What tells apart two judges of one name, in print and on the command line."""
-        return self.identity[:6]
+    def blend(self) -> dict[str, Any] | None:
+        """How it rescales or combines other judges, if it does."""
+        return (self.settings or {}).get("blend")
+
+    @property
+    def members(self) -> list[dict[str, Any]]:
+        return members_of(self.blend)
+
+    @property
+    def is_imported(self) -> bool:
+        """Its ratings, or a member's, came from elsewhere."""
+        return not self.identity or any(not member["settings"] for member in self.members)
+
+
+def members_of(blend: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """Each judge that a blend reads, once: its name, prompt, identity and settings."""
+    if not blend:
+        return []
+    found = [blend["base"], *(each for fit in blend["fits"].values() for each in fit["judges"])]
+    return list({(m["name"], m["prompt"], m["identity"]): m for m in found}.values())
 
 
 class PseudonymKey(models.Model):

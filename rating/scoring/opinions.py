@@ -79,7 +79,7 @@ def judge_runs(
 def consensus(values: Sequence[float | None], rater: Rater) -> float | None:
     """The mean of the runs. Unless most of those due gave a score, the criterion is unscored."""
     scored = [value for value in values if value is not None]
-    due = max(len(values), RUNS if rater.identity else 1)
+    due = max(len(values), 1 if rater.is_imported else RUNS)
     return fmean(scored) if 2 * len(scored) > due else None
 
 

@@ -165,11 +165,11 @@ def test_the_demo_leaves_its_packs_for_the_server_to_validate(run_jobs):
 
 
 def test_an_audit_lapses_when_the_judge_changes(study):
-    study.raters.filter(name="sharp").update(identity="a" * 64, prompt_hash="1")
+    study.raters.filter(name="sharp").update(version=1, identity="a" * 64, prompt_hash="1")
     assert row_of(study, "sharp")["verdict"] == "PASS"
     newer = rate(study, "newer", [1], kind="judge")
-    Rater.objects.filter(pk=newer.pk).update(name="sharp", identity="b", prompt_hash="2")
-    sharp = row_of(study, "sharp #aaaaaa")
+    Rater.objects.filter(pk=newer.pk).update(name="sharp", identity="b", prompt_hash="2", version=2)
+    sharp = row_of(study, "sharp v1")
     assert (sharp["verdict"], sharp["lapsed"]) == ("CANNOT_CHECK", "The judge's prompt changed.")
 
 

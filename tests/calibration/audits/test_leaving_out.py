@@ -29,10 +29,10 @@ def test_a_wrong_name_leaves_nobody_out(assay, study):
 
 
 def test_leaving_out_a_newer_judge_brings_back_the_earlier_audit(maintainer, study):
-    study.raters.filter(name="sharp").update(identity="a" * 64)
+    study.raters.filter(name="sharp").update(version=1, identity="a" * 64)
     newer = rate(study, "newer", [1], kind="judge")
-    Rater.objects.filter(pk=newer.pk).update(name="sharp", identity="b" * 64)
-    assert row_of(study, "sharp #aaaaaa")["lapsed"]
+    Rater.objects.filter(pk=newer.pk).update(name="sharp", identity="b" * 64, version=2)
+    assert row_of(study, "sharp v1")["lapsed"]
     url = f"/studies/{study.pk}/judges/leave-out/{newer.pk}/"
     assert url in maintainer.get(f"/studies/{study.pk}/judges/").text
     assert "Put back" in maintainer.post(url, follow=True).text
