@@ -18,6 +18,11 @@ class Prompt:
 
     messages: Sequence[dict[str, Any]]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    #: The cells that the messages were made from, for an application that takes them apart.
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    #: How many earlier prompts of the pack say the same. If it is given, an answer is reused for
+    #: whatever says the same, and not only for a case and a prompt with the same names.
+    twin: int | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,11 @@ def load_pack(folder: Path | str) -> Pack:
     """Read the pack in `folder`, exporting its fixture if that is a git repository."""
     folder = Path(folder).expanduser()
     where = f"{folder}/"
+    if folder.is_file():
+        raise PackError(
+            f"{folder} is not a folder. If it is a table of cases, `assay init NAME --dataset "
+            f"{folder}` makes a pack of it."
+        )
     if not folder.is_dir():
         raise PackError(f"{folder} is not a folder. `assay init NAME` writes a new pack.")
     if not (folder / "pack.toml").exists():

@@ -65,7 +65,7 @@ def resolve(name_or_folder: str | Path, tell: Callable[[str], None] | None = Non
         if tell and pack.omissions:
             tell(pack.omissions)
         return store(pack)
-    if folder.is_dir() and not is_known(wanted):
+    if folder.exists() and not is_known(wanted):
         load_pack(folder)  # Raises, saying what the folder lacks.
     return named(wanted)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import product
 
 from django.db.models import Count, Q
 
+from assay.errors import InputError
 from assay.hashes import digest
 from assay_site.jobs import Lease
 from packs.cases import Case
@@ -33,7 +35,18 @@ def perform(generation: Generation, lease: Lease) -> None:
         require_valid(round_.version, since=round_.created)
     wait_for_turn(generation, lease)
     outputs = _Outputs(generation, lease)
-    capped = ask_all(generation, lease, outputs.requests(), outputs.store)
+    capped, failure = False, None
+    try:
+        if generation.is_sent:
+            outputs.grade_sent()
+        else:
+            capped = ask_all(generation, lease, outputs.requests(), outputs.store)
+    except InputError as error:  # The outputs that did come still get their grades.
+        failure = error
+    for name in outputs.kind.marked_by(outputs.pack):
+        capped |= import_module(name).mark(generation, lease)
+    if failure:
+        raise failure
     with lease.write():
         settle(generation, Round.Status.STOPPED if capped else Round.Status.FINISHED)
         lease.finish(capped=capped)
@@ -70,11 +83,26 @@ class _Outputs:
                 if (case.number, str(model), name, repeat) in self.earlier:
                     continue
                 prompt = case.prompts[name]
-                asked = [str(model), case.source, case.key, prompt.messages, ceiling]
+                is_named = prompt.twin is None
+                known_as = [case.source, case.key] if is_named else [prompt.twin]
+                asked = [str(model), *known_as, prompt.messages, ceiling]
                 # Stored calls have keys without these, and must still be found.
-                asked += filter(None, [name, dict(prompt.settings), repeat])
+                asked += filter(None, [is_named and name, dict(prompt.settings), repeat])
                 wanted = Wanted(case, str(model), name, repeat)
                 yield BatchRequest(digest(asked), request(model, prompt, ceiling), wanted)
+
+    def grade_sent(self) -> None:
+        ungraded = list(self.generation.documents.filter(grade={}).values_list("pk", flat=True))
+        for start in range(0, len(ungraded), CHUNK):
+            self.lease.end_if_stopping()
+            documents = list(Document.objects.filter(pk__in=ungraded[start : start + CHUNK]))
+            cases = {case.number: case for case in self.cases.read([d.number for d in documents])}
+            grades = self.kind.grade(self.pack, [(cases[d.number], d.text) for d in documents])
+            for document, graded in zip(documents, grades, strict=True):
+                document.text, document.value = graded.text, graded.value
+                document.grade = dict(graded.details)
+            with self.lease.write():
+                Document.objects.bulk_update(documents, ["text", "value", "grade"])
 
     def store(self, answers: Answers[Wanted]) -> None:
         replies = [(w.case, call.reply.text) for w, call in answers if isinstance(call, Call)]

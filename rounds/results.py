@@ -21,7 +21,7 @@ class Result:
     #: As the provider reported them, or None. A reused output keeps what it first cost.
     cost: float | None
     tokens: int | None
-    #: False after an error of the provider's or ours: the output says nothing about the model.
+    #: False after a provider's, a grader's or our own error: it says nothing about the model.
     counts: bool
     #: The row behind it, which has its page and its text or changes.
     output: Attempt | Document
@@ -46,4 +46,4 @@ def results(
         yield Result(a.system, case, case, value, a.cost, a.output_tokens, a.is_judged, a)
     for d in documents.order_by("generation", *Document.ORDER).iterator():
         cost, tokens = (d.call.cost, d.call.output_tokens) if d.call else (None, None)
-        yield Result(d.system, d.case, d.group, d.value, cost, tokens, d.is_answered, d)
+        yield Result(d.system, d.case, d.group, d.value, cost, tokens, d.counts, d)

@@ -1,7 +1,8 @@
 """The one way to start a round. Everything that can be refused is refused before any call."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib import import_module
 from string import ascii_uppercase
 
 from django.db import transaction
@@ -18,12 +19,15 @@ from packs.sandbox import choose_sandbox
 from packs.store import refuse_unsound, require_valid
 from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
-from rounds.models import Attempt, Generation, Round
+from rounds.models import Attempt, Document, Generation, Round
 from rounds.systems import MOST_COLUMNS, System, Systems, entrants
 
 DEFAULT_REPEATS = 5
 MOST_ATTEMPTS = 5_000
 MOST_TOKENS = 10_000_000
+
+#: Outputs that were made elsewhere: by system, then by case number, one for each repeat.
+Sent = Mapping[str, Mapping[int, Sequence[str]]]
 
 
 def start_round(
@@ -83,6 +87,46 @@ def start_round(
     return _start_calls(round_, job, cases or kind.cases(version), cap or Cap(), fresh)
 
 
+def start_sent(
+    version: PackVersion,
+    sent: Sent,
+    *,
+    only: Sequence[int] | None = None,
+    cap: Cap | None = None,
+    fresh: bool = False,
+    by: object = None,
+) -> Round:
+    """Store outputs that were made elsewhere, and return the round that is grading them.
+
+    Each system owes an output for every case, or for those in `only`. `cap` is for a judge.
+    """
+    refuse_unsound(version)
+    cases = kind_named(version.kind).cases(version)
+    numbers = cases.numbers() if only is None else sorted(set(only))
+    documents = [
+        Document(
+            number=case.number,
+            case=case.full_key,
+            name=case.name,
+            group=case.group,
+            model=system,
+            repeat=repeat,
+            text=text,
+            outcome=Document.Outcome.WRITTEN if text.strip() else Document.Outcome.EMPTY,
+        )
+        for case in cases.read(numbers)
+        for system in sorted(sent)
+        for repeat, text in enumerate(sent[system].get(case.number, ()))
+    ]
+    job = Generation(writers=sorted(sent), is_sent=True, case_numbers=only and numbers)
+    if not fresh:
+        job.plan = digest([version.hash, only, [(d.number, d.model, d.text) for d in documents]])
+    owed = sum(number not in own for own in sent.values() for number in numbers)
+    round_ = Round(version=version, pack_id=version.pack_id, size=len(documents) + owed)
+    round_.started_by, round_.assay_version = str(by or ""), __version__
+    return _submit(round_, job, cap or Cap(), documents)
+
+
 def validate_first(version: PackVersion, models: Systems = None) -> None:
     """For a caller that can wait for attempts: refuse an invalid pack now, not in its round."""
     require_command(version, "run")
@@ -117,12 +161,19 @@ def _start_attempts(round_: Round, systems: list[System], n: int | None) -> Roun
 def _start_calls(round_: Round, job: Generation, cases: Cases, cap: Cap, fresh: bool) -> Round:
     version, numbers = round_.version, job.case_numbers
     job.corpus, job.prompt_hash = cases.corpus, cases.prompt_hash
-    job.max_tokens, job.max_cost = cap.tokens, cap.cost
     if not fresh:
         asked = [version.hash, job.prompt_hash, sorted(job.writers), numbers, round_.max_tokens]
         job.plan = digest([cases.identity, asked + [job.repeats] * (job.repeats > 1)])
     each = len(job.writers) * len(cases.prompt_names) * job.repeats
     round_.size = each * len(cases.numbers() if numbers is None else numbers)
+    return _submit(round_, job, cap)
+
+
+def _submit(round_: Round, job: Generation, cap: Cap, sent: Sequence[Document] = ()) -> Round:
+    version = round_.version
+    for name in kind_named(version.kind).marked_by(version.load()):
+        import_module(name).check(version.load())
+    job.max_tokens, job.max_cost = cap.tokens, cap.cost
     round_.kind, round_.max_turns = version.kind, 1
     mark_interrupted()
     with transaction.atomic():
@@ -133,4 +184,7 @@ def _start_calls(round_: Round, job: Generation, cases: Cases, cap: Cap, fresh: 
         round_.save(force_insert=True)
         job.round = round_
         jobs.submit(job)
+        for document in sent:
+            document.generation = job
+        Document.objects.bulk_create(sent, batch_size=1_000)
     return round_

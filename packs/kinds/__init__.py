@@ -44,6 +44,13 @@ class PackKind(Protocol):
         """One for each reply to a plain call, in order. Reused replies are graded afresh."""
         return [Graded(text) for _, text in replies]
 
+    def marked_by(self, pack: Pack) -> Sequence[str]:
+        """Modules above, by name, whose models finish the grades that `grade` left waiting.
+
+        Each has `check(pack)`, which refuses before any call, and `mark(generation, lease)`.
+        """
+        return ()
+
     def validate(self, pack: Pack) -> tuple["Findings", str]:
         """Whether the check can be believed, and the name of the sandbox used, if any."""
         raise PackError(f"{pack.name} has no hidden check.")

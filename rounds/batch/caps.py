@@ -24,6 +24,10 @@ class Cap:
         if self.tokens < 1 or (self.cost is not None and not 0 < self.cost < math.inf):
             raise InputError("A budget cap must be more than zero.")
 
+    def share(self, part: float) -> "Cap":
+        """That part of it, for one of several jobs."""
+        return Cap(max(1, int(self.tokens * part)), self.cost and self.cost * part)
+
 
 def spent_by(job: Batch) -> tuple[int, float]:
     """The tokens and dollars that count against its cap so far."""

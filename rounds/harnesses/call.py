@@ -20,4 +20,6 @@ class PlainCall:
 
 def request(model: Model, prompt: Prompt, max_tokens: int | None = None) -> Request:
     """The one request. A round of many cases sends these as a batch, under one cap."""
-    return Request(model, prompt.messages, max_tokens=max_tokens, **prompt.settings)
+    return Request(
+        model, prompt.messages, max_tokens=max_tokens, inputs=prompt.inputs, **prompt.settings
+    )

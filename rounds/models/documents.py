@@ -18,6 +18,8 @@ class Generation(Batch, Receipted):
     corpus = models.ForeignKey(Corpus, models.PROTECT, null=True, related_name="generations")
     #: Models, as provider:name.
     writers = models.JSONField()
+    #: Its outputs were made elsewhere and sent in, and `writers` are whatever they are called.
+    is_sent = models.BooleanField(default=False)
     #: NULL is every case.
     case_numbers = models.JSONField(null=True, db_column="symbol_ids")
     repeats = models.PositiveIntegerField(default=1)
@@ -40,7 +42,7 @@ class Generation(Batch, Receipted):
         return rounds.filter(pk__in=[pk for pk, own in others if set(own) & set(self.writers)])
 
     def reopen(self) -> None:
-        for model in parse_models(self.writers):
+        for model in parse_models([] if self.is_sent else self.writers):
             model.endpoint()
         Round.objects.filter(pk=self.round_id).update(status=Round.Status.RUNNING)
 
@@ -94,6 +96,11 @@ class Document(models.Model):
     @property
     def system(self) -> str:
         return f"{self.model} ({self.prompt})" if self.prompt else self.model
+
+    @property
+    def counts(self) -> bool:
+        """Neither a provider nor a grader was at fault."""
+        return self.is_answered and "fault" not in self.grade
 
     @property
     def is_answered(self) -> bool:

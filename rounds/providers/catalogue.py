@@ -16,7 +16,12 @@ LONGEST_NAME = 200
 MOST_AT_ONCE = 256
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 #: The dialects, and the words by which PROVIDER_API may name each.
-APIS = {"responses": "response", "messages": "message|anthropic", "chat": "chat|completion"}
+APIS = {
+    "responses": "response",
+    "messages": "message|anthropic",
+    "chat": "chat|completion",
+    "app": "^app",
+}
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,8 @@ class Model:
         base_url = place.base_url
         if not urlsplit(base_url).path and (place.is_hosted or api == "messages"):
             base_url += "/v1"  # Anthropic's own tools take its address without the version.
+        if api == "app":
+            base_url = setting(address) or base_url  # The whole address, to its last slash.
         is_anthropic = self.provider == "anthropic"
         workspace = api_key("ANTHROPIC_WORKSPACE_ID", sent_to=address) if is_anthropic else ""
         headers = {"anthropic-workspace-id": workspace} if workspace else {}
@@ -244,7 +251,7 @@ def _api(provider: Provider) -> str:
     for api, words in APIS.items():
         if re.search(words, value):
             return api
-    raise InputError(f"{variable} must be chat, responses or messages.")
+    raise InputError(f"{variable} must be chat, responses, messages or app.")
 
 
 def _concurrency(provider: Provider) -> int | None:

@@ -1,7 +1,7 @@
 """One question to a model. Messages and tools are spelled as Chat Completions spells them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rounds.providers.catalogue import Model
@@ -27,6 +27,8 @@ class Request:
     top_p: float | None = None
     seed: int | None = None
     reasoning_effort: str | None = None
+    #: The cells that the messages were made from. Only a user's own application is sent them.
+    inputs: Mapping[str, str] = field(default_factory=dict)
     #: The prompt tokens reported for this conversation's previous request.
     read_before: int | None = None
     #: Settings and fields of the body that the provider has refused.

@@ -6,10 +6,14 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 
 from assay.errors import InputError
+from assay.tables.reader import read_bytes
 from assay_site.commands import AssayCommand, Output
 from packs import private, starters
+from packs.dataset.format import dataset_of
+from packs.dataset.starter import dataset_files
 from packs.documentation.format import starter_files
 from packs.expectations import learn_cases, with_setting
+from packs.loader import pack_of_files
 from packs.manifest import NAME
 from packs.pack import Pack
 from packs.sandbox import choose_sandbox
@@ -19,11 +23,13 @@ REPOSITORY_OPTIONS = ("from_commit", "repo", "test", "command", "setup", "brief"
 
 
 class Command(AssayCommand):
-    help = "Write a new pack: a small example, a past bug fix, or an open bug with a failing test."
+    help = "Write a new pack: an example, a table of cases, a past fix, or an open bug."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add("name", nargs="?", metavar="NAME", help="the folder to write; it names the pack")
+        add("--dataset", type=Path, metavar="FILE", help="write a pack around a table of cases")
+        add("--expected", metavar="COLUMN", help="with --dataset: the column of right answers")
         add("--docs", action="store_true", help="write a documentation pack")
         add("--github", action="store_true", help="write the workflow that runs rounds in issues")
         add("--source", metavar="URL", help="with --github: the git address to install Assay from")
@@ -40,13 +46,19 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output | None:
         from_repository = any(getattr(options, name) is not None for name in REPOSITORY_OPTIONS)
         if options.github:
-            if options.name or options.docs or from_repository:
+            if options.name or options.docs or options.dataset or from_repository:
                 raise InputError("--github writes a workflow, not a pack. Give it alone.")
             call_command("init_github", json=options.json, source=options.source)
             return None
         if options.source:
             raise InputError("--source goes with --github. For a pack's repository, use --repo.")
         folder = _new_folder(options.name)
+        if options.dataset:
+            if options.docs or from_repository:
+                raise InputError("--dataset takes no other option but --expected.")
+            return _from_table(folder, options.dataset.expanduser(), options.expected)
+        if options.expected:
+            raise InputError("--expected goes with --dataset FILE.")
         if options.docs and from_repository:
             raise InputError("--docs takes no other option. List repositories in its pack.toml.")
         if from_repository:
@@ -98,6 +110,19 @@ class Command(AssayCommand):
         if ignored := private.read_unignored(folder, (), ())[1]:
             write_tree(starters.without_fixture(with_setting(pack, "", "keep", ignored)), folder)
         return output
+
+
+def _from_table(folder: Path, path: Path, expected: str | None) -> Output:
+    files = dataset_files(folder.name, read_bytes(path), path.name, expected=expected)
+    dataset = dataset_of(pack_of_files(files))
+    graded = [f"{grader.type}, against the column {grader.column}" for grader in dataset.graders]
+    notes = [
+        f"  Cases:  {len(dataset):,}",
+        f"  Shown:  {', '.join(dataset.shown_columns)}. Write your own prompt in brief.md.",
+        f"  Grader: {graded[0] if graded else 'none. Add one in pack.toml, or use --expected.'}",
+        *dataset.table.notes,
+    ]
+    return _written(folder, files, notes, "eval")
 
 
 def _excluded(pack: Pack) -> str:

@@ -24,7 +24,7 @@ class Command(AssayCommand):
         if validation.error:
             raise InputError(validation.error)
         verdict = "is ready for a round" if validation.valid else "is not ready for a round"
-        lines = [f"{version} {verdict} (sandbox: {validation.sandbox})."]
+        lines = [f"{version} {verdict} (sandbox: {validation.sandbox or 'none needed'})."]
         for finding in validation.findings["findings"]:
             lines.append(f"{MARKS[finding['tone']]} {finding['sentence']}")
             lines += [f"    {line}" for text in finding["details"] for line in text.splitlines()]

@@ -1,5 +1,6 @@
 """The APIs that providers speak. Each is one module with a `Dialect`, listed here."""
 
+from rounds.providers.dialects.app import Application
 from rounds.providers.dialects.chat import ChatCompletions
 from rounds.providers.dialects.messages import Messages
 from rounds.providers.dialects.protocol import Dialect, Stream
@@ -10,6 +11,7 @@ DIALECTS: dict[str, Dialect] = {
     "chat": ChatCompletions(),
     "responses": Responses(),
     "messages": Messages(),
+    "app": Application(),
 }
 
 __all__ = ["DIALECTS", "Dialect", "Stream"]

@@ -1,0 +1,51 @@
+"""Graders turn a reply into a mark. Each type is one module with a `Grader`, listed here."""
+
+from assay.tables import Table
+from packs.graders.choice import Choice
+from packs.graders.contains import Contains
+from packs.graders.exact import Exact
+from packs.graders.json_value import JsonValue
+from packs.graders.judge import Judge
+from packs.graders.number import Number
+from packs.graders.protocol import Grader, Section
+from packs.graders.python import PythonFunction
+from packs.graders.regex import Regex
+from packs.pack import Pack, PackError
+
+#: By the `type` in pack.toml.
+GRADERS: dict[str, type[Grader]] = {
+    "exact": Exact,
+    "contains": Contains,
+    "regex": Regex,
+    "number": Number,
+    "choice": Choice,
+    "json": JsonValue,
+    "python": PythonFunction,
+    "judge": Judge,
+}
+SHARED_KEYS = ("type", "name", "expected", "extract")
+MOST_GRADERS = 20
+
+
+def grader_settings(pack: Pack) -> list[dict]:
+    """Each [[grader]] table of pack.toml, unread."""
+    if "graders" in pack.settings:
+        raise PackError("pack.toml: graders is not a setting. Write [[grader]] above each.")
+    listed = pack.settings.get("grader", [])
+    listed = listed if isinstance(listed, list) else [listed]
+    if len(listed) > MOST_GRADERS or not all(isinstance(each, dict) for each in listed):
+        raise PackError(f"pack.toml may hold up to {MOST_GRADERS} tables headed [[grader]].")
+    return listed
+
+
+def read_graders(pack: Pack, table: Table) -> list[Grader]:
+    """The pack's graders. Raises `InputError` for a wrong setting or a missing column."""
+    graders = []
+    for values in grader_settings(pack):
+        if not (own := GRADERS.get(name := str(values.get("type")).strip().lower())):
+            Section(values, "[[grader]]", list(values)).refuse(
+                "type", f"one of {', '.join(GRADERS)}"
+            )
+        settings = Section(values, f"the {name} [[grader]]", (*SHARED_KEYS, *own.keys))
+        graders.append(own(settings, pack, table))
+    return graders

@@ -1,0 +1,33 @@
+"""A pattern is found in the answer. It is the grader's `pattern`, or each case's own."""
+
+from assay.tables import Table
+from packs.graders.protocol import Grader, Row, Section, compiled
+from packs.pack import Pack, PackError
+
+
+class Regex(Grader):
+    keys = ("pattern", "negate")
+    needs_expected = False
+
+    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+        if bool(self.column) == bool(settings.text("pattern")):
+            raise PackError(
+                "pack.toml: a regex grader takes either pattern, or expected for a column of "
+                "patterns. Give one."
+            )
+        if not self.column:
+            compiled(pattern := settings.values["pattern"])
+            self.constant = pattern
+
+    def flaw_in(self, expected: str) -> str:
+        try:
+            compiled(expected)
+        except PackError as error:
+            return str(error)
+        return ""
+
+    def example(self, row: Row) -> None:
+        return None
+
+    def passes(self, answer: str, expected: str) -> tuple[bool, str]:
+        return compiled(expected).search(answer) is not None, answer
