@@ -112,3 +112,24 @@ def take_as_clarification(study: Study) -> Rubric:
     rubric.delete()
     clarify(before, rubric.guidelines, criteria)
     return before
+
+
+def described(rubric: Rubric) -> dict[str, Any]:
+    """All of a rubric that enters a judge's identity."""
+    criteria = list(rubric.criteria.values(*WORDS))
+    return {"version": rubric.version, "guidelines": rubric.guidelines, "criteria": criteria}
+
+
+def install(study: Study, description: dict[str, Any]) -> Rubric:
+    """Make this the study's rubric. Its version must be new to the study, or have no criteria."""
+    rubric, _ = Rubric.objects.update_or_create(
+        study=study,
+        version=description["version"],
+        defaults={"guidelines": description["guidelines"]},
+    )
+    Criterion.objects.bulk_create(
+        Criterion(rubric=rubric, position=position, **fields)
+        for position, fields in enumerate(description["criteria"])
+    )
+    study.touch()
+    return rubric

@@ -28,7 +28,7 @@ urlpatterns = [
     path("rate/<str:secret>/", rate.screen, name="rate"),
     path("rate/<str:secret>/me/", rate.own_page, name="rater-page"),
     path("invite/<slug:secret>/", invites.accept, name="invite"),
-    path("studies/from-pack/<int:pack_id>/", studies.from_pack, name="from-pack"),
+    path("studies/from-pack/<int:pack_id>/", studies.send_pack, name="from-pack"),
     path("studies/", studies.studies, name="studies"),
     path("studies/<int:study_id>/", include(study)),
     path("studies/<int:study_id>/judges/", include("rating.judges.urls")),

@@ -9,7 +9,7 @@ from calibration.gate_validation.records import validation_of
 from calibration.gate_validation.trials import start_trial
 from calibration.models import GateTrial
 from packs.models import StoredPack
-from rating.documentation import studies
+from rating import from_pack
 from rating.documentation.job import start_scoring
 from rating.documentation.setups import Wish, setup_for
 from rating.models import Scoring
@@ -19,7 +19,7 @@ from rounds.demo.documents import PACK
 
 def populate(show: Callable[[RenderableType], None]) -> None:
     pack = StoredPack.objects.filter(name=PACK).first()
-    if not (study := pack and studies.find_study(pack, simulated=True)):
+    if not (study := pack and from_pack.find_study(pack, simulated=True)):
         return
     if not study.gate_versions.exists() and (first := study.scorings.order_by("pk").first()):
         jobs.wait(GateTrial.objects.filter(pk=start_trial(study, Wish(), by="the demo").pk))

@@ -8,7 +8,8 @@ from assay.errors import InputError
 from calibration.monitors import frozen as monitors
 from packs.models import StoredPack
 from packs.store import resolve
-from rating.documentation import frozen, pack_scores, studies
+from rating import from_pack
+from rating.documentation import frozen, pack_scores
 from rating.documentation.documents import holds_documents
 from rating.models import Study
 
@@ -34,7 +35,7 @@ def subject_named(target: str) -> Subject:
     if pack_scores.names_pack(target):
         pack = resolve(target).pack
         pack.refresh_from_db()
-        return Subject(pack, studies.find_study(pack))
+        return Subject(pack, from_pack.find_study(pack))
     study = Study.objects.named(target)
     if not (study.pack or holds_documents(study)):
         raise InputError(f"{study} holds no documents, so it has no gate to freeze.")
@@ -44,7 +45,7 @@ def subject_named(target: str) -> Subject:
 def every_subject() -> list[Subject]:
     """Each documentation pack that has been used, and each validated study. Nothing simulated."""
     packs = StoredPack.objects.active().filter(current__kind="documentation").order_by("name")
-    subjects = [Subject(pack, studies.find_study(pack, simulated=False)) for pack in packs]
+    subjects = [Subject(pack, from_pack.find_study(pack, simulated=False)) for pack in packs]
     validated = Study.objects.filter(pack=None, simulated=False, gate_versions__fit__isnull=False)
     return [each for each in subjects if each.study or _is_built_but_unscored(each)] + [
         Subject(None, study) for study in validated.distinct().order_by("name")

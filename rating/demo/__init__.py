@@ -7,7 +7,7 @@ from django.db import transaction
 
 from assay_site.addresses import link_to
 from packs.models import StoredPack
-from rating import attempts, queue
+from rating import from_pack, queue
 from rating.demo import documents, people, replies
 from rating.models import Rater, Rating, Study
 from rating.queue import members
@@ -34,7 +34,7 @@ def _rate_attempts() -> None:
     pack = StoredPack.objects.filter(name=PACK).first()
     if pack is None or pack.studies.filter(simulated=True).exists():
         return
-    if not (sent := attempts.send_kind(pack, simulated=True)):
+    if not (sent := from_pack.send_one(pack, simulated=True)):
         return
     chance = random.Random(13)
     verdicts = Rating.objects.filter(item__study=sent.study, rater__kind=Rater.Kind.CHECK)

@@ -8,7 +8,8 @@ from django.db import transaction
 
 from assay_site import jobs
 from packs.store import named
-from rating.documentation import pack_scores, studies
+from rating import from_pack
+from rating.documentation import pack_scores
 from rating.documentation.setups import Wish
 from rating.models import Rater, Rating, Scoring, Study
 from rating.pseudonyms import pseudonym
@@ -29,7 +30,7 @@ def populate() -> None:
     version = named(PACK)
     written = pack_scores.generations(version.pack)
     generation = next((each for each in written if each.round.simulated), None)
-    if generation is None or studies.find_study(version.pack, simulated=True):
+    if generation is None or from_pack.find_study(version.pack, simulated=True):
         return
     scoring = pack_scores.start_pack_scoring(version.pack, Wish(), generation=generation)
     jobs.wait(Scoring.objects.filter(pk=scoring.pk))

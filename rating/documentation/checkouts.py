@@ -10,6 +10,7 @@ from django.db import transaction
 from assay.hashes import digest
 from packs.documentation.checks import MetricResult
 from packs.documentation.matcher import Match
+from rating import from_pack, rubrics
 from rating.chunks import chunks
 from rating.documentation import frozen, rubric, scorecards, studies
 from rating.documentation.frozen import Frozen
@@ -88,7 +89,7 @@ def study_for(pack_name: str, gate: Frozen, *, simulated: bool) -> Study:
     study, is_new = Study.objects.get_or_create(name=name, defaults=defaults)
     if is_new:
         with frozen.damage_refused(gate.path):
-            rubric.install(study, gate.rubric)
+            rubrics.install(study, gate.rubric)
     frozen.install(gate, study)
     return study
 
@@ -106,7 +107,7 @@ def store(study: Study, pack_name: str, documents: Sequence[Checked]) -> list[in
             for each in chunk
         ]
         with transaction.atomic():
-            studies.store_items(study, items)
+            from_pack.store_items(study, items)
             cards = {}
             for each, item in zip(chunk, items, strict=True):
                 each.item_id = item.pk

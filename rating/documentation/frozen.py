@@ -15,7 +15,8 @@ from django.utils import timezone
 from assay.errors import InputError
 from assay.hashes import digest
 from packs.models import StoredPack
-from rating.documentation import rubric, scorecards, studies
+from rating import from_pack, rubrics
+from rating.documentation import rubric, scorecards
 from rating.documentation.setups import Wish, setup_for, version_in_force
 from rating.judges.identity import Judge
 from rating.models import GateVersion, GoldenSet, Item, Rater, Scorecard, Study
@@ -53,7 +54,7 @@ class Frozen:
         if setup.rater:
             judge = {name: getattr(setup.rater, name) for name in STAMPS}
             judge |= {"runs": RUNS, "settings": setup.judge and asdict(setup.judge)}
-        wording = rubric.described(setup.rubric)
+        wording = rubrics.described(setup.rubric)
         return cls(setup.gate, setup.standing, wording, judge, study.simulated)
 
     def as_json(self) -> dict[str, Any]:
@@ -143,8 +144,8 @@ def thaw(folder: Path, pack: StoredPack) -> Study | None:
 @transaction.atomic
 def thaw_gate(frozen: Frozen, pack: StoredPack) -> Study:
     with damage_refused(frozen.path):
-        study = studies.study_of(pack, simulated=frozen.simulated, wording=frozen.rubric)
-    if rubric.described(study.rubric) != frozen.rubric:
+        study = from_pack.study_of(pack, simulated=frozen.simulated, wording=frozen.rubric)
+    if rubrics.described(study.rubric) != frozen.rubric:
         raise InputError(
             f"{frozen.path} has another rubric than the study {study}. Freeze the gate again."
         )
@@ -198,7 +199,7 @@ def _thaw_golden(path: Path, study: Study) -> None:
         if digest(data["documents"]) != data["hash"]:
             raise InputError("The documents no longer match their hash. Freeze them again.")
         items = [Item(study=study, **{n: d[n] for n in golden.FIELDS}) for d in data["documents"]]
-        studies.store_items(study, items)
+        from_pack.store_items(study, items)
         Scorecard.objects.bulk_create(
             (
                 Scorecard(item_id=item.pk, **{name: card[name] for name in scorecards.FIELDS})

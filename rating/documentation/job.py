@@ -10,6 +10,7 @@ from assay_site import jobs
 from assay_site.jobs import Lease
 from assay_site.jobs.dispatch import INTERRUPTED
 from packs.models import Corpus
+from rating import from_pack
 from rating.documentation import scorecards, studies
 from rating.documentation.setups import Setup
 from rating.judges.identity import Judge
@@ -96,7 +97,9 @@ def _writers_stamps(generation: Generation | None) -> dict[str, object] | None:
 
 def _item_ids(scoring: Scoring, lease: Lease) -> list[int]:
     if scoring.generation or scoring.corpus:
-        return studies.gather(scoring.study, scoring.generation, scoring.corpus, lease)
+        return from_pack.deliver(
+            scoring.study, studies.parcels(scoring.study, scoring.generation, scoring.corpus), lease
+        )
     if scoring.item_ids is not None:
         return scoring.item_ids
     return list(scoring.study.items.order_by("pk").values_list("pk", flat=True))

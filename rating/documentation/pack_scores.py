@@ -4,7 +4,8 @@ from assay.errors import InputError
 from packs.documentation.corpus_builder import folder_of
 from packs.models import Corpus, StoredPack
 from packs.pack import builtin_names
-from rating.documentation import frozen, setups, studies
+from rating import from_pack
+from rating.documentation import frozen, setups
 from rating.documentation.frozen import Frozen
 from rating.documentation.job import start_scoring
 from rating.documentation.setups import Wish
@@ -56,6 +57,6 @@ def start_pack_scoring(
     simulated = setups.is_simulated(wish.judge) or bool(generation and generation.round.simulated)
     if gate and gate.simulated == simulated:
         frozen.thaw_gate(gate, pack)
-    study = studies.study_of(pack, simulated=simulated)
+    study = from_pack.study_of(pack, simulated=simulated)
     setup = setups.setup_for(study, wish)
     return start_scoring(study, setup, generation=generation, corpus=corpus, cap=cap)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rating.models import Criterion, Rubric, Study
+from rating.models import Criterion
 
 GUIDELINES = (
     "You are shown some source code and documentation written for it. Rate the documentation as "
@@ -39,7 +39,7 @@ CRITERIA = {
 
 
 def written() -> dict[str, Any]:
-    """In the form that `described` gives."""
+    """In the form that `rubrics.described` gives."""
     criteria = [
         {
             "name": name,
@@ -53,24 +53,3 @@ def written() -> dict[str, Any]:
         for name, (question, *meanings) in CRITERIA.items()
     ]
     return {"version": 1, "guidelines": GUIDELINES, "criteria": criteria}
-
-
-def described(rubric: Rubric) -> dict[str, Any]:
-    """All of a rubric that enters a judge's identity."""
-    criteria = list(rubric.criteria.values("name", "question", "kind", "levels"))
-    return {"version": rubric.version, "guidelines": rubric.guidelines, "criteria": criteria}
-
-
-def install(study: Study, description: dict[str, Any]) -> Rubric:
-    """Make this the study's rubric. Its version must be new to the study, or have no criteria."""
-    rubric, _ = Rubric.objects.update_or_create(
-        study=study,
-        version=description["version"],
-        defaults={"guidelines": description["guidelines"]},
-    )
-    Criterion.objects.bulk_create(
-        Criterion(rubric=rubric, position=position, **fields)
-        for position, fields in enumerate(description["criteria"])
-    )
-    study.touch()
-    return rubric

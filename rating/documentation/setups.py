@@ -10,7 +10,7 @@ from assay import stats
 from assay.errors import InputError
 from assay.results import Estimate
 from assay.splits import Split
-from rating import arrays, holdout
+from rating import arrays, holdout, rubrics
 from rating.documentation import rubric
 from rating.judges.identity import Judge, judge_behind
 from rating.models import GateVersion, Rater, Rubric, Study
@@ -173,7 +173,7 @@ def _rubric_of(study: Study) -> Rubric:
         current = study.rubrics.order_by("version").last()
         if current and current.criteria.exists():
             return current
-        return rubric.install(
+        return rubrics.install(
             study, rubric.written() | {"version": current.version if current else 1}
         )
 

@@ -1,19 +1,16 @@
 """A documentation pack's documents as the items of a study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 from typing import Any
 
-from django.db import transaction
-
 from assay.hashes import digest
-from assay_site.jobs import Lease
 from packs.models import Corpus, CorpusSymbol, StoredPack
 from packs.symbols import Symbol
-from rating import queue
 from rating.chunks import chunks
 from rating.documentation import rubric, scorecards
+from rating.from_pack import Layout, Parcel, rounds_of
 from rating.models import Item, Scorecard, Study
 from rounds.models import Document, Generation
 
@@ -24,26 +21,19 @@ EXISTING = "existing documentation"
 ENOUGH_GROUPS = 10
 
 
-def study_of(
-    pack: StoredPack, *, simulated: bool = False, wording: dict[str, Any] | None = None
-) -> Study:
-    """The pack's study. Whatever a simulated model wrote or judged has a study of its own."""
-    with transaction.atomic():
-        StoredPack.objects.select_for_update().get(pk=pack.pk)
-        if study := find_study(pack, simulated=simulated):
-            return study
-        stem = pack.name + "-simulated" * simulated
-        names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-        name = next(name for name in names if not Study.objects.filter(name=name).exists())
-        study = Study.objects.create(name=name, pack=pack, simulated=simulated, shape=SHAPE)
-        rubric.install(study, wording or rubric.written())
-    return study
+class Documents(Layout):
+    noun, simulated = "document", "-simulated"
 
+    def parcels(self, study: Study) -> Iterator[Parcel]:
+        rounds = rounds_of(study).filter(for_monitor=False)
+        for generation in Generation.objects.filter(round__in=rounds).order_by("created"):
+            yield from parcels(study, generation, None)
 
-def find_study(pack: StoredPack, *, simulated: bool | None = None) -> Study | None:
-    """Unless told which, the real study before the simulated one."""
-    studies = pack.studies.all() if simulated is None else pack.studies.filter(simulated=simulated)
-    return studies.order_by("simulated", "pk").first()
+    def wording(self) -> dict[str, Any]:
+        return rubric.written()
+
+    def shape(self, pack: StoredPack) -> str:
+        return SHAPE
 
 
 def item_for(study: Study, source: str, symbol: Symbol, system: str, text: str) -> Item:
@@ -61,17 +51,6 @@ def item_for(study: Study, source: str, symbol: Symbol, system: str, text: str) 
     )
 
 
-def store_items(study: Study, items: Sequence[Item]) -> bool:
-    """Save those that the study lacks, and give each its id. True if any was new."""
-    study.touch()  # Also a lock.
-    known = dict(study.items.filter(key__in=[item.key for item in items]).values_list("key", "pk"))
-    new = Item.objects.bulk_create({i.key: i for i in items if i.key not in known}.values())
-    known |= {item.key: item.pk for item in new}
-    for item in items:
-        item.pk = known[item.key]
-    return bool(new)
-
-
 @dataclass(frozen=True)
 class _Written:
     row: CorpusSymbol
@@ -80,14 +59,11 @@ class _Written:
     cut_off: bool = False
 
 
-def gather(
-    study: Study, generation: Generation | None, corpus: Corpus | None, lease: Lease
-) -> list[int]:
-    """Add a round's documents and those that exist in a corpus. Returns their items' ids."""
-    home = generation.corpus if generation else corpus
-    assert home
-    level, grew = _group_level(study, home), False
-    ids: list[int] = []
+def parcels(study: Study, generation: Generation | None, corpus: Corpus | None) -> Iterator[Parcel]:
+    """A round's documents and those that exist in a corpus, each checked against its project."""
+    if not (home := generation.corpus if generation else corpus):
+        return
+    level = _group_level(study, home)
     for batch in _batches(generation, corpus):
         items = [_item(study, written, level) for written in batch]
         keys = [item.key for item in items]
@@ -98,21 +74,16 @@ def gather(
             for item, written in zip(items, batch, strict=True)
             if (item.key, written.row.pk) not in checked
         ]
-        with lease.write(progress_done=len(ids), progress_total=len(ids) + len(items)):
-            grew |= store_items(study, items)
-            if not all(written.row.snapshot.publishable for written in batch):
-                Study.objects.filter(pk=study.pk).update(publishable=False)
-            scorecards.save(
-                [
-                    scorecards.card_for(i, found, symbol=row, in_project=True)
-                    for i, row, found in due
-                ]
-            )
-        ids += [item.pk for item in items]
-    if grew:
-        with lease.write():
-            queue.refresh(study)
-    return ids
+        yield Parcel(items, then=partial(_keep_checks, study, batch, due))
+
+
+def _keep_checks(
+    study: Study, batch: list[_Written], due: list[tuple[Item, CorpusSymbol, scorecards.Results]]
+) -> None:
+    if not all(written.row.snapshot.publishable for written in batch):
+        Study.objects.filter(pk=study.pk).update(publishable=False)
+    cards = [scorecards.card_for(i, found, symbol=row, in_project=True) for i, row, found in due]
+    scorecards.save(cards)
 
 
 def _batches(generation: Generation | None, corpus: Corpus | None) -> Iterator[list[_Written]]:

@@ -5,11 +5,11 @@ from rating.models.studies import Study
 
 
 class Delivery(Job):
-    """Sends a pack's attempts to its study, when they are too many to wait for."""
+    """Sends a pack's outputs to its study, when they are too many to wait for."""
 
-    performer = "rating.attempts.perform"
+    performer = "rating.from_pack.perform"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="deliveries")
 
     def __str__(self) -> str:
-        return f"sending attempts to {self.study}"
+        return f"sending outputs to {self.study}"

@@ -10,9 +10,9 @@ from assay import taxonomy
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
-from packs.kinds import kind_named, kind_names
+from packs.kinds import kind_names
 from packs.models import StoredPack
-from rating import attempts, results, sample_size
+from rating import from_pack, results, sample_size
 from rating.models import Study
 from rating.views.versions import rubric_asked
 
@@ -55,23 +55,22 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
 
 @requires(Role.MAINTAINER)
 @require_POST
-def from_pack(request: HttpRequest, pack_id: int) -> HttpResponse:
+def send_pack(request: HttpRequest, pack_id: int) -> HttpResponse:
     pack = get_object_or_404(StoredPack, pk=pack_id)
-    if pack.current and not kind_named(pack.current.kind).in_workspace:
-        messages.warning(request, f"The documents of {pack} join its study when they are scored.")
-        return redirect(pack)
-    sent = attempts.send(pack)
+    sent = from_pack.send(pack, pairs=(pairs := "pairs" in request.POST))
+    noun = "pair" if pairs else from_pack.layout_of(pack).noun
     if not sent:
-        messages.warning(
-            request,
-            f"{pack} has no attempts to rate yet. Decide a round of it, or run a repeat: "
-            "attempts stay out of studies while their round is blind.",
+        advice = (
+            "It takes two systems whose outputs differ."
+            if pairs
+            else "Run a round of it. A blind round's stay out of studies until it is decided."
         )
+        messages.warning(request, f"{pack} has no {noun}s to rate yet. {advice}")
         return redirect("rating:studies")
     for one in sent:
-        if one.added:
-            words = f"Sent {one.added} attempt{pluralize(one.added)} to {one.study}."
+        if one.added or one.goes_on:
+            words = f"Sent {one.added} {noun}{pluralize(one.added)} to {one.study}."
             messages.success(request, words + (" More are on their way." if one.goes_on else ""))
-    if not any(one.added for one in sent):
-        messages.success(request, f"Every attempt that can be rated is in {sent[0].study} already.")
+    if not any(one.added or one.goes_on for one in sent):
+        messages.success(request, f"Every {noun} that can be rated is in {sent[0].study} already.")
     return redirect(sent[0].study)

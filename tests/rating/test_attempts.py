@@ -2,7 +2,7 @@ import pytest
 
 from packs.loader import load_pack
 from packs.store import store
-from rating import attempts, rubrics
+from rating import from_pack, rubrics
 from rating.models import Criterion, Rating, Study
 from rounds.decision import NONE, choose
 from rounds.providers.scripted import writes
@@ -31,7 +31,7 @@ def test_only_decided_attempts_with_an_artefact_are_sent_and_only_once(maintaine
     assert "already" in send(maintainer, version)
     study = Study.objects.get()
     assert verdicts(study) == [("openai:aardvark", 1), ("openai:bumblebee", 0)]
-    criterion = Criterion(name=attempts.CRITERION, kind="binary", question="Reworded?")
+    criterion = Criterion(name=from_pack.CRITERION, kind="binary", question="Reworded?")
     rubrics.publish(study, "", [criterion])
     assert verdicts(study) == [("openai:aardvark", 1), ("openai:bumblebee", 0)]
 
@@ -40,7 +40,7 @@ def test_a_rater_sees_what_was_produced_but_no_model_and_no_verdict(version, mod
     code = "# By Aardvark, a Claude model\ndef double(n):\n    return f'{n} | aardvark <b>*x*'\n"
     models["aardvark"] = writes({"solution.py": code})
     play("aardvark", n=1)
-    page = Person(attempts.send(version.pack)[0].study).look().page
+    page = Person(from_pack.send(version.pack)[0].study).look().page
     assert "<td>3 | [hidden] &lt;b&gt;*x*</td>" in page
     assert "double a number" in page and "if you read code" in page
     assert not any(
@@ -51,14 +51,14 @@ def test_a_rater_sees_what_was_produced_but_no_model_and_no_verdict(version, mod
 def test_without_an_outcome_script_the_change_itself_is_shown(db, tmp_path, play):
     plain = store(load_pack(write_pack(tmp_path / "plain", files={"outcome.py": None})))
     play("aardvark", n=1, version=plain)
-    assert "+" + RIGHT.splitlines()[1] in attempts.send(plain.pack)[0].study.items.get().text
+    assert "+" + RIGHT.splitlines()[1] in from_pack.send(plain.pack)[0].study.items.get().text
 
 
 @pytest.mark.usefixtures("models")
 def test_many_attempts_go_on_in_the_background(monkeypatch, version, play, run_jobs):
-    monkeypatch.setattr(attempts, "BATCH", 1)
+    monkeypatch.setattr("rating.chunks.CHUNK", 1)
     play("aardvark", n=3)
-    (sent,) = attempts.send(version.pack)
+    (sent,) = from_pack.send(version.pack)
     assert (sent.added, sent.goes_on) == (1, True)
     run_jobs()
     assert verdicts(sent.study) == [("openai:aardvark", 1)] * 3
@@ -68,4 +68,4 @@ def test_what_an_attempt_produced_keeps_its_white_space(version, models, play):
     code = "def double(n):\n    return f' {n}  a\\n\\tb '\n"
     models["aardvark"] = writes({"solution.py": code})
     play("aardvark", n=1)
-    assert "<td> 3  a\n\tb </td>" in Person(attempts.send(version.pack)[0].study).look().page
+    assert "<td> 3  a\n\tb </td>" in Person(from_pack.send(version.pack)[0].study).look().page

@@ -17,7 +17,7 @@ from packs.store import resolve
 from rating.documentation.documents import holds_documents
 from rating.documentation.pack_scores import names_pack
 from rating.documentation.setups import Wish
-from rating.documentation.studies import find_study
+from rating.from_pack import find_study
 from rating.judges import roster
 from rating.models import Study
 

@@ -21,7 +21,7 @@ from packs.kinds.documentation import Symbols, prompt_hash
 from packs.models import Corpus
 from rating.documentation.job import start_scoring
 from rating.documentation.setups import Setup, Wish, setup_for, version_in_force
-from rating.documentation.studies import find_study, study_of
+from rating.from_pack import find_study, study_of
 from rating.models import DocumentScore, Scoring, Study
 from rating.scoring.composite import Decision
 from rating.scoring.golden import golden_items, golden_set

@@ -15,7 +15,8 @@ from packs.loader import load_pack
 from packs.models import Corpus, StoredPack
 from packs.pack import Pack
 from packs.store import resolve
-from rating.documentation import checkouts, frozen, pack_scores, setups, studies, terminal
+from rating import from_pack
+from rating.documentation import checkouts, frozen, pack_scores, setups, terminal
 from rating.documentation.documents import documents_among
 from rating.documentation.frozen import Frozen
 from rating.documentation.job import start_scoring
@@ -122,7 +123,7 @@ class Command(AssayCommand):
     def site_gate(self, pack: Pack, options: Namespace) -> Frozen:
         stored = self.uses_database(options) and StoredPack.objects.filter(name=pack.name).first()
         simulated = setups.is_simulated(options.judge)
-        study = studies.find_study(stored, simulated=simulated) if stored else None
+        study = from_pack.find_study(stored, simulated=simulated) if stored else None
         return Frozen.of(study) if study else Frozen.starting()
 
     def judged(
@@ -200,7 +201,7 @@ def _score_pack(options: Namespace) -> Scoring:
         if generation is None:
             raise InputError(f"{str(round_).capitalize()} wrote no documents for {version.name}.")
     corpus = built_corpus(version, folder) if options.existing or not generation else None
-    study = studies.find_study(version.pack, simulated=False)
+    study = from_pack.find_study(version.pack, simulated=False)
     has_own_gate = study and study.gate_versions.filter(fit__isnull=False).exists()
     gate = None
     if options.frozen or not has_own_gate:
