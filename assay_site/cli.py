@@ -33,6 +33,7 @@ GROUPS = {
         "export": "Write a study to files",
         "run-judge": "Have a judge rate a study",
         "calibrate": "Measure a study's judges against its people",
+        "tune-judge": "Mend a judge, and prove it on held-out labels",
         "judge": "Audit a judge from one file",
         "controls": "Show whether a score survives its controls",
         "obligations": "Show what a number owes before it is believed",

@@ -16,7 +16,7 @@ import numpy as np
 
 from assay import stats
 from assay.judge import blend
-from assay.judge.audit_data import CATEGORIES, PAIR, SCALE
+from assay.judge.audit_data import PAIR, SCALE
 from assay.judge.blend import Targets
 from assay.judge.looks import lowest
 from assay.judge.side_by_side import Panel, Sampling, SideBySide
@@ -30,7 +30,6 @@ KINDS = {"summeval": SCALE, "hanna": SCALE, "docstrings": SCALE, "pandalm": PAIR
 SCALES = {
     SCALE: Scale.of_numbers((1, 2, 3, 4, 5), "quadratic"),
     PAIR: Scale.of_numbers((0, 1, 2)),
-    CATEGORIES: Scale.of_numbers((0, 1, 2)),
 }
 #: Judges by items, people's panel, and their labels as a fit reads them.
 Criterion = tuple[Floats, Panel, Targets]
@@ -93,8 +92,11 @@ def on_noise(criterion: Criterion, seed: int) -> bool:
     return trial((shuffled, panel, people), seed)[2]
 
 
-def worth(criterion: Criterion, draws: int) -> tuple[float, float]:
-    """People's squared error alone over that with the panel, and how often its interval covers."""
+def worth(criterion: Criterion, draws: int) -> tuple[float, float, float]:
+    """People alone over people with the panel, in squared error and in squared interval width.
+
+    Then how often the panel's interval covers the truth.
+    """
     said, _, people = criterion
     merits, truth = blend.merits(said, people.kind), people.mean.mean()
     ends, size = (1, 5) if people.kind == SCALE else (0, 1), said.shape[1]
@@ -103,19 +105,24 @@ def worth(criterion: Criterion, draws: int) -> tuple[float, float]:
         drawn = np.random.default_rng([2, seed]).permutation(size) < LABELS
         human = np.where(drawn, people.mean, np.nan)
         scores = blend.cross_fitted(merits, replace(people, mean=human)).clip(*ends)
-        found = stats.corrected_mean(human, scores, scale=ends, resamples=0)
-        assert isinstance(found, Estimate)
-        errors = (human[drawn].mean() - truth) ** 2, (found.value - truth) ** 2
-        rows.append([*errors, found.low <= truth <= found.high])
-    alone, helped, covered = np.mean(rows, axis=0)
-    return alone / helped, covered
+        found = stats.correction(human, scores, scale=ends, resamples=0)
+        assert isinstance(found, stats.Correction)
+        both = found.human_only, found.corrected
+        rows.append(
+            [
+                [(e.value - truth) ** 2, (e.high - e.low) ** 2, e.low <= truth <= e.high]
+                for e in both
+            ]
+        )
+    alone, helped = np.mean(rows, axis=0)
+    return alone[0] / helped[0], alone[1] / helped[1], helped[2]
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--splits", type=int, default=25)
-    parser.add_argument("--draws", type=int, default=250)
+    parser.add_argument("--draws", type=int, default=2000)
     options = parser.parse_args()
     false_gains: list[bool] = []
     for name, kind in KINDS.items():
@@ -130,9 +137,10 @@ def main() -> None:
         )
         false_gains += [on_noise(c, seed) for c in found for seed in range(options.splits)]
         if name in ("summeval", "pandalm"):
-            ratio, covered = np.mean([worth(c, options.draws) for c in found], axis=0)
+            by_error, by_width, covered = np.mean([worth(c, options.draws) for c in found], axis=0)
             draws = options.draws * len(found)
-            print(f"  a rating is worth {ratio:.2f}; coverage {covered:.1%} in {draws:,} draws")
+            print(f"  a rating is worth {by_error:.2f} by error and {by_width:.2f} by interval")
+            print(f"  coverage {covered:.1%} in {draws:,} draws")
     print(f"noise: a gain claimed in {np.mean(false_gains):.1%} of {len(false_gains)} trials")
 
 

@@ -9,14 +9,16 @@ from django.db.models import Q
 
 from assay.errors import InputError
 from assay.judge.names import check_own
+from assay.judge.thresholds import Thresholds
 from assay.results import Verdict
 from assay_site.edition import edition
 from calibration.audits import lapses, standards
 from calibration.audits.conclusion import Row, conclusion
 from calibration.audits.ledger import Books
+from calibration.audits.study_data import Scope
 from calibration.models import AuditSettings, Headline
-from rating import results
-from rating.models import JudgeRun, Rubric, Study
+from rating import arrays, results
+from rating.models import Criterion, JudgeRun, Rater, Rubric, Study
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,19 @@ class StudyAudit:
     def _bars(self) -> dict[str, float]:
         return standards.thresholds(self._settings.thresholds, self.thresholds).as_json()
 
+    @property
+    def _scope(self) -> dict[str, Any]:
+        return {**({"resample": "items"} if self._settings.groups_are_slices else {}), **self.scope}
+
+    def loaded(self) -> tuple[Scope, Thresholds]:
+        """For a job: the study's data as its audits read it, and the bars that they hold."""
+        return Scope(arrays.load(self.study, self.rubric), **self._scope), Thresholds.of(self._bars)
+
     def _get(self, function: str, **parameters: Any) -> results.Result:
-        declared = {"resample": "items"} if self._settings.groups_are_slices else {}
         return results.get(
             self.study,
             f"calibration.audits.{function}",
-            {**parameters, **declared, **self.scope},
+            {**parameters, **self._scope},
             rubric=self.rubric,
             wait=self.wait,
         )
@@ -75,6 +84,13 @@ class StudyAudit:
 
     def selection(self, criterion: int, judge: int, cell: Mapping[str, Any]) -> results.Result:
         return self._get("detail.selection", criterion=criterion, judge=judge, cell=cell)
+
+    def changes(self, criterion: Criterion, judge: Rater, earlier: Rater) -> results.Result:
+        ids = {"criterion": criterion.pk, "judge": judge.pk, "earlier": earlier.pk}
+        return self._get("changes.compute", **ids)
+
+    def costs(self, criterion: Criterion) -> results.Result:
+        return self._get("costs.compute", criterion=criterion.pk)
 
     def steadiness(self, judge: int, run: str) -> results.Result:
         return self._get("detail.of_run", judge=judge, run=run, thresholds=self._bars)

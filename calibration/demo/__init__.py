@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from rich.console import RenderableType
 
-from calibration.demo import audits, gates, monitors
+from calibration.demo import audits, gates, harsh, monitors
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
+    harsh.populate(show)
     audits.populate(show)
     gates.populate(show)
     monitors.populate(show)

@@ -10,6 +10,7 @@ from calibration.models.monitors import (
     Series,
 )
 from calibration.models.reports import SiteReport
+from calibration.models.tunings import Tuning
 from calibration.models.validations import GateTrial
 
 __all__ = [
@@ -29,4 +30,5 @@ __all__ = [
     "SensitivityTest",
     "Series",
     "SiteReport",
+    "Tuning",
 ]

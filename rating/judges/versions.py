@@ -1,11 +1,13 @@
 """Judges of one name are numbered versions. A candidate has no number until it is promoted."""
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from assay_site.models import LogEntry
-from rating.models import Rater, Study
+from rating.models import Criterion, Rater, Study
+
+KINDS = (Rater.Kind.JUDGE, Rater.Kind.CANDIDATE)
 
 
 def number_new(study: Study) -> None:
@@ -36,3 +38,19 @@ def promote(candidate: Rater, by: object = None) -> None:
     candidate.refresh_from_db()
     if is_new:
         LogEntry.record(by, f"promoted {candidate} in", candidate.study)
+
+
+def on(criterion: Criterion) -> QuerySet[Rater]:
+    """The versions and candidates that have rated a criterion."""
+    raters = criterion.rubric.study.raters.filter(kind__in=KINDS, probe_of=None)
+    return raters.filter(Exists(criterion.ratings.filter(rater=OuterRef("pk"))))
+
+
+def before(rater: Rater, criterion: Criterion) -> Rater | None:
+    """The version that it follows. Of prompts imported together, that is the one it blends."""
+    line = on(criterion).filter(name=rater.name, kind=Rater.Kind.JUDGE).exclude(pk=rater.pk)
+    line = line.filter(
+        Q(version__lt=rater.version) if rater.version else Q(created__lt=rater.created)
+    )
+    source = rater.blend["base"]["prompt"] if rater.blend else None
+    return max(line, key=lambda each: (each.version, each.prompt == source, each.pk), default=None)

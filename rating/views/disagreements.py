@@ -14,7 +14,6 @@ from assay.errors import InputError
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
-from packs.kinds import kind_named
 from rating import results
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.screen import material
@@ -41,8 +40,6 @@ def disagreements(request: HttpRequest, study_id: int) -> HttpResponse:
         if row["item"] in found
     ]
     context = {"study": study, "rubric": rubric, "result": result, "page": page, "rows": rows}
-    version = study.pack and study.pack.current
-    context["of_attempts"] = version and kind_named(version.kind).in_workspace
     return render(request, "rating/disagreements.html", context)
 
 

@@ -74,6 +74,17 @@ def test_the_database_opens_whole(upgraded, tmp_path):
     assert counts == {("openai:aardvark", 2, 2), ("openai:bumblebee", 0, 2)}
 
 
+def test_judges_are_numbered_and_keep_their_settings_and_gates_their_looks(upgraded):
+    upgraded.json("scoreboard", "doubling")
+    now = rows_of(upgraded.folder / "home/assay.sqlite3")
+    for run in now["rating_judgerun"].values():
+        judge = now["rating_rater"][run["rater_id"]]
+        assert judge["version"] > 0
+        assert json.loads(judge["settings"])["model"] == json.loads(run["judge"])["model"]
+    tested = {gate["digest"] for gate in now["rating_gateversion"].values() if gate["looked_at"]}
+    assert {look["key"] for look in now["rating_look"].values()} == tested != set()
+
+
 def test_the_backup_restores_whole(new_site, tmp_path):
     site = new_site()
     site.json("restore", FORMAT_1 / "backup.zip")

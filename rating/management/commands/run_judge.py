@@ -8,8 +8,8 @@ from assay.results import estimate_from_json
 from assay.tables.reader import read_bytes, read_text
 from assay_site import jobs
 from assay_site.commands import AssayCommand, Output
-from rating.judges import repeatability, unscored
-from rating.judges.identity import REPLY_TOKENS, Judge
+from rating.judges import repeatability, roster, unscored
+from rating.judges.identity import REPLY_TOKENS, Judge, judge_behind
 from rating.judges.refusals import refusal_note, refused_settings
 from rating.judges.runs import ask_again, start_run
 from rating.models import JudgeRun, Study
@@ -24,7 +24,9 @@ class Command(AssayCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("study")
-        add("--model", required=True, help="provider:name")
+        which = parser.add_mutually_exclusive_group(required=True).add_argument
+        which("--model", help="provider:name")
+        which("--judge", metavar="NAME", help='or one of the study\'s own, such as "grader v2"')
         add("--name", default="", help="what to call the judge (default: its model)")
         add("--repeats", type=int, default=3, metavar="N")
         add("--no-probes", action="store_true", help="do not swap, pad or reword")
@@ -39,7 +41,8 @@ class Command(AssayCommand):
         caps.add_flags(parser)
 
     def run(self, options: Namespace) -> Output:
-        study, judge = Study.objects.named(options.study), judge_from(options)
+        study = Study.objects.named(options.study)
+        judge = stored_judge(study, options) if options.judge else judge_from(options)
         cap = caps.from_flags(options)
         if options.ask_again:
             start = partial(ask_again, study, judge, cap)
@@ -47,6 +50,18 @@ class Command(AssayCommand):
             plan = {"repeats": options.repeats, "only_rated": options.only_rated}
             start = partial(start_run, study, judge, probes=not options.no_probes, cap=cap, **plan)
         return report(jobs.finish(start, partial(self.wait, label="Judging")))
+
+
+def stored_judge(study: Study, options: Namespace) -> Judge:
+    own = ("name", "template", "verdict_field", "verdict_pattern", "criterion")
+    if any(getattr(options, name) for name in own) or options.temperature is not None:
+        raise InputError("--judge runs a judge as it is. To change one, give --model and --name.")
+    rater = roster.named(study, options.judge)
+    if not (judge := judge_behind(rater, or_blend=True)):
+        raise InputError(
+            f"{rater} rated elsewhere, so it cannot be asked. Import more of its ratings."
+        )
+    return judge
 
 
 def judge_from(options: Namespace) -> Judge:

@@ -1,0 +1,53 @@
+"""A simulated study whose judges rank replies well but mark them too low, and are then mended."""
+
+import random
+from collections.abc import Callable
+
+from django.db import transaction
+from rich.console import RenderableType
+
+from assay_site import jobs
+from calibration.tuner.job import start_tuning
+from rating import rubrics
+from rating.demo import content
+from rating.levels import read_levels
+from rating.models import Criterion, Item, Rater, Rating, Study
+from rating.pseudonyms import pseudonym
+
+NAME = "harsh-judges-demo"
+ITEMS = 200
+#: How many levels too low each judge marks, and its noise.
+JUDGES = {"simulated:harsh-judge": (1.6, 0.7), "simulated:stern-judge": (1.8, 0.9)}
+
+
+def populate(show: Callable[[RenderableType], None]) -> None:
+    if not Study.objects.filter(name=NAME).exists():
+        study = _study()
+        tuning = jobs.finish(lambda: start_tuning(study, by="the demo"))
+        show(f"{NAME} (simulated): {tuning.result['sentence'] if tuning.result else tuning.error}")
+
+
+@transaction.atomic
+def _study() -> Study:
+    chance, topics = random.Random(5), content.topics()
+    study = Study.objects.create(name=NAME, simulated=True, shape="judge.model")
+    criterion = Criterion(name="helpfulness", question="Does it help the customer?", kind="scale")
+    criterion.levels = read_levels("scale", "Wrong\nEvasive\nPartial\nPadded\nComplete")
+    rubrics.publish(study, "", [criterion])
+    qualities, items = chance.choices([1, 2, 3, 4, 5], [1, 2, 5, 8, 6], k=ITEMS), []
+    for number, quality in enumerate(qualities, 1):
+        topic = chance.choice(topics)
+        shown = {"input": topic.question, "text": content.reply(topic, quality, 0, chance)}
+        items.append(Item(study=study, key=f"reply-{number:03}", **shown))
+    Item.objects.bulk_create(items)
+    people = {f"{pseudonym(f'{NAME} {number}')} (simulated)": (0, 0.4) for number in range(3)}
+    for name, (lower, noise) in (people | JUDGES).items():
+        kind = Rater.Kind.JUDGE if name in JUDGES else Rater.Kind.HUMAN
+        rater = study.raters.create(kind=kind, name=name, version=int(name in JUDGES))
+        said = (round(quality - lower + chance.gauss(0, noise)) for quality in qualities)
+        Rating.objects.bulk_create(
+            Rating(item=item, criterion=criterion, rater=rater, value=min(max(value, 1), 5))
+            for item, value in zip(items, said, strict=True)
+        )
+    study.touch()
+    return study

@@ -1,0 +1,1 @@
+"""Mend a judge on the development labels, and prove it on the held-out ones."""
