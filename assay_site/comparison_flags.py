@@ -1,12 +1,10 @@
 """The flags and the output of every command that ends in a comparison."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from assay.comparison import Comparison, Results, Votes, compare
 from assay.errors import InputError
@@ -14,7 +12,7 @@ from assay_site.commands import Output
 from assay_site.comparison.question import check_percent_sign, read_margin
 
 
-def add_flags(parser: CommandParser) -> None:
+def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--baseline", metavar="SYSTEM", help="take differences from it, and list what broke")
     add("--margin", metavar="X", help="how much worse will do: 0.02 or 2%% is 2 points of a rate")

@@ -27,7 +27,8 @@ def follow(
 
 def count(study: Study) -> int:
     """How many gold answers the study has, over all items and criteria."""
-    return sum(map(len, study.items.filter(gold__isnull=False).values_list("gold", flat=True)))
+    stored = study.items.filter(gold__isnull=False).values_list("gold", flat=True)
+    return sum(len(answers or ()) for answers in stored)
 
 
 def carried(

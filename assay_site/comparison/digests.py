@@ -72,7 +72,8 @@ def _changes(
     if not others:
         return {"counts": counts}
     system = question.system if question.system in others else others[0]
-    place, found = grid.systems.index(system), {"counts": counts, "system": system}
+    place = grid.systems.index(system)
+    found: dict[str, Any] = {"counts": counts, "system": system}
     for kind, mask in moved.items():
         items = np.flatnonzero(mask[place])
         items = items[np.argsort(-moves[kind][place, items].round(12), kind="stable")]

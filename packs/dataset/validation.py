@@ -1,7 +1,7 @@
 """Whether a dataset's graders can be believed: right answers pass, and other cases' do not."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from assay.tables.cells import quoted
 from packs.dataset.format import Dataset
@@ -61,7 +61,7 @@ def _ungradable(dataset: Dataset, grader: Grader) -> Iterator[Finding]:
         )
 
 
-def _expected_pass(grader: Grader, rows: dict[str, Row]) -> Finding:
+def _expected_pass(grader: Grader, rows: Mapping[str, Row]) -> Finding:
     examples = {key: example for key, row in rows.items() if (example := grader.example(row))}
     if not examples:
         return Finding("unknown", f"No known answer shows that the {grader.name} grader can pass.")
@@ -75,7 +75,7 @@ def _expected_pass(grader: Grader, rows: dict[str, Row]) -> Finding:
     return Finding("good", f"All {len(marks):,} expected answers pass the {grader.name} grader.")
 
 
-def _shuffled_fail(grader: Grader, rows: dict[str, Row]) -> Iterator[Finding]:
+def _shuffled_fail(grader: Grader, rows: Mapping[str, Row]) -> Iterator[Finding]:
     """Each case is given the next answer that differs from its own, or nonsense if none does."""
     if grader.marked_by:
         yield Finding("unknown", "Validation calls no model. Audit the judge against people.")

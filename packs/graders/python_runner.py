@@ -14,6 +14,7 @@ def main(file: str, name: str, seconds: str, asked: str, told: str) -> None:
         for case, answer in json.loads(Path(asked).read_text()):
             # Unlike a signal, this also ends a loop inside C, such as a pattern's.
             faulthandler.dump_traceback_later(float(seconds), exit=True)
+            mark: list[object]
             try:
                 given = function(answer, case)
                 value, why = given if isinstance(given, tuple) else (given, "")

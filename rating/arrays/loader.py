@@ -73,7 +73,7 @@ def _batches(rows: QuerySet[Any], columns: dict[str, str]) -> Iterator[list[tupl
 
 
 def _gold(study: Study, rubric: Rubric, criteria: list[Criterion]) -> dict[int, gold.Answers]:
-    stored = dict(study.items.filter(gold__isnull=False).values_list("pk", "gold"))
+    stored: dict[int, Any] = dict(study.items.filter(gold__isnull=False).values_list("pk", "gold"))
     if not stored or rubric == (current := study.rubric):
         return stored
     now = list(current.criteria.all())

@@ -1,7 +1,6 @@
-from argparse import BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
-from django.core.management.base import CommandParser
 from django.db import transaction
 
 from assay.results import CannotCheck
@@ -25,7 +24,7 @@ from rating.models import Study
 class Command(AssayCommand):
     help = "Measure a study's judges against its people, and validate its documentation gate."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument(
             "--detail",

@@ -1,6 +1,4 @@
-from argparse import Namespace
-
-from django.core.management.base import CommandParser
+from argparse import ArgumentParser, Namespace
 
 from assay import controls
 from assay.controls import Controls
@@ -26,7 +24,7 @@ class Command(AssayCommand):
         "Show whether a score survives its controls. Given a subject or scores, only PASS exits 0."
     )
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", nargs="?", metavar="STUDY|PACK")
         group = parser.add_argument_group("your own scores")
         for name, meaning in SCORES.items():

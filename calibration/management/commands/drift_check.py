@@ -1,7 +1,6 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from assay.drift import Settings, check_file, read_drift_file
@@ -18,7 +17,7 @@ class Command(AssayCommand):
         "unless a monitor is only gathering its baseline."
     )
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "monitor",
             metavar="MONITOR",

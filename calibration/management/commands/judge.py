@@ -1,7 +1,5 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-
-from django.core.management.base import CommandParser
 
 from assay import judge
 from assay.errors import InputError
@@ -24,7 +22,7 @@ and self-preference. Only PASS exits 0. `assay judge --help` lists the columns a
 class Command(AssayCommand):
     help = "Audit a judge against people's labels. Only PASS exits 0."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?", metavar="STUDY", help="audit a study's judges")
         parser.add_argument("--data", type=Path, metavar="FILE", help="audit from a table of items")
         parser.add_argument("--demo", action="store_true", help="audit a simulated judge")

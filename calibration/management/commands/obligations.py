@@ -1,8 +1,6 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
-
-from django.core.management.base import CommandParser
 
 from assay.errors import InputError
 from assay.obligations import OBLIGATIONS, Ledger, State
@@ -17,7 +15,7 @@ ENTRIES = {"discharge": State.DISCHARGED, "waive": State.WAIVED, "fail": State.F
 class Command(AssayCommand):
     help = "Show what a number owes before it is believed. For a study, only PASS exits 0."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?", metavar="STUDY")
         entry = parser.add_mutually_exclusive_group()
         for verb in ENTRIES:

@@ -1,7 +1,6 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from django.core.management.base import CommandParser
 from rich.console import Group, RenderableType
 from rich.table import Table
 
@@ -13,7 +12,7 @@ from calibration.audits import taxonomy_coverage as stored
 class Command(AssayCommand):
     help = "List the shapes that pipelines take, and how each fails while reporting success."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", nargs="?", metavar="SHAPE", help="one shape, or a family")
         parser.add_argument("--search", metavar="WORD", help="only shapes that mention this")
         parser.add_argument(

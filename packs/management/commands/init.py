@@ -1,9 +1,8 @@
 import shlex
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from django.core.management import call_command
-from django.core.management.base import CommandParser
 
 from assay.errors import InputError
 from assay.tables.reader import read_bytes
@@ -25,7 +24,7 @@ REPOSITORY_OPTIONS = ("from_commit", "repo", "test", "command", "setup", "brief"
 class Command(AssayCommand):
     help = "Write a new pack: an example, a table of cases, a past fix, or an open bug."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("name", nargs="?", metavar="NAME", help="the folder to write; it names the pack")
         add("--dataset", type=Path, metavar="FILE", help="write a pack around a table of cases")

@@ -1,6 +1,4 @@
-from argparse import Namespace
-
-from django.core.management.base import CommandParser
+from argparse import ArgumentParser, Namespace
 
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
@@ -13,7 +11,7 @@ MARKS = {"good": "✓", "warn": "!", "bad": "✗", "unknown": "?"}
 class Command(AssayCommand):
     help = "Show that a pack's untouched fixture fails and that its reference solution passes."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("pack", metavar="PACK", help="a folder, or a stored pack's name")
 
     def run(self, options: Namespace) -> Output:

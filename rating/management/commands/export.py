@@ -1,10 +1,8 @@
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
-
-from django.core.management.base import CommandParser
 
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
@@ -15,7 +13,7 @@ from rating.models import Study
 class Command(AssayCommand):
     help = "Write a whole study as one ratings file, which `assay import` reads back."
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("-o", "--out", metavar="FILE", type=Path, help="instead of printing it")
         parser.add_argument("--format", choices=FORMATS, help="default: FILE's extension, or csv")

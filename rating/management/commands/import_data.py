@@ -1,9 +1,7 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-
-from django.core.management.base import CommandParser
 
 from assay.errors import InputError
 from assay.tables.cells import quoted
@@ -28,7 +26,7 @@ class Command(AssayCommand):
         "Given a repository's scoreboard file alone, adds its rounds."
     )
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("ratings", metavar="RATINGS", nargs="?", help="item, rater and value")
         parser.add_argument(
