@@ -1,5 +1,6 @@
 """What a column's cells say about whether they are ratings, and ratings of one thing."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -15,6 +16,7 @@ from rating.import_export.scales import MAX_CATEGORIES
 
 TRUTHS, POINTS, NUMBERS, WORDS = "truths", "points", "numbers", "words"
 _LONGEST_CLASS = 40
+_SENTENCE = re.compile(r"[.?!。？！]\s*$|[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{5}")
 
 
 def sort_of(column: Column) -> str:
@@ -37,6 +39,11 @@ def sort_of(column: Column) -> str:
         return POINTS
     few = len(labels) <= MAX_CATEGORIES and max(map(len, labels)) <= _LONGEST_CLASS
     return WORDS if few else ""
+
+
+def is_sentence(cell: str) -> bool:
+    """Three words, a closing mark, or a run of a script that is written without spaces."""
+    return len(cell.split()) > 2 or bool(_SENTENCE.search(cell))
 
 
 def holds_scores(column: Column) -> bool:

@@ -23,6 +23,7 @@ from rating.import_export.roles import (
 
 Roles = dict[Column, str]
 _LONGEST_NAME = 200
+_TASK_KEYS = ("taskid", "questionid", "unitid")
 
 
 def lay_out(
@@ -111,8 +112,10 @@ def _by_name(table: Table, roles: Roles, wanted: list[str]) -> None:
 def _reconsider(table: Table, roles: Roles, settled: Roles) -> None:
     """Names that mean different things in different files."""
     free = {name_key(column.name): column for column in table.columns if column not in settled}
+    _find_prediction(free, roles)
+    _find_shared_key(free, roles)
     prompt, only_outputs = free.get("prompt"), {"text", "rater"} & {*roles.values()} == {"text"}
-    if prompt and (prompt not in roles or only_outputs or _reads_like_questions(prompt)):
+    if prompt and (prompt not in roles or only_outputs or _holds_questions(prompt, roles)):
         roles[prompt] = "input"
     if (kind := free.get("kind")) and not {"human", "judge"} & set(kind.distinct_labels):
         roles.pop(kind, None)
@@ -124,15 +127,54 @@ def _reconsider(table: Table, roles: Roles, settled: Roles) -> None:
         roles.pop(order, None)
     # A task's name is the key only where the outputs cannot be.
     last_resorts = () if "text" in roles.values() else ("task", "instanceid")
-    for name in ("taskid", "questionid", "unitid", "index", *last_resorts):
+    for name in (*_TASK_KEYS, "index", *last_resorts):
         if "item" not in roles.values() and name in free and free[name] not in roles:
             roles[free[name]] = "item"
 
 
-def _reads_like_questions(column: Column) -> bool:
+def _having(roles: Roles, *wanted: str) -> list[Column]:
+    return [column for column, role in roles.items() if role in wanted]
+
+
+def _find_prediction(free: dict[str, Column], roles: Roles) -> None:
+    """Beside an `answer` of its own sort, a `prediction` is the output, and not a verdict on it."""
+    known, predicted = free.get("answer") or free.get("summary"), free.get("prediction")
+    if known is None or predicted is None or roles.get(known) != "text" or predicted in roles:
+        return
+    if not evidence.sort_of(predicted) or evidence.on_one_scale(known, predicted):
+        roles[predicted] = roles.pop(known)
+
+
+def _find_shared_key(free: dict[str, Column], roles: Roles) -> None:
+    """An `id` numbers the ratings, where a task's id gathers several raters on one output."""
+    row_id, raters = free.get("id"), _having(roles, "rater")
+    if row_id is None or roles.get(row_id) != "item" or len(row_id.distinct) < len(row_id):
+        return
+    outputs = _having(roles, "text", "text_b", "system", "system_b")
+    for name in _TASK_KEYS if outputs else ("unitid",):
+        task = free.get(name)
+        if task is None or task in roles or not all(task.distinct):
+            continue
+        shared = any(evidence.differs_within(rater, [task]) for rater in raters)
+        if shared and not any(evidence.differs_within(output, [task]) for output in outputs):
+            roles |= {row_id: "ignore", task: "item"}
+            return
+
+
+def _holds_questions(prompt: Column, roles: Roles) -> bool:
     """Where it names judges' prompts, it is short, and blank in people's rows."""
-    sentences = all(len(cell.split()) > 2 for cell in column.distinct)
-    return all(column.distinct) and (sentences or max(map(len, column.distinct)) > _LONGEST_NAME)
+    cells = prompt.distinct
+    if not all(cells):
+        return False
+    if all(map(evidence.is_sentence, cells)) or max(map(len, cells)) > _LONGEST_NAME:
+        return True
+    items = _having(roles, "item", "system", "text", "text_b")
+    if len(cells) == 1 or evidence.differs_within(prompt, items):
+        return False
+    kinds = [kind for column in _having(roles, "rater_kind") for kind in column.distinct]
+    names = kinds or [name for column in _having(roles, "rater") for name in column.distinct]
+    by_people = any(people.kind_by_name(name) in ("", "human") for name in names)
+    return (bool(items) and by_people) or 2 * sum(map(evidence.is_sentence, cells)) > len(cells)
 
 
 def _key_by_system(roles: Roles, settled: Roles) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from assay.scales import MAX_LEVEL, PAIR_WORDS, PLACES, USUAL_TOPS, ladder_of, whole_range
 from assay.tables.cells import TRUTHS, as_key, name_key, number_text, quoted
 from assay.tables.column import not_a_number
-from rating.import_export.batch import Answer
+from rating.import_export.batch import DEFAULT_CRITERION, Answer
 from rating.import_export.scales import (
     MAX_CATEGORIES,
     NUMBER,
@@ -48,6 +48,7 @@ def infer(evidence: Evidence) -> Scale:
     answers = evidence.deciding
     if not answers:
         return PAIR if evidence.of_pairs else NUMBER
+    _refuse_unclear_sides(evidence)
     if _is_pair(evidence):
         return PAIR
     if _mostly(evidence, PASS_FAIL):
@@ -121,6 +122,21 @@ def _mostly(evidence: Evidence, scale: Scale) -> bool:
     if evidence.by_people or any(answer.number is not None for answer in misfits):
         return not misfits
     return sum(misfits.values()) <= _SLIP_SHARE * evidence.deciding.total()
+
+
+def _refuse_unclear_sides(evidence: Evidence) -> None:
+    """Of two outputs, 0 and 1 may be the first and the second, a tie and the first, or a flag."""
+    name = evidence.criterion
+    if not evidence.of_pairs or not (name == DEFAULT_CRITERION or _PAIR_CRITERION.search(name)):
+        return
+    has_second = any(PAIR.worth(answer) == 2 for answer in evidence.by_judges)
+    zero = next((answer for answer in evidence.deciding if answer.number == 0), None)
+    if zero and not has_second and all(answer.number in (0, 1) for answer in evidence.deciding):
+        raise Misfit(
+            zero,
+            f"with only 0 and 1, {quoted(zero.text)} could be the first output, the second, a tie "
+            "or a fail. Write A, B or tie, or set the scale: pair (0 is a tie) or pass-fail.",
+        )
 
 
 def _is_pair(evidence: Evidence) -> bool:

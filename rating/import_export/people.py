@@ -12,7 +12,7 @@ from rating import pseudonyms
 from rating.models import PseudonymKey
 
 EMAIL = re.compile(r"[^\s@<>]{1,64}@[^\s@<>]+\.\w+")
-PERSONAL_COLUMN = re.compile(r"e-?mail|\bip(_|\b)", re.I)
+PERSONAL_COLUMN = re.compile(r"e-?mail|(?<![^\W_])ip(address)?(?![^\W_])", re.I)
 _PSEUDONYM = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+ [0-9a-f]{5}")
 _JUDGE = re.compile(
     r"(?<![a-z])(judge|llm|(chat)?gpt|gemini|gemma|(code)?llama|mi[sx]tral|qwen|deepseek|sonnet"

@@ -18,6 +18,12 @@ def _side(number: int, *words: str) -> str:
 
 
 _OUTPUTS = ("text", "output", "response", "answer", "completion", "summary", "reply")
+#: Names that say a model wrote it. Beside one, a bare `answer` or `summary` is the known one.
+_WRITTEN = " ".join(
+    f"{by}_{what}"
+    for by in ("actual", "model", "generated", "predicted", "llm", "ai")
+    for what in _OUTPUTS
+)
 _SYSTEMS = ("system", "model", "generator")
 
 RATING_ROLES = {
@@ -54,8 +60,7 @@ ITEM_ROLES = {
     "group": Role("Group", "group_id"),
     "text": Role(
         "Output",
-        " ".join(_OUTPUTS)
-        + " generation actual_output model_output model_response "
+        f"output response {_WRITTEN} generation completion answer summary reply "
         + _side(1, *_OUTPUTS),
     ),
     "text_b": Role("Second output", _side(2, *_OUTPUTS)),

@@ -22,6 +22,8 @@ _FLAGS = {"winner_model_a": "A", "winner_model_b": "B", "winner_tie": "tie"}
 _QUESTIONS = ("question_id", "prompt_id", "task_id", "instruction_id", "query_id", "task")
 _PLAIN_SIDES = (("left", "right"), ("a", "b"), ("first", "second"))
 _WORDS = {0.0: "tie", 1.0: "A", 2.0: "B"}
+#: Without -1, which may be a judge's code for "none".
+_STRENGTHS = {str(number) for number in (-3, -2, *range(3, 11))}
 
 Roles = dict[Column, str]
 
@@ -117,7 +119,7 @@ def _prompt(file: File, own_key: Column | None) -> Roles:
     prompt = file.table.find("prompt")
     if not prompt or "" in prompt.distinct or file.table.has("rater_kind"):
         return {}
-    if any(len(cell.split()) > 2 for cell in prompt.distinct):
+    if any(map(evidence.is_sentence, prompt.distinct)):
         return {prompt: "input"}
     question = own_key or file.table.find(*_QUESTIONS)
     return {} if question and evidence.differs_within(prompt, [question]) else {prompt: "group"}
@@ -132,7 +134,7 @@ def _pair(file: File, roles: Roles) -> list[Column]:
 
 def _keys(file: File, roles: Roles, *, anonymous: bool) -> list[str]:
     """Votes that nothing ties together are items of their own, so that no agreement is invented."""
-    question = _having(roles, "group") or file.column_for("input")
+    question = _having(roles, "group") or _having(roles, "input") or file.column_for("input")
     columns = [column for column in (question, *_pair(file, roles)) if column]
     texts = [column for column, role in roles.items() if role in ("text", "text_b")]
     if any(evidence.differs_within(text, columns) for text in texts):
@@ -175,8 +177,8 @@ def _votes(file: File, roles: Roles) -> Column:
     named = _winner(file)
     column = named or file.column_for("value")
     assert column
-    _refuse_unclear_numbers(column)
     systems = [c for c in (_having(roles, "system"), _having(roles, "system_b")) if c]
+    _refuse_unclear_numbers(column, {name for side in systems for name in side.distinct_labels})
     # A vote for `left` names the column of that name, in whatever order the pair was shown.
     names = {fold(side.name): "B" if role.endswith("_b") else "A" for side, role in roles.items()}
     words = zipped(column, *systems).map(
@@ -186,7 +188,7 @@ def _votes(file: File, roles: Roles) -> Column:
     return reworded
 
 
-def _refuse_unclear_numbers(column: Column) -> None:
+def _refuse_unclear_numbers(column: Column, systems: set[str | None]) -> None:
     labels = set(filter(None, column.distinct_labels))
     if "0" in labels and labels <= {"0", "1"}:
         raise column.error(
@@ -194,6 +196,13 @@ def _refuse_unclear_numbers(column: Column) -> None:
             f"with only 0 and 1, {quoted('0')} could be the first output, the second or a tie. "
             "Write A, B or tie.",
         )
+    for code, label in enumerate(column.distinct_labels):
+        if label in _STRENGTHS and label not in systems:
+            raise column.error(
+                column.first_with(code),
+                f"{quoted(label)} is not a vote. If it gives the strength of a preference, "
+                "nothing says which end is the first output. Write A, B or tie.",
+            )
 
 
 def _word(cell: str, *systems: str, numbers: bool) -> str:
