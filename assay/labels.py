@@ -128,6 +128,8 @@ def _grid(given: Any, name: str) -> NDArray[Any]:
 def _interpret(grid: NDArray[Any], names: tuple[str, ...]) -> Labels:
     cells = [as_text(float(c) if isinstance(c, np.floating) else c) for c in grid.ravel()]
     label_of = {cell: as_label(cell) for cell in set(cells)}
+    steps = {label: number_text(n) for label, n in scales.numbered_steps(label_of.values()).items()}
+    label_of = {cell: steps.get(label, label) for cell, label in label_of.items()}
     words = sorted({label for label in label_of.values() if label is not None})
     numbers = {word: number for word in words if (number := _number(word)) is not None}
     numeric = len(numbers) == len(words)

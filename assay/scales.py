@@ -1,5 +1,6 @@
 """What answers say about their scale. An audit of a file and an import both read them so."""
 
+import re
 from collections.abc import Collection, Iterable
 
 #: A pair's value names the output, never the side that it was shown on.
@@ -50,6 +51,8 @@ LADDERS = (
     ("never", "rarely", "sometimes", "often", "usually", "always"),
     ("fail", "incorrect", "partial", "correct", "pass"),
 )
+_STEPS = {step for ladder in LADDERS for step in ladder}
+_NUMBERED = re.compile(r"(-?[0-9]{1,2}) ?[-–—=:.()] ?([^\W\d][^()]{0,40})\)?")
 
 
 def ladder_of(words: Collection[str]) -> list[str]:
@@ -58,6 +61,19 @@ def ladder_of(words: Collection[str]) -> list[str]:
         if len(words) > 1 and set(words) <= set(ladder):
             return [step for step in ladder if step in words]
     return []
+
+
+def numbered_steps(labels: Iterable[str | None]) -> dict[str | None, float]:
+    """The number of each lower-case label such as "1 - poor", as surveys write their scales.
+
+    A word that is no step of a well-known scale counts only where it fills a gap among such
+    steps, so "1 - billing" stays a category.
+    """
+    found = [match for label in set(labels) if label and (match := _NUMBERED.fullmatch(label))]
+    known = [match for match in found if match[2] in _STEPS]
+    taken = {match[1] for match in known}
+    steps = known + [match for match in found if match[1] not in taken]
+    return {m[0]: float(m[1]) for m in steps} if 2 * len(known) >= len(steps) else {}
 
 
 def whole_range(people: Collection[float], judges: Iterable[float]) -> tuple[int, int] | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.scales import numbered_steps
 from assay.tables.cells import TRUTHS, as_key, as_label, number_text, quoted
 from assay.tables.coded import Coded
 from assay.tables.dates import date_readings
@@ -160,12 +161,13 @@ class Column(Coded[str]):
         # From the cell, not its label: as a label, "1,000" has already become "1".
         marks = [out_of(cell) for cell in self.distinct]
         on_one_scale = len({mark.top for mark in marks if mark}) == 1
+        steps = {label: Readings(n, n) for label, n in numbered_steps(self.distinct_labels).items()}
         return [
             Readings(mark.points, mark.points)
             if mark and on_one_scale
             else _NOT_A_NUMBER
             if label is None
-            else readings(cell)
+            else steps.get(label) or readings(cell)
             for cell, label, mark in zip(self.distinct, self.distinct_labels, marks, strict=True)
         ]
 

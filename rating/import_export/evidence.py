@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.scales import MAX_LEVEL, PAIR_WORDS, ladder_of
-from assay.tables import Column, TableError
+from assay.tables import Column, TableError, cells
 from assay.tables.cells import as_key, fold, name_key
 from assay.tables.coded import zipped
 from assay.tables.numbers import out_of
@@ -55,7 +55,10 @@ def on_one_scale(one: Column, other: Column) -> bool:
     if WORDS in sorts or "" in sorts:
         both = _labels(one) | _labels(other)
         votes = sorts == (WORDS, WORDS) and all(name_key(label) in PAIR_WORDS for label in both)
-        return bool(_labels(one) & _labels(other) or votes or (all(sorts) and ladder_of(both)))
+        # A judge's yes, no and unsure, beside people's pass and fail.
+        passes = TRUTHS in sorts and all(_labels(c) & cells.TRUTHS.keys() for c in (one, other))
+        ladder = all(sorts) and ladder_of(both)
+        return bool(_labels(one) & _labels(other) or votes or ladder or passes)
     if set(sorts) == {TRUTHS, POINTS}:
         narrow, wide = (one, other) if sorts[0] == TRUTHS else (other, one)
         return _labels(narrow) <= _labels(wide) | {"1"}

@@ -78,6 +78,10 @@ class Scale:
     def worth(self, answer: Answer) -> float | None:
         """The answer's number, which may lie off the scale, or None if it has none."""
         is_coded = self.kind == Kind.CATEGORIES and self.words
+        # A level called "0 - Poor" keeps the value that its rubric gave it.
+        is_level = self.words and fold(answer.text) in self.words
+        if is_level and not readings(answer.text).is_number:
+            return self.words[fold(answer.text)]
         if answer.number is not None and not is_coded:
             return answer.number if self._could_end_at(answer.top) else None
         if (value := self._by_label.get(fold(answer.text))) is not None:

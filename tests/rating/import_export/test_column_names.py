@@ -89,3 +89,12 @@ def test_0_and_1_between_two_outputs_are_asked_about(bring, criterion):
 def test_a_graded_preference_is_refused_at_its_own_cell(bring, strength):
     with pytest.raises(InputError, match=f'row 3.*"{strength}" is not a vote'):
         bring(f"id,output_1,output_2,rater,preference\n1,a,b,ann,1\n2,c,d,ann,{strength}\n")
+
+
+def test_a_judge_that_is_sometimes_unsure_is_still_a_judge(bring):
+    bring("item,human,judge\n1,pass,yes\n2,fail,no\n3,fail,unsure\n")
+    assert values(rater__kind="judge") == {
+        ("1", "judge"): 1,
+        ("2", "judge"): 0,
+        ("3", "judge"): None,
+    }

@@ -1,5 +1,6 @@
 import pytest
 
+from assay import judge
 from assay.errors import InputError
 from rating.models import Criterion, Rating
 from tests.rating.import_export.conftest import by_judge, long, values
@@ -83,3 +84,39 @@ def test_an_import_never_changes_a_rubric_that_its_owner_wrote(bring):
         bring(long(5), scales={"": "1-5"})
     with pytest.raises(InputError, match='no criterion "depth"'):
         bring(long(1), criterion="depth")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2 - Fair", "3 - Good", "5 - Excellent"),
+        ("2 = Disagree", "3", "5 = Strongly agree"),
+        ("2 (poor)", "3 (so-so)", "5 (very good)"),
+    ],
+)
+def test_a_numbered_step_is_its_number_in_a_study_and_in_an_audit(bring, cells):
+    bring(long(*cells))
+    assert list(values().values()) == [2, 3, 5]
+    verdicts = [2, 5, 5, 3, 3, 5] * 10
+    numbered, bare = (judge.check(verdicts, list(given) * 20) for given in (cells, (2, 3, 5)))
+    assert numbered.estimate == bare.estimate
+    assert numbered.estimate.n == 60
+
+
+def test_numbered_categories_stay_categories(bring):
+    bring(long("1 - Billing", "2 - Tech", "3 - Other"))
+    assert Criterion.objects.get().kind == Criterion.Kind.CATEGORIES
+
+
+def test_numbered_categories_stay_so_beside_a_numbered_scale(bring):
+    bring(
+        "item,rater,criterion,value\n1,ann,tone,1 - Poor\n2,ann,tone,2 - Good\n"
+        "1,ann,topic,1 - Billing\n2,ann,topic,2 - Tech\n"
+    )
+    assert Criterion.objects.get(name="topic").kind == Criterion.Kind.CATEGORIES
+
+
+def test_a_numbered_label_of_a_declared_scale_names_its_own_level(bring):
+    bring(long("0 - Poor", "1 - Good"), scales={"overall": "0 - Poor<1 - Good"})
+    labels = {level["value"]: level["label"] for level in Criterion.objects.get().levels}
+    assert [labels[value] for value in in_order()] == ["0 - Poor", "1 - Good"]
