@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import Min
-from django.db.models.functions import Left
+from django.db.models.functions import Coalesce, Left
 
 from assay.hashes import digest
 from assay.judge.findings import Agreement
@@ -117,7 +117,8 @@ class Labels:
     def _first_labels(self) -> Any:
         """For each item, when a person first rated any item of its group."""
         theirs = self.criterion.ratings.filter(rater__kind=Rater.Kind.HUMAN)
-        firsts = dict(theirs.values_list("item").annotate(Min("created")).order_by())
+        first = Min(Coalesce("history__created", "created"))  # A changed rating is no fresh one.
+        firsts = dict(theirs.values_list("item").annotate(first=first).order_by())
         items = self.data.items
         times = [firsts[pk].timestamp() if pk in firsts else np.inf for pk in items.ids.tolist()]
         earliest = np.full(items.groups.max(initial=0) + 1, np.inf)
@@ -167,7 +168,7 @@ class Labels:
             opening = words[:OPENING_WORDS]
             needed = opening if uses[opening] == 1 else words
             if needed := _words(asked)[:OPENING_WORDS] if words in verdicts else needed:
-                found.append((at, opening, needed))
+                found.append((int(at), opening, needed))
         return found
 
 

@@ -112,6 +112,7 @@ class Scope:
     def judges(self, sheet: Sheet, fewest: int = Thresholds.min_labels) -> list[Judged]:
         """An imported judge's other prompts are its rewordings, if each has `fewest` verdicts."""
         raters = self.data.judges + self.data.checks
+        raters = [rater for rater in raters if not rater.repeats_another(sheet.criterion.name)]
         found = [judged for rater in raters if (judged := self.audited(sheet, rater))]
         imported = {j.rater: j.where_scored(fewest) for j in found if not j.rater.identity}
 

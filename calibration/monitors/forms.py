@@ -200,7 +200,7 @@ class DocumentationForm(PackForm):
             "max_tokens": "Most tokens in a run, prompts and the judge's included",
         }
         help_texts = MonitorForm.Meta.help_texts | {
-            "judge_model": "As provider:name. Leave it empty for the judge of the pack's gate.",
+            "judge_model": "As provider:name, or a judge of the study. Empty is the gate's own.",
             "sample": "Each run takes the next symbols of the corpus, and also has the golden set "
             "judged again.",
         }

@@ -66,9 +66,10 @@ class Bench:
             return None
         bench = cls(scope, sheet, found)
 
-        def merit(judged: Judged) -> tuple[bool, bool, bool, float]:
+        def merit(judged: Judged) -> tuple[bool, bool, bool, float, int]:
             rater, kappa = judged.rater, bench.kappa(bench.verdicts_of(judged))
-            return rater == named, rater.pk not in gone, asks and not rater.is_imported, kappa
+            can_ask = asks and not rater.is_imported
+            return rater == named, rater.pk not in gone, can_ask, kappa, rater.version
 
         return cls(scope, sheet, sorted(found, key=merit, reverse=True))
 
@@ -147,8 +148,10 @@ class Bench:
         ):
             verdicts = np.full(len(seen), np.nan)
             verdicts[seen] = option.verdicts
-            judge = option.blend and blends.blended(
-                self.base.rater, self.criterion, raters, option.blend, codes
+            judge = (
+                blends.blended(self.base.rater, self.criterion, raters, option.blend, codes)
+                if option.blend
+                else None
             )
             found.append(Proposal(option.method, judge, verdicts))
         return found

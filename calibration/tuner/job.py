@@ -192,7 +192,7 @@ def _follow_up(tuning: Tuning, lease: Lease, bench: Bench, judge: Judge) -> None
     left = tuning.max_tokens - tokens, tuning.max_cost and tuning.max_cost - cost
     if last and (last.probes or last.repeats > 1):
         cap = Cap(max(left[0], 1), left[1] and max(left[1], 1e-6))
-        plan = {"repeats": last.repeats, "probes": last.probes, "only_rated": True}
+        plan: dict[str, Any] = {"repeats": last.repeats, "probes": last.probes, "only_rated": True}
         lease.update(follow_up=start_run(tuning.study, judge, cap=cap, **plan))
 
 

@@ -6,7 +6,7 @@ same way through its stored answers, and pays only from where it stopped.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import gepa
 import numpy as np
@@ -199,7 +199,7 @@ class Search:
                 {"text": self._text},
                 self.to_learn_from,
                 self.to_choose_on,
-                adapter=self,
+                adapter=cast(Any, self),
                 reflection_lm=self._reflect,
                 reflection_prompt_template=BRIEF.format(**part),
                 reflection_minibatch_size=MINIBATCH,

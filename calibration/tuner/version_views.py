@@ -61,6 +61,7 @@ def version(request: HttpRequest, **subject: int) -> HttpResponse:
         "earlier": earlier,
         "line": versions.on(criterion).filter(name=rater.name).order_by("created")[:MOST_SHOWN],
         "words": words,
+        "has_audit": not (rater.left_out or rater.repeats_another(criterion.name)),
         "form": form,
         "run_form": CapForm(auto_id="run_%s") if can_run else None,
         "run": rater.runs.filter(run="").order_by("pk").last(),

@@ -20,6 +20,7 @@ from rating.models import Criterion, Rater, Study
 from rounds.models import Call
 
 MOST_SHOWN = 50
+MOST_NAMED = 6
 
 
 @require_http_methods(["GET", "POST"])
@@ -72,8 +73,13 @@ def _against_cost(costs: dict[str, Any], criterion: Criterion) -> charts.Chart |
         return None
     words = [f"{row['label']}: kappa {estimate_from_json(row['kappa'])}" for row in rows]
     kappas, place = [row["kappa"] for row in rows], [criterion.rubric.study_id, criterion.pk]
+    dearest = max(row["cost"] for row in rows)
     trace = {
-        "mode": "markers",
+        "mode": "markers+text" if len(rows) <= MOST_NAMED else "markers",
+        "text": [charts.label(row["label"].partition(" (")[0]) for row in rows],
+        "textposition": [
+            "middle left" if 2 * r["cost"] > dearest else "middle right" for r in rows
+        ],
         "x": [row["cost"] for row in rows],
         "y": [kappa["value"] for kappa in kappas],
         "error_y": {

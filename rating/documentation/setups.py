@@ -163,7 +163,9 @@ def default_model(*, simulated: bool) -> str:
 
 
 def is_simulated(judge: str) -> bool:
-    return ":" in judge and parse_model(judge).is_simulated
+    """Of a model, or a judge that is named after one, such as "simulated:judge v2"."""
+    model = judge.strip().partition(" ")[0]
+    return ":" in model and parse_model(model).is_simulated
 
 
 def _rubric_of(study: Study) -> Rubric:

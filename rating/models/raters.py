@@ -71,6 +71,10 @@ class Rater(models.Model):
     def members(self) -> list[dict[str, Any]]:
         return members_of(self.blend)
 
+    def repeats_another(self, criterion: str) -> bool:
+        """On a criterion that it was not fitted on, a blend is its base, whose audit stands."""
+        return bool(self.blend and criterion not in self.blend["fits"])
+
     @property
     def is_imported(self) -> bool:
         """Its ratings, or a member's, came from elsewhere."""

@@ -2,6 +2,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.urls import reverse
 
@@ -74,7 +75,11 @@ def _export(rater: Rater, path: Path) -> None:
 def _report(tuning: Tuning, criterion: Criterion, judge: Rater) -> Output:
     why = f"{tuning.problem} Run the same command to go on: no answer is paid for twice."
     unfinished = dict.fromkeys(["before", "after", "gain"], CannotCheck(why).as_json())
-    result = tuning.result or unfinished | {"sentence": why, "adopted": False, "tried": []}
+    result: dict[str, Any] = tuning.result or unfinished | {
+        "sentence": why,
+        "adopted": False,
+        "tried": [],
+    }
     follow_up = JudgeRun.objects.filter(pk=tuning.follow_up_id or 0).first()
     calls = Call.objects.of(tuning) | (
         Call.objects.of(follow_up) if follow_up else Call.objects.none()
@@ -111,5 +116,5 @@ def _report(tuning: Tuning, criterion: Criterion, judge: Rater) -> Output:
         "receipt": calls.receipt(),
         "costs": costs,
     }
-    passed = data["complete"] and "value" in result["after"]
+    passed = bool(data["complete"]) and "value" in result["after"]
     return Output(data, "\n".join([*lines, link_to(page)]), passed)
