@@ -6,7 +6,7 @@ from typing import Any
 import tomlkit
 from django import forms
 
-from assay.errors import InputError
+from assay_site import input_errors
 from packs.archive import MAX_ZIP_BYTES
 from packs.kinds import kind_named
 from packs.loader import pack_of_files, pack_of_upload
@@ -28,10 +28,8 @@ class UploadForm(forms.Form):
     )
 
     def clean_archive(self) -> Pack:
-        try:
+        with input_errors.as_invalid():
             return pack_of_upload(self.cleaned_data["archive"].read(MAX_ZIP_BYTES + 1))
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class EditForm(forms.Form):
@@ -83,10 +81,8 @@ class EditForm(forms.Form):
             files["pack.toml"] = File(self._manifest(changed).encode())
         else:
             return
-        try:
+        with input_errors.as_invalid():
             self.edited = pack_of_files(files, self.pack.origin)
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
 
     def warn_of(self, newer: PackVersion) -> None:
         """Keep what was typed, and let a second save replace the version that came between."""

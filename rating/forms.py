@@ -7,6 +7,7 @@ from django.db import transaction
 
 from assay import taxonomy
 from assay.errors import InputError
+from assay_site import input_errors
 from rating import queue, sampler
 from rating.levels import Level, read_levels, write_levels
 from rating.models import Criterion, Rater, Rubric, Study, Turn
@@ -125,10 +126,8 @@ class CriterionForm(forms.Form):
         if self.initial and not {"kind", "levels"} & set(self.changed_data):
             # An import may bring a scale that cannot be typed here, such as a continuous one.
             return self.initial["stored"]
-        try:
+        with input_errors.as_invalid():
             return read_levels(kind, text) if kind else []
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
 
 
 class BaseCriteria(forms.BaseFormSet):

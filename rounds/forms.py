@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from assay.errors import InputError
+from assay_site import input_errors
 from packs.kinds import kind_names
 from packs.models import StoredPack
 from rounds.models import Exposure, Round
@@ -62,12 +62,10 @@ class StartForm(forms.Form):
             return None
         data = self.cleaned_data
         n = (data["n"] or DEFAULT_REPEATS) if data["kind"] == Round.Kind.REPEAT else None
-        try:
+        with input_errors.on_form(self):
             version, ceiling = data["pack"].current, data["max_tokens"]
             return start_round(version, data["models"], n, max_tokens=ceiling, by=by)
-        except InputError as error:
-            self.add_error(None, str(error))
-            return None
+        return None
 
 
 class FilterForm(forms.Form):

@@ -10,8 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from assay.errors import InputError
-from assay_site import jobs
+from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
@@ -33,10 +32,8 @@ class AddressForm(forms.ModelForm):
         fields: list[str] = []
 
     def clean_url(self) -> str:
-        try:
+        with input_errors.as_invalid():
             self.instance.service = str(client(self.cleaned_data["url"])[0].service_name)[:100]
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
         self.instance.url = self.cleaned_data["url"]
         return self.cleaned_data["url"]
 

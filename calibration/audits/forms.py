@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from assay.errors import InputError
 from assay.judge.thresholds import Thresholds
 from assay.obligations import OBLIGATIONS, State
+from assay_site import input_errors
 from calibration.audits import standards
 from calibration.audits.ledger import MAX_NOTE
 
@@ -39,10 +39,8 @@ class ThresholdsForm(forms.Form):
     def clean(self) -> dict[str, float]:
         given = {name: value for name, value in self.cleaned_data.items() if value is not None}
         for name, value in given.items():
-            try:
+            with input_errors.on_form(self, name):
                 Thresholds.of({name: value})
-            except InputError as error:
-                self.add_error(name, str(error))
         return given
 
 

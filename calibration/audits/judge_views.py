@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from assay.errors import InputError
 from assay.results import Verdict
 from assay.tables.cells import storable
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
@@ -156,10 +155,8 @@ def reinstate(
     request: HttpRequest, study_id: int, criterion_id: int, judge_id: int
 ) -> HttpResponse:
     rater = get_object_or_404(Rater, pk=judge_id, study=study_id)
-    try:
+    with input_errors.as_message(request):
         lapses.reinstate(rater, storable(request.POST.get("reason", "")), request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("calibration:judge", study_id, criterion_id, judge_id)
 
 
@@ -167,8 +164,6 @@ def reinstate(
 @requires(Role.MAINTAINER)
 def withdraw(request: HttpRequest, entry_id: int, **subject: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=subject["study_id"])
-    try:
+    with input_errors.as_message(request):
         ledger.withdraw(study, entry_id, request.POST.get("reason", ""), request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(reverse("calibration:ledger", kwargs=subject))

@@ -7,8 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from assay.errors import InputError
-from assay_site import jobs
+from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
 from calibration.models import Monitor, SensitivityTest, Series
@@ -73,12 +72,9 @@ def send(request: HttpRequest, pk: int) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else ()
     form = SendForm(*sent, keep_order=monitor.keep_order)
     if form.is_valid():
-        try:
+        with input_errors.on_form(form):
             readings = readings_in(form.cleaned_data["scores"], form.cleaned_data["golden"])
             new = sum(is_new for _, is_new in recorder.record(monitor, readings))
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             held = f"The file held {new:,} new run{pluralize(new)}."
             messages.success(request, f"{held} {monitor.order}")
             return redirect(monitor)
@@ -99,10 +95,8 @@ def reset(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def freeze(request: HttpRequest, pk: int) -> HttpResponse:
     monitor = get_object_or_404(Monitor, pk=pk)
-    try:
+    with input_errors.as_message(request):
         recorder.freeze_baseline(monitor, by=request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(monitor)
 
 
@@ -110,10 +104,8 @@ def freeze(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def retire(request: HttpRequest, pk: int, series: int) -> HttpResponse:
     own = get_object_or_404(Series, pk=series, monitor=pk)
-    try:
+    with input_errors.as_message(request):
         recorder.retire_series(own, by=request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(own.monitor)
 
 

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from assay.drift import read_drift_file
 from assay.drift.files import DriftFile
 from assay.drift.names import unmatched
-from assay.errors import InputError
+from assay_site import input_errors
 from calibration.models import Monitor
 from calibration.models.monitors import LONGEST_NAME
 from calibration.monitors.readings import MOST_SERIES
@@ -166,10 +166,8 @@ class PackForm(MonitorForm):
             self.fields["pack"].queryset = packs.order_by("name")  # type: ignore[attr-defined]
 
     def clean_subjects(self) -> list[str]:
-        try:
+        with input_errors.as_invalid():
             models = list(dict.fromkeys(parse_models(self.cleaned_data["subjects"])))
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
         if not 1 <= len(models) <= MOST_MODELS:
             raise forms.ValidationError(f"Name from 1 to {MOST_MODELS} models.")
         if self.instance.pk is None:
@@ -181,10 +179,8 @@ class PackForm(MonitorForm):
     def full_clean(self) -> None:
         super().full_clean()
         if self.is_bound and not self.errors and not self.instance.paused:
-            try:
+            with input_errors.on_form(self):
                 source_of(self.instance).validate(self.instance)
-            except InputError as error:
-                self.add_error(None, str(error))
 
 
 class DocumentationForm(PackForm):
@@ -237,10 +233,8 @@ class DriftFileField(forms.FileField):
             return None
         if (upload.size or 0) > LARGEST_FILE:
             raise forms.ValidationError(f"The limit is {LARGEST_FILE // 2**20} MB. Split the file.")
-        try:
+        with input_errors.as_invalid():
             return read_drift_file(upload.read(), upload.name, keep_order=self.keep_order)
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
 
 
 class SendForm(forms.Form):

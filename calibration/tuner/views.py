@@ -7,9 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from assay.errors import InputError
 from assay.results import estimate_from_json
-from assay_site import charts
+from assay_site import charts, input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from calibration.audits.verdicts import StudyAudit
@@ -40,12 +39,10 @@ def tuner(request: HttpRequest, study_id: int) -> HttpResponse:
         # A second click comes from a page that had not seen the first one's tuning.
         if tuning and request.POST.get("latest", str(tuning.pk)) != str(tuning.pk):
             return redirect(tuning)
-        try:
+        with input_errors.on_form(form):
             return redirect(
                 start_tuning(study, criterion=criterion, cap=form.cap, by=request.user, **plan)
             )
-        except InputError as error:
-            form.add_error(None, str(error))
     result = StudyAudit(study).costs(criterion)
     looks = criterion.rubric.looks.filter(criterion=criterion.name).order_by("-pk")
     context = {

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from packs import store
@@ -55,10 +55,8 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
 @requires(Role.ADMIN)
 def validate(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
     version = find_version(name, content_hash)
-    try:
+    with input_errors.as_message(request):
         store.start_validation(version, request.user)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(version)
 
 

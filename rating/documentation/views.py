@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
@@ -81,11 +81,9 @@ def document(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
 
 
 def _started(form: StudyScoringForm | PackScoringForm) -> Scoring | None:
-    try:
+    with input_errors.on_form(form):
         return form.start() if form.is_valid() else None
-    except InputError as error:
-        form.add_error(None, str(error))
-        return None
+    return None
 
 
 def _asked_for(request: HttpRequest, rows: QuerySet[Any], field: str) -> Any:

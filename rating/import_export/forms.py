@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from assay.errors import InputError
 from assay.tables.limits import MAX_BYTES, check_bytes
+from assay_site import input_errors
 from rating.import_export.roles import (
     ITEM_ROLES,
     OTHER_ROLES,
@@ -41,11 +42,9 @@ class FileField(forms.FileField):
         self.widget.attrs["data-max-bytes"] = MAX_BYTES
 
     def validate(self, value: UploadedFile | None) -> None:
-        try:
+        with input_errors.as_invalid():
             if value:
                 check_bytes(value.name or "The file", value.size or 0)
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
 
 
 class SeveralFilesInput(forms.FileInput):
@@ -216,11 +215,9 @@ class MappingForm(forms.Form):
         for index, criterion in enumerate(self.criteria):
             touched = {f"kind-{index}", f"levels-{index}"} & set(self.changed_data)
             if touched or criterion["name"] in chosen or "" in chosen:
-                try:
+                with input_errors.on_form(self, f"levels-{index}"):
                     if text := self._scale(index):
                         self.scales[criterion["name"]] = text
-                except InputError as error:
-                    self.add_error(f"levels-{index}", str(error))
 
     def _scale(self, index: int) -> str:
         kind = self.cleaned_data.get(f"kind-{index}", "")

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
@@ -26,10 +26,8 @@ def judges(request: HttpRequest, study_id: int) -> HttpResponse:
     form = JudgeForm(study, request.POST or None)
     if form.is_valid():
         options = {name: form.cleaned_data[name] for name in ("repeats", "probes", "only_rated")}
-        try:
+        with input_errors.on_form(form):
             return redirect(runs.start_run(study, form.judge, cap=form.cap, **options))
-        except InputError as error:
-            form.add_error(None, str(error))
     made = (
         study.judge_runs.select_related("rater__rubric").defer("item_ids", "judge").order_by("-pk")
     )
@@ -70,11 +68,9 @@ def ask_again(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
         run.study.touch()  # Also a lock: of two clicks, the second sees the first one's run.
         seen = request.POST.get("latest", "")
         since = run.rater.runs.filter(again=True, pk__gt=int(seen) if seen.isdecimal() else run.pk)
-        try:
+        with input_errors.as_message(request):
             cap = Cap(run.max_tokens, run.max_cost)
             run = since.last() or runs.ask_again(run.study, Judge(**run.judge), cap)
-        except InputError as error:
-            messages.error(request, str(error))
     return redirect(run)
 
 

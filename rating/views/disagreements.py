@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
@@ -78,13 +78,10 @@ def settle(request: HttpRequest, study_id: int, criterion_id: int, item_id: int)
     sheet = sheet_of([criterion], criterion.rubric.guidelines)
     order = _order(sheet, item, study)
     if request.method == "POST":
-        try:
+        with input_errors.as_message(request):
             value = (
                 None if "undo" in request.POST else sheet.read(request.POST, order)[criterion.pk]
             )
-        except InputError as error:
-            messages.error(request, str(error))
-        else:
             with transaction.atomic():
                 _settle(study, criterion, item, value)
                 verb = "unsettled" if value is None else "settled"

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
@@ -62,16 +63,13 @@ def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
 @require_POST
 def gold(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     found = get_object_or_404(Item, study=study_id, pk=item_id)
-    try:
+    with input_errors.as_message(request):
         with transaction.atomic():
             found.study.touch()
             found.gold = None if "remove" in request.POST else _answers(request, found.study.rubric)
             found.save(update_fields=["gold"])
             queue.refresh(found.study)
             LogEntry.record(request.user, "set the gold answers of", found, str(found.gold or ""))
-    except InputError as error:
-        messages.error(request, str(error))
-    else:
         messages.success(request, "Every rater gets it." if found.gold else "It is no longer gold.")
     return redirect(found)
 

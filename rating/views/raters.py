@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.addresses import link_to, works_only_locally
 from assay_site.models import LogEntry, Role
@@ -50,14 +51,12 @@ def raters(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_POST
 def new_invite(request: HttpRequest, study_id: int) -> HttpResponse:
     study, form = get_object_or_404(Study, pk=study_id), InviteForm(request.POST)
-    try:
+    with input_errors.as_message(request):
         if not form.is_valid():
             raise InputError("Choose when the invite expires.")
         with transaction.atomic():
             members.invite(study, form.cleaned_data["days"])
             LogEntry.record(request.user, "made an invite to", study)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("rating:raters", study.pk)
 
 

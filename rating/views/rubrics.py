@@ -8,6 +8,7 @@ from django.utils.dateparse import parse_datetime
 from django.views.decorators.http import require_GET, require_POST
 
 from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.plurals import count
@@ -23,14 +24,11 @@ def edit(request: HttpRequest, study_id: int) -> HttpResponse:
     form = GuidelinesForm(sent, initial={"guidelines": rubric.guidelines.strip()})
     criteria = criteria_forms(sent, rubric)
     if form.is_valid() and criteria.is_valid():
-        try:
+        with input_errors.on_form(form):
             if form.has_changed() or criteria.has_changed():
                 _save(request, study, form.cleaned_data["guidelines"], criteria)
             else:
                 messages.success(request, f"Nothing changed, so version {rubric.version} stands.")
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             return redirect(study)
     context = {"study": study, "current": rubric, "form": form, "criteria": criteria}
     return render(request, "rating/edit_rubric.html", context)
@@ -65,14 +63,11 @@ def _save(request: HttpRequest, study: Study, guidelines: str, criteria: BaseCri
 @require_POST
 def take_as_clarification(request: HttpRequest, study_id: int, version: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
-    try:
-        with transaction.atomic():
-            study.touch()
-            if study.rubric.version != version:
-                raise InputError(f"The rubric is now at version {study.rubric.version}.")
-            _clarified(request, rubrics.take_as_clarification(study))
-    except InputError as error:
-        messages.error(request, str(error))
+    with input_errors.as_message(request), transaction.atomic():
+        study.touch()
+        if study.rubric.version != version:
+            raise InputError(f"The rubric is now at version {study.rubric.version}.")
+        _clarified(request, rubrics.take_as_clarification(study))
     return redirect(study)
 
 

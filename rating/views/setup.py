@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
@@ -24,15 +25,12 @@ def setup(request: HttpRequest, study_id: int) -> HttpResponse:
     # The form writes on its study even when it is refused.
     form = SetupForm(request.POST or None, Study.objects.get(pk=study_id))
     if form.is_valid():
-        try:
+        with input_errors.on_form(form):
             with transaction.atomic():
                 form.apply()
                 changes = [f"{form[n].label}: {form.cleaned_data[n]}" for n in form.changed_data]
                 if changes:
                     LogEntry.record(request.user, "changed", form.instance, "; ".join(changes))
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, "Saved the set-up.")
             return redirect(study)
     versions = paged(request, study.rubrics.order_by("-version"))

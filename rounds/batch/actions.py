@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from assay.errors import InputError
-from assay_site import jobs
+from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from rounds.batch.caps import Cap, CapForm, spent_by
@@ -33,12 +32,10 @@ def resume(job: Batch, cap: Cap) -> None:
 @require_POST
 def resume_view(request: HttpRequest, model: type[Any], **lookup: Any) -> HttpResponse:
     job, form = get_object_or_404(model, **lookup), CapForm(request.POST)
-    try:
+    with input_errors.as_message(request):
         if not form.is_valid():
             raise InputError("A budget must be a number above zero.")
         resume(job, form.cap)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(job)
 
 

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from assay.errors import InputError
-from assay_site import folders
+from assay_site import folders, input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from packs.cases import MOST_CASES, chosen
@@ -61,10 +61,8 @@ def generate(request: HttpRequest, name: str) -> HttpResponse:
     corpus = Corpus.objects.latest_built(version)
     form = GenerateForm(request.POST or None)
     if corpus and form.is_valid():
-        try:
+        with input_errors.on_form(form):
             return redirect(form.start(corpus, request.user))
-        except InputError as error:
-            form.add_error(None, str(error))
     context = {
         "version": version,
         "form": form,

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
@@ -57,10 +58,8 @@ def new(request: HttpRequest) -> HttpResponse:
 @require_POST
 def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
-    try:
+    with input_errors.as_message(request, messages.WARNING):
         decision.choose(round_, request.POST.get("label", ""), by=request.user)
-    except InputError as error:
-        messages.warning(request, str(error))
     return redirect(round_)
 
 
@@ -68,10 +67,8 @@ def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
 @require_POST
 def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
-    try:
+    with input_errors.as_message(request, messages.WARNING):
         decision.abandon(round_, by=request.user)
-    except InputError as error:
-        messages.warning(request, str(error))
     return redirect(round_)
 
 
@@ -79,8 +76,6 @@ def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
 @require_POST
 def again(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
-    try:
+    with input_errors.as_message(request, messages.WARNING):
         round_ = reruns.run_again(round_, by=request.user)
-    except InputError as error:
-        messages.warning(request, str(error))
     return redirect(round_)
