@@ -7,7 +7,7 @@ from assay_site import input_errors
 from packs.kinds import kind_names
 from packs.models import StoredPack
 from rounds.models import Exposure, Round
-from rounds.models.rounds import RoundQuerySet
+from rounds.models.rounds import RoundQuerySet, id_starts_with
 from rounds.start import DEFAULT_REPEATS, MOST_TOKENS, start_round
 
 
@@ -97,4 +97,4 @@ class FilterForm(forms.Form):
             return rounds
         # Models are not searched: a hit would tell who is in a round that is still blind.
         packs = list(StoredPack.objects.filter(name__icontains=text).values_list("pk", flat=True))
-        return rounds.filter(pack__in=packs) | rounds.starting_with(text)
+        return rounds.filter(pack__in=packs) | rounds.filter(id_starts_with(text))

@@ -15,7 +15,7 @@ from calibration.gate_validation.evaluation import SPEARMAN
 from calibration.gate_validation.trials import start_trial
 from rating.documentation import frozen, setups
 from rating.documentation.documents import holds_documents
-from rating.documentation.forms import criterion_choices, judge_choices
+from rating.documentation.forms import choice_fields
 from rating.models import GateVersion, Study
 
 VERSIONS_LISTED = 20
@@ -30,13 +30,7 @@ class TrialForm(forms.Form):
 
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name, default, choices in (
-            ("judge", "The best on the development split", judge_choices(study)),
-            ("criterion", "The default", criterion_choices(study)),
-        ):
-            if len(choices) > 1:
-                choices = [("", default), *choices]
-                self.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        self.fields |= choice_fields(study, "The best on the development split", "The default")
         self.order_fields(["judge", "criterion"])
 
 

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site import rows
+from assay_site.folders import write_files
 from assay_site.models import Job
 from calibration.models import Alert, BaselineReset, ChartPoint, Monitor, MonitorRun, Series
 from calibration.monitors import history
@@ -75,13 +76,7 @@ def write_one(folder: Path, monitor: Monitor) -> Path:
             f"{path} holds runs or resets that this site lacks, and writing would erase them. Take "
             f"them in with `assay drift-check --frozen {folder} --no-run`, or delete the file."
         )
-    partial = path.with_suffix(".partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(_a_row_a_line(dump(monitor)), encoding="utf-8")
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_files(path.parent, {path.name: _a_row_a_line(dump(monitor))})
     return path
 
 

@@ -1,12 +1,11 @@
 """What one run brings to its monitor, whoever measured it."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from assay import hashes
 from assay.drift import Key, Run
 from assay.drift.files import DriftFile
 from assay.errors import InputError
@@ -100,7 +99,7 @@ class Reading:
     def digest(self) -> str:
         runs = [(key, self.runs[key].as_json()) for key in sorted(self.runs)]
         content = [runs, self.stamps, self.links, self.people, self.failure]
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+        return hashes.digest(content)
 
 
 def readings_in(fresh: DriftFile, golden: DriftFile | None = None) -> Iterator[Reading]:

@@ -1,6 +1,5 @@
 """A documentation pack's corpus: its snapshots, their files and their public symbols."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from django.db import models
@@ -111,11 +110,6 @@ class CorpusSymbolQuerySet(models.QuerySet["CorpusSymbol"]):
 
     def publishable(self) -> "CorpusSymbolQuerySet":
         return self.filter(snapshot__publishable=True)
-
-    def with_contexts(self) -> Iterator[tuple["CorpusSymbol", Context]]:
-        """Each row with its context, without a query for each."""
-        for row in self.select_related("file", "snapshot").iterator(chunk_size=200):
-            yield row, row.context()
 
 
 class CorpusSymbol(models.Model):

@@ -14,15 +14,19 @@ MOST_JUDGES = 100
 EXISTING = "existing"
 
 
-def judge_choices(study: Study) -> list[tuple[str, str]]:
+def choice_fields(study: Study, any_judge: str, any_criterion: str) -> dict[str, forms.Field]:
+    """A `judge` and a `criterion` field, with these blank choices, where there are several."""
     judges = study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None, left_out=False)
-    names = dict.fromkeys(map(str, judges.order_by("name", "prompt")[:MOST_JUDGES]))
-    return [(name, name) for name in names]
-
-
-def criterion_choices(study: Study) -> list[tuple[str, str]]:
+    judge_names = list(dict.fromkeys(map(str, judges.order_by("name", "prompt")[:MOST_JUDGES])))
     criteria = Criterion.objects.filter(rubric=study.rubrics.order_by("version").last())
-    return [(c.name, c.name) for c in criteria.filter(kind__in=ORDERED)]
+    return {
+        field: forms.ChoiceField(choices={"": blank} | {n: n for n in names}, required=False)
+        for field, blank, names in (
+            ("judge", any_judge, judge_names),
+            ("criterion", any_criterion, [c.name for c in criteria.filter(kind__in=ORDERED)]),
+        )
+        if len(names) > 1
+    }
 
 
 class JudgingForm(CapForm):
@@ -43,13 +47,7 @@ class StudyScoringForm(JudgingForm):
     def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.study = study
-        for name, choices in (
-            ("judge", judge_choices(study)),
-            ("criterion", criterion_choices(study)),
-        ):
-            if len(choices) > 1:
-                choices = [("", "The gate’s own"), *choices]
-                self.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        self.fields |= choice_fields(study, "The gate’s own", "The gate’s own")
         self.order_fields(self.field_order)
 
     def start(self) -> Scoring:

@@ -58,7 +58,7 @@ class Layout:
             twins = role != "ignore" and len(set(names)) < len(names)
             if twins or (role not in SHARED_ROLES and len(columns) > 1):
                 raise InputError(
-                    f"{self.table.name}: the columns {_listed(columns)} compete for the role "
+                    f"{self.table.name}: the columns {listed(columns)} compete for the role "
                     f"{title(role)}. Rename or leave out all but one."
                 )
         if self.all(*RATER_ROLES):
@@ -111,7 +111,7 @@ class Layout:
                 f"If each column is a rater's, give it the role {title('person')} "
                 f"({flag('--people', names)}) or {title('judge')} (--judges)."
             )
-        return InputError(f"{said}, so who gave the values in {_listed(values)}? {' '.join(ways)}")
+        return InputError(f"{said}, so who gave the values in {listed(values)}? {' '.join(ways)}")
 
     def _refuse_beside(self, shape: str, *roles: str) -> None:
         if column := self.one(*roles):
@@ -121,5 +121,5 @@ class Layout:
             )
 
 
-def _listed(columns: list[Column]) -> str:
+def listed(columns: list[Column]) -> str:
     return ", ".join(quoted(column.name) for column in columns[:20])

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from assay.errors import InputError
-from assay.tables import Column
 from assay.tables.cells import as_key, name_key, quoted, storable
 from assay.tables.column import Origin
 from assay.tables.table import from_records
@@ -13,7 +12,7 @@ from rating.import_export import description, guesses, headers, joins
 from rating.import_export.batch import Batch, Items
 from rating.import_export.choices import Choices
 from rating.import_export.item_columns import item_keys, questions_of, read_items
-from rating.import_export.layout import Layout
+from rating.import_export.layout import Layout, listed
 from rating.import_export.rating_columns import read_ratings
 from rating.import_export.roles import ITEM_ROLES, RATING_ROLES, advice, flag, names_for, title
 
@@ -83,9 +82,9 @@ def _remarks(layout: Layout, items: Items) -> Iterable[str]:
     if renamed:
         yield f"read {', '.join(renamed[:20])}."
     if kept := [c for c in layout.all("extra") if any(items.extras.get(c.name, ()))]:
-        yield f"kept with the items, unseen by raters: {_listed(kept)}."
+        yield f"kept with the items, unseen by raters: {listed(kept)}."
     if left_out := layout.all("ignore"):
-        yield f"left out: {_listed(left_out)}."
+        yield f"left out: {listed(left_out)}."
     if layout.doubtful:
         name = layout.doubtful[0].name
         remedy = (
@@ -94,10 +93,6 @@ def _remarks(layout: Layout, items: Items) -> Iterable[str]:
             else f"{title('person')} ({flag('--column', f'{name}=person')}) or {title('judge')}"
         )
         yield (
-            f"nothing shows that these hold ratings: {_listed(layout.doubtful)}. If one does, "
+            f"nothing shows that these hold ratings: {listed(layout.doubtful)}. If one does, "
             f"give it the role {remedy}."
         )
-
-
-def _listed(columns: list[Column]) -> str:
-    return ", ".join(quoted(column.name) for column in columns[:20])

@@ -44,6 +44,14 @@ class Conditions(models.Model):
         )
 
 
+def id_starts_with(text: str) -> models.Q:
+    """The rows whose UUID begins so, as a range that the primary key's index serves."""
+    digits = text.strip().lower().replace("-", "")
+    if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
+        return models.Q(pk__in=[])
+    return models.Q(pk__range=[UUID(digits.ljust(32, fill)) for fill in "0f"])
+
+
 class RoundQuerySet(models.QuerySet["Round"]):
     def revealed(self) -> Self:
         return self.filter(status__in=Round.REVEALED)
@@ -51,16 +59,9 @@ class RoundQuerySet(models.QuerySet["Round"]):
     def awaiting_choice(self) -> Self:
         return self.filter(status=Round.Status.READY)
 
-    def starting_with(self, text: str) -> Self:
-        """The rounds whose id begins so, as a range that the primary key's index serves."""
-        digits = text.strip().lower().replace("-", "")
-        if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
-            return self.none()
-        return self.filter(pk__range=[UUID(digits.ljust(32, fill)) for fill in "0f"])
-
     def named(self, text: str) -> "Round":
         """The round with this id, this start of an id, or this page."""
-        found = list(self.starting_with(text.strip().rstrip("/").rpartition("/")[2])[:2])
+        found = list(self.filter(id_starts_with(text.strip().rstrip("/").rpartition("/")[2]))[:2])
         if not found:
             raise InputError(f"There is no round {text!r}. Use the id that `assay run` printed.")
         if len(found) > 1:

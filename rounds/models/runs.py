@@ -1,20 +1,16 @@
-import re
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
 
 from rounds.models.documents import Generation
-from rounds.models.rounds import SHORTEST_ID, Round
+from rounds.models.rounds import Round, id_starts_with
 
 
 class RunQuerySet(models.QuerySet["Run"]):
     def named(self, text: str) -> "Run | None":
         """The one run with this id, this start of an id, or this page."""
-        digits = text.strip().rstrip("/").rpartition("/")[2].lower().replace("-", "")
-        if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_ID},32}}", digits):
-            return None
-        found = list(self.filter(pk__range=[UUID(digits.ljust(32, fill)) for fill in "0f"])[:2])
+        found = list(self.filter(id_starts_with(text.strip().rstrip("/").rpartition("/")[2]))[:2])
         return found[0] if len(found) == 1 else None
 
 

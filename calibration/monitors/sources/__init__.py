@@ -1,1 +1,1 @@
-"""How each kind of monitor gets its scores. `running.Source` is what each module offers."""
+"""How each kind of monitor gets its scores. `runner.Source` is what each module offers."""

@@ -1,7 +1,6 @@
 """What formats share: rows of an ordinary long ratings file, collected one item at a time."""
 
 import ast
-import hashlib
 import json
 import re
 from collections import Counter
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from assay import hashes
 from assay.tables import Table, TableError
 from assay.tables.cells import as_text, name_key
 from assay.tables.column import Origin
@@ -109,4 +109,4 @@ def key(*parts: Any) -> str:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:10]
+    return hashes.digest(value)[:10]

@@ -60,7 +60,8 @@ def test_a_repository_is_read_at_its_commit(assay, pack, write, commit, address)
 
 def test_a_stored_symbol_is_checked_against_its_whole_snapshot(assay, pack):
     assay("build-corpus", pack('folder = "../lib"\ninclude = ["cart.py"]\nkinds = ["function"]'))
-    ((row, context),) = CorpusSymbol.objects.with_contexts()
+    row = CorpusSymbol.objects.get()
+    context = row.context()
     assert (row.key, context.symbol.source) == ("shop/cart.py::total", "def total(items):\n    ...")
     assert run_checks(context.symbol.documentation, context)["integrity"].summary.endswith(
         "1 of 1."
