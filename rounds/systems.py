@@ -52,7 +52,8 @@ def entrants(version: PackVersion, named: Systems = None) -> list[System]:
 def _system(text: str, version: PackVersion, in_workspace: bool) -> System:
     found = HARNESS.fullmatch(text)
     name, text = found.groups() if found else ("loop" if in_workspace else "call", text)
-    model, harness = parse_model(text), harness_named(name.lower())
-    if harness.in_workspace != in_workspace:
+    model = parse_model(text)
+    harness = None if name.lower().partition("@")[0] == "call" else harness_named(name.lower())
+    if (harness is not None) != in_workspace:
         raise InputError(f"{name} cannot run {version.name}, which is a {version.kind} pack.")
-    return System(model, harness.identify(model))
+    return System(model, harness.identify(model) if harness else "call")

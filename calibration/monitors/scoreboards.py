@@ -18,6 +18,7 @@ from assay_site.models import Role
 from assay_site.pagination import paged, search_text
 from calibration.monitors.figures import Dot, control_chart
 from rounds.models import Attempt, Round, Scoreboard
+from rounds.models.attempts import system_name
 from rounds.outcomes import Outcome
 
 # The earliest rounds hold the baseline and the latest the answer. Those between are not read.
@@ -71,13 +72,14 @@ def model_charts(scoreboard: Scoreboard, updated: datetime) -> list[ModelChart]:
         Attempt.objects.counted()
         .judged()
         .filter(round__in=shown)
-        .values_list("model", "round")
+        .values_list("harness", "model", "round")
         .annotate(n=Count("pk"), passed=Count("pk", filter=Q(outcome=Outcome.PASS)))
         .order_by("round__created")
     )
     runs, urls = defaultdict(list), {}
-    for model, round_id, n, passed in tallies:
-        runs[model].append(Run.of_scores(round_id.hex[:8], [1] * passed + [0] * (n - passed)))
+    for harness, model, round_id, n, passed in tallies:
+        run = Run.of_scores(round_id.hex[:8], [1] * passed + [0] * (n - passed))
+        runs[system_name(harness, model)].append(run)
         urls[round_id.hex[:8]] = reverse("rounds:round", args=[round_id])
     return [_chart(model, check_series(runs[model]), urls) for model in sorted(runs)]
 

@@ -1,11 +1,10 @@
-"""What stands between a model and a case. Each is one module with a `Harness`, listed here."""
+"""What stands between a model and a case. One that works in a workspace is listed here."""
 
 from assay.errors import InputError
-from rounds.harnesses.call import PlainCall
 from rounds.harnesses.loop import ToolLoop
 from rounds.harnesses.protocol import Harness
 
-HARNESSES: dict[str, Harness] = {"loop": ToolLoop(), "call": PlainCall()}
+HARNESSES: dict[str, Harness] = {"loop": ToolLoop()}
 
 
 def harness_named(identity: str) -> Harness:

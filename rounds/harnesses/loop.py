@@ -19,8 +19,6 @@ MALFORMED = "Your tool call was malformed and did not run. Send it again."
 
 
 class ToolLoop:
-    in_workspace = True
-
     def identify(self, model: Model) -> str:
         return "loop"
 

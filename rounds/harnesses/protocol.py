@@ -32,9 +32,6 @@ class Ending:
 
 
 class Harness(Protocol):
-    #: It takes the packs whose kind says the same.
-    in_workspace: bool
-
     def identify(self, model: Model) -> str:
         """NAME or NAME@VERSION, which is stored with each attempt and keys the scoreboard.
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from assay.errors import InputError
+from calibration.monitors.scoreboards import model_charts
 from packs import kinds
 from packs.search import packs_in
 from packs.store import resolve
 from rounds.batch.caps import Cap
 from rounds.decision import abandon
 from rounds.harnesses import HARNESSES
-from rounds.harnesses.call import PlainCall
 from rounds.harnesses.protocol import Ending
-from rounds.models import Call, Document, Score
+from rounds.models import Call, Document, Score, Scoreboard
 from rounds.outcomes import Stop
 from rounds.providers import Reply, Request, send
 from rounds.providers.scripted import Say
@@ -103,8 +103,6 @@ def test_a_blind_round_gives_results_only_once_it_is_revealed(play):
 class Greedy:
     """Writes the answer, then calls the model by its own means for as long as it may."""
 
-    in_workspace = True
-
     def __init__(self):
         self.limits = []
 
@@ -141,6 +139,8 @@ def test_another_harness_has_the_same_ceilings_and_a_score_of_its_own(repeat):
     scored = {"greedy@1.0+openai:chatterbox": 1, "openai:chatterbox": 0}
     assert {result.system: result.value for result in results([round_])} == scored
     assert set(Score.objects.values_list("model", flat=True)) == set(scored)
+    board = Scoreboard.objects.get()
+    assert {chart.model for chart in model_charts(board, board.updated)} == set(scored)
 
 
 def test_a_harness_that_cannot_start_is_not_the_models_failure(repeat, run_jobs):
@@ -156,12 +156,12 @@ def test_a_harness_that_cannot_start_is_not_the_models_failure(repeat, run_jobs)
     assert [result.value for result in results([round_])] == [1]
 
 
-def test_a_plain_call_asks_once_through_the_meter(repeat, endpoint, version):
-    call = PlainCall()
-    call.in_workspace = True
-    attempt = repeat(call).attempts.get()
-    assert (attempt.stop, attempt.turns) == ("finished", 1)
-    assert endpoint.requests[0].messages == [{"role": "user", "content": version.load().brief}]
+def test_a_plain_call_asks_once_for_each_case_and_takes_no_other_harness(quiz, endpoint):
+    round_ = quiz()
+    assert len(endpoint.requests) == 3
+    assert start_round(round_.version, "call+openai:two") == round_
+    with pytest.raises(InputError, match="a quiz pack"):
+        start_round(round_.version, "loop+openai:two")
 
 
 @pytest.mark.parametrize(
