@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+Json = dict[str, Any]
+
 
 class Verdict(StrEnum):
     PASS = "PASS"

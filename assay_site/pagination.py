@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
 
 PAGE_SIZE = 25
 
@@ -26,6 +27,15 @@ class Page:
 
 def search_text(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
+
+
+def row_asked(request: HttpRequest, name: str, rows: QuerySet[Any], field: str) -> Any:
+    """The row whose `field` is the number in `?name=`, or None if none is asked for, or a 404."""
+    if not (asked := request.GET.get(name, "")):
+        return None
+    if not (asked.isdecimal() and len(asked) < 18):
+        raise Http404
+    return get_object_or_404(rows, **{field: int(asked)})
 
 
 def paged(

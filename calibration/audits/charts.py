@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from assay.results import estimate_from_json
+from assay.results import Json, estimate_from_json
 from assay_site import charts
 from assay_site.charts import Chart, label
 
-Json = dict[str, Any]
 Link = Callable[..., str]
 
 MOST_ROWS = 25

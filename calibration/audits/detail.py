@@ -9,13 +9,11 @@ from assay import stats
 from assay.judge import repeats
 from assay.judge.findings import Result, plain
 from assay.judge.thresholds import Thresholds
-from assay.results import CannotCheck
+from assay.results import CannotCheck, Json
 from calibration.audits import chart_data, held_out, judge_audit, people, slices, summary
 from calibration.audits.criterion_data import NO_ORDER, Judged
 from calibration.audits.study_data import Scope
 from rating.arrays import StudyData
-
-Json = dict[str, Any]
 
 WORST = 5
 MOST_LISTED = 2_000

@@ -23,7 +23,7 @@ from rating.models import Criterion, JudgeRun, Rater, Rubric, Study
 
 @dataclass(frozen=True)
 class StudyAudit:
-    """What to calibrate. `scope` holds those fields of a `loading.Scope` that are unusual."""
+    """What to calibrate. `scope` holds those fields of a `Scope` that are unusual."""
 
     study: Study
     rubric: Rubric | None = None

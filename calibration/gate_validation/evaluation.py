@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from assay import judge, stats
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, Json
 from calibration.gate_validation import fitted_gate
 from calibration.gate_validation.fitted_gate import GOOD, Fitted, composites
 from calibration.gate_validation.samples import Rows, Sample
 from rating.arrays.tables import Floats
 from rating.scoring.composite import DECISIVE_GROUPS, Gate, GateStatus
-
-Json = dict[str, Any]
 
 SPEARMAN, KAPPA, REPEATABILITY = 0.70, 0.60, 0.90
 WORST_FIRST = ("missed", "undecided", "met")

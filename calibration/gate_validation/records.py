@@ -1,14 +1,10 @@
 """A stored validation as plain JSON, and in words. Nothing here computes or looks again."""
 
-from typing import Any
-
-from assay.results import Estimate, estimate_from_json
+from assay.results import Estimate, Json, estimate_from_json
 from rating.documentation.setups import standing_with, version_in_force
 from rating.documentation.terminal import gate_json
 from rating.models import GateVersion, Study
 from rating.scoring.composite import Gate, GateStatus
-
-Json = dict[str, Any]
 
 VERSION = 1
 LOOKS_LISTED = 50

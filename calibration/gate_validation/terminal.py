@@ -2,12 +2,9 @@
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from typing import Any
 
-from assay.results import Estimate, estimate_from_json
+from assay.results import Estimate, Json, estimate_from_json
 from calibration.gate_validation.records import weights
-
-Json = dict[str, Any]
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from assay.errors import InputError
 from assay_site import folders
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
+from assay_site.pagination import row_asked
 from calibration.audits.charts import Line, forest
 from calibration.gate_validation import frozen_files, records
 from calibration.gate_validation.evaluation import SPEARMAN
@@ -16,7 +17,7 @@ from calibration.gate_validation.trials import start_trial
 from rating.documentation import frozen, setups
 from rating.documentation.documents import holds_documents
 from rating.documentation.forms import choice_fields
-from rating.models import GateVersion, Study
+from rating.models import Study
 
 VERSIONS_LISTED = 20
 
@@ -46,7 +47,7 @@ def gate(request: HttpRequest, study_id: int) -> HttpResponse:
             start_trial(study, wish, looks=not given["development_only"], by=request.user)
         )
     in_force = setups.version_in_force(study)
-    version = _asked_for(request, study) or in_force
+    version = row_asked(request, "version", study.gate_versions.all(), "number") or in_force
     validation = records.validation_of(study, version)
     context = {
         "study": study,
@@ -75,14 +76,6 @@ def freeze(request: HttpRequest, study_id: int) -> FileResponse:
         raise Http404(str(error)) from error
     LogEntry.record(request.user, "froze the gate of", study)
     return folders.download(str(frozen.FOLDER), files)
-
-
-def _asked_for(request: HttpRequest, study: Study) -> GateVersion | None:
-    if not (asked := request.GET.get("version", "")):
-        return None
-    if not (asked.isdecimal() and len(asked) < 9):
-        raise Http404
-    return get_object_or_404(study.gate_versions, number=int(asked))
 
 
 def _chart(test: dict[str, Any]) -> object:

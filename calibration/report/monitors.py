@@ -1,11 +1,8 @@
 """A monitor's part of the report: its charts, its incidents and what changed under it."""
 
-from typing import Any
-
+from assay.results import Json
 from calibration.models import Alert, Monitor
 from calibration.monitors.state import monitor_state
-
-Json = dict[str, Any]
 
 POINTS = 100
 MOST_LISTED = 100

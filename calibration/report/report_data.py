@@ -11,6 +11,7 @@ from django.db.models import Q
 
 import assay
 from assay.errors import InputError
+from assay.results import Json
 from assay_site.commands import Encoder
 from calibration.models import Monitor
 from calibration.report import conclusions, monitors, scoreboards, studies
@@ -18,8 +19,6 @@ from packs.models import StoredPack
 from rating.documentation.checkouts import is_for_ci
 from rating.models import Study
 from rounds.models import Scoreboard
-
-Json = dict[str, Any]
 
 FORMAT = 1
 TITLE = "Evaluation report"

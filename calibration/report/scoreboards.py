@@ -1,14 +1,12 @@
 """A scoreboard's part of the report. A scoreboard counts no round that awaits a choice."""
 
 from dataclasses import asdict
-from typing import Any
 
+from assay.results import Json
 from calibration.audits.pack_controls import controls_of
 from calibration.monitors.scoreboards import model_charts
 from rounds.models import Scoreboard
 from rounds.scoreboard.summary import summarise_scoreboard
-
-Json = dict[str, Any]
 
 
 def section(board: Scoreboard) -> Json:

@@ -1,13 +1,10 @@
 """Every target that a study is held to, as met, missed or undecided."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from assay.results import Verdict, estimate_from_json
+from assay.results import Json, Verdict, estimate_from_json
 from calibration.gate_validation.evaluation import status
 from rating.scoring.composite import UNTESTED
-
-Json = dict[str, Any]
 
 
 def of_study(study: Json) -> Iterator[Json]:

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
@@ -8,7 +7,7 @@ from django.views.decorators.http import require_safe
 from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
-from assay_site.pagination import paged
+from assay_site.pagination import paged, row_asked
 from packs.documentation.highlights import faults, marked
 from packs.documentation.views import current_version
 from rating.documentation import scorecards
@@ -40,7 +39,7 @@ def scores(request: HttpRequest, study_id: int) -> HttpResponse:
         return redirect(scoring)
     scorings = study.scorings.select_related("rater", "generation__round").defer("item_ids")
     ordinary = scorings.filter(run="").order_by("-pk")
-    scoring = _asked_for(request, scorings, "pk") or ordinary.first()
+    scoring = row_asked(request, "scoring", scorings, "pk") or ordinary.first()
     context = {
         "study": study,
         "scoring": scoring,
@@ -58,7 +57,9 @@ def document(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
         "item__study", "item__scorecard", "scoring__rater"
     )
     found = found.defer("scoring__item_ids")
-    if not (score := _asked_for(request, found, "scoring") or found.order_by("pk").last()):
+    if not (
+        score := row_asked(request, "scoring", found, "scoring") or found.order_by("pk").last()
+    ):
         raise Http404
     item, scoring = score.item, score.scoring
     is_current = item.scorecard.content_hash == scorecards.content_hash(item)
@@ -84,14 +85,6 @@ def _started(form: StudyScoringForm | PackScoringForm) -> Scoring | None:
     with input_errors.on_form(form):
         return form.start() if form.is_valid() else None
     return None
-
-
-def _asked_for(request: HttpRequest, rows: QuerySet[Any], field: str) -> Any:
-    if not (asked := request.GET.get("scoring", "")):
-        return None
-    if not (asked.isdecimal() and len(asked) < 18):
-        raise Http404
-    return get_object_or_404(rows, **{field: int(asked)})
 
 
 def _listing(request: HttpRequest, scoring: Scoring | None) -> dict[str, Any]:
