@@ -1,47 +1,75 @@
 """A model call that no crash can lose or repeat: the row first, then the request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from time import monotonic, sleep
-from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection
 
-from assay_site.jobs import Lease, LeaseLost
+from assay_site.jobs import Lease, LeaseLost, shutdown
 from rounds import providers
-from rounds.models.calls import Call, CallQuerySet, job_name
+from rounds.models.calls import RECEIPT_FIELDS, Call, CallQuerySet, job_name
 from rounds.providers import Clock, ProviderError, Reply, Request
 from rounds.providers.client import DEFAULT_SECONDS, Send
 
 DATABASE_PATIENCE_SECONDS = 60
+FROM_REPLY = ("message", "finish_reason", "served_by", "seconds")
+ANSWER = (*RECEIPT_FIELDS, *FROM_REPLY, "dropped")
 
 
-def ask(request: Request, lease: Lease, key: str, *, seconds: float = DEFAULT_SECONDS) -> Reply:
-    """The model's reply, or a `ProviderError`. Call it outside any transaction.
+class Ledger:
+    """Where a job's calls go on record. Each method makes one transaction."""
 
-    `key` names the question within the job. If the job already has an answer under that name,
-    as it may after a crash, that answer is returned and nothing is sent.
-    """
-    if earlier := answer_to(lease, key).first():
-        return earlier.reply
-    return ask_afresh(request, lease, key, seconds=seconds)
+    def __init__(self, lease: Lease) -> None:
+        self.lease = lease
+
+    def open(self, calls: Sequence[Call]) -> None:
+        """Store calls that are about to be sent, or raise `Stopping` or `LeaseLost`."""
+        self.lease.end_if_stopping()
+        with self.lease.write():
+            Call.objects.bulk_create(calls)
+
+    def close(self, calls: Sequence[Call]) -> None:
+        """Store their replies. If it raises `LeaseLost`, they are stored as late."""
+        _patiently(partial(self._store, calls))
+
+    def _store(self, calls: Sequence[Call]) -> None:
+        try:
+            with self.lease.write():
+                Call.objects.bulk_create(
+                    calls,
+                    update_conflicts=True,
+                    unique_fields=["pk"],
+                    update_fields=["state", *ANSWER],
+                )
+        except LeaseLost:
+            # The work is no longer ours, but the bill is. A second run takes the reply.
+            for call in calls:
+                row = Call.objects.filter(pk=call.pk, state=Call.State.SENT)
+                row.update(state=Call.State.LATE, **{name: getattr(call, name) for name in ANSWER})
+            raise
 
 
-def ask_afresh(
+def ask(
     request: Request,
     lease: Lease,
     key: str,
     *,
-    seconds: float,
+    seconds: float = DEFAULT_SECONDS,
     silence: float | None = None,
     send: Send | None = None,
+    ledger: Ledger | None = None,
 ) -> Reply:
-    """`ask`, for a job that has read its stored answers and knows that this is not among them."""
+    """The model's reply, or a `ProviderError`. Call it outside any transaction.
+
+    `key` names the question within the job, which has read its stored answers and knows that this
+    is not among them. A `ledger` of the job's own may write many calls at once.
+    """
     return providers.complete(
         request,
         seconds=seconds,
         silence=silence,
-        send=partial(_pay, lease, key, send or providers.send),
+        send=partial(_pay, ledger or Ledger(lease), key, send or providers.send),
         while_waiting=partial(_go_on_waiting, lease),
     )
 
@@ -60,53 +88,34 @@ def _free_connection() -> None:
 
 
 def answer_to(lease: Lease, key: str) -> CallQuerySet:
-    """The answered calls that the lease's job has stored under `key`."""
     return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
 
 
-def _pay(lease: Lease, key: str, send: Send, request: Request, clock: Clock) -> Reply:
-    with lease.paying():
-        return _send(lease, key, send, request, clock)
-
-
-def _send(lease: Lease, key: str, send: Send, request: Request, clock: Clock) -> Reply:
-    with lease.write():
-        call = Call.objects.create(
-            job=job_name(lease.model, lease.pk), key=key, model=str(request.model)
-        )
-    row, began = Call.objects.filter(pk=call.pk), monotonic()
-    _free_connection()
-    try:
-        reply = send(request, clock)
-    except ProviderError as error:
-        row.update(
-            state=Call.State.FAILED if error.receipt else Call.State.REFUSED,
-            error=str(error),
-            seconds=monotonic() - began,
-            **(error.receipt.as_json() if error.receipt else {}),
-        )
-        raise
-    receipt = reply.receipt.as_json() | {"seconds": reply.seconds}
-    answer = {
-        "message": reply.message,
-        "finish_reason": reply.finish_reason,
-        "served_by": reply.served_by,
-        "dropped": reply.dropped,
-    }
-    _patiently(partial(_store, lease, row, receipt, answer))
+def _pay(ledger: Ledger, key: str, send: Send, request: Request, clock: Clock) -> Reply:
+    call = Call(
+        job=job_name(ledger.lease.model, ledger.lease.pk), key=key, model=str(request.model)
+    )
+    with shutdown.calls:  # A shutdown waits for the call and its storing.
+        ledger.open([call])
+        _free_connection()
+        began = monotonic()
+        try:
+            reply = send(request, clock)
+        except ProviderError as error:
+            Call.objects.filter(pk=call.pk).update(
+                state=Call.State.FAILED if error.receipt else Call.State.REFUSED,
+                error=str(error),
+                seconds=monotonic() - began,
+                **(error.receipt.as_json() if error.receipt else {}),
+            )
+            raise
+        call.state, call.dropped = Call.State.ANSWERED, list(reply.dropped)
+        for name in RECEIPT_FIELDS:
+            setattr(call, name, getattr(reply.receipt, name))
+        for name in FROM_REPLY:
+            setattr(call, name, getattr(reply, name))
+        ledger.close([call])
     return reply
-
-
-def _store(
-    lease: Lease, row: CallQuerySet, receipt: dict[str, Any], answer: dict[str, Any]
-) -> None:
-    try:
-        with lease.write():
-            row.update(state=Call.State.ANSWERED, **receipt, **answer)
-    except LeaseLost:
-        # The work is no longer ours, but the bill is. Running the attempt again takes the reply.
-        row.filter(state=Call.State.SENT).update(state=Call.State.LATE, **receipt, **answer)
-        raise
 
 
 def _patiently(write: Callable[[], None]) -> None:

@@ -102,7 +102,7 @@ class _Outputs:
                 document.text, document.value = graded.text, graded.value
                 document.grade = dict(graded.details)
             with self.lease.write():
-                Document.objects.bulk_update(documents, ["text", "value", "grade"])
+                Document.objects.regrade(documents)
 
     def store(self, answers: Answers[Wanted]) -> None:
         replies = [(w.case, call.reply.text) for w, call in answers if isinstance(call, Call)]

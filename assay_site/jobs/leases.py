@@ -65,13 +65,6 @@ class Lease:
         if shutdown.begun.is_set() or self.row.exclude(error="").exists():
             raise Stopping
 
-    @contextmanager
-    def paying(self) -> Iterator[None]:
-        """Around one model call and its storing. A shutdown waits for it; a stop refuses it."""
-        with shutdown.calls:
-            self.end_if_stopping()
-            yield
-
     def finish(self, **fields: Any) -> None:
         """End the job as done. Inside `write`, the result and the ending are stored as one."""
         self.update(**Job.ending(Job.State.DONE) | {"error": ""} | fields)

@@ -50,7 +50,7 @@ def mark(generation: Generation, lease: Lease) -> bool:
                 document.value, document.grade = grades.combined(entries)
                 changed.add(document)
         with lease.write():
-            Document.objects.bulk_update(changed, ["value", "grade"])
+            Document.objects.regrade(changed)
 
     return ask_all(generation, lease, _questions(generation), store)
 

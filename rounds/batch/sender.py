@@ -4,11 +4,13 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
-from time import sleep
+from time import monotonic, sleep
 from typing import Generic, TypeVar
 
 from django.db import connection
@@ -19,6 +21,7 @@ from assay.errors import InputError
 from assay_site.jobs import Lease, Stopping
 from rounds import calls
 from rounds.batch.caps import spent_by
+from rounds.batch.ledger import SharedLedger
 from rounds.models import Batch, Call
 from rounds.models.calls import job_name
 from rounds.providers import (
@@ -31,6 +34,7 @@ from rounds.providers import (
     Request,
     width,
 )
+from rounds.providers.catalogue import Endpoint
 from rounds.providers.lanes import WIDEST
 from rounds.providers.replies import BYTES_PER_TOKEN
 
@@ -38,6 +42,8 @@ T = TypeVar("T")
 
 CHUNK = 200
 ERRORS_IN_A_ROW = 3
+#: Answers are handed on together, at most this often. Their calls are safe already.
+HOLD_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class BatchRequest(Generic[T]):
     request: Request
     about: T
 
-    @property
+    @cached_property
     def prompt_size(self) -> int:
         """A guess in tokens, to hold against the cap until the provider reports the number."""
         return (
@@ -82,7 +88,7 @@ def ask_all(
     questions: Iterable[BatchRequest[T]],
     store: Callable[[Answers[T]], None],
 ) -> bool:
-    """Give `store` each answer as it arrives. Returns whether the cap left questions unasked.
+    """Give `store` the answers as they arrive. Returns whether the cap left questions unasked.
 
     What this job or an overlapping one has been told is not paid for again. Once the replies in
     flight are kept, it raises `Stopping`, or `InputError` if a question was left unanswered.
@@ -92,7 +98,8 @@ def ask_all(
     names = [job_name(type(job), pk) for pk in (job.pk, *others)]
     try:
         while not sender.must_stop and (chunk := {q.key: q for q in islice(waiting, CHUNK)}):
-            lease.end_if_stopping()
+            if sender.is_told_to_stop():
+                break
             answered = Call.objects.filter(job__in=names, key__in=chunk).answered()
             if known := {call.key: call for call in answered}:
                 store([(chunk.pop(key).about, call) for key, call in known.items()])
@@ -100,9 +107,9 @@ def ask_all(
                 sender.send(question)
         while sender.in_flight:
             sender.collect()
+        sender.hand_on()
     finally:
-        for _ in sender.in_flight:  # Were the job to end first, these replies would be lost.
-            sender.arrivals.get()
+        sender.end()
     if sender.is_stopping:
         raise Stopping
     if sender.error:
@@ -120,6 +127,10 @@ class _Sender(Generic[T]):
         self.in_flight: dict[str, int] = {}
         self.models_in_flight: Counter[Model] = Counter()
         self.arrivals: SimpleQueue[tuple[BatchRequest[T], Reply | Exception]] = SimpleQueue()
+        self.ledger = SharedLedger(lease, self.in_flight.__len__)
+        self.endpoints: dict[Model, Endpoint] = {}
+        self.held: Answers[T] = []
+        self.due = self.cap_read = 0.0
         self.error: ProviderError | None = None
         self.errors_in_a_row = 0
         self.has_heard_back = self.is_capped = self.is_stopping = False
@@ -128,14 +139,27 @@ class _Sender(Generic[T]):
     def must_stop(self) -> bool:
         return self.is_capped or self.is_stopping or self.errors_in_a_row >= ERRORS_IN_A_ROW
 
+    def is_told_to_stop(self) -> bool:
+        try:
+            self.lease.end_if_stopping()
+        except Stopping:
+            self.is_stopping = True
+        return self.is_stopping
+
     def has_room_beside(self, question: BatchRequest[T]) -> bool:
         """The first call goes alone: it shows that the key works, and what a call costs."""
         model = question.request.model
-        if not self.has_heard_back or self.models_in_flight[model] >= (wide := width(model)):
+        wide = width(model, self._endpoint(model))
+        if not self.has_heard_back or self.models_in_flight[model] >= wide:
             return False
         if len(self.in_flight) >= max(wide, WIDEST):
             return False
         return self._allowance(question) >= (question.request.max_tokens or math.inf)
+
+    def _endpoint(self, model: Model) -> Endpoint:
+        if model not in self.endpoints:
+            self.endpoints[model] = model.endpoint()
+        return self.endpoints[model]
 
     def _allowance(self, question: BatchRequest[T]) -> int:
         """The output tokens that this question may use, were every call in flight to use all."""
@@ -147,26 +171,30 @@ class _Sender(Generic[T]):
         return min(left, question.request.max_tokens or left)
 
     def send(self, question: BatchRequest[T]) -> None:
-        self.job.refresh_from_db(fields=["max_tokens", "max_cost"])  # Resume may have set others.
         while self.in_flight and not self.has_room_beside(question):
             self.collect()
         if self.must_stop:
             return
+        if self._allowance(question) < 1 or monotonic() > self.cap_read + HOLD_SECONDS:
+            self.job.refresh_from_db(fields=["max_tokens", "max_cost"])  # Resume may set others.
+            self.cap_read = monotonic()
+            self.endpoints.clear()  # And a key may have been replaced.
         if (allowance := self._allowance(question)) < 1:
             self.is_capped = True
             return
-        Thread(target=self._ask, args=[question, allowance], daemon=True).start()
+        endpoint = self._endpoint(question.request.model)
+        request = replace(question.request, max_tokens=allowance, endpoint=endpoint)
+        Thread(target=self._ask, args=[question, request], daemon=True).start()
         self.in_flight[question.key] = question.prompt_size + allowance
         self.models_in_flight[question.request.model] += 1
 
-    def _ask(self, question: BatchRequest[T], allowance: int) -> None:
+    def _ask(self, question: BatchRequest[T], request: Request) -> None:
         result: Reply | Exception
         try:
-            request = replace(question.request, max_tokens=allowance)
-            result = calls.ask(request, self.lease, question.key)
+            result = calls.ask(request, self.lease, question.key, ledger=self.ledger)
             if request != question.request and result.is_cut_short:
                 with self.lease.write():  # Our cap cut it off: paid for, but not the answer.
-                    calls.answer_to(self.lease, question.key).update(key="")
+                    Call.objects.filter(pk=self.ledger.answered.pop(question.key).pk).update(key="")
         except Exception as error:  # noqa: BLE001 - `collect` deals with it, in the job's thread.
             result = error
         finally:
@@ -174,13 +202,20 @@ class _Sender(Generic[T]):
         self.arrivals.put((question, result))
 
     def collect(self) -> None:
-        question, result = self.arrivals.get()
+        """Wait for a reply, or until the answers that are held are due to go on."""
+        patience = max(self.due - monotonic(), 0) if self.held else None
+        with suppress(Empty):
+            self._take(*self.arrivals.get(timeout=patience))
+        if monotonic() >= self.due or len(self.held) >= CHUNK:
+            self.hand_on()
+
+    def _take(self, question: BatchRequest[T], result: Reply | Exception) -> None:
         del self.in_flight[question.key]
         self.models_in_flight[question.request.model] -= 1
         if isinstance(result, Unanswerable):
             if result.receipt:
                 self._count(question, Reply({}, receipt=result.receipt))
-            self.store([(question.about, result)])
+            self.held.append((question.about, result))
         elif isinstance(result, Stopping):
             self.is_stopping = True
         elif isinstance(result, ProviderError):
@@ -190,10 +225,21 @@ class _Sender(Generic[T]):
             raise result
         else:
             self._count(question, result)
-            if call := calls.answer_to(self.lease, question.key).first():
-                self.store([(question.about, call)])
+            if call := self.ledger.answered.pop(question.key, None):
+                self.held.append((question.about, call))
             else:
                 self.is_capped = True
+
+    def hand_on(self) -> None:
+        held, self.held = self.held, []
+        if held:
+            self.store(held)
+            self.due = monotonic() + HOLD_SECONDS
+
+    def end(self) -> None:
+        for _ in self.in_flight:  # Were the job to end first, these replies would be lost.
+            self.arrivals.get()
+        self.ledger.end()
 
     def _count(self, question: BatchRequest[T], reply: Reply) -> None:
         self.has_heard_back, self.errors_in_a_row = True, 0

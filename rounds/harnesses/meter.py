@@ -86,7 +86,7 @@ class Meter:
                 raise CeilingReached(stop)
             left = min(self.tokens_left, request.max_tokens or self.tokens_left)
             try:
-                reply = calls.ask_afresh(
+                reply = calls.ask(
                     replace(request, max_tokens=left),
                     self.lease,
                     _key(len(self.turns) + 1),

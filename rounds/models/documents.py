@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.db import models
 from django.urls import reverse
 
@@ -47,6 +49,15 @@ class Generation(Batch, Receipted):
         Round.objects.filter(pk=self.round_id).update(status=Round.Status.RUNNING)
 
 
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def regrade(self, documents: Iterable["Document"]) -> None:
+        """Store their new texts and grades. `bulk_update` takes several times as long."""
+        fields = ["text", "value", "grade"]
+        self.bulk_create(
+            documents, update_conflicts=True, unique_fields=["pk"], update_fields=fields
+        )
+
+
 class Document(models.Model):
     """What one plain call gave for one case, and its grade."""
 
@@ -79,6 +90,8 @@ class Document(models.Model):
     call = models.ForeignKey(Call, models.PROTECT, null=True, related_name="+")
     #: An earlier round paid for the call.
     reused = models.BooleanField(default=False)
+
+    objects = DocumentQuerySet.as_manager()
 
     class Meta:
         constraints = [

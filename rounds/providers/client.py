@@ -40,7 +40,7 @@ def send(request: Request, clock: Clock) -> Reply:
     """Exactly one HTTP request. Returns the reply, timed by `clock`, or raises `ProviderError`."""
     from rounds.providers.transport import exchange  # Pages and most commands never need HTTP.
 
-    endpoint = request.model.endpoint()
+    endpoint = request.endpoint or request.model.endpoint()
     dialect = DIALECTS[endpoint.api]
     body = {
         name: value
@@ -79,7 +79,7 @@ def complete(
     long). Queueing, pauses and failed tries are part of neither. During those, `while_waiting` is
     called about twice a second, and may raise to give the call up.
     """
-    lane = lane_for(request.model, request.model.endpoint())
+    lane = lane_for(request.model, request.endpoint or request.model.endpoint())
     tries = _Tries(lane, while_waiting)
     while True:
         with lane.place(tries.keep_waiting):

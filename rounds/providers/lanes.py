@@ -142,9 +142,9 @@ def lane_for(model: Model, endpoint: Endpoint) -> Lane:
     return _lanes.get(name) or _lanes.setdefault(name, Lane(server, fixed))
 
 
-def width(model: Model) -> int:
+def width(model: Model, endpoint: Endpoint | None = None) -> int:
     """How many requests to this model may be in flight just now. More only wait their turn."""
-    return lane_for(model, model.endpoint()).width
+    return lane_for(model, endpoint or model.endpoint()).width
 
 
 def forget() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rounds.providers.catalogue import Model
+from rounds.providers.catalogue import Endpoint, Model
 
 Message = dict[str, Any]
 SAMPLING = ("temperature", "top_p", "seed", "reasoning_effort")
@@ -33,6 +33,8 @@ class Request:
     read_before: int | None = None
     #: Settings and fields of the body that the provider has refused.
     omit: frozenset[str] = frozenset()
+    #: Where it goes, if the caller has just looked that up.
+    endpoint: Endpoint | None = field(default=None, repr=False, compare=False)
 
     @property
     def effort(self) -> str | None:

@@ -27,9 +27,10 @@ JUDGE_COMMAND = ("run-judge", "answers", "--model", "openai:judge", "--no-probes
 
 
 @pytest.fixture
-def hold(endpoint):
+def hold(endpoint, monkeypatch):
     """`hold(name, script)` answers its first request, and holds the rest until released."""
     made = []
+    monkeypatch.setenv("OPENAI_CONCURRENCY", "4")  # So that a stop finds questions left to ask.
 
     def make(name, script):
         numbers = count()
