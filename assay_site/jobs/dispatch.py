@@ -74,6 +74,9 @@ def run_here() -> Iterator[None]:
             yield
         except BaseException:
             shutdown.drain()
+            # A signal can leave a query half read, and SQLite then refuses that connection a write.
+            if not connection.in_atomic_block:
+                connection.close()
             raise
         finally:
             LocalRunner.current = None

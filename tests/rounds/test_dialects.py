@@ -37,7 +37,8 @@ CALLS = (("a", "read_file", '{"path": "é.py"}'), ("b", "list_files", "{}"))
 EVERYTHING = Said("Let me look at it. 🙂", CALLS, "First read the file.")
 
 
-@pytest.fixture(params=DIALECTS)
+# An application has no tools or settings. tests/rounds/datasets covers it.
+@pytest.fixture(params=[name for name in DIALECTS if name != "app"])
 def api(request, endpoint, monkeypatch):
     monkeypatch.setenv("OPENAI_API", request.param)
     monkeypatch.setattr("rounds.providers.client.FIRST_PAUSE", 0)
