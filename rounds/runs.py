@@ -59,6 +59,10 @@ def start_run(
         raise InputError("Outputs belong to one pack's cases. Name that pack alone.")
     for version in versions:
         require_gradable(version)
+        if kind_named(version.kind).in_workspace and cap not in (None, Cap()):
+            raise InputError(
+                f"No cap holds {version.name}'s attempts, which have ceilings instead."
+            )
     cases = [kind_named(version.kind).cases(version) for version in versions]
     asks = bool(models) or not sent
     whole = sum(len(each.numbers()[:limit]) for each in cases) * (asks + bool(sent))

@@ -36,9 +36,11 @@ SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalPropert
 CALLS = (("a", "read_file", '{"path": "é.py"}'), ("b", "list_files", "{}"))
 EVERYTHING = Said("Let me look at it. 🙂", CALLS, "First read the file.")
 
-
 # An application has no tools or settings. tests/rounds/datasets covers it.
-@pytest.fixture(params=[name for name in DIALECTS if name != "app"])
+MODELS_DIALECTS = [name for name in DIALECTS if name != "app"]
+
+
+@pytest.fixture(params=MODELS_DIALECTS)
 def api(request, endpoint, monkeypatch):
     monkeypatch.setenv("OPENAI_API", request.param)
     monkeypatch.setattr("rounds.providers.client.FIRST_PAUSE", 0)
@@ -299,7 +301,7 @@ def spoil(value, choose):
     return [spoil(item, choose) for item in value] if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("name", MODELS_DIALECTS)
 @given(choose=st.randoms(use_true_random=True))
 def test_no_shape_of_answer_crashes_a_dialect(name, choose):
     dialect, stream = DIALECTS[name], DIALECTS[name].stream()

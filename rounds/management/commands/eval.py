@@ -17,7 +17,7 @@ from packs.store import require_valid, resolve
 from rounds import runs
 from rounds.batch import caps
 from rounds.figures import spending
-from rounds.models import Attempt, Call, Generation, Run
+from rounds.models import Attempt, Call, Document, Generation, Run
 from rounds.models.calls import job_name
 from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
 from rounds.start import Sent
@@ -121,6 +121,9 @@ def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any],
     lines = [
         f"{count(calls, 'new call')}. {spending(receipt)}" if calls else "No new call was made."
     ]
+    outputs = Document.objects.filter(generation__in=jobs, call__sent__lt=began)
+    if reused := outputs.count():
+        lines.append(f"Reused: {count(reused, 'stored output')}. To ask again, add --fresh.")
     if problems:
         how = f"assay eval --resume {run.short_id}" if is_fresh else "give the same command again"
         lines.append(f"The run is not complete. {' '.join(problems)} To go on: {how}")
