@@ -50,8 +50,8 @@ class EditForm(CapForm):
 
     def __init__(self, judge: Judge, *args: Any, **kwargs: Any) -> None:
         self.texts = ["template"] * bool(judge.template) + ["instructions", "examples"]
-        initial = {name: getattr(judge, name) for name in ("model", *self.texts)}
-        super().__init__(*args, **kwargs | {"initial": initial})
+        kwargs["initial"] = {name: getattr(judge, name) for name in ("model", *self.texts)}
+        super().__init__(*args, **kwargs)
         self.before = judge
         if judge.template:
             self.fields["template"].required = True

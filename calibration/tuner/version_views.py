@@ -3,7 +3,6 @@
 from difflib import unified_diff
 from typing import Any
 
-from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,6 +11,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from assay.errors import InputError
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from calibration.audits import page_context
@@ -49,10 +49,8 @@ def version(request: HttpRequest, **subject: int) -> HttpResponse:
     can_run = bool(judge) and criterion.rubric == study.rubric
     form = EditForm(judge, request.POST or None) if judge and can_run and not judge.blend else None
     if form and form.is_valid():
-        try:
+        with input_errors.on_form(form):
             return _page(criterion, _try(form, criterion, rater))
-        except InputError as error:
-            form.add_error(None, str(error))
     earlier, words = versions.before(rater, criterion), production.in_words(rater)
     context: dict[str, Any] = {
         "study": study,
@@ -106,7 +104,7 @@ def run(request: HttpRequest, **subject: int) -> HttpResponse:
         rater__name=rater.name, run="", again=False, item_ids=None
     )
     plan = usual.order_by("pk").values("repeats", "probes", "only_rated").last() or {"repeats": 1}
-    try:
+    with input_errors.as_message(request):
         if not form.is_valid():
             raise InputError("A budget must be a number above zero.")
         if not judge or judge.identity(rater.study.rubric)["identity"] != rater.identity:
@@ -117,8 +115,6 @@ def run(request: HttpRequest, **subject: int) -> HttpResponse:
             if is_candidate:
                 versions.promote(rater, request.user)
             start_run(rater.study, judge, cap=form.cap, **plan)
-    except InputError as error:
-        messages.error(request, str(error))
     return _page(criterion, rater)
 
 

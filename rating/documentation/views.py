@@ -57,9 +57,8 @@ def document(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
         "item__study", "item__scorecard", "scoring__rater"
     )
     found = found.defer("scoring__item_ids")
-    if not (
-        score := row_asked(request, "scoring", found, "scoring") or found.order_by("pk").last()
-    ):
+    asked = row_asked(request, "scoring", found, "scoring")
+    if not (score := asked or found.order_by("pk").last()):
         raise Http404
     item, scoring = score.item, score.scoring
     is_current = item.scorecard.content_hash == scorecards.content_hash(item)

@@ -11,6 +11,7 @@ MOST_LINES = 6
 
 
 def over_time(summary: Summary) -> charts.Chart | None:
+    """A line for each of the leading systems, or None if none has a pass rate."""
     shown = [standing for standing in summary.standings if standing.tally.judged][:MOST_LINES]
     if not shown:
         return None

@@ -13,6 +13,7 @@ from rounds.scoreboard.tally import Tally
 
 
 def by_model(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
+    """The attempts by `Attempt.system`, which is what a `Score` calls its model."""
     grouped = defaultdict(list)
     for attempt in attempts:
         grouped[attempt.system].append(attempt)
@@ -20,6 +21,7 @@ def by_model(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
 
 
 def conditions_of(round_: Round) -> dict[str, Any]:
+    """The fields that find the round's scoreboard."""
     return asdict(round_.policy) | {"version_id": round_.version_id, "simulated": round_.simulated}
 
 

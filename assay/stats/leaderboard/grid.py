@@ -128,7 +128,7 @@ def grid_of(results: Results) -> Grid:
         items, item, groups, labels["group"] = _grouped(results.groups, items, item, notes)
     _check_size(systems, items)
     for name, column in results.slices.items():
-        labels[name] = _labels(column, name, item, items)
+        labels[name] = _labels(column, name, item)
     known = ~np.isnan(value) & (trials > 0)
     cells, shape = system * len(items) + item, (len(systems), len(items))
 
@@ -198,7 +198,7 @@ def _grouped(
     return [items[i] for i in order], np.argsort(order)[item], numbered[order], shown
 
 
-def _labels(column: Column, name: str, item: Codes, items: list[str]) -> list[str]:
+def _labels(column: Column, name: str, item: Codes) -> list[str]:
     names, codes = named(column, name, required=False)
     same_length(item=item, **{f"the slice {name}": codes})
     of_item = _one_each(names, codes, item)
