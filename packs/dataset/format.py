@@ -11,7 +11,7 @@ from assay.hashes import digest
 from assay.tables import Table, read_table
 from assay.tables.cells import quoted
 from packs.cases import MOST_CASES
-from packs.dataset.prompts import Template, chat_in, read_template
+from packs.dataset.prompts import PLACEHOLDER, Template, chat_in, read_template
 from packs.graders import grader_settings, read_graders
 from packs.graders.protocol import Section
 from packs.pack import Pack, PackError, text_of
@@ -171,10 +171,12 @@ def _table(pack: Pack, settings: Section) -> Table:
             "name as file under [dataset]."
         )
     named = [str(each.get("expected", "")) for each in grader_settings(pack)]
+    for path in filter(lambda path: path == "brief.md" or PROMPT_FILE.fullmatch(path), pack.files):
+        named += PLACEHOLDER.findall(pack.files[path].text or "")
     table = read_table(
         pack.files[name].content,
         name,
-        expect=[*named, *map(settings.text, ("id", "group", "chat"))],
+        expect=["id", *named, *map(settings.text, ("id", "group", "chat"))],
         sheet=settings.text("sheet") or None,
         encoding=settings.text("encoding") or None,
     )

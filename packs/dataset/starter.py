@@ -12,6 +12,7 @@ from assay.tables.cells import name_key
 from packs.dataset.format import ID_COLUMNS
 from packs.dataset.prompts import chat_in
 from packs.graders.json_value import is_json
+from packs.graders.number import is_number
 from packs.manifest import FORMAT
 from packs.pack import PackError
 from packs.tree import File, Tree
@@ -113,7 +114,7 @@ def _grader(answers: Column) -> tuple[dict[str, Any], str]:
     cells = [cell.strip() for cell in answers.distinct if cell]
     labels = sorted({cell.lower(): cell for cell in cells}.values())
     grader = {"type": "exact", "expected": answers.name}
-    if all(re.fullmatch(r"-?[$€£]?\d{1,3}([.,]?\d{1,3}){0,9} ?[%€]?", cell) for cell in cells):
+    if 2 * sum(map(is_number, cells)) > len(cells):  # Validation names a stray word among them.
         return grader | {"type": "number"}, "End your reply with the answer, as a number."
     if all(cell.startswith(("{", "[")) and is_json(cell) for cell in cells):
         return grader | {"type": "json"}, "Reply with JSON alone."

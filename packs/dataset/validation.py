@@ -23,6 +23,7 @@ def validate(dataset: Dataset) -> Findings:
     right: list[Finding] = []
     wrong: list[Finding] = []
     others = [Finding("warn", note) for note in dataset.table.notes]
+    others += _blank(dataset)
     for grader in dataset.graders:
         others += _ungradable(dataset, grader)
         usable = {key: row for key, row in zip(keys, rows, strict=True) if not grader.fault(row)}
@@ -39,6 +40,17 @@ def validate(dataset: Dataset) -> Findings:
 def _verdict(findings: Sequence[Finding]) -> bool | None:
     tones = {finding.tone for finding in findings} - {"unknown"}
     return "bad" not in tones if tones else None
+
+
+def _blank(dataset: Dataset) -> Iterator[Finding]:
+    columns = [dataset.table.column(name).texts() for name in dataset.shown_columns]
+    if blank := [at for at, cells in enumerate(zip(*columns, strict=True)) if not any(cells)]:
+        row = dataset.table.columns[0].places[blank[0]]
+        yield Finding(
+            "bad" if len(blank) == len(dataset) else "warn",
+            f"{len(blank):,} of {len(dataset):,} cases have nothing in the columns that a model is "
+            f"shown, such as row {row}. Fill them in or delete them.",
+        )
 
 
 def _ungradable(dataset: Dataset, grader: Grader) -> Iterator[Finding]:

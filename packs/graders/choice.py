@@ -30,7 +30,7 @@ class Choice(Grader):
         ]
         label = rf"(?<![\w-])({'|'.join(spellings)})(?![\w'-])"
         self.stated = re.compile(rf"{LEAD_IN}{label}(?!\W{{0,3}}(?:or|and)\b|/)", re.I)
-        self.opening = re.compile(rf"[*_`\"'(\[]*{label}[*_`\"']*(?:[).:\]]\s|\n)", re.I)
+        self.opening = re.compile(rf"[*_`\"'(\[]*{label}[*_`\"']*(?:[).:\]][*_]*\s|\n)", re.I)
         self.named = re.compile(
             rf"(?<!not )(?<!n't )(?!(?-i:[AI] (?!(?:or|and|is) )[a-z])){label}", re.I
         )

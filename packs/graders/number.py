@@ -18,6 +18,7 @@ NUMBER = re.compile(
 )
 LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
 LATEX_SEPARATOR = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,)(?=\d)")
+ACCOUNTANTS_MINUS = re.compile(r"\([^()]*\)|[\d.,]+ ?-")
 LONGEST_NUMBER = 400
 
 
@@ -36,7 +37,10 @@ class Number(Grader):
 
     def flaw_in(self, expected: str) -> str:
         found = _numbers_in(expected)
-        if len(found) == 1 and self._value(found[0]) is not None:
+        if ACCOUNTANTS_MINUS.fullmatch(expected):
+            return f"The expected answer {quoted(expected)} may be negative. Write it as -1 or 1."
+        is_error = expected.startswith("#DIV/")  # A spreadsheet's #DIV/0! is no zero.
+        if len(found) == 1 and self._value(found[0]) is not None and not is_error:
             return ""
         return f"The expected answer {quoted(expected)} is not one number."
 
@@ -62,6 +66,12 @@ class Number(Grader):
         is_comma = point is None or (comma is not None and self.decimal == ",")
         plain = re.sub("[ '.]" if is_comma else "[ ',]", "", digits).replace(",", ".")
         return Fraction(plain) / int(found["below"] or 1) * (-1 if found["minus"] else 1)
+
+
+def is_number(cell: str) -> bool:
+    """Whether it is one number, with no more than a sign or a unit's symbol beside it."""
+    found = _numbers_in(cell)
+    return len(found) == 1 and not found[0].string.replace(found[0].group(), "").strip(" $€£¥%+()-")
 
 
 def _numbers_in(text: str) -> list[re.Match[str]]:

@@ -173,3 +173,5 @@ def test_validation_names_expected_answers_that_are_blank_or_unreadable():
     valid, *_, sentences = verdict(NUMBER, ["1", "", "3"])
     assert valid and "1 of 3 cases, such as q1. They will not count." in sentences
     assert not verdict(NUMBER, ["1", "about two", "3"])[0]
+    assert not verdict(NUMBER, ["1", "(2)", "3"])[0]
+    assert not verdict(NUMBER, ["1", "#DIV/0!", "3"])[0]
