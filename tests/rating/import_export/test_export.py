@@ -66,6 +66,7 @@ def study(db):
             identity=identity,
             model="m",
             prompt_hash="h",
+            version=" ab".index(identity),
             rubric=new,
             sampling={"temperature": 0.5},
         )
