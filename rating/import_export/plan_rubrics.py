@@ -103,6 +103,11 @@ class Rubrics:
             wanted = None if has_them else inference.categories(evidence)
         if not criterion.kind:
             scale = wanted or inference.infer(evidence)
+            if not wanted and scale == Scale.whole_numbers(0, 2):
+                notes.append(
+                    f"{quoted(criterion.name)} holds only 0, 1 and 2, and is taken for an ordered "
+                    "scale. If they mean tie, first and second, set the scale to pair."
+                )
         else:
             old = Scale.of(criterion)
             scale = _revised(criterion, old, evidence, wanted)
