@@ -8,7 +8,6 @@ from django.forms import BaseForm, ValidationError
 from django.http import HttpRequest
 
 from assay.errors import InputError
-from assay_site import input_errors
 
 
 @contextmanager
@@ -23,8 +22,10 @@ def as_message(request: HttpRequest, level: int = messages.ERROR) -> Iterator[No
 @contextmanager
 def on_form(form: BaseForm, field: str | None = None) -> Iterator[None]:
     """The error ends the block, and is shown on the form or on its `field`."""
-    with input_errors.on_form(form, field):
+    try:
         yield
+    except InputError as error:
+        form.add_error(field, str(error))
 
 
 @contextmanager
