@@ -20,6 +20,7 @@ from assay.stats.bounds import bounds_of
 FEWEST_SCORES = 10
 FEWEST_MEANS = 4
 FEWEST_PAIRS = 5
+USUAL_TOPS = (1.0, 5.0, 10.0, 100.0)
 
 # The newest run's weight in the moving average. Chosen on the benchmark's tuning seeds.
 SMOOTHING = 0.4
@@ -47,6 +48,7 @@ class Baseline(ABC):
         self.centre = float(np.average([run.mean for run in runs], weights=[r.n for r in runs]))
         self.scores = pooled_scores(runs)
         self.items = ItemHistory.of(runs)
+        self.fewest_items = min(len(set(run.items or ())) + (run.unscored or 0) for run in runs)
         self.within, self.freedom = _within(runs)
         if scale:
             self.rate = (self.centre / scale * self.n + 0.5) / (self.n + 1)
@@ -70,9 +72,19 @@ class Baseline(ABC):
             if isinstance(wilson, Estimate):
                 low = max(0, min(low, wilson.low * self.scale))
                 high = min(self.scale, max(high, wilson.high * self.scale))
-        elif self.scores is not None and (ends := bounds_of(self.scores, None)):
-            low, high = max(low, ends[0]), min(high, ends[1])
+        else:
+            least, most = self._ends()
+            low, high = max(low, least), min(high, most)
         return Estimate(self.centre, low, high, self.n)
+
+    def _ends(self) -> tuple[float, float]:
+        """The scale's ends: where the scores pile up, or else the usual scale that holds them."""
+        if self.scores is not None and (ends := bounds_of(self.scores, None)):
+            return ends
+        seen = np.array([run.mean for run in self.runs]) if self.scores is None else self.scores
+        if seen.min() < 0:
+            return -math.inf, math.inf
+        return 0.0, next((top for top in USUAL_TOPS if seen.max() <= top), math.inf)
 
     @abstractmethod
     def _level_reach(self) -> float:

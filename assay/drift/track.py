@@ -10,7 +10,7 @@ from assay.drift.baseline import Baseline, fit_baseline
 from assay.drift.chart import Chart, Point, Settings, Status
 from assay.drift.runs import Run
 from assay.drift.steps import STRETCHED, SUSPECTED, find_step
-from assay.drift.unscored import UnscoredShare
+from assay.drift.unscored import MOST, UnscoredShare, left_out
 from assay.results import CannotCheck
 
 # A run is too small at a quarter of the baseline's smallest, unless it has this many scores.
@@ -94,6 +94,7 @@ class Track:
                 f"run {run.label} has n = {run.n:,}, where every baseline run has {smallest:,} "
                 "or more"
             )
+        self.shortfall = self.shortfall or left_out(run, self.chart.baseline)
         chart = self._rescaled(self.chart, run)
         point = chart.add(run, whole=not self.shortfall)
         self.untested = chart.unchecked.reason if chart.unchecked else ""
@@ -165,6 +166,11 @@ class Track:
 
     def _doubt(self, chart: Chart) -> str:
         """Why staying within the limits is no sign that nothing is worse."""
+        if (usual := self.unscored.usual or 0) > MOST:
+            return (
+                f"Of the baseline's results, {usual:.0%} are unscored, so its level is not known. "
+                "Choose a baseline with more scores."
+            )
         if chart.would_signal_if_whole():
             return (
                 "The latest runs are worse by enough to raise an alert had they been whole, but "

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from assay.drift.baseline import ManyRuns, OneRun
+from assay.drift.baseline import Baseline, ManyRuns, OneRun
 from assay.drift.chart import Better, Chart, Settings
 from assay.drift.runs import Run
 
@@ -74,6 +74,23 @@ class UnscoredShare:
             runs = [_share("baseline", *counts) for counts in self.counts]
             self._chart = Chart((OneRun if len(runs) == 1 else ManyRuns)(runs, 1.0))
         return self._chart
+
+
+def left_out(run: Run, baseline: Baseline) -> str:
+    """Say that the run lacks too many of the items that the baseline's runs all ask, if it does.
+
+    A row that is left out hides as much as a blank one. A sample that is drawn afresh for each
+    run, or new items in place of old ones, lacks nothing.
+    """
+    if baseline.items is None or run.items is None:
+        return ""
+    usual, own = baseline.fewest_items, set(run.items)
+    lacking = usual - len(own) - (run.unscored or 0)
+    is_one_list = usual >= (1 - RISE) * len(baseline.items.index)
+    recurs = 2 * len(own & baseline.items.index.keys()) >= len(own)
+    if not (is_one_list and recurs and lacking > max(1, RISE * usual)):
+        return ""
+    return f"run {run.label} has no row for {lacking:,} of the baseline's {usual:,} items"
 
 
 def _share(label: str, blank: int, total: int) -> Run:

@@ -19,7 +19,7 @@ from calibration.models import Alert, ChartPoint, Monitor, MonitorRun, Series
 from calibration.monitors.readings import MOST_SERIES, Reading
 
 #: Raise this with any change to how runs are charted: stored charts are then drawn again.
-METHOD = 2
+METHOD = 3
 
 # Stamps whose change means something of its own.
 GOLDEN_SET = "golden set"

@@ -155,7 +155,8 @@ def test_a_run_of_only_the_hard_items_is_no_drop():
     *runs, last = panel([0] * 11)
     hard = np.argsort(last.scores)[:15]
     runs.append(Run.of_scores("hard", last.scores[hard], [last.items[at] for at in hard]))
-    assert check_series(runs, baseline=10).status == "no_drift"
+    report = check_series(runs, baseline=10)
+    assert (report.incidents, report.status) == ([], "cannot_check")
 
 
 def test_one_baseline_run_says_that_variation_is_unmeasured():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from assay.drift import Key, Run, Settings, Watch, check_file, check_series, read_drift_file
+from assay.drift.baseline import fit_baseline
 from assay.errors import InputError
 from tests.assay.drift.test_charts import series
 
@@ -39,6 +40,55 @@ def test_too_many_blanks_cannot_be_checked(shares):
 @pytest.mark.parametrize("shares", [[0.3] * 30, [0] * 20 + [0.05] * 10, [0] * 20 + [0.9, 0]])
 def test_blanks_that_are_usual_few_or_past_are_no_trouble(shares):
     assert check_series(holed(shares)).status == "no_drift"
+
+
+def passes(label, rate, items=range(200), keep=slice(None)):
+    """A run of named items, passes first. `keep` cuts rows from it."""
+    names = np.random.default_rng(int(label)).permutation(list(items))
+    scores = np.arange(len(names)) < rate * len(names)
+    return Run.of_scores(str(label), scores[keep], list(names[keep]))
+
+
+@pytest.mark.parametrize("baseline", [1, 8])
+@pytest.mark.parametrize("kept", [55, 100, 120, 170, 200])
+def test_leaving_out_the_rows_that_failed_does_not_hide_a_fall(baseline, kept):
+    runs = [*(passes(at, 0.85) for at in range(8)), passes(8, 0.5, keep=slice(kept))]
+    assert check_series(runs, baseline=baseline).status in ("drift", "cannot_check")
+
+
+def test_one_item_over_and_over_does_not_stand_in_for_the_others():
+    runs = [*(passes(at, 0.85) for at in range(8)), Run.of_scores("8", [1] * 200, ["0"] * 200)]
+    assert "no row for 199 of" in check_series(runs, baseline=8).cannot_check.reason
+
+
+@pytest.mark.parametrize(
+    ("step", "items"),
+    [(0, range(185)), (0, range(60, 260)), (0, range(500, 600)), (50, range(100))],
+)
+def test_a_few_items_less_new_items_and_a_smaller_rolling_sample_lack_nothing(step, items):
+    before = [passes(at, 0.85, range(at * step, at * step + 200)) for at in range(8)]
+    assert check_series([*before, passes(8, 0.85, items)], baseline=8).status == "no_drift"
+
+
+def test_a_baseline_that_is_mostly_blank_passes_nothing():
+    report = check_series(holed([0.7] * 10 + [0] * 3), baseline=10)
+    assert "Of the baseline's results, 70% are unscored" in report.cannot_check.reason
+
+
+@pytest.mark.parametrize(
+    ("runs", "top"),
+    [
+        ([Run.of_mean("r", mean, 1) for mean in (1, 0.99, 0.61, 1)], 1),
+        ([Run.of_mean("r", mean, 8, 0.4) for mean in (4.99, 4.6)], 5),
+        ([Run.of_mean("r", mean, 1) for mean in (99.5, 71.2, 98, 2.5)], 100),
+        ([Run.of_scores("r", np.linspace(least, 0.999, 6)) for least in (0.98, 0.7)], 1),
+        ([Run.of_scores("r", [5] * 5 + [least]) for least in (5, 1)], 5),
+        ([Run.of_mean("r", mean, 10) for mean in (1, 0.9)], 1),
+    ],
+)
+def test_the_interval_of_a_baseline_stays_on_its_scale(runs, top):
+    level = fit_baseline(runs).level()
+    assert 0 <= level.low < level.value < level.high <= top
 
 
 def test_runs_that_are_mostly_blank_do_not_end_an_incident():
