@@ -12,6 +12,7 @@ from rounds.providers.errors import ContextFull, RateLimited, Rejected, Unavaila
 from rounds.providers.failures import failure, is_token_limit
 from rounds.providers.faults import fault_in
 from rounds.providers.lanes import LOOK_UP_SECONDS, Lane, lane_for
+from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, Reply
 from rounds.providers.requests import SAMPLING, Request
 
@@ -57,12 +58,24 @@ def send(request: Request, clock: Clock) -> Reply:
         reply = replace(reply, finish_reason=CUT_SHORT)
     elif error:
         raise failure(endpoint, response.status, response.headers, error, reply.receipt)
+    _refuse_unfinished(reply, request, lane_for(request.model, endpoint))
     seconds = clock.stop(reply, request.model.name)
     if fault := fault_in(reply, request, endpoint):
         raise fault
     sent = {*body, *(["reasoning_effort"] if request.effort else [])}
     dropped = [name for name in SAMPLING if getattr(request, name) is not None and name not in sent]
     return replace(reply, dropped=tuple(dropped), seconds=seconds)
+
+
+def _refuse_unfinished(reply: Reply, request: Request, lane: Lane) -> None:
+    """A proxy may close a broken stream in good order. The reply then lacks its reason and usage.
+
+    A few servers never send either, so that only tells where earlier replies had a reason.
+    """
+    if reply.finish_reason:
+        lane.give_reasons.add(request.model.name)
+    elif request.model.name in lane.give_reasons and reply.receipt == Receipt():
+        raise Unavailable("The reply broke off before its end.", receipt=reply.receipt)
 
 
 def complete(

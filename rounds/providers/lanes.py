@@ -52,6 +52,8 @@ class Lane:
         self.server = server
         self.omitted: dict[str, frozenset[str]] = {}
         self.token_limits: dict[str, int] = {}
+        #: The models whose replies have been seen to say why they ended.
+        self.give_reasons: set[str] = set()
         self._width = float(fixed or FIRST_WIDTH)
         self._widest = fixed or WIDEST
         self._in_flight = 0

@@ -49,7 +49,7 @@ class SystemScore:
             "transport": outcomes.get(Outcome.TRANSPORT_ERROR, 0) - sum(blocked.values()),
             "content filter": blocked.get(Stop.FILTER, 0),
             "server set-up": blocked.get(Stop.SETUP, 0),
-            "check": outcomes.get(Outcome.CHECK_ERROR, 0),
+            "check or interruption": outcomes.get(Outcome.CHECK_ERROR, 0),
         }
         return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n > 0)
 

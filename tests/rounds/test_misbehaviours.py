@@ -132,6 +132,18 @@ TABLE = {
     "error inside a 200": ("openrouter", once(error(200, code=502)), None),
     "HTML page": ("openai", once(Raw("<html>Bad gateway</html>")), None),
     "stream breaks off": ("openai", once(lambda: streamed(HALF_A_CALL)), None),
+    "broken stream is closed in good order": (
+        "openai",
+        once(lambda: streamed([{"choices": [{"delta": {"content": "I"}}]}, b"data: [DONE]\n\n"])),
+        None,
+    ),
+    "server aborts the reply": ("vllm", once(Say("Let me", finish_reason="abort")), None),
+    "server runs short mid-reply": (
+        "openai",
+        once(Say("Let me", finish_reason="insufficient_system_resource")),
+        None,
+    ),
+    "filter under another name": ("openai", always(Say("I", finish_reason="sensitive")), "filter"),
     "reply with no tokens": ("openrouter", once(Say(usage={"completion_tokens": 0})), None),
     "queue before the first token": ("openai", slow_to_start, None),
     "stall in a stream": ("openai", stalls, None),

@@ -1,15 +1,26 @@
 """OpenAI's Chat Completions, which nearly every other provider and local server speaks too."""
 
 import json
+import re
 from typing import Any
 
 from rounds.providers.catalogue import Endpoint
 from rounds.providers.fields import Json, append, first, joined, objects, text
 from rounds.providers.receipts import Receipt
-from rounds.providers.replies import NATIVE, Reply, regular_message
+from rounds.providers.replies import CUT_SHORT, FILTERED, NATIVE, Reply, regular_message
 from rounds.providers.requests import Request
 
 WRITTEN = ("content", "refusal", "reasoning", "reasoning_content")
+#: Other providers' words for OpenAI's endings.
+FINISH_REASONS = {
+    "model_length": CUT_SHORT,
+    "max_tokens": CUT_SHORT,
+    "model_context_window_exceeded": CUT_SHORT,
+    "sensitive": FILTERED,
+}
+#: The server ended the reply, not the model: vLLM's `abort`, DeepSeek's
+#: `insufficient_system_resource`, Z.ai's `network_error`, OpenRouter's `error`.
+BROKEN_OFF = re.compile(r"error|abort|cancel|insufficient|overload|time_?out|interrupt", re.I)
 
 
 class ChatCompletions:
@@ -51,14 +62,15 @@ class ChatCompletions:
 
     def decode(self, body: Json) -> tuple[Reply, object]:
         choice = first(body.get("choices"))
-        finish_reason = str(choice.get("finish_reason") or "")
+        said = str(choice.get("finish_reason") or "")
+        finish_reason = FINISH_REASONS.get(said.lower(), said)
         reply = Reply(
             regular_message(first(choice.get("message"))),
             finish_reason,
             Receipt.from_usage(body.get("usage")),
             str(body.get("model") or ""),
         )
-        broke_off = finish_reason == "error" and "The reply broke off."
+        broke_off = bool(BROKEN_OFF.search(said)) and f"The reply broke off ({said})."
         return reply, body.get("error") or choice.get("error") or broke_off
 
 
