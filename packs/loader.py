@@ -70,7 +70,9 @@ def _without_keys(pack: Pack) -> Pack:
         # A committed file among a project's tests is their data, as in a library that reads .env.
         top, _, inside = path.partition("/")
         is_data = pack.origin and top in ("fixture", "hidden") and is_test(inside)
-        return bool(is_data) or matches(path, pack.settings.get("keep", ()))
+        if is_data and not private.holds_credential(pack.files[path].content):
+            return True
+        return matches(path, pack.settings.get("keep", ()))
 
     return sifted_to(pack, *private.without_keys(pack.files, is_kept))
 

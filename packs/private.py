@@ -24,6 +24,12 @@ NPM_TOKEN = re.compile(
     rb"""[ \t"']*(?![ \t"'=]|\$\{)([^\s"']+).*\n?"""
 )
 URL_LOGIN = re.compile(rb"(?<=://)(?:[^/\s:@]*:)?(?!\$\{)([^/\s:@]+)@")
+#: A long value under a name that says "secret", or anything as long and mixed as a token.
+CREDENTIAL = re.compile(
+    rb"(?i)(?:key|token|secret|passw(?:or)?d|pwd)\w{0,40}"
+    rb"""[ \t"']{0,8}[=: ][ \t"']{0,8}[^\s"'$]{8}"""
+    rb"|(?<![\w+-])(?=[\w+-]{0,80}\d)(?=[\w+-]{0,80}[a-z])[\w+-]{20}"
+)
 #: People have git ignore these to keep the answers private, and a pack is nothing without them.
 PARTS = ("pack.toml", "brief.md", "check.py", "outcome.py", "fixture", "hidden", "reference")
 #: A pack from elsewhere may hold git settings, and these would let them start a program.
@@ -35,6 +41,11 @@ Sifted = tuple[dict[str, File], list[str]]
 def without_tokens(settings: bytes) -> bytes:
     """npm's or Yarn's settings, less the credentials in them."""
     return URL_LOGIN.sub(b"", NPM_TOKEN.sub(b"", settings))
+
+
+def holds_credential(content: bytes) -> bool:
+    """Whether a file of settings has a value that looks like a key, a token or a password."""
+    return bool(CREDENTIAL.search(content) or URL_LOGIN.search(content))
 
 
 def without_keys(tree: Tree, is_kept: Callable[[str], bool]) -> Sifted:

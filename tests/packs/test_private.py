@@ -83,6 +83,22 @@ def test_a_committed_env_file_is_left_out_unless_it_is_test_data(tmp_path):
     assert pack_of_upload(to_zip(pack.files)) == pack
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"OPENAI_API_KEY={KEY}",
+        f'export DB_PASSWORD = "{KEY}"',
+        "STRIPE=sk_live_made_up_0123456789",
+        "DATABASE_URL=postgres://me:pw@db/shop",
+    ],
+)
+def test_a_key_among_the_tests_is_left_out_too(tmp_path, line):
+    sha = commit(tmp_path / "repo", {"solution.py": WRONG, "tests/.env": f"A=1\n{line}\n"})
+    manifest = f'{MANIFEST}[fixture]\nrepo = "../repo"\ncommit = "{sha}"'
+    pack = from_folder(tmp_path / "pack", {"pack.toml": manifest, "fixture/solution.py": None})
+    assert (list(pack.fixture), pack.left_out) == (["solution.py"], ("fixture/tests/.env",))
+
+
 def test_the_command_says_what_it_left_out(assay, tmp_path):
     ran = assay("validate", write_pack(tmp_path / "pack", {"fixture/.env": KEY}))
     assert "Left out of sample: fixture/.env." in ran.err
