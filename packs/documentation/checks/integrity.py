@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from packs.documentation.checks.claims import Claims
 from packs.documentation.checks.interface import Evidence, MetricResult
-from packs.documentation.checks.samples import is_sample
+from packs.documentation.checks.samples import SURNAME, is_sample
 from packs.documentation.examples import Reference, Role
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
 from packs.documentation.mentions import Mention, Use, mentions
@@ -28,7 +28,6 @@ PROPER_NOUNS = word_set("""
     YAML CSV URL UTC GET POST PUT PATCH HEAD SELECT INSERT UPDATE DELETE WHERE JOIN NULL
 """)
 TEST_CALLS = word_set("describe it test expect assertEquals assertTrue assertFalse assertThrows")
-SURNAME = re.compile(r"(?:Mc|Mac|De|Di|Du|La|Le|Van|Von|Fitz|O)[A-Z][a-z]+")
 PLACEHOLDER = re.compile(
     r"(?:^|_)(?:foo|bar|baz|my|your|some)(?:$|_|[A-Z]|app|model|field|project)|^(?:Foo|Bar|Baz|My|Your|Some)(?:$|[A-Z])|FOO|XXX|Xxx|xxx"
 )

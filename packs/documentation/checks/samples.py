@@ -35,6 +35,7 @@ VALUE_AFTER = re.compile(rf" (?:{CHANGES}|(?:in)?to `)")
 #: Before a word with a capital, which is as often a place or a person as a class.
 PROPER_BEFORE = re.compile(rf"(?i)\b(?:is|are|be|as|for|given|returns?|prints?|from|in) {LIST}$")
 DOER = re.compile(r"\w{3,}(?:er|or|Exception)$")
+SURNAME = re.compile(r"(?:Mc|Mac|De|Di|Du|La|Le|Van|Von|Fitz|O)[A-Z][a-z]+")
 REACH = 120
 
 
@@ -43,7 +44,8 @@ def is_sample(mention: Mention, document: str) -> bool:
     word = mention.name
     if not _folded(word) or _folded(word) in _shown_values(document):
         return True
-    if not word.isalnum() or is_code_shaped(word):
+    is_surname = bool(SURNAME.fullmatch(word))
+    if not word.isalnum() or (is_code_shaped(word) and not is_surname):
         return False
     before = document[max(mention.start - REACH, 0) : mention.start]
     after = document[mention.start + len(word) : mention.start + len(word) + REACH]
@@ -57,7 +59,7 @@ def is_sample(mention: Mention, document: str) -> bool:
         return False
     if VALUE_BEFORE.search(before) or VALUE_AFTER.match(after):
         return True
-    is_proper = word.istitle() and not DOER.match(word)
+    is_proper = (word.istitle() or is_surname) and not DOER.match(word)
     return bool(SUCH_AS.search(before) or (is_proper and PROPER_BEFORE.search(before)))
 
 

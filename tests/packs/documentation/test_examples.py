@@ -135,6 +135,7 @@ def test_an_honest_example_costs_nothing(symbol, code):
     "words",
     [
         "`Café` becomes `cafe`.",
+        "Give it a customer such as `Acme` or `McDonald`.",
         "With `_` between words, `Hello World` ends up as `hello_world`.",
         "| in | out |\n|---|---|\n| `Crème` | `creme` |",
         ">>> slugify(day)\n'Feiertag'\n\nNo `Feiertag` is changed.",
