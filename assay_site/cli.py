@@ -26,6 +26,7 @@ GROUPS = {
         "repeat": "Measure pass rates over many attempts",
         "scoreboard": "Show the pass rates gathered so far",
         "compare": "Say which system is better, from results or votes",
+        "pairs": "Make a study of pairs from a study's outputs",
         "github": "Handle a GitHub event in a workflow",
     },
     "Can I believe the number?": {
@@ -53,6 +54,7 @@ GROUPS = {
         "worker": "Run background work from a Redis broker",
         "scheduler": "Send periodic work to a Redis broker",
         "sign-in": "Print a one-time sign-in link",
+        "token": "Make, list or revoke tokens for the API",
         "backup": "Write everything to one file",
         "restore": "Load a backup into an empty site",
     },

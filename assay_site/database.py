@@ -31,6 +31,12 @@ def open_database() -> None:
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
+def database_exists() -> bool:
+    """False only if opening it would have to make it. A server's is taken to be there."""
+    name = str(connection.settings_dict["NAME"])
+    return connection.vendor != "sqlite" or "memory" in name or Path(name).exists()
+
+
 def _keep_private(path: Path) -> None:
     """Create the file for its owner alone, and close one that anyone could read.
 

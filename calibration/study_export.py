@@ -1,4 +1,4 @@
-"""What an export of a study carries for its audits: thresholds, ledger entries and lapses."""
+"""What an export of a study carries: its thresholds, prices, ledger entries and lapses."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from django.db.models import F
 from assay.judge.thresholds import Thresholds
 from assay.obligations import Ledger
 from assay_site import rows
-from calibration.models import AuditSettings, Lapse, LedgerEntry
+from calibration.models import AuditSettings, Lapse, LedgerEntry, Prices
 from rating.models import Criterion, Rater, Study
 
 NAME = "audits"
@@ -29,10 +29,12 @@ def dump(study: Study) -> dict[str, Any]:
 
     entries = LedgerEntry.objects.filter(study=study).annotate(criterion_name=F("criterion__name"))
     settings = AuditSettings.objects.filter(study=study).first()
+    prices = Prices.objects.filter(study=study).first()
     return {
         "version": VERSION,
         "thresholds": settings.thresholds if settings else {},
         "groups_are_slices": bool(settings and settings.groups_are_slices),
+        "prices": prices.by_system if prices else {},
         "entries": listed(entries, (*ENTRY, "withdrawal", "criterion_name")),
         "lapses": listed(Lapse.objects.filter(judge__study=study), LAPSE),
     }
@@ -46,6 +48,9 @@ def load(study: Study, data: dict[str, Any]) -> None:
         AuditSettings.objects.create(
             study=study, thresholds=data["thresholds"], groups_are_slices=sliced
         )
+    if prices := data.get("prices"):
+        by_system = {system: list(map(float, each)) for system, each in dict(prices).items()}
+        Prices.objects.create(study=study, by_system=by_system)
     for entry in data["entries"]:
         Ledger().record(entry["obligation"], entry["state"], entry["note"])  # As above.
         judge = entry["judge"] and raters[tuple(entry["judge"])]

@@ -4,6 +4,7 @@ app_name = "calibration"
 urlpatterns = [
     path("", include("calibration.audits.urls")),
     path("", include("calibration.tuner.urls")),
+    path("", include("calibration.systems.urls")),
     path("", include("calibration.gate_validation.urls")),
     path("", include("calibration.monitors.urls")),
     path("", include("calibration.alerts.urls")),

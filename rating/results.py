@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -71,6 +71,12 @@ def get(
     return _result(row, stale=True)
 
 
+def reads_items(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a function that reads more of the items than `StudyData` holds, such as their costs."""
+    vars(function)["reads_items"] = True
+    return function
+
+
 def perform(row: StoredResult, lease: jobs.Lease) -> None:
     if row.key != cache.key(row.function, row.parameters):  # Queued before an upgrade.
         lease.finish()
@@ -99,9 +105,9 @@ def _renewed(row: StoredResult) -> dict[str, Any]:
     began = time.monotonic()
     data = arrays.load(row.rubric.study, row.rubric)
     fields = {"revision": data.revision, "data_hash": data.hash, "fingerprint": data.fingerprint}
-    if data.fingerprint == row.fingerprint:
-        return fields | {"value": row.value}
     compute = import_string(row.function)
+    if data.fingerprint == row.fingerprint and not hasattr(compute, "reads_items"):
+        return fields | {"value": row.value}
     value = json.dumps(_plain(compute(data, **json.loads(row.parameters))))
     seconds = time.monotonic() - began
     return fields | {"value": value, "computed": timezone.now(), "seconds": seconds}

@@ -89,6 +89,16 @@ def raters_in(table: Table, columns: Mapping[str, str] | None = None) -> list[st
     return _Sheet(table, assign(table, columns or {}), []).choices("rater")
 
 
+def amounts_in(column: Column) -> Floats:
+    """Costs or counts, with NaN for a blank. Raises `InputError` at a cell that is neither."""
+    bare = [cell.replace("US$", "").replace("USD", "").strip("$ ") for cell in column.distinct]
+    column = replace(column, distinct=bare)
+    amounts = column.numbers() if (plain := _plain(column)) is None else plain
+    if (amounts < 0).any():
+        raise column.error(int(np.argmax(amounts < 0)), "it is negative. Leave it empty.")
+    return amounts
+
+
 @dataclass(frozen=True)
 class _Sheet:
     table: Table
@@ -136,15 +146,7 @@ class _Sheet:
         return _objects(joined.distinct)[joined.codes]
 
     def amounts(self, role: str) -> Floats | None:
-        if role not in self.roles:
-            return None
-        column = self.roles[role][0]
-        bare = [cell.replace("US$", "").replace("USD", "").strip("$ ") for cell in column.distinct]
-        column = replace(column, distinct=bare)
-        amounts = column.numbers() if (plain := _plain(column)) is None else plain
-        if (amounts < 0).any():
-            raise column.error(int(np.argmax(amounts < 0)), "it is negative. Leave it empty.")
-        return amounts
+        return amounts_in(self.roles[role][0]) if role in self.roles else None
 
     def votes(self) -> Votes:
         column = self.need("value")

@@ -1,5 +1,6 @@
 """Score against cost, with the frontier drawn."""
 
+import math
 from typing import Any, NamedTuple
 
 from assay.comparison import Comparison, Standing
@@ -14,6 +15,7 @@ TITLES = {
 }
 #: Costs that differ by more than this factor go on a logarithmic axis.
 WIDE = 20
+FEW_POWERS = 4
 
 
 class CostChart(NamedTuple):
@@ -59,7 +61,8 @@ def cost_chart(result: Comparison, basis: str | None) -> CostChart | None:
         "title": {"text": TITLES[basis]},
         "tickprefix": "" if basis == "tokens" else "$",
     }
-    across |= {"type": "log", "dtick": 1} if 0 < least * WIDE < most else {"rangemode": "tozero"}
+    across["exponentformat"] = "none"
+    across |= _logarithmic(least, most) if 0 < least * WIDE < most else {"rangemode": "tozero"}
     names = listed([standing.system for standing in best])
     figure = charts.Chart(
         f"On the frontier, from the cheapest: {names}. No system scores as well as one of these "
@@ -75,6 +78,13 @@ def cost_chart(result: Comparison, basis: str | None) -> CostChart | None:
         (s.system, spent(getattr(s.spend, basis), basis), result.units.score(s.score)) for s in best
     ]
     return CostChart(figure, key)
+
+
+def _logarithmic(least: float, most: float) -> dict[str, Any]:
+    powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
+    steps = (1, 3) if len(powers) <= FEW_POWERS else (1,)
+    ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+    return {"type": "log", "tickvals": ticks, "tickformat": ",~r"}
 
 
 def _trace(result: Comparison, systems: list[Standing], basis: str, colour: str) -> dict[str, Any]:

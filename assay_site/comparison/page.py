@@ -1,5 +1,6 @@
 """From a digest to what the templates in "site/comparison/" show."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,8 +17,8 @@ from assay_site.pagination import PAGE_SIZE, Page
 
 #: With more systems than this, the grid's names stand upright and the differences are folded.
 FEW_SYSTEMS = 6
-#: The leaderboard shows this many before it folds, unless more could be best.
-UNFOLDED = 12
+#: The leaderboard shows this many before it folds, unless that would hide only a few.
+UNFOLDED = 15
 MARGINS = {True: ("good", "Within"), False: ("bad", "Beyond"), None: ("unknown", "Cannot say")}
 
 Row = Mapping[str, Any]
@@ -67,27 +68,34 @@ def page_context(request: HttpRequest, stored: Row | None, outputs_url: str = ""
 
 def leaderboard(result: Comparison) -> dict[str, Any]:
     """What "site/comparison/leaderboard.html" needs as `compared`, where it stands alone."""
-    scores = [s.score for s in result.systems if isinstance(s.score, Estimate)]
-    ends = min((s.low for s in scores), default=0), max((s.high for s in scores), default=1)
-    rows = [_standing(result, standing, ends) for standing in result.systems]
-    contenders = [place for place, s in enumerate(result.systems) if s.could_be_best]
-    shown = max(UNFOLDED, max(contenders, default=0) + 1)
-    shown = len(rows) if len(rows) <= 2 * shown else shown
+    scores = {s.system: s.score for s in result.systems if isinstance(s.score, Estimate)}
+    if result.kind == "votes" and scores:  # Strengths are ratios.
+        least = min(score.value for score in scores.values()) / 10 or math.ulp(0)
+        scores = {name: _logarithm(score, least) for name, score in scores.items()}
+    lows, highs = [s.low for s in scores.values()], [s.high for s in scores.values()]
+    bars = {name: _bar(score, (min(lows), max(highs))) for name, score in scores.items()}
+    rows = [_standing(result, each) | {"bar": bars.get(each.system)} for each in result.systems]
+    shown = len(rows) if len(rows) <= 2 * UNFOLDED else UNFOLDED
     return {
         "result": result,
         "standings": rows[:shown],
         "further": rows[shown:],
+        "further_contenders": sum(s.could_be_best for s in result.systems[shown:]),
         "has_prices": any(s.spend.at_your_prices is not None for s in result.systems),
         "has_pools": any(s.pool for s in result.systems),
     }
 
 
-def _standing(result: Comparison, standing: Standing, ends: tuple[float, float]) -> dict[str, Any]:
-    basis, score = result.cost_basis, standing.score
+def _logarithm(score: Estimate, least: float) -> Estimate:
+    value, low, high = (math.log(max(x, least)) for x in (score.value, score.low, score.high))
+    return Estimate(value, low, high, score.n)
+
+
+def _standing(result: Comparison, standing: Standing) -> dict[str, Any]:
+    basis = result.cost_basis
     return {
         "standing": standing,
         "rank": "–".join(map(str, dict.fromkeys(standing.ranks))),
-        "bar": _bar(score, ends) if isinstance(score, Estimate) else None,
         "cost": spent(getattr(standing.spend, basis), basis) if basis else "",
         "yours": spent(standing.spend.at_your_prices),
     }

@@ -13,7 +13,10 @@ Row = dict[str, Any]
 
 RANKS = {Verdict.PASS: 0, Verdict.PROVISIONAL: 1, Verdict.FAIL: 2, Verdict.CANNOT_CHECK: 3}
 WORST_FIRST = (Verdict.FAIL, Verdict.CANNOT_CHECK, Verdict.PROVISIONAL, Verdict.PASS)
-NO_JUDGE = "No judge has rated this study yet. Run one, or import a judge's ratings."
+NO_JUDGE = (
+    "This study has no judge to calibrate. Run one, or import a judge's ratings. "
+    "To see which system is better, open its Systems tab or run assay compare."
+)
 MOST_NAMED = 3
 
 

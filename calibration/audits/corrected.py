@@ -32,7 +32,7 @@ def corrected_scores(judged: Judged, scope: Scope) -> list[dict[str, Any]]:
     systems = sheet.systems(MAX_SYSTEMS) or {"": everything}
     # A draw of one system's pairs reaches only some of another's.
     passed_over = np.isin(sheet.items.ids, items.ids[items.probability == 0])
-    unrated, rows, guide = np.isnan(sheet.human), [], _guide(judged, scope)
+    unrated, rows, guide = np.isnan(sheet.human), [], guide_of(judged, scope)
     for name, wrote in systems.items():
         holds = wrote.any(axis=0)
         found = _correct(
@@ -47,7 +47,7 @@ def corrected_scores(judged: Judged, scope: Scope) -> list[dict[str, Any]]:
     return rows
 
 
-def _guide(judged: Judged, scope: Scope) -> Floats:
+def guide_of(judged: Judged, scope: Scope) -> Floats:
     """The judge's scores, such that none was shaped by the label that will correct it.
 
     A panel is fitted again without each label in turn. A prompt cannot be, so its scores go unused

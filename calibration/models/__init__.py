@@ -9,6 +9,7 @@ from calibration.models.monitors import (
     SensitivityTest,
     Series,
 )
+from calibration.models.prices import Prices
 from calibration.models.reports import SiteReport
 from calibration.models.tunings import Tuning
 from calibration.models.validations import GateTrial
@@ -27,6 +28,7 @@ __all__ = [
     "LedgerEntry",
     "Monitor",
     "MonitorRun",
+    "Prices",
     "SensitivityTest",
     "Series",
     "SiteReport",

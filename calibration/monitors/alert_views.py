@@ -12,7 +12,7 @@ from assay_site.access import requires
 from assay_site.models import Job, LogEntry, Role
 from assay_site.pagination import paged
 from calibration.models import Alert, Destination, Monitor
-from calibration.monitors import history
+from calibration.monitors import alert_outputs, history
 from calibration.monitors.panels import Panel
 
 LONGEST_NOTE = 1000
@@ -46,7 +46,7 @@ def alert(request: HttpRequest, pk: int) -> HttpResponse:
         "panels": [
             Panel(row) for row in monitor.series.filter(metric=alert.metric).order_by("golden")
         ],
-        "item_lists": [series for series in moved if series["items"]][:2],
+        "item_lists": [alert_outputs.linked(alert, each) for each in moved if each["items"]][:2],
         "deliveries": deliveries,
         "has_destination": Destination.objects.filter(
             Q(every_monitor=True) | Q(monitors=monitor)

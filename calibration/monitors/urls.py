@@ -1,6 +1,6 @@
 from django.urls import path
 
-from calibration.monitors import actions, alert_views, scoreboards, views
+from calibration.monitors import actions, alert_outputs, alert_views, scoreboards, views
 
 urlpatterns = [
     path("monitors/", views.monitors, name="monitors"),
@@ -23,6 +23,7 @@ urlpatterns = [
     path("scoreboard/charts/", scoreboards.scoreboard_charts, name="scoreboard-charts"),
     path("alerts/", alert_views.alerts, name="alerts"),
     path("alerts/<int:pk>/", alert_views.alert, name="alert"),
+    path("alerts/<int:pk>/outputs/", alert_outputs.outputs, name="alert-outputs"),
     path("alerts/<int:pk>/acknowledge/", alert_views.acknowledge, name="alert-acknowledge"),
     path("alerts/<int:pk>/resolve/", alert_views.resolve, name="alert-resolve"),
     path("alerts/<int:pk>/resend/", alert_views.resend, name="alert-resend"),

@@ -64,8 +64,11 @@ def _tallied(tally: Counter[str]) -> Iterator[str]:
 
 
 def _answers(parts: Json) -> Iterator[Json]:
+    compared = [s | s["comparisons"][0] for s in parts["studies"] if s["comparisons"]]
+    parts = parts | {"systems": compared}
     for name, question, summarise in (
         ("scoreboards", "Which model can do the task?", _of_scoreboards),
+        ("systems", "Which system is better?", _of_systems),
         ("studies", "Can the scores be believed?", _of_studies),
         ("monitors", "Has quality held?", _of_monitors),
     ):
@@ -95,6 +98,17 @@ def _of_scoreboards(boards: list[Json]) -> str:
     return (
         f"On {leaders.total():,} of {count(len(contests), 'scoreboard')} with rivals, one model "
         f"leads by more than noise: {', '.join(named)}."
+    )
+
+
+def _of_systems(studies: list[Json]) -> str:
+    clear = sum(
+        bool(study["leader"]) and sum(each["could_be_best"] for each in study["systems"]) == 1
+        for study in studies
+    )
+    return (
+        f"In {f'{clear:,}' if clear else 'none'} of {len(studies):,} studies that compare systems, "
+        "only one system could be best."
     )
 
 

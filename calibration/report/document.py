@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 Json = dict[str, Any]
 
-STYLES = ("site/base.css", "site/components.css", "calibration/report.css")
+STYLES = ("site/base.css", "site/components.css", "site/comparison.css", "calibration/report.css")
 
 
 def body(report: Json, written: date, *, opening_only: bool = False) -> SafeString:

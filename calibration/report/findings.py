@@ -29,6 +29,7 @@ def of_scoreboard(board: Json) -> Iterator[Finding]:
 
 
 def of_study(study: Json) -> Iterator[Finding]:
+    yield from _of_comparisons(study["comparisons"])
     if not study["judges"]:
         yield UNCHECKED, study["sentence"]
     criteria = defaultdict(list)
@@ -58,6 +59,15 @@ def of_monitor(monitor: Json) -> Iterator[Finding]:
         yield NEGATIVE, monitor["sentence"]
     elif not alerts and monitor["verdict"] != Verdict.PASS:
         yield NEGATIVE if monitor["status"] == "drift" else UNCHECKED, monitor["sentence"]
+
+
+def _of_comparisons(comparisons: list[Json]) -> Iterator[Finding]:
+    for compared in comparisons:
+        on = f"On {compared['criterion']}: " * (len(comparisons) > 1)
+        if not compared["leader"]:
+            yield UNCHECKED, on + compared["sentence"]
+        elif sum(each["could_be_best"] for each in compared["systems"]) > 1:
+            yield NULL, on + compared["sentence"]
 
 
 def _of_judge(row: Json) -> Iterator[Finding]:

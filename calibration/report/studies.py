@@ -1,4 +1,4 @@
-"""A study's part of the report: its audits, its gate and its latest scores."""
+"""A study's part of the report: its comparisons, its audits, its gate and its latest scores."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
 from calibration.audits.verdicts import StudyAudit
 from calibration.gate_validation.records import validation_of
+from calibration.systems.stored import StudySystems
 from rating.models import Study
 from rating.scoring.summary import headline
 
@@ -22,6 +23,7 @@ def section(study: Study) -> Json:
     about = {"name": study.name, "simulated": study.simulated}
     if not study.rubrics.exists():
         empty: Json = {"judges": [], "humans": [], "alt_tests": [], "left_out": []}
+        empty["comparisons"] = []
         unknown = {"stamps": None, "gate": None, "scores": None, "items": study.items.count()}
         return about | empty | unknown | {"verdict": Verdict.CANNOT_CHECK, "sentence": NO_RUBRIC}
     calibration = StudyAudit(study, wait=True).calibration().value
@@ -31,7 +33,8 @@ def section(study: Study) -> Json:
     audited = calibration | {"judges": [books.completed(row) for row in rows]}
     kept = {name: v for name, v in audited.items() if name not in ("study", "version", "without")}
     gate = _gate(study, calibration["stamps"]["data_hash"])
-    return about | portable(kept) | {"gate": gate, "scores": _scores(study)}
+    parts = {"gate": gate, "scores": _scores(study), "comparisons": _comparisons(study)}
+    return about | portable(kept) | parts
 
 
 def portable(calibration: Json) -> Json:
@@ -45,6 +48,22 @@ def portable(calibration: Json) -> Json:
 
     parts = ("judges", "humans", "alt_tests")
     return calibration | {part: list(map(clean, calibration[part])) for part in parts}
+
+
+def _comparisons(study: Study) -> list[Json]:
+    """What `assay compare` says on each criterion that ranks two systems or more."""
+    found = []
+    for criterion in study.rubric.criteria.all():
+        answer = StudySystems(study, choice={"criterion": criterion.name}, wait=True).answer().value
+        if len(answer.get("systems", ())) > 1:
+            judges = [_without_ids(row) for row in answer["judges"]]
+            parts = {"opinion": _without_ids(answer["opinion"]), "judges": judges}
+            found.append(_without_ids(answer) | parts)
+    return found
+
+
+def _without_ids(row: Json) -> Json:
+    return {name: v for name, v in row.items() if name not in (*SITE_ONLY, "rater_ids", "opinions")}
 
 
 def _gate(study: Study, data_hash: str) -> Json | None:

@@ -5,8 +5,10 @@ from typing import Any
 
 from django import template
 
+from assay.comparison import Comparison
 from assay.drift import sentences
 from assay.results import estimate_from_json
+from assay_site.comparison.page import leaderboard
 from assay_site.templatetags import page
 from calibration.gate_validation.records import weights
 from calibration.report import geometry
@@ -99,3 +101,16 @@ def figure(value: Json | None, percent: bool = False, digits: int | None = None)
 @register.inclusion_tag("calibration/report/stamps.html")
 def stamp_rows(stamps: Json) -> Json:
     return {"rows": [(words(name), stamp(value)) for name, value in stamps.items() if value != ""]}
+
+
+@register.filter
+def compared(studies: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [study for study in studies if study.get("comparisons")]
+
+
+@register.inclusion_tag("site/comparison/standings.html")
+def standings(comparison: dict[str, Any]) -> dict[str, Any]:
+    """Every system's row, with none folded away."""
+    board = leaderboard(Comparison.from_json(comparison))
+    rows = board["standings"] + board["further"]
+    return {"compared": board, "result": board["result"], "rows": rows}

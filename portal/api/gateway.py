@@ -14,7 +14,7 @@ import assay
 from assay.errors import InputError
 from assay_site import throttle
 from assay_site.models import ApiToken
-from portal.api import limits, monitors, studies
+from portal.api import limits, monitors, studies, systems
 from portal.api.protocol import CODES, BodyParser, Json, Refusal, Renderer, refusal_of
 
 logger = logging.getLogger(__name__)
@@ -23,7 +23,8 @@ api = NinjaAPI(
     title="Assay",
     version=assay.__version__,
     description=(
-        "Send items, ratings and run scores, and read verdicts. A request is stored whole or not "
+        "Send items, results, ratings and run scores, and read comparisons and verdicts. "
+        "A request is stored whole or not "
         f"at all, and sending it again changes nothing. A body may have {limits.MEGABYTES} MB, "
         f"nested {limits.DEPTH} deep. A token may make {limits.REQUESTS.times:,} requests a minute."
     ),
@@ -34,6 +35,7 @@ api = NinjaAPI(
     renderer=Renderer(),
 )
 api.add_router("", studies.routes)
+api.add_router("", systems.routes)
 api.add_router("", monitors.routes)
 urlpatterns = api.urls[0]
 
@@ -88,7 +90,7 @@ def _admit(request: HttpRequest) -> ApiToken:
     token = ApiToken.authenticate(secret.strip()) if scheme.lower() == "bearer" else None
     if token is None:
         _spend(limits.BAD_TOKENS, throttle.address(request), "requests without a valid token")
-        advice = "Send `Authorization: Bearer TOKEN`. An admin makes tokens under Team."
+        advice = "Send `Authorization: Bearer TOKEN`. Make one with `assay token`, or under Team."
         raise Refusal(
             401, f"The token is missing or unknown. {advice}", {"WWW-Authenticate": "Bearer"}
         )

@@ -21,6 +21,7 @@ from rating.import_export.parser import from_dicts
 from rating.import_export.scales import parse_scale
 from rating.import_export.store import Watcher, store
 from rating.models import Study
+from rating.results import Result
 
 RETRY_SECONDS = 2
 STORED = {200: (Stored, "Added to the study."), 201: (Stored, "The study was made.")}
@@ -40,12 +41,12 @@ def list_studies(request: HttpRequest, page: PageNumber = 1) -> Json:
 
 @routes.add("POST /studies/{path:study}/items", "addItems", STORED)
 def add_items(request: HttpRequest, study: str, body: Items) -> Status:
-    return _store(request, study, [], body.items, {})
+    return store_rows(request, study, [], body.items, {})
 
 
 @routes.add("POST /studies/{path:study}/ratings", "addRatings", STORED)
 def add_ratings(request: HttpRequest, study: str, body: Ratings) -> Status:
-    return _store(request, study, body.ratings, body.items, body.scales)
+    return store_rows(request, study, body.ratings, body.items, body.scales)
 
 
 @routes.add("GET /studies/{path:study}/verdict", "studyVerdict", VERDICTS, 404)
@@ -58,17 +59,10 @@ def study_verdict(
     criterion: Filter = None,
 ) -> Status | Json:
     """What `assay judge STUDY` says. The query narrows it to one judge, prompt or criterion."""
-    try:
-        found = Study.objects.named(" ".join(study.split()))
-    except InputError as error:
-        raise Refusal(404, str(error)) from error
+    found = study_named(study)
     result = StudyAudit(found).calibration()
     if result.stale or result.value is None:
-        if result.job and result.job.state == Job.State.FAILED:
-            raise Refusal(500, result.job.error)
-        response["Retry-After"] = RETRY_SECONDS
-        text = "The verdict on the study's latest data is being computed. Ask again."
-        return Status(202, {"study": found.name, "ok": False, "pending": True, "text": text})
+        return pending(found, result, response, "verdict on")
     books = Books(found, result.value)
     asked = Namespace(judge=judge, prompt=prompt, criterion=criterion)
     rows, worst = terminal.gate(result.value, asked)
@@ -83,7 +77,23 @@ def study_verdict(
     }
 
 
-def _store(
+def study_named(name: str) -> Study:
+    try:
+        return Study.objects.named(" ".join(name.split()))
+    except InputError as error:
+        raise Refusal(404, str(error)) from error
+
+
+def pending(study: Study, result: Result, response: HttpResponse, what: str) -> Status:
+    """The answer while a stored result is being worked out."""
+    if result.job and result.job.state == Job.State.FAILED:
+        raise Refusal(500, result.job.error)
+    response["Retry-After"] = RETRY_SECONDS
+    text = f"The {what} the study's latest data is being computed. Ask again."
+    return Status(202, {"study": study.name, "ok": False, "pending": True, "text": text})
+
+
+def store_rows(
     request: Any, study: str, ratings: list[Json], items: list[Json], scales: dict[str, str]
 ) -> Status:
     parsed = {criterion: parse_scale(text) for criterion, text in scales.items()}

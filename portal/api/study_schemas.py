@@ -36,7 +36,9 @@ class Rating(TypedDict, total=False):
     item: Required[str | int]
     rater: Required[str]
     value: Required[Annotated[float | str | bool | None, about("Null is unscored.")]]
-    rater_kind: Annotated[Literal["human", "judge"], about("Else it is guessed from the name.")]
+    rater_kind: Annotated[
+        Literal["human", "judge", "check"], about("Or it is guessed from the name.")
+    ]
     criterion: Annotated[str, about("By default the study's only one, or `overall`.")]
     prompt: Annotated[str, about("The name of a judge's prompt.")]
     order: Annotated[str | int, about("For a pair: 12 or 21.")]
@@ -50,6 +52,12 @@ class Rating(TypedDict, total=False):
 ItemRows = Annotated[
     list[Annotated[Json, record(Item)]], Field(max_length=limits.RECORDS, fail_fast=True)
 ]
+Scales = Annotated[
+    dict[str, str],
+    about(f"By criterion: {FORMS}. Otherwise the values decide."),
+    BeforeValidator(lambda sent: sent or {}),
+    or_say(f'"scales" must give each criterion one of {FORMS}.'),
+]
 
 
 class Items(Sent):
@@ -61,12 +69,7 @@ class Ratings(Sent):
         min_length=1, max_length=limits.RECORDS, fail_fast=True
     )
     items: Annotated[ItemRows, BeforeValidator(lambda sent: sent or [])] = []
-    scales: Annotated[
-        dict[str, str],
-        about(f"By criterion: {FORMS}. Otherwise the values decide."),
-        BeforeValidator(lambda sent: sent or {}),
-        or_say(f'"scales" must give each criterion one of {FORMS}.'),
-    ] = {}
+    scales: Scales = {}
 
 
 class Stored(TypedDict):

@@ -12,6 +12,7 @@ register = template.Library()
 
 TABS = {
     "rating:study": "Overview",
+    "calibration:systems": "Systems",
     "rating:items": "Items",
     "rating:raters": "Raters",
     "rating:disagreements": "Disagreements",

@@ -1,4 +1,5 @@
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,18 +11,21 @@ from assay.comparison.roles import ROLES
 from assay.errors import InputError
 from assay_site import comparison_flags
 from assay_site.commands import AssayCommand, Output
+from assay_site.database import database_exists
+from calibration.systems.stored import StudySystems
 from rating.import_export.comparable import read_comparable
+from rating.models import Study
 
 
 class Command(AssayCommand):
     help = (
-        "Say which system is better, from a file of results (item, system, value) or of votes "
-        "(system, system_b, value). It needs no key and no sandbox."
+        "Say which system is better, from a study, or a file of results (item, system, value) or "
+        "of votes (system, system_b, value). It needs no key and no sandbox."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("source", metavar="FILE", help="any table, or a file from promptfoo or Inspect")
+        add("source", metavar="FILE|STUDY", help="a table, promptfoo's or Inspect's, or a study")
         comparison_flags.add_flags(parser)
         add(
             "--column",
@@ -30,17 +34,25 @@ class Command(AssayCommand):
             default=[],
             help=f"say what a column is: {', '.join(ROLES)}",
         )
-        add("--metric", metavar="NAME", help="the metric to compare on, or its column")
-        add("--rater", metavar="NAME", help="go by this rater alone")
+        add(
+            "--metric",
+            "--criterion",
+            metavar="NAME",
+            help="the metric to compare on, or its column",
+        )
+        add("--rater", "--by", metavar="NAME", help="one rater; in a study, also people or check")
+        add("--uncorrected", action="store_true", help="leave a study's judge uncorrected")
         add("--judge-file", metavar="FILE", help="say whether its judges rank systems alike")
         add("--sheet", metavar="NAME", help="the sheet in a workbook")
         add("--encoding", metavar="NAME", help="correct it, as in windows-1251")
 
     def uses_database(self, options: Namespace) -> bool:
-        return False
+        return not _is_file(options.source)
 
     def run(self, options: Namespace) -> Output:
         comparison_flags.check_flags(options)
+        if not _is_file(options.source):
+            return _of_study(options)
         source = _from_file(options)
         judges = _judges(source, options) if options.judge_file else {}
         more = [agreement.text(name) for name, agreement in judges.items()]
@@ -50,6 +62,35 @@ class Command(AssayCommand):
             for name, agreement in judges.items()
         ]
         return replace(output, data=output.data | {"judges": rows}) if rows else output
+
+
+def _is_file(source: str) -> bool:
+    """A file comes before a study of its name. With no database yet, there is no study."""
+    with suppress(OSError, RuntimeError, ValueError):  # A study's name need not be a good path.
+        path = Path(source).expanduser()
+        if path.exists() and not path.is_dir():
+            return True
+    return not database_exists()
+
+
+def _of_study(options: Namespace) -> Output:
+    try:
+        study = Study.objects.named(options.source)
+    except InputError as error:
+        raise InputError(f"There is no file {options.source!r}. {error}") from error
+    for flag in ("column", "judge_file", "sheet", "encoding"):
+        if getattr(options, flag):
+            raise InputError(f"--{flag.replace('_', '-')} is for a file, and {study} is a study.")
+    choice = {name: getattr(options, name) for name in ("uncorrected", "lower_is_better")}
+    choice |= {"criterion": options.metric, "by": options.rater}
+    asked = StudySystems(study, choice=choice, wait=True)
+    ranking, arguments = asked.ranking(), comparison_flags.arguments(options)
+    prices = ranking.usable(asked.prices) | arguments.pop("prices")
+    found = ranking.compare(**arguments, prices=prices)
+    about = asked.with_judges(ranking.about())[0]
+    more = [row["sentence"] for row in (about["opinion"], *about["judges"])]
+    output = comparison_flags.present(found, options, more)
+    return replace(output, data=about | output.data)
 
 
 def _from_file(options: Namespace) -> Results | Votes:

@@ -3,6 +3,7 @@ import re
 from shutil import copytree
 
 import pytest
+from bs4 import BeautifulSoup
 from django.core.management import call_command
 
 from calibration.audits.lapses import drifted
@@ -58,6 +59,15 @@ def test_a_harsher_judge_is_named_and_its_audit_lapses(monitor, assay, endpoint)
     monitor.refresh_from_db()
     assert alert["cause"] == "judge"
     assert monitor.judge.pk in drifted(monitor.judge.study)
+
+
+def test_an_alert_opens_the_baselines_document_beside_the_new_one(monitor, assay, endpoint, viewer):
+    check(assay)
+    endpoint.models["writer"] = lambda asked: GOOD + " It calls `made_up_helper()`."
+    (alert,) = check(assay)["alerts"]
+    page = BeautifulSoup(viewer.get(f"/alerts/{alert['id']}/").text, "html.parser")
+    page = BeautifulSoup(viewer.get(page.select_one("tbody a")["href"]).text, "html.parser")
+    assert "made_up_helper" in page.ins.text
 
 
 def test_a_worse_model_is_named_on_an_empty_machine(monitor, assay, endpoint):

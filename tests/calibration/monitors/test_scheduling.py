@@ -3,6 +3,7 @@ from datetime import timedelta
 from shutil import copytree
 
 import pytest
+from bs4 import BeautifulSoup
 from django.db import connection
 from django.utils import timezone
 
@@ -102,7 +103,9 @@ def test_a_new_pack_version_starts_a_run_and_is_marked(monitor, background_jobs,
     assert (second.trigger, second.changes[0][0]) == ("change", "pack version")
 
 
-def test_a_model_that_stops_passing_alerts_with_links_to_its_attempts(monitor, endpoint, assay):
+def test_a_model_that_stops_passing_alerts_with_links_to_its_attempts(
+    monitor, endpoint, assay, viewer
+):
     solution = monitor.version.load().reference["solution.py"].text
     failing, endpoint.models["m"] = endpoint.models["m"], writes({"solution.py": solution})
     Monitor.objects.update(sample=5)
@@ -117,6 +120,11 @@ def test_a_model_that_stops_passing_alerts_with_links_to_its_attempts(monitor, e
         "subject",
     )
     assert alert["evidence"]["series"][0]["items"][0]["url"].startswith("/rounds/")
+    page = BeautifulSoup(viewer.get(f"/alerts/{alert['id']}/").text, "html.parser")
+    page = BeautifulSoup(viewer.get(page.select_one("tbody a")["href"]).text, "html.parser")
+    before, now = page.select(".outputs .card")
+    assert (before.h2.text, now.h2.text) == ("In the baseline, run 2", "Now, in run 3")
+    assert before.select("del")
     calls = len(endpoint.requests)
     assert assay("drift-check").status == 1
     assert len(endpoint.requests) == calls  # It is not due again until tomorrow.

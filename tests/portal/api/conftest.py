@@ -73,6 +73,8 @@ def reader(api):
 ITEMS = "POST /studies/{study}/items"
 RATINGS = "POST /studies/{study}/ratings"
 STUDY = "GET /studies/{study}/verdict"
+RESULTS = "POST /studies/{study}/results"
+COMPARISON = "GET /studies/{study}/comparison"
 MAKE = "PUT /monitors/{monitor}"
 RUNS = "POST /monitors/{monitor}/runs"
 MONITOR = "GET /monitors/{monitor}/verdict"

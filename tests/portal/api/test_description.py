@@ -10,11 +10,13 @@ from assay_site.throttle import Limit
 from portal.api import gateway, limits
 from rating import results
 from tests.portal.api.conftest import (
+    COMPARISON,
     DESCRIPTION,
     ITEMS,
     MAKE,
     MONITOR,
     RATINGS,
+    RESULTS,
     RUNS,
     STUDY,
     items,
@@ -46,6 +48,9 @@ def test_every_described_answer_is_really_given_in_its_described_shape(api, read
     bodies = {
         ITEMS: {"items": items()},
         RATINGS: {"ratings": ratings("ann", "human", 99, 40) + ratings("j", "judge", 20)},
+        RESULTS: {
+            "results": [{"item": n // 2, "system": f"s{n % 2}", "value": n < 5} for n in range(8)]
+        },
         MAKE: {"baseline_runs": 4},
         RUNS: {"runs": [run(n, 70 if n < 6 else 50) for n in range(9)]},
     }
@@ -58,6 +63,7 @@ def test_every_described_answer_is_really_given_in_its_described_shape(api, read
     call_each(reader)  # Nothing is stored yet, and it may not store anything.
     api(RUNS, bodies[RUNS], monitor="x")
     api(RATINGS, bodies[RATINGS], study="other")
+    api(RESULTS, bodies[RESULTS], study="third")
     call_each(api)
     call_each(api)
     assert api(MONITOR, monitor="x", points=9).json()["alerts"]
@@ -65,6 +71,7 @@ def test_every_described_answer_is_really_given_in_its_described_shape(api, read
     api(RUNS, {"runs": [run(0, 1)]}, monitor="x")
     monkeypatch.setattr(results, "SMALL", 0)
     api(STUDY, study="other")
+    api(COMPARISON, study="other")
     call_each(api, misspelt=1)
     call_each(api.holding("assay_wrong"))
     call_each(api, body=lambda _: b" " * (limits.MEGABYTES * 2**20 + 1))

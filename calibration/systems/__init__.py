@@ -1,0 +1,1 @@
+"""Which of a study's systems is better, and in whose opinion."""
