@@ -75,8 +75,7 @@ def _changes(
     place = grid.systems.index(system)
     found: dict[str, Any] = {"counts": counts, "system": system}
     for kind, mask in moved.items():
-        items = np.flatnonzero(mask[place])
-        items = items[np.argsort(-moves[kind][place, items].round(12), kind="stable")]
+        items = grid.largest_first(np.flatnonzero(mask[place]), moves[kind][place])
         shown = items[question.changes_from : question.changes_from + WINDOW].tolist()
         found[kind] = _rows(grid, [base, place], shown, refs)
     return found

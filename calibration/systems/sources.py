@@ -50,8 +50,6 @@ def results_of(scope: Scope, sheet: Sheet, cases: Cases, scores: Floats, is_chec
     listed = ~np.isnan(scores)
     listed[0] |= ~listed.any(axis=0)
     items, slots = np.nonzero((listed & kept).T)
-    order = _as_they_came(scope, items)
-    items, slots = items[order], slots[order]
     values, trials = scores[slots, items], None
     if is_check and (tried := cases.amounts("trials", [])) is not None:
         # An import keeps a benchmark's successes as a share of its trials.
@@ -89,7 +87,6 @@ def _scale(scope: Scope, sheet: Sheet, values: Floats) -> tuple[float, float] | 
 
 def _votes(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Source:
     rows = opinion.ratings(scope, sheet.criterion)
-    rows = rows[_as_they_came(scope, rows.item)]
     named = ((cases.systems != "") & (cases.systems_b != ""))[rows.item]
     notes = _left_out(named, "vote", "on a pair that does not name both systems")
     items, values = rows.item[named], rows.value[named]
@@ -102,11 +99,6 @@ def _votes(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Source
     keys, groups = np.array(scope.data.items.keys, dtype=object)[items], cases.groups[items]
     groups = np.where(groups == "", keys, groups) if scope.resampled == "groups" else None
     return Source(Votes(first, second, winners, groups, keys, notes), items)
-
-
-def _as_they_came(scope: Scope, items: Codes) -> Codes:
-    """The order of the file that they were imported from, so that lists read as its do."""
-    return np.argsort(scope.data.items.ids[items], kind="stable")
 
 
 def _left_out(kept: Mask, noun: str, why: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Systems by items, with the repeats of each cell averaged."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from assay.stats.paired import ROUNDING
 MOST_CELLS = 10_000_000
 #: Every pair of systems is compared on every item.
 MOST_PAIRED_CELLS = 1_000_000_000
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,16 +96,24 @@ class Grid:
         known = ~np.isnan(self.values)
         filled, n = np.where(known, self.values, 0), np.maximum(known.sum(axis=0), 1)
         spread = np.sqrt((np.square(filled - filled.sum(axis=0) / n) * known).sum(axis=0) / n)
-        order = np.argsort(-spread.round(12), kind="stable")
-        return order[spread[order] > ROUNDING * self.span].tolist()
+        return self.largest_first(np.flatnonzero(spread > ROUNDING * self.span), spread).tolist()
+
+    def largest_first(self, places: Codes, sizes: Floats) -> Codes:
+        """These items by their `sizes`, then by name, whatever order the rows came in."""
+        return places[np.lexsort((self._name_ranks[places], -sizes[places].round(12)))]
+
+    @cached_property
+    def _name_ranks(self) -> Codes:
+        """Numbers count as numbers: q2 comes before q10."""
+        padded = [_DIGITS.sub(lambda found: found[0].zfill(20), item) for item in self.items]
+        return np.argsort(sorted(range(len(padded)), key=lambda i: (padded[i], self.items[i])))
 
     def changes(self, baseline: str, sign: int) -> list[Change]:
         """Where each system is above the baseline (`sign` 1) or below (-1), the largest first."""
         before, found = self.values[self.systems.index(baseline)], []
         for system, after in zip(self.systems, self.values, strict=True):
             moved = (after - before) * sign
-            places = np.flatnonzero(moved > ROUNDING * self.span)
-            places = places[np.argsort(-moved[places].round(12), kind="stable")]
+            places = self.largest_first(np.flatnonzero(moved > ROUNDING * self.span), moved)
             cells = zip(
                 places.tolist(), before[places].tolist(), after[places].tolist(), strict=True
             )
