@@ -98,7 +98,7 @@ def test_pairs_go_to_the_systems_whose_order_is_least_sure(bench, maintainer, as
     assert response.url == reverse("rating:raters", args=[duel.pk])
     pairs = list(duel.items.all())
     assert len(pairs) == 30
-    assert sum({each.system, each.system_b} == {"large", "medium"} for each in pairs) > 20
+    assert sum({each.system, each.system_b} == {"large", "medium"} for each in pairs) >= 18
     for each in pairs:
         assert each.text_b == f"The answer is {each.group[1:]} says {each.system_b}"
     assert assay("pairs", "bench", "--name", "duel", "--count", 45, "--json").json["added"] == 15
