@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("calibration.systems.urls")),
     path("", include("calibration.gate_validation.urls")),
     path("", include("calibration.monitors.urls")),
+    path("", include("calibration.next_steps")),
     path("", include("calibration.alerts.urls")),
     path("", include("calibration.report.urls")),
 ]

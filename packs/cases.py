@@ -63,6 +63,14 @@ class Cases(Protocol):
     def read(self, numbers: Sequence[int]) -> Iterable[Case]:
         """The cases with these numbers. A round asks for a few hundred at a time."""
 
+    def asked(self, number: int) -> str:
+        """What a case asks, as a page shows it beside any system's output, if that can be said."""
+        return ""
+
+    def expected(self, number: int) -> Mapping[str, str]:
+        """A case's right answers by name, if it has any. No model sees them."""
+        return {}
+
 
 class ListedCases(Cases):
     """Cases held in memory. Each one's number is its place in the list."""

@@ -74,7 +74,7 @@ class EditForm(forms.Form):
         files = dict(self.pack.files)
         for name, path in self.paths.items():
             # A browser rewrites line ends, which alone must not make a new version.
-            if (text := _unix(self.cleaned_data[name])) != _unix(files[path].text or ""):
+            if (text := unix(self.cleaned_data[name])) != unix(files[path].text or ""):
                 files[path] = File(text.encode(), files[path].mode)
         changed = self._changed_settings()
         if changed or files != self.pack.files:
@@ -100,21 +100,26 @@ class EditForm(forms.Form):
         }
         changed = {("budget", k): v for k, v in numbers.items() if v != getattr(pack.budget, k)}
         if pack.check.command:
-            cases = [line for line in _unix(data["expected"]).split("\n") if line.strip()]
-            if (command := _unix(data["command"])) != pack.check.command:
+            cases = [line for line in unix(data["expected"]).split("\n") if line.strip()]
+            if (command := unix(data["command"])) != pack.check.command:
                 changed["check", "command"] = command
             if cases != list(pack.check.expected):
                 changed["check", "expected"] = tomlkit.item(cases).multiline(True)
         return changed
 
     def _manifest(self, changed: dict[tuple[str, str], Any]) -> str:
-        """pack.toml with these settings and the next version number. Its comments are kept."""
-        document = tomlkit.parse(_unix(self.pack.files["pack.toml"].text or ""))
+        document = next_manifest(self.pack)
         for (table, key), value in changed.items():
             document.setdefault(table, tomlkit.table())[key] = value
-        label = re.sub(r"\d+(?=\D*$)", lambda last: str(int(last[0]) + 1), self.pack.version)
-        document["version"] = int(label) if type(self.pack.settings["version"]) is int else label
         return tomlkit.dumps(document)
+
+
+def next_manifest(pack: Pack) -> Any:
+    """pack.toml as a document to edit, with the next version number. Its comments are kept."""
+    document = tomlkit.parse(unix(pack.files["pack.toml"].text or ""))
+    label = re.sub(r"\d+(?=\D*$)", lambda last: str(int(last[0]) + 1), pack.version)
+    document["version"] = int(label) if type(pack.settings["version"]) is int else label
+    return document
 
 
 def _check_files(pack: Pack) -> list[str]:
@@ -132,7 +137,7 @@ def _check_files(pack: Pack) -> list[str]:
 
 
 def _text_area(path: str, file: File) -> forms.CharField:
-    text = _unix(file.text or "")
+    text = unix(file.text or "")
     widget = _code_widget(rows=min(max(text.count("\n") + 2, 6), 28))
     return forms.CharField(label=path, initial=text, strip=False, required=False, widget=widget)
 
@@ -141,5 +146,5 @@ def _code_widget(rows: int) -> forms.Textarea:
     return forms.Textarea(attrs={"rows": rows, "class": "code", "spellcheck": "false"})
 
 
-def _unix(text: str) -> str:
+def unix(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

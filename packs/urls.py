@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from packs.views import editor, pages
+from packs.views import dataset, editor, pages
 
 app_name = "packs"
 
@@ -12,6 +12,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("packs/", pages.pack_list, name="list"),
     path("packs/+upload/", editor.upload, name="upload"),
     path("packs/+builtin/", editor.add_builtins, name="add-builtins"),
+    path("packs/+table/", dataset.table, name="new-dataset"),
+    path(f"{PACK}table/", dataset.table, name="table"),
     path(PACK, pages.detail, name="detail"),
     path(f"{PACK}edit/", editor.edit, name="edit"),
     path(f"{PACK}retire/", editor.retire, name="retire"),

@@ -50,7 +50,7 @@ class Layout(Protocol):
         Items with the same `extra["case"]` and input can be paired.
         """
 
-    def wording(self) -> dict[str, Any]:
+    def wording(self, pack: StoredPack) -> dict[str, Any]:
         """A new study's rubric, as `rubrics.described` gives one."""
         question = "Does this do what was asked?"
         return _wording(self.guidelines, CRITERION, question, Criterion.Kind.BINARY, self.levels)
@@ -110,7 +110,7 @@ def study_of(
     )
     if pairs:
         wording = _wording("", "preference", "Which is better?", Criterion.Kind.PAIR, "")
-    rubrics.install(study, wording or layout.wording())
+    rubrics.install(study, wording or layout.wording(pack))
     return study
 
 

@@ -15,3 +15,5 @@ class RoundsConfig(AppConfig):
             simulated.register(name, f"rounds.demo.scripts:{name}")
         for name in ("thorough", "loose"):
             simulated.register(f"{name}-writer", f"rounds.demo.documents:{name}")
+        for name in ("close_reader", "skimmer"):
+            simulated.register(name.replace("_", "-"), f"rounds.demo.tickets:{name}")

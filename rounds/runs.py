@@ -1,7 +1,7 @@
 """A run: every system on every case of one or several packs, and what to compare them on."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -44,6 +44,7 @@ def start_run(
     sent: Sent | None = None,
     max_tokens: int | None = None,
     by: object = None,
+    holder: Callable[[Sequence[Round], object], Run] | None = None,
 ) -> Run:
     """Start a round of each pack, or refuse them all, and return the run, which is under way.
 
@@ -51,6 +52,7 @@ def start_run(
     outputs made elsewhere; beside them, no model is asked unless one is named. The rounds share
     `cap` by their numbers of cases. The same request again gives the same run, resumed if it was
     cut short, unless it is `fresh`. `max_tokens` replaces the packs' ceiling on one reply.
+    `holder` takes the place of `run_of`.
     """
     versions = list(dict.fromkeys(versions))
     if len({version.pack_id for version in versions}) < len(versions):
@@ -77,7 +79,7 @@ def start_run(
             if asks:
                 options = {"max_tokens": max_tokens, "only": only, "cap": share, "fresh": fresh}
                 rounds.append(start_round(version, models, 1 if n is None else n, by=by, **options))  # type: ignore[arg-type]
-        return run_of(rounds, by)
+        return (holder or run_of)(rounds, by)
 
 
 def require_gradable(version: PackVersion) -> None:
@@ -133,6 +135,8 @@ def run_results(run: Run, *, with_text: bool = False) -> "Results":
     """The run as columns for `assay.comparison.compare`. What is still owed is a gap."""
     from assay.comparison import Results
 
+    if run.is_blind:
+        raise InputError(f"{str(run).capitalize()} is still blind. Use `assay choose` first.")
     rounds = list(run.rounds.select_related("version__pack").order_by("created"))
     is_several = len({round_.pack_id for round_ in rounds}) > 1
     columns: dict[str, list] = {name: [] for name in COLUMNS}

@@ -3,7 +3,16 @@ from django.urls import URLPattern, URLResolver, path
 from rounds.batch.actions import resume_view, stop_view
 from rounds.github import webhook
 from rounds.models import Generation
-from rounds.views import board, documentation, generation, rounds, scoreboard, transcript
+from rounds.views import (
+    board,
+    dataset,
+    documentation,
+    generation,
+    rounds,
+    runs,
+    scoreboard,
+    transcript,
+)
 
 app_name = "rounds"
 urlpatterns: list[URLPattern | URLResolver] = [
@@ -15,6 +24,13 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("rounds/<uuid:round_id>/again/", rounds.again, name="again"),
     path("rounds/<uuid:round_id>/attempts/<slug:label>/", transcript.show, name="transcript"),
     path("rounds/<uuid:round_id>/attempts/<slug:label>/patch/", transcript.patch, name="patch"),
+    path("runs/<uuid:run_id>/", runs.show, name="run"),
+    path("runs/<uuid:run_id>/outputs/", runs.outputs, name="outputs"),
+    path("runs/<uuid:run_id>/choose/", runs.choose, name="run-choose"),
+    path("runs/<uuid:run_id>/resume/", runs.resume, name="run-resume"),
+    path("runs/<uuid:run_id>/stop/", runs.stop, name="run-stop"),
+    path("runs/<uuid:run_id>/all/", dataset.run_all, name="run-all"),
+    path("packs/<str:name>/run/", dataset.workbench, name="dataset"),
     path("scoreboard/", scoreboard.show, name="scoreboard"),
     path("scoreboard/<int:scoreboard_id>/", scoreboard.show, name="scores"),
     path("github/webhook", webhook.receive, name="github-webhook"),

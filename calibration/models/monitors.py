@@ -42,6 +42,7 @@ class Monitor(models.Model):
     class Kind(models.TextChoices):
         CODE = "code", "Code pack"
         DOCUMENTATION = "documentation", "Documentation pack"
+        DATASET = "dataset", "Dataset pack"
         SENT = "sent", "Scores sent in"
 
     name = models.SlugField(max_length=100, unique=True)
@@ -54,7 +55,7 @@ class Monitor(models.Model):
     subjects = models.JSONField(default=list)
     #: The model that judges documents. Blank is the one that the pack's gate names.
     judge_model = models.CharField(max_length=LONGEST_NAME, blank=True)
-    #: Attempts per model, or documents, in each run.
+    #: Attempts per model, documents or cases in each run.
     sample = models.PositiveIntegerField(default=10, validators=between(1, 400))
     max_tokens = models.PositiveIntegerField(default=1_000_000, validators=between(1, 10**9))
     max_cost = models.FloatField(null=True, blank=True, validators=between(0.0001, 10**6))

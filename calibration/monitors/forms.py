@@ -202,9 +202,24 @@ class DocumentationForm(PackForm):
         }
 
 
+class DatasetForm(PackForm):
+    class Meta(PackForm.Meta):
+        labels = DocumentationForm.Meta.labels | {"sample": "Cases in a run"}
+        help_texts = MonitorForm.Meta.help_texts | {
+            "sample": "Each run asks the next cases of the table with every prompt, and also has "
+            "the golden set graded again."
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance.pk:
+            self.initial["sample"] = 30
+
+
 FORMS: dict[str, type[MonitorForm]] = {
     Monitor.Kind.CODE: PackForm,
     Monitor.Kind.DOCUMENTATION: DocumentationForm,
+    Monitor.Kind.DATASET: DatasetForm,
     Monitor.Kind.SENT: SentForm,
 }
 

@@ -67,6 +67,12 @@ class Rows(Cases):
     def numbers(self, name: str = "") -> list[int]:
         return [number for number, key in enumerate(self.dataset.keys) if name in ("", key)]
 
+    def asked(self, number: int) -> str:
+        return self.dataset.asked(number)
+
+    def expected(self, number: int) -> dict[str, str]:
+        return self.dataset.expected(number)
+
     def read(self, numbers: Sequence[int]) -> Iterator[Case]:
         dataset = self.dataset
         for number in numbers:

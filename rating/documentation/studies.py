@@ -29,7 +29,7 @@ class Documents(Layout):
         for generation in Generation.objects.filter(round__in=rounds).order_by("created"):
             yield from parcels(study, generation, None)
 
-    def wording(self) -> dict[str, Any]:
+    def wording(self, pack: StoredPack) -> dict[str, Any]:
         return rubric.written()
 
     def shape(self, pack: StoredPack) -> str:

@@ -1,6 +1,7 @@
 """A fixed set of documents, known by its hash, on which a judge can be tried again."""
 
 import numpy as np
+from django.db.models import QuerySet
 
 from assay.hashes import digest
 from rating import arrays, holdout
@@ -21,14 +22,17 @@ def golden_items(golden: GoldenSet) -> list[int]:
     return list(golden.study.items.filter(key__in=keys).order_by("pk").values_list("pk", flat=True))
 
 
-def freeze_golden(data: arrays.StudyData) -> GoldenSet | None:
+def freeze_golden(data: arrays.StudyData, among: QuerySet[Item] | None = None) -> GoldenSet | None:
     """Documents spread from worst to best: those that people rated, if there are any.
 
     None comes from the test split, or each later look at the golden set would be one at that.
+    They are taken from `among`, by default the items that have a scorecard.
     """
     study, items = data.study, data.items
     cards = Scorecard.objects.filter(item__study=study, empty=False)
-    usable = np.isin(items.ids, list(cards.values_list("pk", flat=True)))
+    usable = np.isin(
+        items.ids, list((cards if among is None else among).values_list("pk", flat=True))
+    )
     if split := holdout.stored_split(study):
         usable &= ~split.masks(holdout.group_names(data))[1]
     people = {n: s.shares(people_mean(data, s)) for n, s in scales_of(data.rubric).items()}

@@ -12,7 +12,7 @@ from packs.store import named
 from rounds.blind_view import blind_board
 from rounds.board import terminal
 from rounds.decision import NONE, choose
-from rounds.demo import documents
+from rounds.demo import documents, tickets
 from rounds.models import Attempt, Round
 from rounds.providers import available_providers
 from rounds.start import start_round
@@ -28,6 +28,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
     if not rounds.exists():
         _fill()
     documents.populate(by=STARTED_BY)
+    tickets.populate(by=STARTED_BY)
     latest = rounds.filter(kind=Round.Kind.BLIND).latest("created")
     if latest.status != Round.Status.RUNNING:
         show(terminal.render(blind_board(latest)))

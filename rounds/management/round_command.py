@@ -41,9 +41,8 @@ class RoundCommand(AssayCommand):
             help="run again only the attempts that ended in an error in this command's last round",
         )
 
-    def prepared(self, name: str, models: Systems) -> PackVersion:
+    def prepare(self, version: PackVersion, models: Systems) -> None:
         """A pack whose set-up or validation fails is refused here, before any model is paid."""
-        version = resolve(name, self.note)
         if exposure := Exposure.of(version.hash):
             self.note(f"Warning: {exposure} The board: {exposure.url}")
         if (pack := version.load()).setup:
@@ -51,11 +50,13 @@ class RoundCommand(AssayCommand):
                 prepare(pack, choose_sandbox())
         with self.progress("Validating the pack"):
             validate_first(version, models)
-        return version
 
-    def finished(self, options: Namespace, n: int | None = None) -> Round:
+    def finished(
+        self, options: Namespace, n: int | None = None, version: PackVersion | None = None
+    ) -> Round:
         """A new round, or the one that this command last left unfinished. A repeat gives `n`."""
-        version = self.prepared(options.pack, options.models)
+        version = version or resolve(options.pack, self.note)
+        self.prepare(version, options.models)
         models = entrants(version, options.models)
         round_ = reruns.earlier_round(
             version,

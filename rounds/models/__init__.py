@@ -4,7 +4,7 @@ from rounds.models.calls import Call
 from rounds.models.documents import Document, Generation
 from rounds.models.github import Exposure, IssueEvent, IssueRound
 from rounds.models.rounds import Round
-from rounds.models.runs import Run
+from rounds.models.runs import Run, RunAnswer
 from rounds.models.scores import Score, Scoreboard
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "IssueRound",
     "Round",
     "Run",
+    "RunAnswer",
     "Score",
     "Scoreboard",
 ]

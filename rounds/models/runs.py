@@ -1,8 +1,10 @@
 from uuid import uuid4
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
+from assay_site.models import CachedAnswer
 from rounds.models.documents import Generation
 from rounds.models.rounds import Round, id_starts_with
 
@@ -12,6 +14,14 @@ class RunQuerySet(models.QuerySet["Run"]):
         """The one run with this id, this start of an id, or this page."""
         found = list(self.filter(id_starts_with(text.strip().rstrip("/").rpartition("/")[2]))[:2])
         return found[0] if len(found) == 1 else None
+
+    def blind(self) -> "RunQuerySet":
+        return self.filter(revealed_at=None).exclude(labels={})
+
+    def hiding(self, round_id: object) -> "Run | None":
+        """The blind run that a round waits in, unless another run has shown its names."""
+        runs = list(self.filter(rounds=round_id))  # type: ignore[misc]
+        return runs[0] if runs and all(run.is_blind for run in runs) else None
 
 
 class Run(models.Model):
@@ -23,11 +33,30 @@ class Run(models.Model):
     plan = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(default=timezone.now, db_index=True)
     started_by = models.TextField(blank=True)
+    #: Of a run that began blind: each system by its letter, and the letter that was chosen, if any.
+    labels = models.JSONField(default=dict)
+    choice = models.CharField(max_length=8, blank=True)
+    revealed_at = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"run {self.short_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:run", args=[self.pk])
+
+    @property
+    def is_blind(self) -> bool:
+        return bool(self.labels) and not self.revealed_at
+
+    @property
+    def decision(self) -> str:
+        return f"System {self.choice} was chosen." if self.choice else "No system was chosen."
+
+    @property
+    def who_was_who(self) -> str:
+        return " ".join(f"{label} was {name}." for label, name in sorted(self.labels.items()))
 
     @property
     def short_id(self) -> str:
@@ -46,3 +75,23 @@ class Run(models.Model):
     def problems(self) -> list[str]:
         """Why rounds fell short, if any did."""
         return list(dict.fromkeys(job.problem for job in self.generations if job.problem))
+
+
+class RunAnswer(CachedAnswer):
+    """What a large run's page shows for one question, and the job that works it out."""
+
+    performer = "rounds.run_answers.perform"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="answers")
+    #: The fields of a comparison's `Question`, and their hash.
+    question = models.JSONField()
+    key = models.CharField(max_length=64)
+    #: A hash of the run's state when it was worked out.
+    source = models.CharField(max_length=64, blank=True)
+    value = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "key", name="one_answer_a_question")]
+
+    def __str__(self) -> str:
+        return f"the comparison of {self.run}"

@@ -2,20 +2,25 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.db.models import Count, Q, QuerySet, Sum
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from assay_site.markup import characters
-from rounds import figures
+from packs.dataset.format import Dataset, dataset_of
+from packs.kinds import kind_named
+from packs.models import PackVersion, StoredPack
+from rounds import figures, grades
 from rounds.batch.caps import CapForm
 from rounds.board.white_space import UNSEEN, sign
-from rounds.models import Batch, Exposure
+from rounds.models import Batch, Document, Exposure, Round, Run
 from rounds.outcomes import Outcome, Stop
 
 register = template.Library()
 register.filter("dollars", figures.dollars)
 register.filter("tokens", figures.tokens)
+register.filter("reasons", grades.reasons)
 register.filter("duration", figures.duration)
 
 
@@ -70,3 +75,37 @@ def exposure_of(pack_hash: str) -> Exposure | None:
 @register.simple_tag
 def outcome_badge(outcome: str) -> SafeString:
     return format_html('<span class="badge {}">{}</span>', tone(outcome), Outcome(outcome).label)
+
+
+@register.simple_tag
+def grade_badge(output: Document) -> SafeString:
+    tone, verdict = grades.tone(output), grades.verdict(output)
+    return format_html('<span class="badge {}">{}</span>', tone, verdict)
+
+
+@register.filter
+def dataset(version: PackVersion) -> Dataset:
+    return dataset_of(version.load())
+
+
+@register.filter
+def case_of(output: Document) -> dict[str, Any]:
+    """The messages that an output answers, and its case's right answers."""
+    version = output.generation.round.version
+    cases = kind_named(version.kind).cases(version, output.generation.corpus)
+    messages: Any = [{"role": "case", "content": cases.asked(output.number)}]
+    if not output.generation.is_sent:
+        messages = next(iter(cases.read([output.number]))).prompts[output.prompt].messages
+    return {"messages": messages, "expected": cases.expected(output.number)}
+
+
+@register.filter
+def run_of(round_: Round) -> Run | None:
+    return round_.runs.order_by("created").last()
+
+
+@register.filter
+def latest_runs(pack: StoredPack) -> QuerySet[Run]:
+    runs = Run.objects.filter(rounds__pack=pack).order_by("-created")
+    simulated = Count("rounds", filter=Q(rounds__simulated=True))
+    return runs.annotate(size=Sum("rounds__size"), simulated=simulated)[:8]

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from assay_site.access import requires
@@ -11,7 +11,7 @@ from assay_site.models import Role
 from assay_site.pagination import paged
 from packs.kinds import kind_named
 from rounds.documents import headline
-from rounds.models import Document, Round
+from rounds.models import Document, Round, Run
 
 
 def round_page(request: HttpRequest, round_: Round) -> HttpResponse:
@@ -32,5 +32,7 @@ def document(request: HttpRequest, round_id: UUID, pk: int) -> HttpResponse:
 
 
 def _render(request: HttpRequest, round_: Round, page: str, context: dict) -> HttpResponse:
+    if blind := Run.objects.hiding(round_.pk):
+        return redirect(blind)
     templates = [f"rounds/{folder}/{page}.html" for folder in (round_.kind, "generation")]
     return render(request, templates, context | {"round": round_, "kind": kind_named(round_.kind)})

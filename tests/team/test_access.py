@@ -25,7 +25,7 @@ RULES = {
     (Role.VIEWER, Role.VIEWER): {"site": "account"},
     (Role.VIEWER, Role.MAINTAINER): {
         "packs": "list detail versions version files corpus skipped-files symbol",
-        "rounds": "list round transcript patch scoreboard scores document documents",
+        "rounds": "list round transcript patch scoreboard scores document documents run outputs",
         "rating": """studies study items item raters skips disagreements setup rubric judges
             judge-run export score-pack scores document""",
         "portal": "home",
@@ -35,19 +35,21 @@ RULES = {
     (Role.VIEWER, Role.ADMIN): {"calibration": "destinations"},
     (Role.MAINTAINER, Role.MAINTAINER): {
         "packs": "build-corpus",
-        "rounds": "new choose abandon again generate resume stop",
+        "rounds": """new choose abandon again generate resume stop dataset run-all run-choose
+            run-resume run-stop""",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
             edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
             resume-scoring""",
         "calibration": """thresholds more-ratings reinstate withdraw monitor-new monitor-settings
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
-            monitor-retire
+            monitor-retire run-people run-audit run-monitor
             monitor-delete alert-acknowledge alert-resolve alert-resend destination-test
             freeze""",
     },
     (Role.ADMIN, Role.ADMIN): {
         "site": "people person person-link tokens token-revoke log",
-        "packs": "upload add-builtins edit retire restore compare download validate use",
+        "packs": """upload add-builtins edit retire restore compare download validate use table
+            new-dataset""",
         "rating": "delete",
         "calibration": "destination-address destination-delete",
     },

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 from assay.drift import Key, Run
 from assay.errors import InputError
@@ -15,6 +15,7 @@ from calibration.monitors.alert_evidence import PACK_VERSION
 from calibration.monitors.chart_store import COMPOSITE, GOLDEN_SET, WEIGHTS
 from calibration.monitors.readings import Reading
 from calibration.monitors.runner import Measured
+from calibration.monitors.sources.steps import Steps, rolling_sample
 from packs.documentation.corpus_builder import built_corpus
 from packs.kinds import require_command
 from packs.kinds.documentation import Symbols, prompt_hash
@@ -27,11 +28,10 @@ from rating.scoring.composite import Decision
 from rating.scoring.golden import golden_items, golden_set
 from rounds.batch.caps import Cap
 from rounds.models import Generation, Round
-from rounds.providers import Receipt, parse_model
+from rounds.providers import parse_model
 from rounds.start import start_round
 from rounds.systems import entrants
 
-Step = TypeVar("Step", Generation, Scoring)
 Scores = dict[str, DocumentScore]
 
 REJECTED = "rejection rate"
@@ -59,7 +59,7 @@ def validate(monitor: Monitor) -> None:
 
 
 def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
-    monitor, steps = run.monitor, _Steps(run, lease)
+    monitor, steps = run.monitor, Steps(run, lease, count=3)
     validate(monitor)
     corpus, (study, scorers) = built_corpus(monitor.version), _scorers(monitor)
     stamps = run.work.setdefault("stamps", _subject(monitor) | {"corpus": _hash(corpus)})
@@ -84,55 +84,8 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
     return steps.measured(Reading(run.label, runs, stamps, links, people), learnt)
 
 
-class _Steps:
-    """A run's three jobs. Each gets an even share of what is left of the budget."""
-
-    COUNT = 3
-
-    def __init__(self, run: MonitorRun, lease: jobs.Lease) -> None:
-        self.run, self.lease = run, lease
-        self.taken: list[Any] = []
-
-    def take(self, name: str, model: type[Step], start: Callable[..., Step]) -> Step:
-        """Start the job, unless this run already has, and wait for it."""
-        work = self.run.work
-        if name not in work:
-            with self.lease.write():
-                work[name] = str(start(cap=self._cap()).pk)
-                self.lease.update(work=work)
-        self.lease.progress(len(self.taken), self.COUNT)
-        row = model.objects.filter(pk=work[name])
-        jobs.wait(row)
-        self.taken.append(row.get())
-        return self.taken[-1]
-
-    def measured(self, reading: Reading, learnt: dict[str, Any] | None = None) -> Measured:
-        """What held a job up explains an empty series, or else is a note."""
-        problems = [step.error or getattr(step, "judge_error", "") for step in self.taken]
-        problems += ["The budget cap cut the run short." for step in self.taken if step.capped]
-        trouble = " ".join(dict.fromkeys(filter(None, problems)))[:1000]
-        if reading.missing:
-            reading, trouble = (
-                replace(reading, failure=f"{reading.missing[:900]} {trouble}".strip()),
-                "",
-            )
-        receipt = Receipt.total(step.receipt for step in self.taken)
-        return Measured(reading, receipt.output_tokens, receipt.cost, trouble, learnt or {})
-
-    def _cap(self) -> Cap:
-        monitor, left = self.run.monitor, self.COUNT - len(self.taken)
-        calls = [step.receipt for step in self.taken]
-        tokens = monitor.max_tokens - sum(
-            (r.prompt_tokens or 0) + (r.output_tokens or 0) for r in calls
-        )
-        cost = monitor.max_cost and monitor.max_cost - sum(r.cost or 0 for r in calls)
-        if tokens < left or (cost is not None and cost <= 0):
-            raise InputError("The budget cap was spent before the run was scored. Raise it.")
-        return Cap(tokens // left, cost and cost / left)
-
-
 def _start_writing(corpus: Corpus, run: MonitorRun, *, cap: Cap) -> Generation:
-    monitor, symbols = run.monitor, _sample(corpus, run)
+    monitor, symbols = run.monitor, rolling_sample(run, corpus.symbols().values_list("key", "pk"))
     cases, by = Symbols(corpus), f"the monitor {monitor}"
     round_ = start_round(
         corpus.version, monitor.subjects, cases=cases, only=symbols, cap=cap, fresh=True, by=by
@@ -163,13 +116,6 @@ def _scored_by(scoring: Scoring) -> dict[str, str]:
 
 def _hash(corpus: Corpus) -> str:
     return digest(sorted(corpus.snapshots.values_list("content_hash", flat=True)))[:8]
-
-
-def _sample(corpus: Corpus, run: MonitorRun) -> list[int]:
-    """The next stretch of one fixed shuffle, so that every symbol comes round in its turn."""
-    order = sorted((digest(key), pk) for key, pk in corpus.symbols().values_list("key", "pk"))
-    size = min(run.monitor.sample, len(order))
-    return [order[((run.number - 1) * size + at) % len(order)][1] for at in range(size)]
 
 
 def _input_name(score: DocumentScore) -> str:

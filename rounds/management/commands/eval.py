@@ -17,6 +17,7 @@ from packs.store import require_valid, resolve
 from rounds import runs
 from rounds.batch import caps
 from rounds.figures import spending
+from rounds.management.run_board import link_of
 from rounds.models import Attempt, Call, Document, Generation, Run
 from rounds.models.calls import job_name
 from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
@@ -128,8 +129,10 @@ def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any],
         how = f"assay eval --resume {run.short_id}" if is_fresh else "give the same command again"
         lines.append(f"The run is not complete. {' '.join(problems)} To go on: {how}")
     lines.append(f"To see this again: assay compare {run.short_id}")
+    lines.append(f"To read the outputs, or send them to people: {link_of(run)}")
     facts = {
         "run": str(run.pk),
+        "url": link_of(run),
         "rounds": [str(pk) for pk in run.rounds.order_by("created").values_list("pk", flat=True)],
         "complete": not problems,
         "capped": any(job.capped for job in jobs),

@@ -1,0 +1,130 @@
+"""A dataset pack's workbench: write prompts, pick graders and models, and start a run."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from assay.errors import InputError
+from assay.tables import read_table
+from assay_site import input_errors
+from assay_site.access import requires
+from assay_site.models import Role
+from packs.archive import MAX_ZIP_BYTES
+from packs.dataset_forms import DatasetForm
+from packs.models import PackVersion, StoredPack
+from packs.store import refuse_retired, store
+from packs.views.dataset import find_dataset
+from packs.views.pages import about
+from rounds.batch.caps import Cap, CapForm
+from rounds.blind_runs import start_blind
+from rounds.demo.tickets import SORTERS
+from rounds.models import Generation, Run
+from rounds.providers import default_models
+from rounds.runs import start_run
+from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
+
+TRIAL = 5
+STARTS = ("try", "run", "blind")
+
+
+class RunForm(CapForm):
+    models = forms.CharField(
+        label="Models to ask",
+        required=False,
+        max_length=4_000,
+        widget=forms.Textarea({"rows": 3, "class": "code", "spellcheck": "false"}),
+        help_text="One provider:name on each line. Each is tried with every prompt.",
+    )
+    n = forms.IntegerField(label="Answers to each case", initial=1, min_value=1, max_value=100)
+    outputs = forms.FileField(
+        label="Your own application's outputs",
+        required=False,
+        help_text="Optional: a table with each case's id or input, and a column called output.",
+    )
+
+    def start(self, version: PackVersion, action: str, by: object) -> Run:
+        """The same request again gives the same run. Raises `InputError`."""
+        data, sent = self.cleaned_data, None
+        refuse_retired(version.name)
+        if upload := data["outputs"]:
+            if upload.size > MAX_ZIP_BYTES:
+                raise InputError(f"The outputs are over the limit of {MAX_ZIP_BYTES >> 20} MB.")
+            table = read_table(upload.read(), upload.name, expect=["id", *OUTPUT_COLUMNS])
+            sent = outputs_in(table, version)
+        elif not data["models"]:
+            raise InputError("Name a model, or send your application's outputs.")
+        options = {"cap": self.cap, "sent": sent, "by": by}
+        if action == "blind":
+            return start_blind(version, data["models"], data["n"], **options)  # type: ignore[arg-type]
+        limit = TRIAL if action == "try" else None
+        return start_run([version], data["models"], data["n"], limit=limit, **options)  # type: ignore[arg-type]
+
+
+@requires(Role.MAINTAINER)
+@require_http_methods(["GET", "HEAD", "POST"])
+def workbench(request: HttpRequest, name: str) -> HttpResponse:
+    """Only an admin changes the pack, as on its other pages. A maintainer runs it as it is."""
+    data = request.POST if request.method == "POST" else None
+    action, version = request.POST.get("action", ""), find_dataset(name)
+    edits = data if request.user.is_admin else None
+    base = find_dataset(name, edits.get("base", "")) if edits else version
+    editor, defaults = DatasetForm(base.load(), edits), []
+    with suppress(InputError):  # With no key, the page offers the simulated models instead.
+        defaults = list(map(str, default_models()))
+    offered = _last_models(version) or defaults or SORTERS
+    form = RunForm(data, request.FILES or None, initial={"models": "\n".join(offered)})
+    if action in (*STARTS, "save") and (saved := _saved(request, editor) if edits else version):
+        if action == "save":
+            messages.success(request, f"Saved as version {saved.short_hash}.")
+            return redirect(request.path)
+        editor, version = DatasetForm(saved.load()), saved
+        with input_errors.on_form(form):
+            if form.is_valid():
+                return redirect(form.start(saved, action, request.user))
+    context: dict[str, Any] = {"editor": editor, "form": form, "has_key": bool(defaults)}
+    context |= {"preview": editor.preview(), "dataset": editor.dataset, "trial": TRIAL}
+    return render(request, "rounds/dataset/workbench.html", about(version) | context)
+
+
+@requires(Role.MAINTAINER)
+@require_POST
+def run_all(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    """Go on from a trial to every case, with its models and its budget."""
+    run = get_object_or_404(Run, pk=run_id)
+    job = get_object_or_404(run.generations.filter(is_sent=False)[:1])
+    options = {"cap": Cap(job.max_tokens, job.max_cost), "max_tokens": job.round.max_tokens}
+    with input_errors.as_message(request):
+        refuse_retired(job.round.pack.name)
+        run = start_run([job.round.version], job.writers, job.repeats, by=request.user, **options)  # type: ignore[arg-type]
+    return redirect(run)
+
+
+def _saved(request: HttpRequest, editor: DatasetForm) -> PackVersion | None:
+    """Someone else's newer version is replaced only on the second press."""
+    if not (pack := editor.edited()):
+        return None
+    with transaction.atomic():
+        latest = StoredPack.objects.select_for_update().get(name=pack.name).current
+        assert latest
+        if latest.hash in (editor.cleaned_data["replaces"], pack.hash):
+            return store(pack, request.user)
+    editor.data = {**dict(editor.data.items()), "replaces": latest.hash}
+    editor.add_error(
+        None,
+        f"{latest.author or 'Someone'} saved version {latest.short_hash} after this page was "
+        "opened. Press the button again to use yours. That one stays in the list of versions.",
+    )
+    return None
+
+
+def _last_models(version: PackVersion) -> list[str]:
+    asked = Generation.objects.filter(round__pack=version.pack_id, round__for_monitor=False)
+    writers = asked.filter(is_sent=False).order_by("created").values_list("writers", flat=True)
+    return writers.last() or []
