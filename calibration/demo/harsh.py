@@ -32,7 +32,7 @@ def _study() -> Study:
     chance, topics = random.Random(5), content.topics()
     study = Study.objects.create(name=NAME, simulated=True, shape="judge.model")
     criterion = Criterion(name="helpfulness", question="Does it help the customer?", kind="scale")
-    criterion.levels = read_levels("scale", "Wrong\nEvasive\nPartial\nPadded\nComplete")
+    criterion.levels = read_levels("scale", content.LEVELS)
     rubrics.publish(study, "", [criterion])
     qualities, items = chance.choices([1, 2, 3, 4, 5], [1, 2, 5, 8, 6], k=ITEMS), []
     for number, quality in enumerate(qualities, 1):

@@ -26,8 +26,9 @@ def _of_item(item_id: int, **_: Any) -> tuple[str, str]:
 def _of_attempt(round_id: Any, label: str) -> tuple[str, str]:
     attempts = Attempt.objects.counted().filter(round=round_id)
     attempt = next((each for each in attempts.defer("artefact") if each.label == label), None)
-    changes = attempt.changes if attempt else None
-    return "".join(change.diff() for change in changes or ()), ""
+    if attempt is None or (changes := attempt.changes) is None:
+        return "", ""
+    return "".join(change.diff() for change in changes) or "(It changed no file.)", ""
 
 
 #: By the name of the page that a run links an item to: how to read its output and its input.

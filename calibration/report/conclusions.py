@@ -64,7 +64,7 @@ def _tallied(tally: Counter[str]) -> Iterator[str]:
 
 
 def _answers(parts: Json) -> Iterator[Json]:
-    compared = [s | s["comparisons"][0] for s in parts["studies"] if s["comparisons"]]
+    compared = [_compared(study) for study in parts["studies"] if study["comparisons"]]
     parts = parts | {"systems": compared}
     for name, question, summarise in (
         ("scoreboards", "Which model can do the task?", _of_scoreboards),
@@ -99,6 +99,13 @@ def _of_scoreboards(boards: list[Json]) -> str:
         f"On {leaders.total():,} of {count(len(contests), 'scoreboard')} with rivals, one model "
         f"leads by more than noise: {', '.join(named)}."
     )
+
+
+def _compared(study: Json) -> Json:
+    """A judge's ranking never stands without its verdict."""
+    first = study["comparisons"][0]
+    whose = f" {first['opinion']['sentence']}" * (first["opinion"]["kind"] == "judge")
+    return study | first | {"sentence": first["sentence"] + whose}
 
 
 def _of_systems(studies: list[Json]) -> str:

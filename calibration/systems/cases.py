@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from assay.comparison.files import amounts_in
 from assay.comparison.roles import NAMES, assign
 from assay.errors import InputError
-from assay.labels import Floats
+from assay.stats.columns import Floats
 from assay.tables import Column, Table
 from assay.tables.column import Origin
 from assay.tables.table import from_records

@@ -143,8 +143,9 @@ class Ranking:
         means = found.grid.values[found.grid.systems.index(standing.system)]
         if isinstance(plain := stats.mean(means, groups=found.grid.groups, resamples=0), Estimate):
             own = plain
-        figures = np.clip([own.value, own.low, own.high], *self.sheet.ends or (-np.inf, np.inf))
-        return replace(standing, score=Estimate(*figures.tolist(), n=own.n, rough=audited.rough))
+        ends = self.sheet.ends or (-np.inf, np.inf)
+        value, low, high = np.clip([own.value, own.low, own.high], *ends).tolist()
+        return replace(standing, score=Estimate(value, low, high, own.n, audited.rough))
 
     def _paid_once(self, found: Comparison, rows: Results) -> Comparison:
         """An output with several ratings has several rows, and was paid for once."""

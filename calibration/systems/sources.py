@@ -1,6 +1,7 @@
 """One opinion of a study as the results or votes that a comparison takes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -62,8 +63,9 @@ def results_of(scope: Scope, sheet: Sheet, cases: Cases, scores: Floats, is_chec
         names, groups = np.array(scope.data.items.keys, dtype=object), None
         notes.append(ONE_CASE)
     if groups is not None and scope.resample == "items":
-        groups, slices = None, {"group": groups, **slices}
-    usage = {role: cases.amounts(role, notes) for role in USAGE}
+        slices = {"group": groups, **slices}
+        groups = None
+    usage: dict[str, Any] = {role: cases.amounts(role, notes) for role in USAGE}
     rows = Results(
         cases.systems[items],
         names[items],

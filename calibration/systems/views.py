@@ -45,7 +45,7 @@ def systems(request: HttpRequest, study_id: int) -> HttpResponse:
     study, result = asked.study, asked.page(Question.of(request))
     stored = result.value or {}
     context = {"study": study, "rubric": asked.rubric, "result": result, "stored": stored}
-    if request.user.can_maintain and stored.get("priceable"):
+    if getattr(request.user, "can_maintain", False) and stored.get("priceable"):
         data = request.POST if request.method == "POST" else None
         context["prices_form"] = form = PricesForm(stored["priceable"], asked.prices, data)
         if form.is_valid():
@@ -106,7 +106,7 @@ def _output(item: Item, criterion: Criterion | None, raters: list[int]) -> Outpu
     given = Rating.objects.filter(item=item, criterion=criterion, value__isnull=False)
     people = given.filter(rater__kind=Rater.Kind.HUMAN, rater__left_out=False, repeat=0)
     rows = given.filter(rater__in=raters) if raters else people
-    values = list((rows.filter(run="") or rows).values_list("value", flat=True))
+    values = [each.value or 0.0 for each in rows.filter(run="") or rows]
     result = ""
     if criterion and values:
         is_one = len(set(values)) == 1

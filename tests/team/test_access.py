@@ -30,7 +30,8 @@ RULES = {
             judge-run export score-pack scores document""",
         "portal": "home",
         "calibration": """index study judge cell ledger monitors monitor monitor-runs
-            monitor-run scoreboard-charts alerts alert gate report report-html report-json""",
+            monitor-run scoreboard-charts alerts alert gate report report-html report-json
+            systems outputs alert-outputs""",
     },
     (Role.VIEWER, Role.ADMIN): {"calibration": "destinations"},
     (Role.MAINTAINER, Role.MAINTAINER): {
@@ -44,7 +45,7 @@ RULES = {
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
             monitor-retire run-people run-audit run-monitor
             monitor-delete alert-acknowledge alert-resolve alert-resend destination-test
-            freeze""",
+            freeze pairs""",
     },
     (Role.ADMIN, Role.ADMIN): {
         "site": "people person person-link tokens token-revoke log",
