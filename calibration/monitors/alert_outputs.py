@@ -13,7 +13,7 @@ from assay_site.comparison import Output, side_by_side
 from assay_site.models import Role
 from calibration.models import Alert, Monitor
 from rating.models import Item
-from rounds.models import Attempt
+from rounds.models import Attempt, Document
 
 Json = dict[str, Any]
 
@@ -23,16 +23,27 @@ def _of_item(item_id: int, **_: Any) -> tuple[str, str]:
     return (item.text, item.code or item.input) if item else ("", "")
 
 
-def _of_attempt(round_id: Any, label: str) -> tuple[str, str]:
-    attempts = Attempt.objects.counted().filter(round=round_id)
-    attempt = next((each for each in attempts.defer("artefact") if each.label == label), None)
-    if attempt is None or (changes := attempt.changes) is None:
+def _of_attempt(round_id: Any, label: str, **_: Any) -> tuple[str, str]:
+    attempts = Attempt.objects.counted().filter(round=round_id).defer("artefact")
+    if (attempt := next((each for each in attempts if each.label == label), None)) is None:
         return "", ""
-    return "".join(change.diff() for change in changes) or "(It changed no file.)", ""
+    return "".join(change.diff() for change in attempt.changes or ()) or "(It changed no file.)", ""
+
+
+def _of_document(pk: int, metric: str, **_: Any) -> tuple[str, str]:
+    """A case has one link for all systems, and the series is named after the one that is meant."""
+    if (linked := Document.objects.filter(pk=pk).first()) is None:
+        return "", ""
+    same = linked.generation.documents.filter(number=linked.number, repeat=linked.repeat)
+    return next((each for each in same if each.system[:200] == metric), linked).text, ""
 
 
 #: By the name of the page that a run links an item to: how to read its output and its input.
-READERS: dict[str, Any] = {"rating:document": _of_item, "rounds:transcript": _of_attempt}
+READERS: dict[str, Any] = {
+    "rating:document": _of_item,
+    "rounds:transcript": _of_attempt,
+    "rounds:document": _of_document,
+}
 
 
 def linked(alert: Alert, series: Json) -> Json:
@@ -58,7 +69,7 @@ def outputs(request: HttpRequest, pk: int) -> HttpResponse:
     if wanted not in named:
         raise Http404("The alert names no such item.")
     series, item = named[wanted]
-    text, asked = _read(item.get("url"))
+    text, asked = _read(item.get("url"), series)
     now = Output(f"Now, in run {item['run']}", text, f"{item['now']:.4g}", item.get("url") or "")
     before = _in_baseline(alert.monitor, series, item["item"])
     context = {"alert": alert, "item": item["item"], "asked": asked, "has_before": bool(before)}
@@ -77,7 +88,7 @@ def _in_baseline(monitor: Monitor, series: Json, item: str) -> list[Output]:
             name = max(scores, key=scores.__getitem__)
         if name in scores:
             url, title = point.run.links.get(name, ""), f"In the baseline, run {point.run.label}"
-            return [Output(title, _read(url)[0], f"{scores[name]:.4g}", url)]
+            return [Output(title, _read(url, series)[0], f"{scores[name]:.4g}", url)]
     return []
 
 
@@ -91,6 +102,6 @@ def _page(url: str | None) -> Any:
     return found if found.view_name in READERS else None
 
 
-def _read(url: str | None) -> tuple[str, str]:
+def _read(url: str | None, series: Json) -> tuple[str, str]:
     page = _page(url)
-    return READERS[page.view_name](**page.kwargs) if page else ("", "")
+    return READERS[page.view_name](**page.kwargs, metric=series["metric"]) if page else ("", "")
