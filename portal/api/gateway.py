@@ -14,7 +14,7 @@ import assay
 from assay.errors import InputError
 from assay_site import throttle
 from assay_site.models import ApiToken
-from portal.api import limits, monitors, studies, systems
+from portal.api import limits, monitors, outputs, studies, systems
 from portal.api.protocol import CODES, BodyParser, Json, Refusal, Renderer, refusal_of
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ api = NinjaAPI(
 api.add_router("", studies.routes)
 api.add_router("", systems.routes)
 api.add_router("", monitors.routes)
+api.add_router("", outputs.routes)
 urlpatterns = api.urls[0]
 
 

@@ -20,6 +20,7 @@ from rounds.models import Document, Round, Run
 
 JUDGED = "meets the rubric"
 GRADERS = "graders"
+UNSHOWN = "If an expected answer is not shown, go by what you find the right answer to be."
 FULL = 400
 
 #: By a system's name, what it was given in each round so far, and its name in the study with that.
@@ -36,6 +37,8 @@ class Rows(Layout):
         asked = [
             {"name": _judged(at), "question": j.rubric} | binary for at, j in enumerate(judges)
         ]
+        if any(judge.column for judge in judges):
+            wording["guidelines"] += f" {UNSHOWN}"
         has_others = not judges or len(judges) < len(dataset.graders)
         return wording | {"criteria": asked + wording["criteria"] * has_others}
 

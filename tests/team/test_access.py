@@ -107,7 +107,8 @@ def test_no_role_stands_in_for_a_token_or_a_signature(signed_in, monkeypatch):
     monkeypatch.setenv("ASSAY_WEBHOOK_SECRET", "a secret")
     client, paths = signed_in(Role.ADMIN), addresses()
     routes = [
-        route.removeprefix("/").format(study="x", monitor="x") for route in describe()["paths"]
+        route.removeprefix("/").format(study="x", monitor="x", pack="x")
+        for route in describe()["paths"]
     ]
     assert {client.post(f"/api/v1/{route}").status_code for route in [*routes, "x"]} == {401}
     assert client.post(paths["rounds:github-webhook"]).status_code == 403

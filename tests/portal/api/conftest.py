@@ -21,6 +21,7 @@ def closed(schema):
     return strict | {name: closed(each) for name, each in schema.items()}
 
 
+NAMES = ("study", "monitor", "pack")
 DESCRIPTION = json.loads(json.dumps(describe()))
 STRICT = closed(DESCRIPTION["components"])
 
@@ -38,7 +39,7 @@ class Api:
 
     def __call__(self, operation, body=None, **values):
         method, template = operation.split()
-        names = {n: quote(values.pop(n)) for n in ("study", "monitor") if f"{{{n}}}" in template}
+        names = {n: quote(values.pop(n)) for n in NAMES if f"{{{n}}}" in template}
         response = self.client.generic(
             method,
             "/api/v1" + template.format(**names),
@@ -75,6 +76,7 @@ RATINGS = "POST /studies/{study}/ratings"
 STUDY = "GET /studies/{study}/verdict"
 RESULTS = "POST /studies/{study}/results"
 COMPARISON = "GET /studies/{study}/comparison"
+OUTPUTS = "POST /packs/{pack}/outputs"
 MAKE = "PUT /monitors/{monitor}"
 RUNS = "POST /monitors/{monitor}/runs"
 MONITOR = "GET /monitors/{monitor}/verdict"

@@ -15,6 +15,8 @@ from tests.portal.api.conftest import (
     ITEMS,
     MAKE,
     MONITOR,
+    NAMES,
+    OUTPUTS,
     RATINGS,
     RESULTS,
     RUNS,
@@ -51,19 +53,21 @@ def test_every_described_answer_is_really_given_in_its_described_shape(api, read
         RESULTS: {
             "results": [{"item": n // 2, "system": f"s{n % 2}", "value": n < 5} for n in range(8)]
         },
+        OUTPUTS: {"outputs": [{"id": "t01", "output": "billing"}]},
         MAKE: {"baseline_runs": 4},
         RUNS: {"runs": [run(n, 70 if n < 6 else 50) for n in range(9)]},
     }
 
     def call_each(client, name="x", body=bodies.get, **query):
         for operation in OPERATIONS:
-            names = {n: name for n in ("study", "monitor") if f"{{{n}}}" in operation}
+            names = {n: name for n in NAMES if f"{{{n}}}" in operation}
             client(operation, body(operation), **names, **query)
 
     call_each(reader)  # Nothing is stored yet, and it may not store anything.
     api(RUNS, bodies[RUNS], monitor="x")
     api(RATINGS, bodies[RATINGS], study="other")
     api(RESULTS, bodies[RESULTS], study="third")
+    api(OUTPUTS, bodies[OUTPUTS], pack="ticket-triage")
     call_each(api)
     call_each(api)
     assert api(MONITOR, monitor="x", points=9).json()["alerts"]

@@ -69,7 +69,7 @@ def test_a_spreadsheet_becomes_a_comparison_then_ratings_then_an_audit(
     for position in range(1, 25):
         expect(rater.locator("h1")).to_contain_text(f"{position} of 24")
         shown = rater.locator("main").inner_text()
-        assert "expected answer" not in shown and "openai" not in shown
+        assert "The expected answer:" not in shown and "openai" not in shown
         term, said = (int(re.search(p, shown)[1]) for p in (r"(\d+)\+", r"It is (\d+)"))
         rater.locator("label, button").filter(
             has_text="Pass" if said == 2 * term else "Fail"
