@@ -40,16 +40,34 @@ def source_of(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Sou
         return _votes(scope, sheet, cases, opinion)
     if not sheet.has_merit:
         raise InputError(f"The categories of “{sheet.criterion}” have no order to rank by.")
-    return results_of(scope, sheet, cases, opinion.scores(scope, sheet), opinion.kind == CHECK)
+    given = opinion.ratings(scope, sheet.criterion)
+    unscored = given.item[np.isnan(given.value) & (len(opinion.raters) < 2)]
+    scores = opinion.scores(scope, sheet)
+    return results_of(scope, sheet, cases, scores, opinion.kind == CHECK, unscored)
 
 
-def results_of(scope: Scope, sheet: Sheet, cases: Cases, scores: Floats, is_check: bool) -> Source:
-    """A row for each of `scores` (slots by items), and a blank row for an item with none."""
+def results_of(
+    scope: Scope,
+    sheet: Sheet,
+    cases: Cases,
+    scores: Floats,
+    is_check: bool,
+    unscored: Codes | None = None,
+) -> Source:
+    """A row for each of `scores` (slots by items), and a blank row for an item with none.
+
+    `unscored` has the item of each rating that was left blank. Those are rows too.
+    """
     kept = (cases.systems != "") & (cases.systems_b == "")
     notes = _left_out(kept, "item", "with no system, or with two") + [sheet.note] * bool(sheet.note)
     scores = scores if len(scores) else np.full((1, len(kept)), np.nan)
     listed = ~np.isnan(scores)
-    listed[0] |= ~listed.any(axis=0)
+    blanks = np.bincount(
+        np.zeros(0, np.intp) if unscored is None else unscored, minlength=len(kept)
+    )
+    blanks = np.maximum(blanks, ~listed.any(axis=0))
+    spare = np.arange(blanks.max())[:, None] < blanks
+    scores, listed = np.vstack([scores, np.full(spare.shape, np.nan)]), np.vstack([listed, spare])
     items, slots = np.nonzero((listed & kept).T)
     values, trials = scores[slots, items], None
     if is_check and (tried := cases.amounts("trials", [])) is not None:

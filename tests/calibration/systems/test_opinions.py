@@ -106,3 +106,14 @@ def test_the_command_says_whose_opinion_it_is_and_gates(assay):
     assert "Ranked by people" in assay("compare", "s", "--by", "people").out
     for wrong in (["t"], ["s", "--criterion", "x"], ["s", "--sheet", "x"], ["s", "--by", "x"]):
         assert assay("compare", *wrong).status == 2
+
+
+def test_a_blank_repeat_reaches_the_comparison_as_it_would_from_a_file(db):
+    items = [{"item": f"{s}{n}", "group": n, "system": s} for s in "xy" for n in range(5)]
+    ratings = [
+        {"item": each["item"], "rater": "tests", "rater_kind": "check", "repeat": n, "value": value}
+        for each in items
+        for n, value in enumerate(["pass", None, None])
+    ]
+    values = StudySystems(stored("s", ratings, items)).ranking().source.rows.value
+    assert (len(values), np.isnan(values).sum()) == (30, 20)
