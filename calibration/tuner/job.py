@@ -210,7 +210,8 @@ def _sentence(
     moved = f"held-out kappa is {after}." if after else "held-out kappa cannot be checked."
     if before and after and gain:
         ends = f"from {before.value:z.2f} to {after.value:z.2f}"
-        moved = f"held-out kappa went {ends}, a change of {gain}."
+        shared = "; on the items that both scored" * (before.n != after.n or gain.n != after.n)
+        moved = f"held-out kappa went {ends}{shared}, a change of {gain}."
     if version:
         return f"{version} is the new version of {base} on {criterion}: {moved}"
     return f"{unchanged} With the best try ({best.method}), {moved} {objection}"
