@@ -31,7 +31,7 @@ RULES = {
         "portal": "home",
         "calibration": """index study judge cell ledger monitors monitor monitor-runs
             monitor-run scoreboard-charts alerts alert gate report report-html report-json
-            systems outputs alert-outputs""",
+            systems outputs alert-outputs tuner version version-export""",
     },
     (Role.VIEWER, Role.ADMIN): {"calibration": "destinations"},
     (Role.MAINTAINER, Role.MAINTAINER): {
@@ -40,12 +40,12 @@ RULES = {
             run-resume run-stop""",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
             edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
-            resume-scoring""",
+            resume-scoring clarify judge-ask-again""",
         "calibration": """thresholds more-ratings reinstate withdraw monitor-new monitor-settings
             monitor-run-now monitor-send monitor-reset monitor-freeze monitor-sensitivity
             monitor-retire run-people run-audit run-monitor
             monitor-delete alert-acknowledge alert-resolve alert-resend destination-test
-            freeze pairs""",
+            freeze pairs tuning-resume tuning-stop version-run""",
     },
     (Role.ADMIN, Role.ADMIN): {
         "site": "people person person-link tokens token-revoke log",
