@@ -129,7 +129,7 @@ def _row(judged: Judged, label: str, bars: Thresholds, part: Scope, whole: Sheet
             "model": rater.model,
             "prompt_hash": rater.prompt_hash,
             "identity": rater.identity,
-            "judge_version": rater.version or None,
+            "judge_version": None if is_check else max(rater.version, 1),
             "imported": rater.is_imported,
             "held_out": held_out.account(agreement, terms, bars) | {"drawn": drawn},
             "sampling": rater.sampling,
