@@ -6,7 +6,7 @@ documentation round make as many calls. The peers need places of their own:
     npm install --prefix /tmp/peers promptfoo
     python -m venv /tmp/peers/inspect && /tmp/peers/inspect/bin/pip install inspect-ai openai
     python -m benchmarks.datasets /tmp/peers
-    python -m benchmarks.datasets --memory      # 100,000 cases, with no peer
+    python -m benchmarks.datasets --memory 20000000    # 100,000 cases, with no peer
 """
 
 import argparse
@@ -58,7 +58,7 @@ class Bench:
         found = re.search(r"(\d+) plus (\d+)", asked.text)
         return f"{STORY}\nA: {sum(map(int, found.groups())) if found else 0}"
 
-    def run(self, *command: object) -> Ran:
+    def run(self, *command: object, may_stop: bool = False) -> Ran:
         environment = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.scratch),
@@ -79,7 +79,7 @@ class Bench:
             wall, process.returncode = time.perf_counter() - began, status
             said.seek(0)
             output = said.read()
-        assert status == 0, output[-2000:]
+        assert os.waitstatus_to_exitcode(status) in (0, may_stop), output[-2000:]
         cpu = used.ru_utime + used.ru_stime
         return Ran(wall, cpu, used.ru_maxrss / 1024, len(self.calls), output)
 
@@ -143,23 +143,26 @@ def speed(bench: Bench, peers: Path) -> None:
             )
 
 
-def memory(bench: Bench) -> None:
+def memory(bench: Bench, tokens: int) -> None:
+    """Sent outputs for every case, beside a model that answers as many as `tokens` pay for."""
     name = bench.pack(MANY)
-    ran = bench.run(*ASSAY, "eval", name, "--models", MODEL, "--max-tokens", 10**9)
-    assert ran.calls == MANY
-    print(f"{MANY:,} cases: {ran.megabytes:.0f} MB, {ran.wall:.0f} s wall, {ran.cpu:.0f} s CPU")
+    systems = ("--outputs", f"{name}-outputs.csv", "--models", MODEL)
+    ran = bench.run(*ASSAY, "eval", name, *systems, "--max-tokens", 2 * tokens, may_stop=True)
+    assert f"{MANY:,}" in ran.output, ran.output
+    print(f"{MANY:,} cases and sent outputs, {ran.calls:,} calls: {ran.megabytes:.0f} MB")
+    print(f"{ran.wall:.0f} s wall, {ran.cpu:.0f} s CPU")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     either = parser.add_mutually_exclusive_group(required=True)
     either.add_argument("peers", type=Path, nargs="?", help="where the peers are installed")
-    either.add_argument("--memory", action="store_true")
+    either.add_argument("--memory", type=int, metavar="TOKENS", help="a call uses about 140")
     options = parser.parse_args()
     with ScriptedEndpoint() as endpoint, tempfile.TemporaryDirectory() as scratch:
         bench = Bench(endpoint, Path(scratch))
         if options.memory:
-            memory(bench)
+            memory(bench, options.memory)
         else:
             speed(bench, options.peers.absolute())
 
