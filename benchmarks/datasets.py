@@ -124,7 +124,9 @@ class Bench:
         (source / "sums.py").write_text("\n\n".join(functions))
         (source.parent / "brief.md").write_text("Document it.")
         head = f'name = "docs{symbols}"\nversion = "1"\nkind = "documentation"\n'
-        (source.parent / "pack.toml").write_text(f'{head}[[corpus]]\nfolder = "source"\n')
+        (source.parent / "pack.toml").write_text(
+            f'{head}[[corpus]]\nfolder = "source"\naccept_licence = "unknown"\n'
+        )
         self.run(*ASSAY, "build-corpus", source.parent)
         return source.parent
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from django.db.models import F
+
 from assay.hashes import digest
 from assay_site.jobs import Lease
 from packs.dataset import grades
@@ -49,9 +51,12 @@ def mark(generation: Generation, lease: Lease) -> bool:
                 entries[at]["model"] = answer.model if isinstance(answer, Call) else ""
                 document.value, document.grade = grades.combined(entries)
                 changed.add(document)
-        with lease.write():
+        finished = sum("waiting" not in document.grade for document in changed)
+        with lease.write(progress_done=F("progress_done") + finished):
             Document.objects.regrade(changed)
 
+    waiting = generation.documents.filter(grade__has_key="waiting").count()
+    lease.update(progress_total=F("progress_total") + waiting)
     return ask_all(generation, lease, _questions(generation), store)
 
 

@@ -15,17 +15,25 @@ from assay_site.database import database_exists
 from calibration.systems.stored import StudySystems
 from rating.import_export.comparable import read_comparable
 from rating.models import Study
+from rounds.management.run_comparison import compared
+from rounds.models import Run
+
+FILE_FLAGS = ("column", "judge_file", "sheet", "encoding")
 
 
 class Command(AssayCommand):
     help = (
-        "Say which system is better, from a study, or a file of results (item, system, value) or "
-        "of votes (system, system_b, value). It needs no key and no sandbox."
+        "Say which system is better, from a study, a run, or a file of results (item, system, "
+        "value) or of votes (system, system_b, value). It needs no key and no sandbox."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("source", metavar="FILE|STUDY", help="a table, promptfoo's or Inspect's, or a study")
+        add(
+            "source",
+            metavar="FILE|STUDY|RUN",
+            help="a file of results or votes, a study, or a run",
+        )
         comparison_flags.add_flags(parser)
         add(
             "--column",
@@ -52,7 +60,7 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output:
         comparison_flags.check_flags(options)
         if not _is_file(options.source):
-            return _of_study(options)
+            return _of_stored(options)
         source = _from_file(options)
         judges = _judges(source, options) if options.judge_file else {}
         more = [agreement.text(name) for name, agreement in judges.items()]
@@ -73,14 +81,21 @@ def _is_file(source: str) -> bool:
     return not database_exists()
 
 
-def _of_study(options: Namespace) -> Output:
+def _refuse(options: Namespace, flags: tuple[str, ...], why: str) -> None:
+    for flag in flags:
+        if getattr(options, flag):
+            raise InputError(f"--{flag.replace('_', '-')} {why}.")
+
+
+def _of_stored(options: Namespace) -> Output:
     try:
         study = Study.objects.named(options.source)
     except InputError as error:
-        raise InputError(f"There is no file {options.source!r}. {error}") from error
-    for flag in ("column", "judge_file", "sheet", "encoding"):
-        if getattr(options, flag):
-            raise InputError(f"--{flag.replace('_', '-')} is for a file, and {study} is a study.")
+        if not (run := Run.objects.named(options.source)):
+            raise InputError(f"There is no file or run {options.source!r}. {error}") from error
+        _refuse(options, (*FILE_FLAGS, "metric", "rater", "uncorrected"), f"is not for {run}")
+        return compared(run, options, [f"It is not complete. {why}" for why in run.problems])
+    _refuse(options, FILE_FLAGS, f"is for a file, and {study} is a study")
     choice = {name: getattr(options, name) for name in ("uncorrected", "lower_is_better")}
     choice |= {"criterion": options.metric, "by": options.rater}
     asked = StudySystems(study, choice=choice, wait=True)

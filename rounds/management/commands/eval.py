@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -18,6 +17,7 @@ from rounds import runs
 from rounds.batch import caps
 from rounds.figures import spending
 from rounds.management.run_board import link_of
+from rounds.management.run_comparison import compared
 from rounds.models import Attempt, Call, Document, Generation, Run
 from rounds.models.calls import job_name
 from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
@@ -53,17 +53,11 @@ class Command(AssayCommand):
         comparison_flags.check_flags(options)
         began = timezone.now()
         run = self.resumed(options) if options.resume else self.started(options)
-        self.wait(run.generations, "Outputs")
+        for job in run.generations.select_related("round__pack"):
+            self.wait(Generation.objects.filter(pk=job.pk), job.round.pack.name)
         self.wait(Attempt.objects.filter(round__runs=run), "Attempts")
         facts, lines = _account(run, began, is_fresh=options.fresh or bool(options.resume))
-        source = runs.run_results(run, with_text=options.grid)
-        if all(value is None for value in source.value):
-            lines[:0] = ["No output has a grade, so there is nothing to compare.", *source.notes]
-            facts |= {"systems": [], "differences": [], "notes": source.notes}
-            return Output(facts, "\n".join(lines), passed=facts["complete"] and not options.gate)
-        if options.baseline:
-            options.baseline = runs.baseline_among(options.baseline, source.system)  # type: ignore[arg-type]
-        output = comparison_flags.answer(replace(source, notes=[*source.notes, *lines]), options)
+        output = compared(run, options, lines)
         return Output(facts | output.data, output.display, output.passed and facts["complete"])
 
     def started(self, options: Namespace) -> Run:

@@ -27,6 +27,8 @@ def test_a_table_becomes_a_comparison_with_no_sandbox(assay, sums, tmp_path, mon
     assert {row["item"] for row in ran.json["broke"]} == {f"s{n}" for n in range(6, 13)}
     assert ran.json["systems"][0]["cost"] == pytest.approx(0.01)
     assert (ran.status, ran.json["calls"]) == (1, 24)
+    again = assay("compare", ran.json["run"][:8], "--baseline", "openai:right", "--json").json
+    assert [again[key] == ran.json[key] for key in ("systems", "differences")] == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -109,6 +111,7 @@ def test_a_capped_run_cannot_pass_a_gate_and_goes_on(assay, sums, endpoint, fres
     ran = assay("eval", sums(), *BOTH, *gate, "--max-cost", "0.035", *["--fresh"] * fresh)
     assert (ran.status, ran.json["capped"]) == (1, True)
     assert sum(asked.model == "right" for asked in endpoint.requests) <= 3 + 8
+    assert assay("compare", ran.json["run"], *gate).status == 1
     rest = ("--resume", ran.json["run"], "--json") if fresh else (sums(), *BOTH)
     again = assay("eval", *rest, *gate)
     assert (again.status, again.json["run"], len(endpoint.requests)) == (0, ran.json["run"], 24)
@@ -132,6 +135,17 @@ def test_several_packs_are_one_run(assay, sums):
     assert Run.objects.get().rounds.count() == 2
 
 
+def test_a_python_grader_and_a_code_pack_share_a_run(assay, sums, endpoint):
+    function = "def grade(out, case): return case['answer'] in out and 1 / (case['id'] != 's1')"
+    pack = sums('[[grader]]\ntype = "python"', {"grader.py": function})
+    scripted = endpoint.models["right"]
+    endpoint.models["right"] = lambda asked: "No." if "tools" in asked.body else scripted(asked)
+    ran = assay("eval", pack, "split-the-bill", *RIGHT, "--limit", "4")
+    assert [ran.json["systems"][0]["score"][key] for key in ("value", "n")] == [0.75, 4]
+    assert "ZeroDivisionError" in ran.out
+    assert assay("eval", "split-the-bill", *RIGHT, "--max-cost", "1").status == 2
+
+
 JUDGE = '[[grader]]\ntype = "judge"\nmodel = "openai:judge"\nrubric = "Is it {}?"\n'
 
 
@@ -148,6 +162,7 @@ def test_a_judge_grades_once_and_its_fault_does_not_count(assay, sums, endpoint)
     assert scores(ran) == pytest.approx({"openai:right": 10 / 11, "openai:small": 4 / 11})
     assert ran.json["calls"] == 24 + 24 - 5  # On five cases, the two say the same.
     assert ran.json["systems"][0]["cost"] == pytest.approx(0.01)
+    assert "The first with no verdict is s12: The judge gave no verdict." in ran.out
     assert not any("expected answer" in asked.text for asked in endpoint.requests)
     both = assay("eval", sums(JUDGE.format("right") + NUMBER), *BOTH)
     assert (both.json["calls"], both.json["systems"][1]["score"]["n"]) == (0, 11)
