@@ -88,4 +88,4 @@ def _refs(run: Run, results: "Results") -> Iterator[str]:
         for a in Attempt.objects.counted().filter(round=round_).only("model", "harness"):
             behind[a.system, round_.pack.name].append(f"a{a.pk}")
     for cell in zip(results.system, results.item, strict=True):
-        yield refs.pop() if (refs := behind.get(cell)) else ""  # type: ignore[arg-type]
+        yield refs.pop() if (refs := behind.get(cell)) else ""

@@ -18,7 +18,7 @@ from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rounds.models import Document, Round, Run
 
-JUDGED = "meets the rubric"
+JUDGED = "quality"
 GRADERS = "graders"
 UNSHOWN = "If an expected answer is not shown, go by what you find the right answer to be."
 FULL = 400

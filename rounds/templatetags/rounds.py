@@ -9,7 +9,6 @@ from django.utils.safestring import SafeString, mark_safe
 
 from assay_site.markup import characters
 from packs.dataset.format import Dataset, dataset_of
-from packs.kinds import kind_named
 from packs.models import PackVersion, StoredPack
 from rounds import figures, grades
 from rounds.batch.caps import CapForm
@@ -90,13 +89,12 @@ def dataset(version: PackVersion) -> Dataset:
 
 @register.filter
 def case_of(output: Document) -> dict[str, Any]:
-    """The messages that an output answers, and its case's right answers."""
-    version = output.generation.round.version
-    cases = kind_named(version.kind).cases(version, output.generation.corpus)
-    messages: Any = [{"role": "case", "content": cases.asked(output.number)}]
+    """The messages that a dataset's output answers, and its case's right answers."""
+    own, number = dataset(output.generation.round.version), output.number
+    messages = [{"role": "case", "content": own.asked(number)}]
     if not output.generation.is_sent:
-        messages = next(iter(cases.read([output.number]))).prompts[output.prompt].messages
-    return {"messages": messages, "expected": cases.expected(output.number)}
+        messages = own.prompts[output.prompt].messages(own.row(number))
+    return {"messages": messages, "expected": own.expected(number)}
 
 
 @register.filter

@@ -73,7 +73,7 @@ def workbench(request: HttpRequest, name: str) -> HttpResponse:
     """Only an admin changes the pack, as on its other pages. A maintainer runs it as it is."""
     data = request.POST if request.method == "POST" else None
     action, version = request.POST.get("action", ""), find_dataset(name)
-    edits = data if request.user.is_admin else None
+    edits = data if getattr(request.user, "is_admin", False) else None
     base = find_dataset(name, edits.get("base", "")) if edits else version
     editor, defaults = DatasetForm(base.load(), edits), []
     with suppress(InputError):  # With no key, the page offers the simulated models instead.

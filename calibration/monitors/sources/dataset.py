@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from assay.drift import Key, Run
 from assay.errors import InputError
@@ -148,5 +149,5 @@ def _input_name(dataset: Dataset, output: Document) -> str:
 def _scored(
     label: str, outputs: Sequence[Document], names: list[str], sizes: list[int] | None = None
 ) -> Run:
-    values = [output.value for output in outputs]
+    values: list[Any] = [output.value for output in outputs]
     return replace(Run.of_scores(label, values, names, sizes), unscored=values.count(None))

@@ -18,7 +18,9 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output:
         run = Run.objects.named(options.round)
         round_ = None if run else Round.objects.named(options.round)
-        if run := run or (round_ and round_.runs.exclude(labels={}).order_by("created").last()):
+        if round_:
+            run = round_.runs.exclude(labels={}).order_by("created").last()
+        if run:
             blind_runs.choose(run, options.label)
             return run_board.revealed(run)
         assert round_
