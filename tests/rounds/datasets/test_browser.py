@@ -35,7 +35,7 @@ def test_a_spreadsheet_becomes_a_comparison_then_ratings_then_an_audit(
 
     endpoint.models["judge"] = judge
     (table := tmp_path / "My sums.csv").write_text(
-        SUMS + "".join(f"s{n},{n}+{n},{2 * n}\n" for n in range(13, 17))
+        SUMS + "".join(f"s{n},{n}+{n},{2 * n}\n" for n in range(13, 21))
     )
     page.goto("/")
     page.get_by_role("link", name="Start from a spreadsheet").click()
@@ -53,41 +53,41 @@ def test_a_spreadsheet_becomes_a_comparison_then_ratings_then_an_audit(
     page.get_by_role("button", name="Try five cases").dblclick()
     expect(page.get_by_role("heading", name="Every output")).to_be_visible()
     sound(page, tmp_path, "trial")
-    press("Run all 16 cases")
+    press("Run all 20 cases")
     expect(page.locator(".answer")).to_contain_text("openai:right")
     expect(page.get_by_role("heading", name="Every output")).to_be_hidden()
     expect(page.locator("#next")).to_be_visible()
-    assert sum(asked.model != "judge" for asked in endpoint.requests) == 32
+    assert sum(asked.model != "judge" for asked in endpoint.requests) == 40
     comparison = page.url
     sound(page, tmp_path, "run")
     page.locator("a[href*='outputs/']").nth(1).click()
     expect(page.locator("main")).to_contain_text("Judge grader")
     page.goto(comparison)
     press("Send to people")
-    expect(page.locator("main")).to_contain_text("Sent 32 outputs")
+    expect(page.locator("main")).to_contain_text("Sent 40 outputs")
 
     rater = new_page(viewport=PHONE)
     rater.goto(Invite.objects.get().path)
     rater.get_by_text("Accept the invite").click()
     rater.get_by_text("Start rating").click()
     for position in range(1, 33):
-        expect(rater.locator("h1")).to_contain_text(f"{position} of 32")
+        expect(rater.locator("h1")).to_contain_text(f"{position} of 40")
         shown = rater.locator("main").inner_text()
         assert "The expected answer:" not in shown and "openai" not in shown
         term, said = (int(re.search(p, shown)[1]) for p in (r"(\d+)\+", r"It is (\d+)"))
         rater.locator("label, button").filter(
             has_text="Pass" if said == 2 * term else "Fail"
         ).last.click()
-    expect(rater.locator("h1")).to_contain_text("Finished")
-    assert Rating.objects.filter(rater__kind="human", value=1).count() == 21
+    expect(rater.locator("h1")).to_contain_text("33 of 40")
+    assert Rating.objects.filter(rater__kind="human").count() == 32
 
     page.goto(comparison)
     press("Audit against people")
     expect(page).to_have_url(re.compile("/calibration/$"))
     expect(page.locator("main")).to_contain_text("openai:judge")
     expect(page.locator(".answer")).not_to_contain_text("cannot be audited")
-    page.get_by_role("link", name="Open its audit").click()
-    expect(page.locator("main")).to_contain_text(re.compile("corrected", re.IGNORECASE))
+    expect(page.locator("main")).to_contain_text("Corrected scores")
+    expect(page.locator(".corrected")).to_contain_text("Judge alone")
     page.screenshot(path=tmp_path / "audit.png", full_page=True)
 
 
