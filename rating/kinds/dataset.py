@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from django.db.models import Q
+
 from assay.hashes import digest
 from assay.tables.cells import storable
 from packs.dataset.format import Dataset, dataset_of
@@ -155,7 +157,7 @@ def _store_marks(
     first, judges, ratings = next(iter(criteria.values())), judge_raters(study, pack), []
     others = [at for at in range(len(dataset_of(pack).graders)) if at not in judges]
     askers = [([at], judges[at], _judged(place)) for place, at in enumerate(judges)]
-    askers += [(others, _check(study, pack, others), CRITERION)] if others else []
+    askers += [(others, _check(study, pack), CRITERION)] if others else []
     for item, output in zip(items, outputs, strict=True):
         for places, rater, name in askers if "graders" in output.grade else ():
             marks = [output.grade["graders"][at] for at in places]
@@ -167,10 +169,21 @@ def _store_marks(
     Rating.objects.bulk_create(ratings, ignore_conflicts=True)
 
 
-def _check(study: Study, pack: Pack, places: list[int]) -> Rater:
-    settings = [grader_settings(pack)[at] for at in places]
+def _check(study: Study, pack: Pack) -> Rater:
+    """Its graders but the judges. Only one such rater counts: the pack's own, or else the last."""
+    assert study.pack and study.pack.current
+    own = {"study": study, "kind": Rater.Kind.CHECK, "name": GRADERS}
+    rater, _ = Rater.objects.get_or_create(**own, prompt=_graders_hash(pack))
+    checks = Rater.objects.filter(**own)
+    current = checks.filter(prompt=_graders_hash(study.pack.current.load())).first()
+    in_force = current or checks.latest("pk")
+    checks.update(left_out=~Q(pk=in_force.pk))
+    return rater
+
+
+def _graders_hash(pack: Pack) -> str:
+    judges = judges_of(dataset_of(pack))
+    settings = [own for at, own in enumerate(grader_settings(pack)) if at not in judges]
     named = ["grader.py", *kind_named(pack.kind).named_paths(pack)[1:]]
     code = [pack.files[path].text for path in named if path in pack.files]
-    prompt = digest(str([settings, code]))[:6]
-    kind = Rater.Kind.CHECK
-    return Rater.objects.get_or_create(study=study, kind=kind, name=GRADERS, prompt=prompt)[0]
+    return digest(str([settings, code]))[:6]

@@ -16,7 +16,7 @@ from rounds import run_answers
 from rounds.demo import tickets
 from rounds.models import Generation, Run, RunAnswer
 from rounds.runs import start_run
-from tests.rounds.datasets.conftest import NUMBER, SUMS
+from tests.rounds.datasets.conftest import NUMBER, SUMS, scores
 
 BENCH = "/packs/sums/run/"
 BOTH = "openai:right\nopenai:small"
@@ -168,6 +168,14 @@ def test_people_get_the_outputs_and_the_judges_verdicts_are_not_bought_again(adm
     finished(sums(NUMBER + JUDGE, {"brief.md": "Add {{question}}"}), "openai:right")
     admin.post(f"{path}people/")
     assert len(set(study.items.values_list("system", flat=True))) == 3
+
+
+def test_a_mended_grader_takes_the_place_of_the_old_one_in_the_study(assay, admin, sums):
+    for toml in (NUMBER, NUMBER + "tolerance = 2\n", NUMBER):
+        run = finished(sums(toml))
+        admin.post(f"{run.get_absolute_url()}audit/")
+        of_run, of_study = (scores(assay("compare", s, "--json")) for s in (run.short_id, "sums"))
+        assert of_study == pytest.approx(of_run)
 
 
 @pytest.mark.parametrize("cause", ["subject", "judge"])
