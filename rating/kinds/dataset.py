@@ -172,7 +172,7 @@ def _store_marks(
 def _check(study: Study, pack: Pack) -> Rater:
     """Its graders but the judges. Only one such rater counts: the pack's own, or else the last."""
     assert study.pack and study.pack.current
-    own = {"study": study, "kind": Rater.Kind.CHECK, "name": GRADERS}
+    own: dict[str, Any] = {"study": study, "kind": Rater.Kind.CHECK, "name": GRADERS}
     rater, _ = Rater.objects.get_or_create(**own, prompt=_graders_hash(pack))
     checks = Rater.objects.filter(**own)
     current = checks.filter(prompt=_graders_hash(study.pack.current.load())).first()
