@@ -120,7 +120,8 @@ class Bench:
 
     def corpus(self, symbols: int) -> Path:
         (source := self.scratch / f"docs{symbols}" / "source").mkdir(parents=True)
-        functions = (f"def add_{n}(number):\n    return number + {n}\n" for n in range(symbols))
+        # The module is a symbol too.
+        functions = (f"def add_{n}(number):\n    return number + {n}\n" for n in range(1, symbols))
         (source / "sums.py").write_text("\n\n".join(functions))
         (source.parent / "brief.md").write_text("Document it.")
         head = f'name = "docs{symbols}"\nversion = "1"\nkind = "documentation"\n'
