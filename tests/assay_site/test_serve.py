@@ -75,7 +75,7 @@ def test_hsts_claims_only_the_host(client, db, settings):
 
 
 def test_the_database_is_private_in_a_folder_that_is_not(new_site):
-    site = new_site()
+    site = new_site(migrated=False)
     (home := site.folder / "home").mkdir(mode=0o755)
     site.serve()
     files = list(home.glob("assay.sqlite3*"))
