@@ -18,8 +18,8 @@ class Contrasts:
     """Pairs are compared on the items that both have, but no system gains by lacking an item.
 
     Unless the gaps are random, a system is shown better, or within a margin, only if it still is
-    with the worst value in each of its own gaps. `sign` is -1 where lower is better. Figures are
-    turned so that higher is better, until they go into a `Difference`.
+    with the worst value in each of its own gaps, blank repeats included. `sign` is -1 where lower
+    is better. Figures are turned so that higher is better, until they go into a `Difference`.
     """
 
     grid: Grid
@@ -33,10 +33,10 @@ class Contrasts:
         low, high = gaps.tested(alpha)
         if self.missing_at_random:
             return gaps, low, high
-        if (rows := np.flatnonzero((low > 0) & _lacks(a, b))).size:
-            low[rows[self._gaps(self._worst(a[rows]), b).tested(alpha)[0] <= 0]] = 0
-        if (rows := np.flatnonzero((high < 0) & _lacks(b, a))).size:
-            high[rows[self._gaps(a[rows], self._worst(b)).tested(alpha)[1] >= 0]] = 0
+        if (rows := np.flatnonzero((low > 0) & _lacks(self.grid.lost[ours], b))).size:
+            low[rows[self._gaps(self._filled(ours[rows]), b).tested(alpha)[0] <= 0]] = 0
+        if (rows := np.flatnonzero((high < 0) & _lacks(self.grid.lost[theirs], a))).size:
+            high[rows[self._gaps(a[rows], self._filled(theirs)).tested(alpha)[1] >= 0]] = 0
         return gaps, low, high
 
     def all_pairs(self, alpha: float) -> tuple[Mask, Floats]:
@@ -93,12 +93,17 @@ class Contrasts:
                 f"it takes {fewest} to show any system worse. Add more."
             )
         worst = self._at_worst(system, baseline)
-        if not (blank := int(worst.items[0] - shared.items[0])):
+        lost = self.grid.lost[[system, baseline]].max(axis=0)
+        blank = int(worst.items[0] - shared.items[0])
+        partly = int(np.count_nonzero((lost > 0) & (lost < 1)))
+        if self.missing_at_random or not (blank or partly):
             return ""
+        gaps = [counted(blank, "item")] * bool(blank)
+        gaps += [f"some repeats of {counted(partly, 'item')}"] * bool(partly)
         (low,), (high,) = worst.tested(alpha)
         hidden = high < 0 if margin is None else low <= -margin < shared.tested(alpha)[0][0]
         return (
-            f"It or the baseline has no result for {counted(blank, 'item')}, which could hide that "
+            f"It or the baseline has no result for {' and '.join(gaps)}, which could hide that "
             "it is worse. Run both on every item."
         ) * bool(hidden)
 
@@ -109,17 +114,19 @@ class Contrasts:
     def _gaps(self, a: Floats, b: Floats) -> Gaps:
         return Gaps.of(a - b if self.sign > 0 else b - a, self.grid.span, self.grid.starts)
 
-    def _worst(self, values: Floats) -> Floats:
-        return np.where(np.isnan(values), self.grid.ends[self.sign < 0], values)
+    def _filled(self, systems: Codes | int, *, at_best: bool = False) -> Floats:
+        """Their values, with the worst there is, or the best, for each result that is missing."""
+        end, lost = self.grid.ends[(self.sign > 0) == at_best], self.grid.lost[systems]
+        return np.nan_to_num(self.grid.values[systems]) * (1 - lost) + end * lost
 
     def _at_worst(self, system: int, against: int) -> Gaps:
         """With every gap on either side filled against `system`."""
         a, b = self.grid.values[[system]], self.grid.values[against]
         if self.missing_at_random:
             return self._gaps(a, b)
-        best = np.where(np.isnan(b), self.grid.ends[self.sign > 0], b)
+        worst, best = self._filled(np.array([system])), self._filled(against, at_best=True)
         listed = self.grid.listed[system] | self.grid.listed[against]
-        return self._gaps(self._worst(a), np.where(listed, best, np.nan))
+        return self._gaps(worst, np.where(listed, best, np.nan))
 
     def _estimate(self, gaps: Gaps, low: float, high: float) -> Estimate:
         low, high = sorted((float(low) * self.sign + 0.0, float(high) * self.sign + 0.0))
@@ -138,5 +145,5 @@ class Contrasts:
         return f"{system} and {against} share {shared}. Run them on the same items."
 
 
-def _lacks(ours: Floats, theirs: Floats) -> Mask:
-    return np.count_nonzero(np.isnan(ours) & ~np.isnan(theirs), axis=-1) > 0
+def _lacks(lost: Floats, theirs: Floats) -> Mask:
+    return np.count_nonzero((lost > 0) & ~np.isnan(theirs), axis=-1) > 0

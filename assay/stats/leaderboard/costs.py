@@ -57,7 +57,7 @@ class Usage:
         def mean(amounts: Floats) -> list[float | None]:
             totals = add_up(system, np.where(scored > 0, amounts[inside] * weights, 0), size)
             pairs = zip(totals.tolist(), items.tolist(), strict=True)
-            return [total / n if n and not math.isnan(total) else None for total, n in pairs]
+            return [_rounded(t / n) if n and not math.isnan(t) else None for t, n in pairs]
 
         cost = self.cost[inside]
         priced = add_up(system, ~np.isnan(cost) * 1.0, size)
@@ -80,7 +80,7 @@ def cost_basis(spends: Sequence[Spend]) -> str | None:
 def frontier(merits: Sequence[float], costs: Sequence[float | None]) -> list[bool | None]:
     """For each system, whether no other is at least as good and as cheap, and better in one."""
     points = [
-        None if cost is None or math.isnan(merit) else (merit, float(f"{cost:.12g}"))
+        None if cost is None or math.isnan(merit) else (merit, cost)
         for merit, cost in zip(merits, costs, strict=True)
     ]
     known = [point for point in points if point]
@@ -88,6 +88,11 @@ def frontier(merits: Sequence[float], costs: Sequence[float | None]) -> list[boo
         None if p is None else not any(q != p and q[0] >= p[0] and q[1] <= p[1] for q in known)
         for p in points
     ]
+
+
+def _rounded(amount: float) -> float:
+    """Equal costs stay equal, however many were added up."""
+    return float(f"{amount:.10g}")
 
 
 def _amounts(results: Results, name: str, grid: Grid) -> Floats:

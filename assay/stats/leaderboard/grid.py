@@ -27,8 +27,9 @@ class Grid:
     """`values[s, i]` is the mean of system `s` on item `i`, or NaN. A group's items lie together.
 
     `attempts` counts what each cell averages, and `rerun` is that mean's variance. `listed` marks
-    the cells that have a row, even a blank one. `labels` gives each item's label in every column
-    that the items can be sliced by. `cells` is the flat place of each row of the results, or -1.
+    the cells that have a row, even a blank one, and `lost` is the share of a cell's repeats that
+    are blank: 1 if it has no value. `labels` gives each item's label in every column that the
+    items can be sliced by. `cells` is the flat place of each row of the results, or -1.
     """
 
     systems: list[str]
@@ -37,6 +38,7 @@ class Grid:
     attempts: Floats
     rerun: Floats
     listed: Mask
+    lost: Floats
     groups: Codes | None
     labels: dict[str, list[str]]
     bounds: Bounds | None
@@ -74,6 +76,7 @@ class Grid:
             attempts=self.attempts[chosen],
             rerun=self.rerun[chosen],
             listed=self.listed[chosen],
+            lost=self.lost[chosen],
             groups=None if self.groups is None else renumber(self.groups[items]),
             labels={name: [each[i] for i in items] for name, each in self.labels.items()},
             cells=np.append(places.ravel(), -1)[self.cells],
@@ -147,6 +150,8 @@ def grid_of(results: Results) -> Grid:
 
     attempts = total(trials)
     means = np.where(attempts > 0, total(value) / np.maximum(attempts, 1), np.nan)
+    is_blank = np.isnan(value)
+    blanks = add_up(cells[is_blank], np.maximum(trials[is_blank], 1), means.size).reshape(shape)
     if results.trials is None:
         squares = total(np.square(value - means.ravel()[cells]))
     else:
@@ -162,6 +167,7 @@ def grid_of(results: Results) -> Grid:
         attempts=attempts,
         rerun=np.where(attempts > 1, squares / np.maximum(attempts * (attempts - 1), 1), 0),
         listed=np.bincount(cells, minlength=means.size).reshape(shape) > 0,
+        lost=np.where(attempts > 0, blanks / np.maximum(attempts + blanks, 1), 1),
         groups=groups,
         labels=labels,
         bounds=bounds_of(value[known] / trials[known], scale),

@@ -102,7 +102,7 @@ class _Question:
         alpha = all_pairs_alpha(size) / slices
         beats, doubt = Contrasts(grid, self.sign, at_random).all_pairs(alpha)
         merits = _merits(grid.values * self.sign / grid.span)
-        order = _order(grid.systems, merits, beats)
+        order = _order(grid, merits, beats)
         grid, beats = grid.take(order), beats[np.ix_(order, order)]
         spends = self.usage.spends(grid)
         basis = cost_basis(spends)
@@ -178,6 +178,13 @@ class _Question:
             )
         if (grid.attempts > 1).any():
             notes.append("Repeats of an item are averaged first, and do not count as more items.")
+        partly = np.count_nonzero((grid.lost > 0) & (grid.lost < 1), axis=1).tolist()
+        if thinned := [f"{s} ({n:,})" for s, n in zip(grid.systems, partly, strict=True) if n]:
+            rule = ", and a system is shown better only if it still is with its own at worst"
+            notes.append(
+                f"Some items have blank repeats for {listed(thinned)}. A score leaves those "
+                f"out{rule * (not self.results.missing_at_random)}."
+            )
         count, unit = len(grid.items), "item"
         if grid.starts is not None:
             count, unit = len(grid.starts), "group"
@@ -202,10 +209,11 @@ def _merits(values: Floats) -> Floats:
     return np.where(known.sum(axis=1) > 1, merits.round(11), np.nan)
 
 
-def _order(systems: list[str], merits: Floats, beats: Mask) -> Codes:
-    """By merit, then by name. The leader is never one that another is shown to beat."""
+def _order(grid: Grid, merits: Floats, beats: Mask) -> Codes:
+    """By merit, fewest gaps, then name. The leader is never one that another is shown to beat."""
+    systems, gaps = grid.systems, grid.lost.sum(axis=1).round(9).tolist()
     keys = np.nan_to_num(-merits, nan=np.inf).tolist()
-    order = sorted(range(len(systems)), key=lambda s: (keys[s], systems[s]))
+    order = sorted(range(len(systems)), key=lambda s: (keys[s], gaps[s], systems[s]))
     unbeaten = [s for s in order if not beats[:, s].any() and keys[s] < math.inf][:1]
     return np.array(unbeaten + [s for s in order if s not in unbeaten], dtype=np.intp)
 

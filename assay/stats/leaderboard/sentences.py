@@ -166,5 +166,10 @@ def _cheapest(systems: Sequence[Standing], basis: str | None, word: str) -> str:
     if best is None or basis is None:
         return ""
     unknown = [s.system for s in _contenders(systems) if _spend(s, basis) is None]
+    amounts = [_spend(s, basis) for s in _contenders(systems)]
+    if len(amounts) > 1 and len(set(amounts)) == 1:
+        yours = " at your prices" * (basis == "at_your_prices")
+        verb = "uses" if basis == "tokens" else "costs"
+        return f" Each {verb} {spent(amounts[0], basis)} an item{yours}."
     but = f", though that is unknown for {listed(unknown)}" if unknown else ""
     return f" Of these, {best.system} is {word}: {spent(_spend(best, basis), basis)} an item{but}."

@@ -98,6 +98,37 @@ def test_hiding_failures_settles_nothing_unless_the_gaps_were_drawn_at_random():
     assert compare(results(table, missing_at_random=True)).differences[0].settled
 
 
+@pytest.mark.parametrize("margin", [None, 0.05])
+@pytest.mark.parametrize("lower_is_better", [False, True])
+@pytest.mark.parametrize("blanked", ["", "new", "main"])
+def test_blank_repeats_never_turn_a_fall_into_a_pass(margin, lower_is_better, blanked):
+    good, bad = (0, 1) if lower_is_better else (1, 0)
+    repeats = {"main": [good, good, bad], "new": [good, bad, bad]}
+    if blanked:  # Either way, what is left has the new system ahead.
+        repeats[blanked] = [good, None, None] if blanked == "new" else [None, None, bad]
+    rows = [(s, i, v) for s, values in repeats.items() for i in range(60) for v in values]
+    table = Results(*map(list, zip(*rows, strict=True)), lower_is_better=lower_is_better)
+    found = compare(table, baseline="main", margin=margin)
+    assert found.gate.verdict == ("CANNOT_CHECK" if blanked else "FAIL")
+    assert (f"blank repeats for {blanked} (60)" in found.text()) == bool(blanked)
+    if blanked == "new":
+        assert not found.differences[0].settled
+
+
+def test_a_few_blank_repeats_leave_a_clear_pass_standing():
+    rows = [(s, i, int(s == "new" or i % 2)) for s in ("main", "new") for i in range(60)] * 2
+    rows.append(("new", 0, None))
+    found = compare(Results(*map(list, zip(*rows, strict=True))), baseline="main", margin=0.02)
+    assert found.ok and found.differences[0].settled
+
+
+def test_a_gap_makes_no_system_the_leader_or_the_cheapest():
+    whole = [0] * 3 + [1] * 27
+    found = compare(results({"a": [*whole[:-1], None], "b": whole}, cost=lambda s, i: 0.001))
+    assert (found.leader, found.cheapest) == ("b", "b")
+    assert found.sentence.endswith("Each costs $0.00100 an item.")
+
+
 def test_one_systems_gaps_do_not_change_how_the_others_compare():
     table = simulated(1, {"a": 1, "b": 0, "c": 0}, 80)
     whole, holed = (compare(results(t), baseline="a") for t in (table, table | {"c": [0, 1]}))
@@ -152,7 +183,7 @@ def test_broke_and_fixed_lead_to_the_outputs():
     assert (found.broke, found.fixed) == ([("new", "0", 1, 0)], [("new", "1", 0, 1)])
     assert found.grid.outputs("new", "0") == ["new on 0"]
     assert [found.grid.items[i] for i in found.grid.contested()] == ["0", "1"]
-    assert found.as_json(grid=True)["grid"]["values"] == [[1, 0, 1, None], [0, 1, 1, 0]]
+    assert found.as_json(grid=True)["grid"]["values"] == [[0, 1, 1, 0], [1, 0, 1, None]]
 
 
 def test_lower_can_be_better():
