@@ -42,6 +42,11 @@ def test_corrected_scores_are_those_of_the_audit_whose_verdict_stands_beside_the
     assert {cell.text for cell in shown.select("#grid td")} == {"✓", "✕"}
 
 
+def test_a_judge_is_found_by_its_name_and_version_alone(study):
+    study.raters.filter(name="gpt").update(version=2, prompt="panel")
+    assert answer(study, by="GPT v2", uncorrected=True)["opinion"]["by"] == "gpt v2 (panel)"
+
+
 def test_a_sample_that_was_not_random_corrects_nothing(db):
     opinion = answer(stored("s", *sampled()))["opinion"]
     assert not opinion["corrected"]
