@@ -17,6 +17,7 @@ from packs.tree import File, Tree
 LARGEST_FILE = 2 * 2**20
 JS_TEST = re.compile(rb"(\w+\.)?(it|test|specify)(\.(only|concurrent|serial))?")
 JS_EQUAL = re.compile(rb"\bassert\.(?:deepStrictEqual|deepEqual|strictEqual|equal)(?=\()")
+TAPE_EQUAL = re.compile(rb"\bt\.(?:deepEqual|strictEqual|equal|same)s?(?=\()")
 GO_TEST = re.compile(rb"(?m)^func (Test\w*)\(([A-Za-z]\w*) \*testing\.T\) *\{")
 RUST_TEST = re.compile(rb"#\[(?:\w+::)?test\]\s*(?:pub )?(?:async )?fn (\w+)\(\)[^{;]*\{")
 RUST_GUARD = (
@@ -138,6 +139,10 @@ def _script(module: str, function: str = "language") -> Finder:
             if not bodies or arguments[0].type not in ("string", "template_string"):
                 continue
             body, title = bodies[0], (arguments[0].text or b"")[1:-1].decode(errors="replace")
+            if (used := TAPE_EQUAL.search(body.text or b"")) and body.type == "statement_block":
+                # tape's cases are its assertions, which a throw after them would leave passing.
+                yield title.strip(), [(body.start_byte + 1, b" " + used[0] + b"(1, 2);")]
+                continue
             used = JS_EQUAL.search(body.text or b"")
             failing = used[0] + b"(1, 2)" if used else b'throw new Error("1 is not 2")'
             is_block = body.type == "statement_block"

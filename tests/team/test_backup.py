@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 
 import pytest
@@ -39,7 +40,7 @@ def test_a_restore_is_whole_or_nothing(new_site, tmp_path):
     source.json("import", "answers", "ratings.csv")
     source.json("backup", backup := tmp_path / "site.zip")
     short = rewritten(backup, "rating.Rating.jsonl", lambda rows: rows.splitlines()[0])
-    newer = rewritten(backup, "manifest.json", lambda text: text.replace(b"0001_", b"9999_"))
+    newer = rewritten(backup, "manifest.json", lambda text: re.sub(rb'"\d{4}_', b'"9999_', text))
     for file, cause in [
         (short, "not a whole file"),
         (newer, "Upgrade Assay"),
