@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic, sleep
+from typing import TYPE_CHECKING
 
 from rounds.providers.clock import Clock
-from rounds.providers.dialects import DIALECTS
+from rounds.providers.dialects import DIALECTS, Decoder
 from rounds.providers.errors import ContextFull, RateLimited, Rejected, Unavailable
 from rounds.providers.failures import failure, is_token_limit
 from rounds.providers.faults import fault_in
@@ -15,6 +16,9 @@ from rounds.providers.lanes import LOOK_UP_SECONDS, Lane, lane_for
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, Reply
 from rounds.providers.requests import SAMPLING, Request
+
+if TYPE_CHECKING:
+    from rounds.providers.transport import Response
 
 DEFAULT_SECONDS = 600.0
 RETRIES = 4
@@ -49,7 +53,16 @@ def send(request: Request, clock: Clock) -> Reply:
         if value is not None and (name not in request.omit or name == "reasoning_effort")
     }
     response = exchange(endpoint, dialect.path, body, clock)
-    reply, error = dialect.decode(response.body)
+    reply = reply_in(response, dialect, replace(request, endpoint=endpoint), clock)
+    sent = {*body, *(["reasoning_effort"] if request.effort else [])}
+    dropped = [name for name in SAMPLING if getattr(request, name) is not None and name not in sent]
+    return replace(reply, dropped=tuple(dropped))
+
+
+def reply_in(response: "Response", decoder: Decoder, request: Request, clock: Clock) -> Reply:
+    """The reply that `response` holds, timed by `clock`. Raises the failure that it stands for."""
+    endpoint = request.endpoint or request.model.endpoint()
+    reply, error = decoder.decode(response.body)
     if response.status != 200:
         error = error or response.body or {"message": ""}
     # At the limit, llama.cpp's Responses says that the reply is complete.
@@ -62,9 +75,7 @@ def send(request: Request, clock: Clock) -> Reply:
     seconds = clock.stop(reply, request.model.name)
     if fault := fault_in(reply, request, endpoint):
         raise fault
-    sent = {*body, *(["reasoning_effort"] if request.effort else [])}
-    dropped = [name for name in SAMPLING if getattr(request, name) is not None and name not in sent]
-    return replace(reply, dropped=tuple(dropped), seconds=seconds)
+    return replace(reply, seconds=seconds)
 
 
 def _refuse_unfinished(reply: Reply, request: Request, lane: Lane) -> None:

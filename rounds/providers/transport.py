@@ -15,7 +15,7 @@ import httpx2
 
 from rounds.providers.catalogue import Endpoint
 from rounds.providers.clock import LONGEST_GAP, Clock
-from rounds.providers.dialects import DIALECTS, Stream
+from rounds.providers.dialects import DECODERS, Stream
 from rounds.providers.errors import ProviderError, Rejected, Silent, Unavailable
 from rounds.providers.fields import Json, parse, storable
 from rounds.providers.keys import without_key
@@ -30,6 +30,8 @@ LARGEST_RESPONSE = 16 * 2**20
 #: Each token of a stream comes in an envelope of a few hundred bytes.
 LARGEST_STREAM = 128 * 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+Relay = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
@@ -92,13 +94,16 @@ class _Idle:
 _idle = _Idle()
 
 
-def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> Response:
+def exchange(
+    endpoint: Endpoint, path: str, body: Json | None, clock: Clock, relay: Relay | None = None
+) -> Response:
     """POST `body`, or GET if it is None. A streamed reply comes back as if it had been plain.
 
+    `relay` is given a stream's events as they come, from the first that shows the model at work.
     Socket time-outs restart with every keep-alive byte, so a thread reads while this one watches.
     """
     connection = _idle.take(endpoint)
-    reader = _Reader(connection, endpoint, clock)
+    reader = _Reader(connection, endpoint, clock, relay)
     clock.start()
     answer = _in_thread(lambda: reader.read(path, body))
     try:
@@ -124,9 +129,12 @@ def exchange(endpoint: Endpoint, path: str, body: Json | None, clock: Clock) -> 
 
 
 class _Reader:
-    def __init__(self, connection: Connection, endpoint: Endpoint, clock: Clock) -> None:
+    def __init__(
+        self, connection: Connection, endpoint: Endpoint, clock: Clock, relay: Relay | None
+    ) -> None:
+        self.relay, self.held, self.is_at_work = relay, bytearray(), False
         self.connection, self.endpoint, self.clock = connection, endpoint, clock
-        self.dialect = DIALECTS[endpoint.api]
+        self.dialect = DECODERS[endpoint.api]
         self.stream: Stream = self.dialect.stream()
 
     def read(self, path: str, body: Json | None) -> Response:
@@ -162,9 +170,21 @@ class _Reader:
             was_thinking = self.stream.is_thinking
             if self.stream.add(parse(event.data)):
                 self.clock.hear(was_thinking=was_thinking)
+                self.is_at_work = True
+            if self.relay:
+                self._pass_on(self.relay, event.event, event.data)
         if not (self.stream.has_ended or is_done):
             raise Unavailable("The reply broke off before its end.", receipt=Receipt())
         return self.streamed()
+
+    def _pass_on(self, relay: Relay, name: str, data: str) -> None:
+        """The opening events wait, so that a failure among them can be tried again unseen."""
+        lines = [f"event: {name}"] if name and name != "message" else []
+        lines += [f"data: {line}" for line in data.split("\n")]
+        self.held += without_key("\n".join(lines) + "\n\n", self.endpoint.key).encode()
+        if self.is_at_work or (self.stream.has_ended and not self.stream.body().get("error")):
+            relay(bytes(self.held))
+            self.held.clear()
 
     def streamed(self) -> Response:
         return Response(200, {}, self._safe(self.stream.body()))

@@ -2,8 +2,9 @@
 
 from rounds.providers.dialects.app import Application
 from rounds.providers.dialects.chat import ChatCompletions
+from rounds.providers.dialects.gemini import Gemini
 from rounds.providers.dialects.messages import Messages
-from rounds.providers.dialects.protocol import Dialect, Stream
+from rounds.providers.dialects.protocol import Decoder, Dialect, Stream
 from rounds.providers.dialects.responses import Responses
 
 #: By the name that PROVIDER_API takes.
@@ -13,5 +14,6 @@ DIALECTS: dict[str, Dialect] = {
     "messages": Messages(),
     "app": Application(),
 }
+DECODERS: dict[str, Decoder] = {**DIALECTS, "gemini": Gemini()}
 
-__all__ = ["DIALECTS", "Dialect", "Stream"]
+__all__ = ["DECODERS", "DIALECTS", "Decoder", "Dialect", "Stream"]

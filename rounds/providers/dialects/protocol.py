@@ -23,17 +23,21 @@ class Stream(Protocol):
         """The reply so far, shaped as the provider sends it unstreamed."""
 
 
-class Dialect(Protocol):
-    #: Follows the provider's base address.
-    path: str
+class Decoder(Protocol):
+    """Enough of an API to pass another program's request on, and read the reply."""
 
     def headers(self, key: str) -> dict[str, str]:
         """The headers that carry the key, which may be empty."""
-
-    def encode(self, request: Request, endpoint: Endpoint) -> Json:
-        """The body of a request for a streamed reply. Fields that are None are not sent."""
 
     def stream(self) -> Stream: ...
 
     def decode(self, body: Json) -> tuple[Reply, object]:
         """The reply with its receipt, and the error that the body holds, if any. Never raises."""
+
+
+class Dialect(Decoder, Protocol):
+    #: Follows the provider's base address.
+    path: str
+
+    def encode(self, request: Request, endpoint: Endpoint) -> Json:
+        """The body of a request for a streamed reply. Fields that are None are not sent."""

@@ -40,7 +40,12 @@ class Responses:
 
     def decode(self, body: Json) -> tuple[Reply, object]:
         items = objects(body.get("output"))
-        calls = [item for item in items if item.get("type") == "function_call"]
+        calls = [
+            # A custom tool, such as Codex's patch tool, takes plain text.
+            item if "input" not in item else item | {"arguments": {"input": item["input"]}}
+            for item in items
+            if item.get("type") in ("function_call", "custom_tool_call")
+        ]
         said = [p for i in items if i.get("type") == "message" for p in objects(i.get("content"))]
         thoughts = [item for item in items if item.get("type") == "reasoning"]
         message = {
