@@ -10,6 +10,7 @@ from assay.errors import InputError
 from rounds.board import Board, Entry, Mask, build_board
 from rounds.errors import blind_errors
 from rounds.models import Attempt, Exposure, IssueRound, Round
+from rounds.models.attempts import system_name
 from rounds.outcomes import Outcome, Stop
 
 
@@ -86,7 +87,7 @@ def blind_board(round_: Round) -> Board:
     entries = [
         Entry(a.label, Outcome(a.outcome), Stop(a.stop), a.result, a.changes) for a in attempts
     ]
-    names = Mask(attempt.model for attempt in attempts)
+    names = Mask(attempt.system for attempt in attempts)
     version = round_.version
     board = build_board(
         version,
@@ -101,9 +102,9 @@ def blind_board(round_: Round) -> Board:
 
 def check_errors(round_: Round) -> list[str]:
     """Why checks did not run, tied to no attempt. It may quote the check: for admins only."""
-    rows = round_.attempts.values_list("model", "check_error")
-    mask = Mask(model for model, _ in rows)
-    return sorted({mask(reason) for _, reason in rows if reason})
+    rows = round_.attempts.values_list("harness", "model", "check_error")
+    mask = Mask(system_name(harness, model) for harness, model, _ in rows)
+    return sorted({mask(reason) for *_, reason in rows if reason})
 
 
 def progress(round_: Round) -> Progress:

@@ -70,11 +70,12 @@ def ask(
         seconds=seconds,
         silence=silence,
         send=partial(_pay, ledger or Ledger(lease), key, send or providers.send),
-        while_waiting=partial(_go_on_waiting, lease),
+        while_waiting=partial(go_on_waiting, lease),
     )
 
 
-def _go_on_waiting(lease: Lease) -> None:
+def go_on_waiting(lease: Lease) -> None:
+    """Raise `Stopping` or `LeaseLost` if the job should wait no longer."""
     lease.end_if_stopping()
     if not lease.row.exists():
         raise LeaseLost(job_name(lease.model, lease.pk))

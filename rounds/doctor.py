@@ -1,7 +1,8 @@
-"""Examine the providers' keys and, when asked to, their models. No key is ever shown."""
+"""Examine the agents, the providers' keys and, if asked, their models. No key is ever shown."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from pathlib import Path
 from shlex import quote
 from stat import S_IROTH, S_IXOTH
 
@@ -9,6 +10,9 @@ from django.conf import settings
 
 from assay.errors import InputError
 from assay_site.diagnosis import Finding, Health
+from packs.sandbox import SandboxError
+from rounds.harnesses.agents.definition import BUILTIN, agent_files
+from rounds.harnesses.agents.installation import NotInstalled, locate
 from rounds.providers import Model, ProviderError, available_providers, default_models, parse_models
 from rounds.providers.catalogue import PROVIDERS, defaults_of
 from rounds.providers.keys import KEYS_FILE, key_files, setting, source
@@ -19,7 +23,7 @@ ALSO_CALLED = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "CLAUDE_API_KEY": "ANTHROPIC_
 
 
 def examine() -> Iterator[Finding]:
-    """What `assay doctor` says of the providers' keys and settings."""
+    """What `assay doctor` says of the providers' keys and settings, and of the agents."""
     try:
         providers = available_providers()
         local = [n for n, p in PROVIDERS.items() if source(p.variable("BASE_URL"))]
@@ -28,6 +32,19 @@ def examine() -> Iterator[Finding]:
         yield from _open_files()
     except InputError as error:
         yield Finding("keys", Health.BROKEN, "The providers' settings cannot be read.", str(error))
+    yield from (_agent(name, file) for name, file in agent_files().items())
+
+
+def _agent(name: str, file: Path) -> Finding:
+    try:
+        found = locate(file)
+    except NotInstalled as error:  # Nobody needs every built-in agent.
+        return Finding(
+            "agents", Health.OK if file.parent == BUILTIN else Health.WARNING, str(error)
+        )
+    except (InputError, SandboxError) as error:
+        return Finding("agents", Health.WARNING, f"{name} cannot run.", str(error))
+    return Finding("agents", Health.OK, f"{name} {found.version} is at {found.command[0]}.")
 
 
 def examine_live() -> Iterator[Finding]:

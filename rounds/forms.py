@@ -17,7 +17,8 @@ class StartForm(forms.Form):
         required=False,
         max_length=4_000,
         widget=forms.Textarea({"rows": 4, "class": "code", "spellcheck": "false"}),
-        help_text="One provider:name on each line. Name a model twice to give it two attempts.",
+        help_text="One provider:name or AGENT+provider:name on each line. "
+        "Name one twice to give it two attempts.",
     )
     kind = forms.ChoiceField(
         label="What to run",

@@ -99,7 +99,10 @@ def _reopen(round_: Round, by: object) -> None:
     if not (left and _can_reopen(round_)):
         raise InputError(f"{str(round_).capitalize()} has no attempt that can be run again.")
     for attempt in left:
-        _take_late_reply(attempt)
+        if attempt.harness == "loop":
+            _take_late_reply(attempt)
+        else:  # An agent starts afresh. Its earlier calls stay on the bill, but are no turns.
+            Call.objects.of(attempt).answered().update(state=Call.State.LATE)
     if round_.is_revealed:
         uncount(round_, left)
         round_.rerun = [attempt.label for attempt in left]

@@ -49,11 +49,21 @@ def entrants(version: PackVersion, named: Systems = None) -> list[System]:
     return systems
 
 
+def parse_systems(named: str | Iterable[str]) -> list[System]:
+    """The systems in a list of names, as they are written: none is looked for or identified."""
+    return [_parse(name, "loop") for name in model_names(named)]
+
+
+def _parse(text: str, usual: str) -> System:
+    found = HARNESS.fullmatch(text.strip("\"'`"))
+    name, text = found.groups() if found else (usual, text)
+    return System(parse_model(text), name.lower())
+
+
 def _system(text: str, version: PackVersion, in_workspace: bool) -> System:
-    found = HARNESS.fullmatch(text)
-    name, text = found.groups() if found else ("loop" if in_workspace else "call", text)
-    model = parse_model(text)
-    harness = None if name.lower().partition("@")[0] == "call" else harness_named(name.lower())
+    written = _parse(text, "loop" if in_workspace else "call")
+    name, model = written.harness, written.model
+    harness = None if name.partition("@")[0] == "call" else harness_named(name)
     if (harness is not None) != in_workspace:
         raise InputError(f"{name} cannot run {version.name}, which is a {version.kind} pack.")
     return System(model, harness.identify(model) if harness else "call")

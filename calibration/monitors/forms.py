@@ -13,7 +13,7 @@ from calibration.monitors.readings import MOST_SERIES
 from calibration.monitors.runner import source_of
 from packs.models import StoredPack
 from rating.models import Rater
-from rounds.providers import parse_models
+from rounds.systems import parse_systems
 
 PERIODS = {
     0: "No schedule",
@@ -146,7 +146,8 @@ class PackForm(MonitorForm):
     subjects = Names(
         label="Models",
         max_length=MOST_MODELS * LONGEST_NAME,
-        help_text="Each as provider:name, with commas between. Each gets its own chart.",
+        help_text="Each as provider:name or AGENT+provider:name, with commas between. "
+        "Each gets its own chart.",
     )
 
     class Meta(MonitorForm.Meta):
@@ -167,12 +168,12 @@ class PackForm(MonitorForm):
 
     def clean_subjects(self) -> list[str]:
         with input_errors.as_invalid():
-            models = list(dict.fromkeys(parse_models(self.cleaned_data["subjects"])))
+            models = list(dict.fromkeys(parse_systems(self.cleaned_data["subjects"])))
         if not 1 <= len(models) <= MOST_MODELS:
             raise forms.ValidationError(f"Name from 1 to {MOST_MODELS} models.")
         if self.instance.pk is None:
-            self.instance.simulated = models[0].is_simulated
-        if any(model.is_simulated != self.instance.simulated for model in models):
+            self.instance.simulated = models[0].model.is_simulated
+        if any(system.model.is_simulated != self.instance.simulated for system in models):
             raise forms.ValidationError("Simulated and real models cannot share a monitor.")
         return [str(model) for model in models]
 

@@ -64,7 +64,10 @@ class Mask:
 
 
 def _names_in(model: str) -> set[tuple[str, ...]]:
-    """A model's whole name, its provider, and each telling word of it."""
+    """A model's whole name, its provider, and each telling word of it; and its agent's name."""
+    if found := re.fullmatch(r"([\w.-]+)(?:@[\w.-]+)?\+(.+)", model):
+        agent = tuple(re.findall(r"[a-z0-9]+", found[1].lower()))
+        return _names_in(found[2]) | ({agent} if len("".join(agent)) >= SHORTEST_NAME else set())
     provider, _, name = re.sub(r"@[a-z]+$", "", model.lower()).partition(":")
     words = tuple(re.findall(r"[a-z0-9]+", name))
     telling = {

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from assay.errors import InputError
-from rounds.providers import Model, parse_models
+from rounds.systems import System, parse_systems
 
 COMMAND = re.compile(r"/assay(?:\s+(.*))?", re.IGNORECASE)
 SETTING = re.compile(r"[*_`]*(pack|model)s?[*_`]*\s*[:：][*_]*(.*)", re.IGNORECASE)
@@ -21,7 +21,7 @@ class Wishes:
     """Whatever is empty was left to the defaults."""
 
     pack: str = ""
-    models: tuple[Model, ...] = ()
+    models: tuple[System, ...] = ()
 
 
 def commands_in(body: str) -> list[str]:
@@ -67,7 +67,7 @@ def wishes_in(body: str) -> Wishes:
             raise InputError(f"There are two different `{name}:` lines. Keep one.")
     listed = re.sub(r"[`\[\]]|\band\b(?=\s)|\.$", " ", given.get("models", ""))
     try:
-        models = parse_models(listed)
+        models = parse_systems(listed)
     except InputError as error:
         raise InputError(f"The `models:` line cannot be read: {error}") from None
     if "models" in given and not models:

@@ -20,7 +20,7 @@ def reveal_comment(link: IssueRound) -> str:
     round_ = link.round
     attempts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
     chosen = next((attempt for attempt in attempts if attempt.label == round_.choice), None)
-    author = f" It was written by {md.code(chosen.model)}." if chosen else ""
+    author = f" It was written by {md.code(chosen.system)}." if chosen else ""
     return md.paragraphs(
         f"## Reveal: {md.plain(round_.pack.name)}",
         f"**{round_.decision}**{author}",

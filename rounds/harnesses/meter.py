@@ -105,11 +105,11 @@ class Meter:
             self.seconds += reply.seconds
             return reply
 
-    def save(self) -> None:
-        """Store the time so far and the last turn's tool results."""
+    def save(self, turn: int | None = None) -> None:
+        """Store the time so far, and the tool results of that turn (from 1) or else the last."""
+        turn = turn or len(self.turns)
         with self.lease.write(seconds=self.seconds, turns=len(self.turns)):
-            last = calls.answer_to(self.lease, _key(len(self.turns)))
-            last.update(results=self.turns[-1].results)
+            calls.answer_to(self.lease, _key(turn)).update(results=self.turns[turn - 1].results)
 
     def stop_for(self, error: ProviderError) -> Stop:
         """How `error` ends the attempt. Only a context that the model filled is its own doing."""

@@ -30,7 +30,7 @@ class RoundCommand(AssayCommand):
             metavar="A,B",
             nargs="+",
             action="extend",
-            help="provider:name of each model (default: those of whichever key is set)",
+            help="provider:name or AGENT+provider:name (default: models of whichever key is set)",
         )
         parser.add_argument(
             "--max-tokens", metavar="N", type=int, help="output tokens, instead of the pack's"

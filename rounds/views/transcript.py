@@ -20,6 +20,7 @@ from rounds.models import Attempt, Call
 from rounds.providers import ToolCall
 
 LONGEST_INLINE = 100
+AGENTS_OWN = "The agent added instructions of its own, which are not stored."
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def show(request: HttpRequest, round_id: UUID, label: str) -> HttpResponse:
         "round": heading(attempt.round),
         "attempt": attempt,
         "again": None if attempt.is_judged else reruns.offer(attempt.round),
-        "instructions": INSTRUCTIONS,
+        "instructions": INSTRUCTIONS if attempt.harness == "loop" else AGENTS_OWN,
         "brief": version.load().brief if version.has_files else "",
         "page": page,
         "calls": [(call, _steps(call)) for call in page],
@@ -81,5 +82,5 @@ def _step(tool: ToolCall, result: str | None) -> Step:
         if len(text) <= LONGEST_INLINE and "\n" not in text:
             inline.append((name, text))
         else:
-            blocks.append((name, text, str(given.get("path", ""))))
+            blocks.append((name, text, str(given.get("path") or given.get("file_path", ""))))
     return Step(tool.name, inline, blocks, result)

@@ -18,8 +18,9 @@ from packs.models import PackVersion
 from rounds.models import Attempt, Call, Round
 from rounds.models.calls import job_name
 from rounds.outcomes import Outcome
-from rounds.providers import Receipt, parse_models
+from rounds.providers import Receipt
 from rounds.start import start_round
+from rounds.systems import entrants, parse_systems
 
 
 def setup(monitor: Monitor) -> dict[str, str]:
@@ -28,8 +29,7 @@ def setup(monitor: Monitor) -> dict[str, str]:
 
 def validate(monitor: Monitor) -> None:
     require_command(monitor.version, "run")
-    for model in parse_models(monitor.subjects):
-        model.endpoint()
+    entrants(monitor.version, monitor.subjects)
     least = monitor.version.load().budget.max_tokens * len(monitor.subjects)
     if monitor.max_tokens < least:
         raise InputError(
@@ -87,8 +87,15 @@ def _reading(
     rows = list(attempts.order_by("round__created", "position"))
     names = {a: f"attempt {a.label} of repeat {a.round_id.hex[:8]}" for a in rows}
     runs, failures = {}, []
-    for model in models:
-        own = [attempt for attempt in rows if attempt.model == model]
+    for model, system in zip(models, parse_systems(models), strict=True):
+        own = [
+            attempt
+            for attempt in rows
+            if attempt.model == str(system.model)
+            and system.harness in (attempt.harness, attempt.harness.partition("@")[0])
+        ]
+        if agents := sorted({attempt.harness for attempt in own} - {"loop"}):
+            stamps = stamps | {f"agent behind {model}"[:200]: ", ".join(agents)[:200]}
         judged = [attempt for attempt in own if attempt.is_judged]
         passes = [attempt.outcome == Outcome.PASS for attempt in judged]
         scored = Run.of_scores(run.label, passes, [names[a] for a in judged])
