@@ -1,0 +1,82 @@
+"""What the metering proxy adds to a call.
+
+One small client times its calls to an instant loopback endpoint: directly, and as an agent in the
+sandbox, where each call also crosses the socket and is stored in SQLite before and after.
+
+    python -m benchmarks.agent_proxy
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tomlkit
+
+from packs.pack import builtin_folder
+from rounds.providers.scripted import ScriptedEndpoint
+
+TARGET_MS = 10
+CLIENT = """
+import json, sys, time, urllib.request
+
+def post(content):
+    body = {"model": "instant", "messages": [{"role": "user", "content": content}]}
+    data, began = json.dumps(body).encode(), time.perf_counter()
+    opener.open(sys.argv[1] + "/chat/completions", data).read()
+    return 1000 * (time.perf_counter() - began)
+
+opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+post(json.dumps([post("word " * 10_000) for _ in range(int(sys.argv[2]))]))
+"""
+
+
+def _prepare(scratch: Path, calls: int) -> tuple[Path, Path]:
+    """The client's script, defined as an agent too, and a pack with room for its calls."""
+    (agents := scratch / "agents").mkdir()
+    (client := agents / "timer.py").write_text(CLIENT)
+    command = ["python3", str(client), "{url}/v1", str(calls)]
+    (agents / "timer.toml").write_text(tomlkit.dumps({"command": command}))
+    pack = Path(shutil.copytree(builtin_folder("split-the-bill"), scratch / "pack"))
+    manifest = tomlkit.parse((pack / "pack.toml").read_text())
+    manifest["name"] = "timed"
+    manifest["budget"] = {"max_turns": calls + 1, "max_tokens": 100_000, "wall_seconds": 600}
+    (pack / "pack.toml").write_text(tomlkit.dumps(manifest))
+    return client, pack
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=100)
+    calls = parser.parse_args().calls
+    instant = ScriptedEndpoint({"instant": lambda asked: "Yes."})
+    with instant as endpoint, tempfile.TemporaryDirectory() as scratch:
+        client, pack = _prepare(Path(scratch), calls)
+        env = {"PATH": os.environ["PATH"], "ASSAY_HOME": scratch, **endpoint.environment("own")}
+
+        def timed(*arguments: str) -> list[float]:
+            endpoint.requests.clear()
+            subprocess.run(
+                [sys.executable, *arguments], env=env, stdout=subprocess.DEVNULL, check=False
+            )
+            assert len(endpoint.requests) == calls + 1, len(endpoint.requests)
+            return list(json.loads(endpoint.requests[-1].text))
+
+        system = "timer+own:instant"
+        proxied = timed("-m", "assay", "repeat", str(pack), "--models", system, "--n", "1")
+        direct = timed(str(client), endpoint.url, str(calls))
+    print(
+        f"{calls} calls of 50 kB, at a load of {os.getloadavg()[0]:.1f}. Target: +{TARGET_MS} ms."
+    )
+    for name, pick in (("Median", statistics.median), ("Fastest", min)):
+        ours, bare = pick(proxied), pick(direct)
+        print(f"{name}: direct {bare:.1f} ms, proxied {ours:.1f} ms, added {ours - bare:.1f} ms")
+
+
+if __name__ == "__main__":
+    main()
