@@ -23,7 +23,13 @@ ALSO_CALLED = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "CLAUDE_API_KEY": "ANTHROPIC_
 
 
 def examine() -> Iterator[Finding]:
-    """What `assay doctor` says of the providers' keys and settings, and of the agents."""
+    """What `assay doctor` says of the providers and the agents."""
+    yield from examine_keys()
+    yield from (_agent(name, file) for name, file in agent_files().items())
+
+
+def examine_keys() -> Iterator[Finding]:
+    """What it says of the providers' keys and settings."""
     try:
         providers = available_providers()
         local = [n for n, p in PROVIDERS.items() if source(p.variable("BASE_URL"))]
@@ -32,7 +38,6 @@ def examine() -> Iterator[Finding]:
         yield from _open_files()
     except InputError as error:
         yield Finding("keys", Health.BROKEN, "The providers' settings cannot be read.", str(error))
-    yield from (_agent(name, file) for name, file in agent_files().items())
 
 
 def _agent(name: str, file: Path) -> Finding:

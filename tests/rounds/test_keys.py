@@ -95,10 +95,10 @@ def test_defaults_spread_over_the_keys_and_can_be_set(monkeypatch):
 
 
 def test_the_doctor_says_which_keys_are_usable_and_shows_none(monkeypatch):
-    assert [finding.health for finding in doctor.examine()] == ["warning"]
+    assert [finding.health for finding in doctor.examine_keys()] == ["warning"]
     monkeypatch.setenv("OPENAI_API_KEY", "sk-top secret")
     monkeypatch.setenv("GEMINI_API_KEY", "also-secret")
-    findings = list(doctor.examine())
+    findings = list(doctor.examine_keys())
     assert [finding.health for finding in findings] == ["broken", "ok", "broken"]
     assert "GEMINI_API_KEY is set in the environment" in findings[1].found
     assert "secret" not in str(findings)
@@ -120,7 +120,7 @@ def test_the_doctor_says_which_keys_are_usable_and_shows_none(monkeypatch):
 def test_the_doctors_advice_fits_what_is_set(monkeypatch, variables, health, remedy):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    *_, finding = doctor.examine()
+    *_, finding = doctor.examine_keys()
     assert finding.health == health
     assert remedy in finding.remedy
 
@@ -130,9 +130,9 @@ def test_the_doctor_warns_of_a_key_file_that_anyone_can_read(monkeypatch):
         monkeypatch.setenv("ASSAY_HOME", folder)
         (file := Path(folder, keys.KEYS_FILE)).write_text("GEMINI_API_KEY=secret")
         file.chmod(0o644)
-        assert "chmod" not in str(list(doctor.examine()))
+        assert "chmod" not in str(list(doctor.examine_keys()))
         file.parent.chmod(0o755)
-        assert "chmod 600" in list(doctor.examine())[-1].remedy
+        assert "chmod 600" in list(doctor.examine_keys())[-1].remedy
 
 
 @pytest.fixture
