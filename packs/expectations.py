@@ -81,6 +81,29 @@ def learn_cases(pack: Pack, sandbox: Sandbox, runs: int = 2) -> Learnt:
     )
 
 
+def steady_before(
+    pack: Pack, sandbox: Sandbox, runs: int, unsteady: Collection[str] = ()
+) -> Learnt:
+    """Run the check on the fixture, and stop requiring the cases that pass only at times.
+
+    Raises `PackError` unless a required case fails in each of `runs` runs. `unsteady` are the
+    cases already known to be so.
+    """
+    expected = list(pack.check.expected)
+    always, ever = set(expected), set[str]()
+    for _ in range(runs):
+        cases = under_expected_names(_run(pack, pack.fixture, sandbox).cases, expected)
+        failing = {n for n in expected if n not in cases or cases[n].status != "passed"}
+        always, ever = always & failing, ever | failing
+        if not always:
+            flaky = sorted({*ever, *unsteady})
+            named = f" Flaky: {_some(flaky)}" if flaky else ""
+            raise PackError(f"No test fails every time before the change and passes after.{named}")
+    steady_cases = [name for name in expected if name in always or name not in ever]
+    pack = with_setting(pack, "check", "expected", steady_cases)
+    return Learnt(pack, unsteady=tuple(sorted({*unsteady, *(ever - always)})))
+
+
 def with_setting(pack: Pack, table: str, key: str, values: list[str]) -> Pack:
     """The pack with `key` set to `values` in pack.toml. An empty `table` is the top."""
     manifest: Any = tomlkit.parse(pack.files["pack.toml"].content)

@@ -1,7 +1,6 @@
 """The files of a new pack: a small example, a past bug fix, or an open bug with a failing test."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,17 +8,16 @@ from typing import Any
 
 import tomlkit
 
-from packs import git, projects
+from packs import briefs, git, history, private, projects
 from packs.changes import Changes
+from packs.expectations import with_setting
 from packs.loader import pack_of_files, without_answers
 from packs.manifest import FORMAT, TOOLS, PackError
 from packs.pack import Origin, Pack
-from packs.tree import File, Tree, mode_of, nested, read_tree
+from packs.tree import File, Tree, mode_of, nested, read_tree, write_tree
 
 EXAMPLE = Path(__file__).parent / "starter"
 BUDGET = {"max_turns": 40, "max_tokens": 60_000, "wall_seconds": 900}
-CLOSING = "Tests that you cannot see will check your change. The existing tests must still pass."
-TRAILER = re.compile(r"(?im)^[\w-]+-(by|id|to):.*\n?")
 
 
 @dataclass(frozen=True)
@@ -68,13 +66,11 @@ def from_commit(wishes: Wishes, revision: str) -> Pack:
         )
     if not fix:
         raise PackError(f"{revision} changes only tests, so it holds no fix to ask for.")
-    message = TRAILER.sub(
-        "", git.git(repo, "log", "-1", "--format=%B", commit).decode(errors="replace")
-    )
-    brief = wishes.brief or f"# {message.strip()}\n\n{CLOSING}\n"
+    brief = wishes.brief or briefs.drafted(history.message(repo, commit), before, after, hidden)
     # Go builds a package's tests together, so one that the commit moved would stand twice.
     moved = [c.path for c in changes if c.after is None and c.path.endswith("_test.go")]
     settings = _settings(wishes, Origin(str(repo), parent), before, hidden, brief, missing + moved)
+    settings["history"] = {"commit": commit, "date": history.day(repo, commit)}
     if deleted := [change.path for change in fix if change.after is None]:
         settings["reference"] = {"deleted": deleted}
     reference = nested({change.path: change.after for change in fix if change.after}, "reference")
@@ -108,6 +104,14 @@ def uncommitted(repo: Path, pack: Pack) -> list[str]:
 def without_fixture(pack: Pack) -> Tree:
     """What goes in the pack's folder. The fixture stays in its repository."""
     return {path: file for path, file in pack.files.items() if not path.startswith("fixture/")}
+
+
+def write(pack: Pack, folder: Path) -> None:
+    """Write the folder of a pack that was made from a repository."""
+    write_tree(without_fixture(pack), folder)
+    # These files come from the repository, even where its .gitignore would rule them out.
+    if ignored := private.read_unignored(folder, (), ())[1]:
+        write_tree(without_fixture(with_setting(pack, "", "keep", ignored)), folder)
 
 
 def _settings(

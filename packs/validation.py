@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from packs import briefs
 from packs.changes import Changes
 from packs.hidden_checks import CheckError, CheckResult, check
 from packs.hidden_checks.commands import STATUS_ONLY, UNCONFIRMED, WHOLE_COMMAND
@@ -61,6 +62,9 @@ def validate(pack: Pack, sandbox: Sandbox) -> Findings:
         _about_reference(pack, reference),
         *_cautions(pack, fixture, reference),
     ]
+    if flags := briefs.open_flags(pack):
+        sentence = f"Its brief is flagged, so `assay eval` leaves it out. {briefs.ACCEPT}"
+        findings.append(Finding("warn", sentence, flags))
     return Findings(fails, passes, tuple(findings))
 
 

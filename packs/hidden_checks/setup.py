@@ -14,6 +14,7 @@ from assay.errors import InputError
 from assay_site import home
 from packs.hidden_checks import downloads
 from packs.hidden_checks.registries import lend_settings
+from packs.hidden_checks.shared_setups import holds_only_dependencies, shared_inputs
 from packs.pack import Pack
 from packs.projects import is_build_output
 from packs.sandbox import Job, Limits, Sandbox, runtime
@@ -100,7 +101,15 @@ def prepare(pack: Pack, sandbox: Sandbox) -> Installed:
     """Run the pack's setup, unless this machine has already. Raises SetupError if it fails."""
     if not pack.setup:
         return Installed()
-    facts = f"{FORMAT}\0{pack.setup}\0{tree_hash(pack.fixture)}\0{runtime.interpreter()}"
+    if inputs := shared_inputs(pack):
+        shared = _prepared(pack, sandbox, f"shared {inputs}")
+        if holds_only_dependencies(shared.made):
+            return shared
+    return _prepared(pack, sandbox, tree_hash(pack.fixture))
+
+
+def _prepared(pack: Pack, sandbox: Sandbox, inputs: str) -> Installed:
+    facts = f"{FORMAT}\0{pack.setup}\0{inputs}\0{runtime.interpreter()}"
     cache = home.locate() / "setup" / hashlib.sha256(facts.encode()).hexdigest()[:20]
     record = cache / "made.json"
     cache.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,8 @@
 import shlex
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from django.core.management import call_command
@@ -7,22 +10,24 @@ from django.core.management import call_command
 from assay.errors import InputError
 from assay.tables.reader import read_bytes
 from assay_site.commands import AssayCommand, Output
-from packs import private, starters
+from assay_site.plurals import count
+from packs import briefs, miner, starters
 from packs.dataset.format import dataset_of
 from packs.dataset.starter import dataset_files
 from packs.documentation.format import starter_files
-from packs.expectations import learn_cases, with_setting
+from packs.expectations import learn_cases
 from packs.loader import pack_of_files
 from packs.manifest import NAME
 from packs.pack import Pack
 from packs.sandbox import choose_sandbox
 from packs.tree import File, Tree, write_tree
+from packs.validation import validate
 
-REPOSITORY_OPTIONS = ("from_commit", "repo", "test", "command", "setup", "brief")
+REPOSITORY_OPTIONS = ("from_commit", "from_history", "repo", "test", "command", "setup", "brief")
 
 
 class Command(AssayCommand):
-    help = "Write a new pack: an example, a table of cases, a past fix, or an open bug."
+    help = "Write a new pack: an example, a table of cases, a past fix or an open bug; or a suite."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -33,6 +38,8 @@ class Command(AssayCommand):
         add("--github", action="store_true", help="write the workflow that runs rounds in issues")
         add("--source", metavar="URL", help="with --github: the git address to install Assay from")
         add("--from-commit", metavar="SHA", help="a past fix: its tests become the check")
+        add("--from-history", type=int, metavar="N", help="mine a suite of N past fixes; resumes")
+        add("--since", metavar="DATE", help="with --from-history: no commit before YYYY-MM-DD")
         add("--repo", type=Path, metavar="PATH", help="the git repository (default: this one)")
         add("--test", type=Path, metavar="FILE", action="append", help="a test to hide; repeatable")
         add("--command", metavar="CMD", help="how to run the tests (default: guessed)")
@@ -44,6 +51,8 @@ class Command(AssayCommand):
 
     def run(self, options: Namespace) -> Output | None:
         from_repository = any(getattr(options, name) is not None for name in REPOSITORY_OPTIONS)
+        if options.since and options.from_history is None:
+            raise InputError("--since goes with --from-history N.")
         if options.github:
             if options.name or options.docs or options.dataset or from_repository:
                 raise InputError("--github writes a workflow, not a pack. Give it alone.")
@@ -51,7 +60,7 @@ class Command(AssayCommand):
             return None
         if options.source:
             raise InputError("--source goes with --github. For a pack's repository, use --repo.")
-        folder = _new_folder(options.name)
+        folder = _new_folder(options.name, may_resume=options.from_history is not None)
         if options.dataset:
             if options.docs or from_repository:
                 raise InputError("--dataset takes no other option but --expected.")
@@ -77,6 +86,8 @@ class Command(AssayCommand):
             setup=options.setup,
             brief=_read_brief(options.brief) if options.brief else None,
         )
+        if options.from_history is not None:
+            return self.from_history(folder, wishes, options)
         if options.from_commit:
             pack = starters.from_commit(wishes, options.from_commit)
             notes = (
@@ -100,15 +111,50 @@ class Command(AssayCommand):
         notes += filter(None, [pack.omissions, _excluded(pack)])
         self.note("Running the tests twice, to learn their cases…")
         try:
-            learnt = learn_cases(pack, choose_sandbox())
+            learnt = learn_cases(pack, sandbox := choose_sandbox())
             pack, notes = learnt.pack, [*learnt.notes, *notes]
+            self.note("Validating…")
+            faults = [f.sentence for f in validate(pack, sandbox).findings if f.tone == "bad"]
         except InputError as error:
-            notes.append(f"The tests could not be run yet. {error}")
+            faults = [f"The tests could not be run yet. {error}"]
+        if flags := briefs.open_flags(pack):
+            notes += ["The brief is flagged.", *(f"  {flag}" for flag in flags), briefs.ACCEPT]
+        notes += ["The pack is not ready for a round.", *faults] if faults else []
         output = _written(folder, starters.without_fixture(pack), [*_described(pack), *notes])
-        # These files come from the repository, even where its .gitignore would rule them out.
-        if ignored := private.read_unignored(folder, (), ())[1]:
-            write_tree(starters.without_fixture(with_setting(pack, "", "keep", ignored)), folder)
-        return output
+        starters.write(pack, folder)
+        return replace(output, data=output.data | {"valid": not faults}, passed=not faults)
+
+    def from_history(self, folder: Path, wishes: starters.Wishes, options: Namespace) -> Output:
+        if options.from_commit or options.test or options.brief:
+            raise InputError("--from-history takes no --from-commit, --test or --brief.")
+        if (wanted := options.from_history) < 1:
+            raise InputError(f"--from-history is {wanted}, but must be at least 1.")
+        try:
+            since = date.fromisoformat(options.since) if options.since else None
+        except ValueError:
+            raise InputError(f"--since is {options.since!r}. Write it as YYYY-MM-DD.") from None
+        try:
+            mined = miner.mine(folder, wishes, wanted, since, choose_sandbox(), self.note)
+        except OSError as error:
+            raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+        packs = mined["packs"]
+        lines = [f"{folder}/ holds {count(len(packs), 'pack')}."]
+        for pack in packs:
+            lines.append(f"  {pack['name']}  {pack['date']}  brief: {pack['brief']}")
+            lines += [f"    {flag}" for flag in pack["flags"]]
+            lines += [f"    Flaky, and left out: {case}" for case in pack["flaky"]]
+        if any(pack["flags"] for pack in packs):
+            lines.append(f"Flagged packs stay out of the ranking. {briefs.ACCEPT}")
+        if len(packs) < wanted:
+            lines.append(mined["stopped"] or f"The history ended before {wanted} were found.")
+        if skipped := mined["skipped"]:
+            lines.append(f"Skipped, as {folder / miner.RECORD} says of each commit:")
+            reasons = Counter(each["reason"].splitlines()[0] for each in skipped)
+            lines += [f"  {times:>4}  {reason}" for reason, times in reasons.most_common(12)]
+        if packs:
+            lines.append(f"Next: assay eval {shlex.quote(str(folder))} --models A,B")
+        data = {"suite": folder.name, "folder": str(folder), **mined}
+        return Output(data, "\n".join(lines), bool(packs) and not mined["stopped"])
 
 
 def _from_table(folder: Path, path: Path, expected: str | None) -> Output:
@@ -134,7 +180,7 @@ def _excluded(pack: Pack) -> str:
     )
 
 
-def _new_folder(name: str | None) -> Path:
+def _new_folder(name: str | None, may_resume: bool) -> Path:
     if not name:
         raise InputError("Name the pack, as in `assay init my-task`.")
     folder = Path(name).expanduser()
@@ -143,6 +189,8 @@ def _new_folder(name: str | None) -> Path:
             f"{folder.name or name!r} cannot name a pack. Use up to 100 letters, digits, dots, "
             "dashes or underscores."
         )
+    if may_resume and (folder / miner.RECORD).is_file():
+        return folder
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already. Choose another name.")
     return folder

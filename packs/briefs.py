@@ -1,0 +1,195 @@
+"""Whether the brief of a past fix is fair: it neither gives the fix away nor asks for a guess."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from packs import projects
+from packs.pack import Pack
+from packs.tree import Tree
+
+CLOSING = "Tests that you cannot see will check your change. The existing tests must still pass."
+INTERFACE = "The tests use this interface:"
+ACCEPT = "Mend brief.md, or set `accepted = true` under [history] in pack.toml."
+FEWEST_WORDS = 8
+TOKEN = (
+    r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|%s'''
+    r"""|(?P<text>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)|\b(?P<name>[^\W\d]\w*)"""
+)
+PYTHON, OTHER = re.compile(TOKEN % "#.*"), re.compile(TOKEN % r"//.*|/\*[\s\S]*?\*/")
+DEFINITION = re.compile(
+    r"(?m)^[ \t]*(?:(?:export|default|pub(?:\(\w+\))?|async)\s+)*"
+    r"(?:func(?:\s*\([^)\n]*\))?|function\*?|fn|class|type|struct|enum|trait|interface)"
+    r"\s+(\w+)(?:\([^)\n]*\))?[^{=\n]*"
+)
+PLACEHOLDER = re.compile(r"\$?\{[^}]*\}|%[-+#.\d]*[a-z]|\.[*+]\??|\\[a-zA-Z][*+]?|^\^|\$$")
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """`name` is "flagged", "thin" for little more than a title, or "fair"."""
+
+    name: str
+    flags: tuple[str, ...]
+
+
+def drafted(message: str, before: Tree, after: Tree, hidden: Tree) -> str:
+    """A brief from a commit's message, with the new signatures that the `hidden` tests use."""
+    used = _tokens(_new_tests(before, hidden), "name")
+    old = {found for path in _fixed(before, after) for found in _signatures(before, path)}
+    lines = [
+        f"- `{signature}` in {path}"
+        for path in _fixed(before, after)
+        for name, signature in _signatures(after, path)
+        if name in used and (name, signature) not in old
+    ]
+    interface = [INTERFACE, "\n".join(dict.fromkeys(lines))] if lines else []
+    return "\n\n".join([f"# {message}", *interface, CLOSING]) + "\n"
+
+
+def grade(pack: Pack) -> Grade:
+    """Hold the brief against the reference and the hidden tests, by their words alone."""
+    before, after = pack.fixture, pack.reference or pack.fixture
+    fix = {path: _text(after, path) for path in _fixed(before, after)}
+    tests = _new_tests(before, pack.hidden)
+    fixture = "\n".join(file.text or "" for file in before.values())
+    words, said = set(re.findall(r"\w+", fixture)), set(re.findall(r"\w+", pack.brief))
+    new_names = _tokens(tests, "name") - words
+    named = [name for name in new_names & said if re.match(r"(?i)test.|.+tests?$", name)]
+    named += [p for p in pack.hidden if p not in before and p.rpartition("/")[2] in pack.brief]
+    needed = (new_names & _tokens(fix, "name")) - said
+    found = {
+        "It quotes the fix": list(_quoted(pack.brief, before, fix, fixture)),
+        "It names hidden tests": named,
+        "The tests need a name that is in neither brief nor fixture": [
+            name for name in needed if not _is_tests_own(name, tests)
+        ],
+        "The tests need text that is in neither brief nor fixture": [
+            text
+            for text in _shared_text(tests, fix)
+            if text not in pack.brief and text not in fixture
+        ],
+    }
+    flags = tuple(
+        f"{why}: {', '.join(f'`{each[:80]}`' for each in sorted(set(what))[:5])}."
+        for why, what in found.items()
+        if what
+    )
+    body = pack.brief.replace(CLOSING, "").partition(INTERFACE)[0].strip().partition("\n")[2]
+    return Grade(
+        "flagged" if flags else "thin" if len(body.split()) < FEWEST_WORDS else "fair", flags
+    )
+
+
+def history_of(pack: Pack) -> dict[str, object]:
+    """The [history] table, which only a pack made from a past fix has."""
+    return table if isinstance(table := pack.settings.get("history"), dict) else {}
+
+
+def open_flags(pack: Pack) -> tuple[str, ...]:
+    """The flags that keep a pack out of a ranking: those of a past fix that nobody has accepted."""
+    history = history_of(pack)
+    return grade(pack).flags if history and history.get("accepted") is not True else ()
+
+
+def _text(tree: Tree, path: str) -> str:
+    return (tree[path].text or "") if path in tree else ""
+
+
+def _fixed(before: Tree, after: Tree) -> list[str]:
+    code = (path for path in after if projects.is_code(path) and not projects.is_test(path))
+    return sorted(path for path in code if before.get(path) != after[path])
+
+
+def _new_lines(old: str, new: str) -> list[str]:
+    known = {line.strip() for line in old.splitlines()}
+    return [line for line in new.splitlines() if line.strip() not in known]
+
+
+def _new_tests(before: Tree, hidden: Tree) -> dict[str, str]:
+    def code(tree: Tree, path: str) -> str:
+        tokens = PYTHON if path.endswith(".py") else OTHER
+        return tokens.sub(lambda found: found[0] if found.lastgroup else "", _text(tree, path))
+
+    return {
+        path: "\n".join(_new_lines(code(before, path), code(hidden, path)))
+        for path in filter(projects.is_code, hidden)
+    }
+
+
+def _tokens(sources: dict[str, str], kind: str) -> set[str]:
+    """Each "name" or quoted "text" outside comments and docstrings."""
+    return {
+        found[kind]
+        for path, source in sources.items()
+        for found in (PYTHON if path.endswith(".py") else OTHER).finditer(source)
+        if found[kind]
+    }
+
+
+def _is_tests_own(name: str, tests: dict[str, str]) -> bool:
+    """The tests bind it themselves, so it is chance that the fix has it too."""
+    binds = (
+        rf"(?m)^[ \t]*(\w+, *)*{name}(, *\w+)* *:?= |\b(def|class|as|for|let|var|const) {name}\b"
+    )
+    return any(re.search(binds, source) for source in tests.values())
+
+
+def _shared_text(tests: dict[str, str], fix: dict[str, str]) -> set[str]:
+    """Wording that the tests expect and the fix supplies, either perhaps with gaps to fill."""
+
+    def pieces(sources: dict[str, str]) -> set[str]:
+        parts = (
+            part for text in _tokens(sources, "text") for part in PLACEHOLDER.split(text[1:-1])
+        )
+        plain = (part.replace("\\", "").strip() for part in parts)
+        return {part for part in plain if len(part) >= 4 and re.search(r"[^\W\d]{2}", part)}
+
+    expected, supplied = pieces(tests), pieces(fix)
+    all_expected, all_supplied = "\n".join(expected), "\n".join(supplied)
+    return {text for text in expected if text in all_supplied} | {
+        text for text in supplied if " " in text and text in all_expected
+    }
+
+
+def _quoted(brief: str, before: Tree, fix: dict[str, str], fixture: str) -> Iterator[str]:
+    def squeezed(text: str) -> str:
+        return "".join(text.split())
+
+    def is_logic(code: str) -> bool:
+        return len(squeezed(code)) >= 5 and bool(re.search(r"[=<>+*%\[]| [-/] |\w\([^)]", code))
+
+    prose = re.sub(r"(?m)^- `.*` in \S+$", "", brief)
+    spans, said, known = re.findall(r"`+([^`\n]+)`", prose), squeezed(prose), squeezed(fixture)
+    for path, source in fix.items():
+        for line in _new_lines(_text(before, path), source):
+            if re.match(r"\s*(#|//|\*|>>>|(async )?def |class )", line) or DEFINITION.match(line):
+                continue
+            whole = line.strip().removeprefix("return ").rstrip(":;{ ")
+            for code in (whole, *(span for span in spans if squeezed(span) in squeezed(line))):
+                if is_logic(code) and squeezed(code) in said and squeezed(code) not in known:
+                    yield code
+
+
+def _signatures(tree: Tree, path: str) -> list[tuple[str, str]]:
+    """Each definition, as the name that a test would use and its first line."""
+    if not path.endswith(".py"):
+        return [(found[1], found[0].strip()) for found in DEFINITION.finditer(_text(tree, path))]
+    try:
+        return list(_python_signatures(ast.parse(_text(tree, path)).body, ""))
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+
+
+def _python_signatures(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, str]]:
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            bases = ", ".join(map(ast.unparse, node.bases))
+            yield node.name, f"class {node.name}({bases})".removesuffix("()")
+            yield from _python_signatures(node.body, node.name)
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            keyword = "def" if isinstance(node, ast.FunctionDef) else "async def"
+            full = f"{owner}.{node.name}".lstrip(".")
+            name = owner if node.name == "__init__" else node.name
+            yield name, f"{keyword} {full}({ast.unparse(node.args)})"

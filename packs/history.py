@@ -1,0 +1,75 @@
+"""A repository's commits, newest first, with what is known of each before any test is run."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from packs import git, projects
+
+TRAILER = re.compile(r"(?im)^[\w-]+-(by|id|to):.*\n?")
+MERGE_TITLE = re.compile(r"\AMerge (pull request|branch|remote-tracking branch|tag)\b.*\s*")
+MOST_FILES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    #: It lies on the line of first parents, and did not come in by a merge.
+    is_main: bool
+
+
+def commits(repo: Path, since: date | None = None) -> Iterator[Commit]:
+    """The commits that HEAD holds, from the day `since` in UTC. A merge precedes what it merged."""
+    head = git.full_sha(repo, "HEAD")
+    main = set(_lines(repo, "rev-list", "--first-parent", head))
+    limit = [f"--since={since}T00:00:00Z"] if since else []
+    for line in _lines(repo, "rev-list", "--date-order", "--parents", *limit, head):
+        sha, *parents = line.split()
+        yield Commit(sha, tuple(parents), sha in main)
+
+
+def merged_by(repo: Path, sha: str) -> list[str]:
+    """The commits that a merge brought in, oldest first. None for any other commit."""
+    return _lines(repo, "rev-list", "--reverse", f"{sha}^..{sha}")[:-1]
+
+
+def objection(repo: Path, commit: Commit) -> str:
+    """Why the commit makes no task, judged by the files that it changes. Empty if it may."""
+    if not commit.parents:
+        return "It has no parent here, so nothing came before it."
+    if len(commit.parents) > 1 and not commit.is_main:
+        return "It is a merge into a side branch."
+    listed = git.git(repo, "diff-tree", "-r", "-z", "--name-only", commit.parents[0], commit.sha)
+    paths = [os.fsdecode(path) for path in listed.split(b"\0")[:-1]]
+    if not any(map(projects.is_test, paths)):
+        return "It changes no test."
+    if not any(projects.is_code(path) and not projects.is_test(path) for path in paths):
+        return "It changes no code but tests."
+    if len(paths) > MOST_FILES:
+        return f"It changes more than {MOST_FILES} files, which is too much for one task."
+    return ""
+
+
+def message(repo: Path, sha: str) -> str:
+    """What the authors said of a change. For a merge, that includes the commits that it merged."""
+    own = _message(repo, sha)
+    said = [MERGE_TITLE.sub("", own), *(_message(repo, each) for each in merged_by(repo, sha)[:20])]
+    return "\n\n".join(dict.fromkeys(s for s in said if s and not MERGE_TITLE.match(s))) or own
+
+
+def day(repo: Path, sha: str) -> str:
+    """When it was committed, as YYYY-MM-DD."""
+    return _lines(repo, "log", "-1", "--no-show-signature", "--format=%cs", sha)[0]
+
+
+def _message(repo: Path, sha: str) -> str:
+    said = git.git(repo, "log", "-1", "--no-show-signature", "--format=%B", sha)
+    return TRAILER.sub("", said.decode(errors="replace")).strip()
+
+
+def _lines(repo: Path, *arguments: str) -> list[str]:
+    return git.git(repo, *arguments).decode().splitlines()
