@@ -79,7 +79,22 @@ def _make_branch(github: GitHub, link: IssueRound, attempt: Attempt) -> None:
                 f"{error} The attempt changes a workflow file, which a workflow's own token may "
                 f"not do. Give Assay a token that may, as GITHUB_TOKEN. {AGAIN}"
             ) from None
+        is_refused = error.status in (403, 404, 422) and not error.is_outage
+        if is_refused and _workflows(github, link.base_commit) != _workflows(
+            github, link.base_branch
+        ):
+            raise InputError(
+                f"{error} The branch starts at {link.base_commit[:10]}, whose workflows differ "
+                f"from those of `{link.base_branch}`. GitHub may take that for a change to them, "
+                "which a workflow's own token may not make. Give Assay a token with `workflows: "
+                f"write`, as GITHUB_TOKEN. {AGAIN}"
+            ) from None
         raise
+
+
+def _workflows(github: GitHub, ref: str) -> object:
+    listed: Any = github.find("contents/.github/workflows", ref=ref)
+    return {(each["name"], each["sha"]) for each in listed or ()}
 
 
 def _steps(github: GitHub, link: IssueRound, changes: Changes) -> list[list[dict[str, Any]]]:

@@ -45,23 +45,35 @@ jobs:
           echo "$RUNNER_TEMP/assay/bin" >> "$GITHUB_PATH"
       - name: Check for drift
         if: steps.install.outcome == 'success'
-        run: assay drift-check --frozen assay-frozen --save
+        run: |
+          # The branch assay-drift holds each file's longer history, and what that grew from.
+          # A file that has been frozen anew, or deleted, is taken as the default branch has it.
+          for file in assay-frozen/monitors/*.json; do
+            base=$(git rev-parse -q --verify "origin/assay-drift:base/${file#*/}") || continue
+            if [[ "$base" == "$(git rev-parse "HEAD:$file")" ]]; then
+              git show "origin/assay-drift:$file" > "$file"
+            fi
+          done
+          assay drift-check --frozen assay-frozen --save
         env:
           # One of these is enough.
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-      - name: Commit the longer history
+      - name: Commit the longer history to a branch of its own
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           git add assay-frozen
-          if git diff --cached --quiet; then exit 0; fi
+          tree=$(printf '040000 tree %s\t%s\n' \
+            "$(git write-tree --prefix=assay-frozen/)" assay-frozen \
+            "$(git rev-parse HEAD:assay-frozen)" base | git mktree)
+          parents=()
+          if last=$(git rev-parse -q --verify origin/assay-drift); then parents=(-p "$last"); fi
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
-          git commit --quiet -m "Record a drift check"
+          commit=$(git commit-tree "${parents[@]}" -m "Record a drift check" "$tree")
           gh auth setup-git
-          git pull --quiet --rebase
-          git push --quiet
+          git push --quiet origin "$commit:refs/heads/assay-drift"

@@ -22,12 +22,22 @@ jobs:
       contents: read
     outputs:
       permission: ${{ steps.ask.outputs.permission }}
+      queue: ${{ steps.ask.outputs.queue }}
     steps:
       - id: ask
         name: Look up the sender's permission
         env:
           GH_TOKEN: ${{ github.token }}
+          COMMENT: ${{ github.event.comment.body }}
         run: |
+          # A queue holds one waiting run. A comment that makes no choice gets a queue of its own.
+          queue=issue
+          if [[ -n "$COMMENT" ]] && ! awk '
+            /^ ? ? ?(```|~~~)/ { fenced = !fenced }
+            !fenced && tolower($0) ~ /^[ \t]*\/assay[ \t]+choose:?[ \t]+[^ \t\r]/ { found = 1 }
+            END { exit !found }' <<< "$COMMENT"
+          then queue="$GITHUB_RUN_ID"; fi
+          echo "queue=$queue" >> "$GITHUB_OUTPUT"
           path="repos/$GITHUB_REPOSITORY/collaborators/$GITHUB_ACTOR/permission"
           permission=$(gh api "$path" --jq .permission) || permission=unknown
           echo "permission=$permission" >> "$GITHUB_OUTPUT"
@@ -38,7 +48,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     concurrency:
-      group: assay-${{ github.event.issue.number }}
+      group: assay-${{ github.event.issue.number }}-${{ needs.sender.outputs.queue }}
       cancel-in-progress: false
     permissions:
       contents: write
