@@ -59,7 +59,8 @@ def perform(row: RunAnswer, lease: jobs.Lease) -> None:
 
 def _source(run: Run) -> str:
     rounds = run.rounds.order_by("pk")
-    return cache.key(list(rounds.values_list("status", "passed", "judged", "generation__finished")))
+    states = rounds.values_list("status", "passed", "judged", "generation__finished")
+    return cache.key([*states, hashes.digest(run.suite)])
 
 
 def _work_out(run: Run, question: Question) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from assay.hashes import digest
 from packs.cases import chosen
 from packs.kinds import kind_named
 from packs.models import PackVersion
+from rounds import suite_notes
 from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
 from rounds.batch.sender import CHUNK
@@ -63,7 +64,7 @@ def start_run(
         require_gradable(version)
         if kind_named(version.kind).in_workspace and cap not in (None, Cap()):
             raise InputError(
-                f"No cap holds {version.name}'s attempts, which have ceilings instead."
+                f"No cap holds {version.name} beside other kinds of pack. Run code packs apart."
             )
     cases = [kind_named(version.kind).cases(version) for version in versions]
     asks = bool(models) or not sent
@@ -151,6 +152,14 @@ def run_results(run: Run, *, with_text: bool = False) -> "Results":
                 columns[name].append(cell)
             packs.append(round_.version.name)
     notes = ["The models are simulated."] * any(round_.simulated for round_ in rounds)
+    if run.suite:
+        cells = list(zip(columns["system"], columns["item"], strict=True))
+        rows = zip(columns["system"], columns["item"], columns["value"], strict=True)
+        notes += suite_notes.notes(run.suite, rows)
+        for system, pack in suite_notes.owed(run.suite, cells):
+            for name in COLUMNS:
+                columns[name].append({"system": system, "item": pack, "groups": pack}.get(name))
+            packs.append(pack)
     for name, counts in remarks.items():
         if listed := ", ".join(f"{n:,} of {system}" for system, n in sorted(counts.items())):
             notes.append(f"{REMARKS[name]}: {listed}.")

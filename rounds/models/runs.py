@@ -29,7 +29,7 @@ class Run(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     rounds = models.ManyToManyField(Round, related_name="runs")
-    #: A hash of its rounds' ids, so that the same request gives the same run.
+    #: A hash of its rounds' ids, or of a suite's request, so that asking again gives this run.
     plan = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(default=timezone.now, db_index=True)
     started_by = models.TextField(blank=True)
@@ -37,6 +37,8 @@ class Run(models.Model):
     labels = models.JSONField(default=dict)
     choice = models.CharField(max_length=8, blank=True)
     revealed_at = models.DateTimeField(null=True)
+    #: Of a run of code packs: what was asked and how far it got, as `suite_runs` records them.
+    suite = models.JSONField(default=dict)
 
     objects = RunQuerySet.as_manager()
 
@@ -74,7 +76,8 @@ class Run(models.Model):
     @property
     def problems(self) -> list[str]:
         """Why rounds fell short, if any did."""
-        return list(dict.fromkeys(job.problem for job in self.generations if job.problem))
+        found = [self.suite.get("problem"), *(job.problem for job in self.generations)]
+        return list(dict.fromkeys(filter(None, found)))
 
 
 class RunAnswer(CachedAnswer):

@@ -56,11 +56,13 @@ def _about(run: Run) -> dict[str, Any]:
     """`version` is that of the run's only pack, and None for a suite."""
     rounds = list(run.rounds.select_related("version__pack").order_by("created"))
     versions = {round_.version for round_ in rounds}
+    packs = f"{len(run.suite.get('tasks', versions))} packs"
+    is_one = len(versions) == 1 == len(run.suite.get("tasks", versions))
     return {
         "run": run,
         "rounds": rounds,
-        "version": rounds[0].version if len(versions) == 1 else None,
-        "title": rounds[0].version.name if len(versions) == 1 else f"{len(versions)} packs",
+        "version": rounds[0].version if is_one else None,
+        "title": rounds[0].version.name if is_one else run.suite.get("name") or packs,
         "simulated": any(round_.simulated for round_ in rounds),
         "size": sum(round_.size for round_ in rounds),
     }

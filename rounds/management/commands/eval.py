@@ -11,9 +11,11 @@ from assay.tables import read_table
 from assay_site import comparison_flags
 from assay_site.commands import AssayCommand, Output
 from assay_site.plurals import count
+from packs.kinds import kind_named
 from packs.models import PackVersion
-from packs.store import require_valid, resolve
-from rounds import runs
+from packs.store import require_valid
+from packs.suites import suite_of
+from rounds import runs, suite_runs
 from rounds.batch import caps
 from rounds.figures import spending
 from rounds.management.run_board import link_of
@@ -32,10 +34,13 @@ class Command(AssayCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("packs", metavar="PACK", nargs="*", help="a folder, or a stored pack's name")
+        add(
+            "packs", metavar="PACK", nargs="*", help="a pack's folder or name, or a folder of packs"
+        )
         add("--models", "--model", metavar="A,B", action="append", help="provider:name of each")
         add("--n", "-n", type=int, metavar="N", help="answer each case N times")
         add("--limit", type=int, metavar="N", help="only the first N cases of each pack")
+        add("--race", action="store_true", help="code packs: drop a model that is clearly worse")
         add("--fresh", action="store_true", help="ask again for outputs that are stored")
         add("--resume", metavar="RUN", help="go on with this run, as one that was --fresh needs")
         add(
@@ -53,6 +58,9 @@ class Command(AssayCommand):
         comparison_flags.check_flags(options)
         began = timezone.now()
         run = self.resumed(options) if options.resume else self.started(options)
+        if run.suite:
+            with self.progress("Tasks") as tell:
+                suite_runs.advance(run, caps.from_flags(options), tell)
         for job in run.generations.select_related("round__pack"):
             self.wait(Generation.objects.filter(pk=job.pk), job.round.pack.name)
         self.wait(Attempt.objects.filter(round__runs=run), "Attempts")
@@ -63,7 +71,8 @@ class Command(AssayCommand):
     def started(self, options: Namespace) -> Run:
         if not options.packs:
             raise InputError("Name a pack. `assay init NAME --dataset FILE` writes one.")
-        versions = [resolve(name, self.note) for name in options.packs]
+        suite = suite_of(options.packs, self.note)
+        versions = suite.versions
         sent, cap = _sent(options.outputs, versions[0]), caps.from_flags(options)
         systems = list(sent)
         for version in versions if options.models or not sent else ():
@@ -72,6 +81,11 @@ class Command(AssayCommand):
                 raise InputError(f"{min(clash)} names both a model and sent outputs. Rename those.")
         if options.baseline:
             runs.baseline_among(options.baseline, systems)
+        is_code = not sent and all(kind_named(version.kind).in_workspace for version in versions)
+        if options.race and not is_code:
+            raise InputError("--race takes code packs only.")
+        if options.limit is not None and is_code:
+            raise InputError("--limit picks a pack's cases, and a code pack has one. Leave it out.")
         start = partial(
             runs.start_run, limit=options.limit, cap=cap, fresh=options.fresh, sent=sent
         )
@@ -79,12 +93,18 @@ class Command(AssayCommand):
             for version in versions:
                 runs.require_gradable(version)
                 require_valid(version)
-        run = start(versions, options.models, options.n, max_tokens=options.reply_tokens)
+        if is_code:
+            how = {"race": options.race, "fresh": options.fresh, "max_tokens": options.reply_tokens}
+            run = suite_runs.plan_run(suite, options.models, options.n, **how)
+        else:
+            for note in suite.notes:
+                self.note(note)
+            run = start(versions, options.models, options.n, max_tokens=options.reply_tokens)
         self.note(f"Working on {run}.")
         return run
 
     def resumed(self, options: Namespace) -> Run:
-        own = ("packs", "models", "n", "limit", "fresh", "outputs", "reply_tokens")
+        own = ("packs", "models", "n", "limit", "fresh", "race", "outputs", "reply_tokens")
         if any(getattr(options, name) for name in own):
             raise InputError("--resume goes on with a run's own packs and models. Leave them out.")
         if not (run := Run.objects.named(options.resume)):
@@ -117,7 +137,8 @@ def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any],
         f"{count(calls, 'new call')}. {spending(receipt)}" if calls else "No new call was made."
     ]
     outputs = Document.objects.filter(generation__in=jobs, call__sent__lt=began)
-    if reused := outputs.count():
+    earlier = Attempt.objects.filter(round__runs=run, finished__lt=began)
+    if reused := outputs.count() + earlier.count():
         lines.append(f"Reused: {count(reused, 'stored output')}. To ask again, add --fresh.")
     if problems:
         how = f"assay eval --resume {run.short_id}" if is_fresh else "give the same command again"
@@ -129,9 +150,9 @@ def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any],
         "url": link_of(run),
         "rounds": [str(pk) for pk in run.rounds.order_by("created").values_list("pk", flat=True)],
         "complete": not problems,
-        "capped": any(job.capped for job in jobs),
+        "capped": any(job.capped for job in jobs) or suite_runs.CAPPED in " ".join(problems),
         "problems": problems,
         "calls": calls,
         "receipt": receipt.as_json(),
     }
-    return facts, lines
+    return facts | ({"suite": run.suite} if run.suite else {}), lines
