@@ -90,8 +90,10 @@ def _proven(pack: Pack, sandbox: Sandbox) -> tuple[Pack, list[str]]:
     if after.pack.check.expected:
         before = steady_before(after.pack, sandbox, RUNS, after.unsteady)
         pack, flaky, more = before.pack, list(before.unsteady), 1
+    elif after.unsteady:
+        raise PackError(f"No test passes every time after the change. {after.notes[-1]}")
     else:  # The command names no case that passes, so only its verdicts can be compared.
-        pack, flaky, more = after.pack, list(after.unsteady), RUNS
+        pack, flaky, more = after.pack, [], RUNS
     for _ in range(more):
         if bad := [f.sentence for f in validate(pack, sandbox).findings if f.tone == "bad"]:
             raise PackError(" ".join(bad))
