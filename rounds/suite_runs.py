@@ -53,15 +53,26 @@ def plan_run(
     if race and len(systems) < 2:
         raise InputError("A race needs at least two models.")
     version = digest(sorted(each.hash for each in suite.versions))
-    asked = {"systems": systems, "n": n, "race": race, "fresh": fresh, "max_tokens": max_tokens}
+    asked: dict[str, object] = {
+        "systems": systems,
+        "n": n,
+        "race": race,
+        "fresh": fresh,
+        "max_tokens": max_tokens,
+    }
     tasks = []
     for each in suite.versions:
         history = briefs.history_of(each.load())
         facts = {key: str(history[key]) for key in ("commit", "date") if key in history}
         tasks.append({"pack": each.name, "hash": each.hash, **facts})
-    about = {"name": suite.name, "flagged": suite.flagged, "version": version[:8], "tasks": tasks}
+    about: dict[str, object] = {
+        "name": suite.name,
+        "flagged": suite.flagged,
+        "version": version[:8],
+        "tasks": tasks,
+    }
     plan = uuid4().hex if fresh else digest([version, asked])
-    state = {"dropped": {}, "saved": 0, "problem": UNFINISHED}
+    state: dict[str, object] = {"dropped": {}, "saved": 0, "problem": UNFINISHED}
     run, is_new = Run.objects.get_or_create(plan=plan, defaults={"suite": asked | about | state})
     if not is_new:
         _record(run, **about)
