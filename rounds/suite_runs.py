@@ -63,8 +63,8 @@ def plan_run(
     tasks = []
     for each in suite.versions:
         history = briefs.history_of(each.load())
-        facts = {key: str(history[key]) for key in ("commit", "date") if key in history}
-        tasks.append({"pack": each.name, "hash": each.hash, **facts})
+        facts: dict[str, str] = {k: str(history[k]) for k in ("commit", "date") if k in history}
+        tasks.append(dict(facts, pack=each.name, hash=each.hash))
     about: dict[str, object] = {
         "name": suite.name,
         "flagged": suite.flagged,
