@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from assay_site.models import Role, SignInLink, User
+from tests.environment import eventually
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -62,6 +63,13 @@ def sign_in(page, link):
     page.goto(link)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url(lambda url: "/sign-in/" not in url)
+
+
+def intercept(page, pattern, handler, **options):
+    """`page.route`, once it holds: a request sent straight after it may still go through."""
+    page.route("**/is-intercepted", lambda route: route.fulfill(status=204))
+    page.route(pattern, handler, **options)
+    eventually(lambda: page.evaluate("fetch('/is-intercepted').then((r) => r.status === 204)"))
 
 
 def accessibility_faults(page):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from rating.models import Rater, Rating, Turn
 from rating.queue import members
-from tests.browser import accessibility_faults
+from tests.browser import accessibility_faults, intercept
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 
@@ -77,7 +77,7 @@ def test_a_failed_save_keeps_the_form_says_so_and_can_be_retried(seated, fault):
     page = seated(make_study())
     page.get_by_label("Comment").fill("worth keeping")
     page.keyboard.press("Escape")
-    page.route("**/rate/**", fail)
+    intercept(page, "**/rate/**", fail)
     page.keyboard.press("4")
     expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
     expect(page.get_by_role("radio", name="4")).to_be_checked()

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rating.models import Rating, Turn
+from tests.browser import intercept
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 
@@ -197,7 +198,7 @@ def test_a_queue_is_finished_through_back_a_skip_and_a_failed_save(new_page, han
 
 def test_an_answer_changed_during_a_slow_save_is_the_one_stored(new_page):
     rater, held = seat(new_page, Mouse, ["categories"]), []
-    rater.page.route("**/rate/**", lambda route: held.append(route), times=1)
+    intercept(rater.page, "**/rate/**", lambda route: held.append(route), times=1)
     rater.hand.button("Skip this one")
     rater.rate()
     rater.hand.comment("typed late")
