@@ -94,6 +94,7 @@ def test_a_disk_that_takes_no_more_is_named_in_import_and_restore(new_site, tmp_
     assert second.json("restore", backup)["tables"]["rating.Item"] == 60
 
 
+@pytest.mark.sqlite
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="sets a limit of SQLite's")
 def test_a_full_database_is_named(transactional_db, bring):
     with connection.cursor() as cursor:
