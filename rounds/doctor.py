@@ -11,7 +11,7 @@ from django.conf import settings
 from assay.errors import InputError
 from assay_site.diagnosis import Finding, Health
 from packs.sandbox import SandboxError
-from rounds.harnesses.agents.definition import BUILTIN, agent_files
+from rounds.harnesses.agents.files import BUILTIN, agent_files
 from rounds.harnesses.agents.installation import NotInstalled, locate
 from rounds.providers import Model, ProviderError, available_providers, default_models, parse_models
 from rounds.providers.catalogue import PROVIDERS, defaults_of

@@ -1,7 +1,7 @@
 """What stands between a model and a case. In a workspace: our loop, or an agent."""
 
 from assay.errors import InputError
-from rounds.harnesses.agents.definition import agent_files, own_folder
+from rounds.harnesses.agents.files import agent_files, own_folder
 from rounds.harnesses.agents.harness import Agent
 from rounds.harnesses.loop import ToolLoop
 from rounds.harnesses.protocol import Harness

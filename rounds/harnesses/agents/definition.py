@@ -8,9 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from assay.errors import InputError
-from assay_site import home
+from rounds.harnesses.agents.files import BUILTIN
 
-BUILTIN = Path(__file__).with_name("builtin")
 NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,39}")
 
 
@@ -38,17 +37,6 @@ class Definition(BaseModel):
         if not isinstance(env, dict):
             return env
         return {n: str(v).lower() if isinstance(v, int | float) else v for n, v in env.items()}
-
-
-def own_folder() -> Path:
-    """Where the user's agents are defined."""
-    return home.locate() / "agents"
-
-
-def agent_files() -> dict[str, Path]:
-    """Each agent's file by its name. A user's own takes the place of a built-in one."""
-    files = [*sorted(BUILTIN.glob("*.toml")), *sorted(own_folder().glob("*.toml"))]
-    return {file.stem.lower(): file for file in files}
 
 
 def read_definition(file: Path) -> Definition:

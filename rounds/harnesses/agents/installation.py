@@ -6,12 +6,16 @@ import shutil
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assay.errors import InputError
 from assay.hashes import digest
 from packs.sandbox import Job, Sandbox, choose_sandbox, runtime
 from packs.tree import scratch_folder
-from rounds.harnesses.agents.definition import BUILTIN, Definition, read_definition
+from rounds.harnesses.agents.files import BUILTIN
+
+if TYPE_CHECKING:
+    from rounds.harnesses.agents.definition import Definition
 
 #: These are taken from the sandbox's own PATH: the host's may hold a version manager's stand-ins.
 INTERPRETERS = ("python", "python3", "node", "sh", "bash")
@@ -26,7 +30,7 @@ class NotInstalled(InputError):
 class Installation:
     """`command` has whole paths. `instructions` is the text that the definition names, if any."""
 
-    definition: Definition
+    definition: "Definition"
     command: list[str]
     readable: list[Path]
     instructions: bytes | None
@@ -35,6 +39,9 @@ class Installation:
 
 def locate(file: Path, sandbox: Sandbox | None = None) -> Installation:
     """The agent that `file` defines. Raises `InputError` if it cannot run in this sandbox."""
+    # pydantic would add a tenth of a second to every command.
+    from rounds.harnesses.agents.definition import read_definition
+
     definition = read_definition(file)
     program = _program(definition, file)
     sandbox = sandbox or choose_sandbox()
@@ -69,7 +76,7 @@ def _beside(file: Path, path: str) -> Path:
     return (file.parent / Path(path).expanduser()).resolve()
 
 
-def _program(definition: Definition, file: Path) -> Path:
+def _program(definition: "Definition", file: Path) -> Path:
     name = definition.command[0]
     search = runtime.environment(file.parent)["PATH"] if name in INTERPRETERS else None
     wanted = str(file.parent / Path(name).expanduser()) if "/" in name else name
@@ -112,7 +119,7 @@ def _shown(paths: list[Path]) -> list[Path]:
     return paths
 
 
-def _instructions(definition: Definition, file: Path) -> bytes | None:
+def _instructions(definition: "Definition", file: Path) -> bytes | None:
     if not definition.instructions:
         return None if definition.instructions is None else b""
     try:

@@ -6,7 +6,7 @@ import pytest
 from packs.loader import load_pack
 from packs.sandbox import NoSandbox, sandbox_named
 from packs.store import store
-from rounds.harnesses.agents.definition import own_folder
+from rounds.harnesses.agents.files import own_folder
 from rounds.start import start_round
 from tests.rounds.packs import RIGHT, write_pack
 

@@ -13,7 +13,7 @@ from rounds import doctor
 from rounds.board.masks import Mask
 from rounds.github.issue_commands import wishes_in
 from rounds.harnesses.agents.channel import Exchange
-from rounds.harnesses.agents.definition import own_folder
+from rounds.harnesses.agents.files import own_folder
 from rounds.harnesses.agents.harness import Agent
 from rounds.harnesses.agents.installation import locate
 from rounds.models import Call
