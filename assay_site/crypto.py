@@ -15,21 +15,22 @@ from assay_site import home
 PURPOSE = "assay secrets at rest"
 
 
-def encrypt(text: str) -> str:
-    return _cipher().encrypt(text.encode()).decode()
+def encrypt(text: str, password: str = "") -> str:
+    """With a `password`, reading it back takes that as well as the site's key."""
+    return _cipher(password).encrypt(text.encode()).decode()
 
 
-def decrypt(stored: str) -> str | None:
+def decrypt(stored: str, password: str = "") -> str | None:
     """The text, or None if it was encrypted under a key that this site does not have."""
     try:
-        return _cipher().decrypt(stored.encode()).decode()
+        return _cipher(password).decrypt(stored.encode()).decode()
     except InvalidToken:
         return None
 
 
-def _cipher() -> MultiFernet:
+def _cipher(password: str) -> MultiFernet:
     secrets = [str(settings.SECRET_KEY)]
     if (settings.ASSAY_HOME / home.KEY_FILE).exists():  # From before ASSAY_SECRET_KEY was set.
         secrets.append(home.secret_key(settings.ASSAY_HOME))
-    keys = (salted_hmac(PURPOSE, "", secret, algorithm="sha256").digest() for secret in secrets)
+    keys = (salted_hmac(PURPOSE, password, each, algorithm="sha256").digest() for each in secrets)
     return MultiFernet([Fernet(urlsafe_b64encode(key)) for key in keys])

@@ -3,4 +3,5 @@
 EVERY = {
     "assay_site.jobs.sweep": 5,
     "assay_site.throttle.forget_old_windows": 600,
+    "assay_site.forms.submissions.forget_old": 3600,
 }

@@ -77,6 +77,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "assay_site.middleware.content_security_policy",
+    "assay_site.forms.submissions.FormsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -123,7 +124,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "assay_site.forms.FormRenderer"
+FORM_RENDERER = "assay_site.forms.renderer.FormRenderer"
 
 _plotly = find_spec("plotly")
 assert _plotly and _plotly.origin

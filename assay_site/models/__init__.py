@@ -1,6 +1,7 @@
 from assay_site.models.jobs import CachedAnswer, Job
 from assay_site.models.log import LogEntry
 from assay_site.models.people import ApiToken, Role, SignInLink, User
+from assay_site.models.submissions import Submission
 from assay_site.models.throttle import ThrottleWindow
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "LogEntry",
     "Role",
     "SignInLink",
+    "Submission",
     "ThrottleWindow",
     "User",
 ]

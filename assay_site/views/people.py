@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from assay_site.access import requires
 from assay_site.addresses import link_to, works_only_locally
+from assay_site.forms import ask_first, guard, one_at_a_time
 from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
 from assay_site.pagination import paged
 
@@ -38,9 +39,11 @@ def people(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
+@one_at_a_time
 def person(request: HttpRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
     form = PersonForm(request.POST or None, instance=user)
+    guard(request, form)
     if form.is_valid() and user == request.user and form.has_changed():
         form.add_error(None, "You cannot change your own access. Ask another admin.")
     if form.is_valid():
@@ -85,6 +88,8 @@ def tokens(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=token_id)
+    consequence = "Whatever uses it is refused from then on. This cannot be undone."
+    ask_first(request, f"Revoke the {token}?", consequence, "Revoke")
     with transaction.atomic():
         LogEntry.record(request.user, "revoked", token)
         token.delete()
