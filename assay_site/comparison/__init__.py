@@ -9,14 +9,3 @@ from assay_site.comparison.outputs import Output, asked_refs, side_by_side
 from assay_site.comparison.page import page_context
 from assay_site.comparison.prices import PricesForm, priceable
 from assay_site.comparison.question import Question
-
-__all__ = [
-    "Output",
-    "PricesForm",
-    "Question",
-    "asked_refs",
-    "digest",
-    "page_context",
-    "priceable",
-    "side_by_side",
-]

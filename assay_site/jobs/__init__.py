@@ -2,16 +2,3 @@
 
 from assay_site.jobs.dispatch import finish, resume, run_here, stop, submit, sweep, wait
 from assay_site.jobs.leases import Lease, LeaseLost, Stopping
-
-__all__ = [
-    "Lease",
-    "LeaseLost",
-    "Stopping",
-    "finish",
-    "resume",
-    "run_here",
-    "stop",
-    "submit",
-    "sweep",
-    "wait",
-]

@@ -13,24 +13,3 @@ from calibration.models.prices import Prices
 from calibration.models.reports import SiteReport
 from calibration.models.tunings import Tuning
 from calibration.models.validations import GateTrial
-
-__all__ = [
-    "Alert",
-    "AuditSettings",
-    "BaselineReset",
-    "ChartPoint",
-    "Delivery",
-    "Destination",
-    "DriftStatus",
-    "GateTrial",
-    "Headline",
-    "Lapse",
-    "LedgerEntry",
-    "Monitor",
-    "MonitorRun",
-    "Prices",
-    "SensitivityTest",
-    "Series",
-    "SiteReport",
-    "Tuning",
-]

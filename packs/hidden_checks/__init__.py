@@ -9,18 +9,6 @@ from packs.hidden_checks.setup import SetupError, prepare
 from packs.pack import Pack
 from packs.sandbox import Sandbox, SandboxError
 
-__all__ = [
-    "CheckError",
-    "CheckResult",
-    "Failure",
-    "Outcome",
-    "Row",
-    "SetupError",
-    "check",
-    "prepare",
-    "run_command",
-]
-
 
 def check(pack: Pack, changes: Changes, sandbox: Sandbox) -> CheckResult | CheckError:
     """Check a fresh copy of the fixture with `changes` made to it."""

@@ -7,16 +7,3 @@ from packs.models.corpora import (
     SnapshotNames,
 )
 from packs.models.versions import PackArchive, PackVersion, StoredPack, Validation
-
-__all__ = [
-    "Corpus",
-    "CorpusFile",
-    "CorpusSymbol",
-    "PackArchive",
-    "PackVersion",
-    "SkippedFile",
-    "Snapshot",
-    "SnapshotNames",
-    "StoredPack",
-    "Validation",
-]

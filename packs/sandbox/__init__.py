@@ -12,17 +12,6 @@ from packs.sandbox.bubblewrap import Bubblewrap
 from packs.sandbox.landlock import Landlock
 from packs.tree import scratch_folder
 
-__all__ = [
-    "Completed",
-    "Job",
-    "Limits",
-    "NoSandbox",
-    "Sandbox",
-    "SandboxError",
-    "choose_sandbox",
-    "sandbox_named",
-]
-
 ISOLATING = ("bubblewrap", "landlock")
 OPT_OUT = "To run model-written code with no sandbox, at your own risk, set ASSAY_SANDBOX=none."
 

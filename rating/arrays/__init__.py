@@ -4,5 +4,3 @@ from rating.arrays.loader import load
 from rating.arrays.samples import Sample
 from rating.arrays.study import Scores, StudyData
 from rating.arrays.tables import ORDERS, Items, Ratings
-
-__all__ = ["ORDERS", "Items", "Ratings", "Sample", "Scores", "StudyData", "load"]

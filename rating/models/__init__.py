@@ -9,31 +9,3 @@ from rating.models.ratings import EarlierRating, Rating
 from rating.models.results import StoredResult
 from rating.models.studies import Criterion, Rubric, Study
 from rating.models.uploads import Upload, UploadPart
-
-__all__ = [
-    "Criterion",
-    "Delivery",
-    "Desk",
-    "DocumentScore",
-    "EarlierRating",
-    "GateVersion",
-    "GoldenSet",
-    "Holdout",
-    "Invite",
-    "Item",
-    "JudgeRun",
-    "Look",
-    "Place",
-    "PseudonymKey",
-    "Queue",
-    "Rater",
-    "Rating",
-    "Rubric",
-    "Scorecard",
-    "Scoring",
-    "StoredResult",
-    "Study",
-    "Turn",
-    "Upload",
-    "UploadPart",
-]

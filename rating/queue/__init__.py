@@ -5,5 +5,3 @@ therefore never interleave, on any database, and no count below can drift.
 """
 
 from rating.queue.places import queue_more, rebuild, refresh
-
-__all__ = ["queue_more", "rebuild", "refresh"]

@@ -3,16 +3,3 @@
 from rounds.board.builder import Entry, build_board
 from rounds.board.masks import Mask
 from rounds.board.values import Answer, Board, Case, Cell, Column, FileChange, Line
-
-__all__ = [
-    "Answer",
-    "Board",
-    "Case",
-    "Cell",
-    "Column",
-    "Entry",
-    "FileChange",
-    "Line",
-    "Mask",
-    "build_board",
-]

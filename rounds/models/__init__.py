@@ -6,19 +6,3 @@ from rounds.models.github import Exposure, IssueEvent, IssueRound
 from rounds.models.rounds import Round
 from rounds.models.runs import Run, RunAnswer
 from rounds.models.scores import Score, Scoreboard
-
-__all__ = [
-    "Attempt",
-    "Batch",
-    "Call",
-    "Document",
-    "Exposure",
-    "Generation",
-    "IssueEvent",
-    "IssueRound",
-    "Round",
-    "Run",
-    "RunAnswer",
-    "Score",
-    "Scoreboard",
-]

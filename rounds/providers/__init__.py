@@ -26,31 +26,3 @@ from rounds.providers.lanes import width
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import Reply, ToolCall
 from rounds.providers.requests import Message, Request
-
-__all__ = [
-    "Clock",
-    "ContextFull",
-    "DeadlinePassed",
-    "Filtered",
-    "Message",
-    "Model",
-    "OutOfCredit",
-    "ProviderError",
-    "RateLimited",
-    "Receipt",
-    "Rejected",
-    "Reply",
-    "Request",
-    "SetupFault",
-    "Silent",
-    "ToolCall",
-    "Truncated",
-    "Unavailable",
-    "available_providers",
-    "complete",
-    "default_models",
-    "parse_model",
-    "parse_models",
-    "send",
-    "width",
-]

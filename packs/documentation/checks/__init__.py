@@ -15,17 +15,6 @@ from packs.documentation.checks.interface import Check, Evidence, MetricResult
 from packs.documentation.outline import outline
 from packs.symbols import Context
 
-__all__ = [
-    "BUILT_IN",
-    "Check",
-    "Context",
-    "Evidence",
-    "MetricResult",
-    "installed_checks",
-    "is_empty",
-    "run_checks",
-]
-
 ENTRY_POINT_GROUP = "assay.checks"
 MAX_DOCUMENT_CHARACTERS = 200_000
 BUILT_IN: dict[str, Check] = {
