@@ -150,6 +150,3 @@ class Delivery(Job):
     class Meta:
         verbose_name_plural = "deliveries"
         constraints = [models.UniqueConstraint("alert", "destination", name="one_delivery_each")]
-
-    def __str__(self) -> str:
-        return f"delivery {self.pk}"

@@ -13,9 +13,6 @@ class AuditSettings(models.Model):
     #: The owner's word that its groups are fixed parts of the data, and no sample of tasks.
     groups_are_slices = models.BooleanField(default=False)
 
-    def __str__(self) -> str:
-        return f"audit settings of {self.study}"
-
 
 class LedgerEntry(models.Model):
     """Someone's word on an obligation. An entry can be withdrawn, but never removed."""
@@ -55,9 +52,6 @@ class Lapse(models.Model):
                 "judge", condition=models.Q(reinstated=None), name="one_open_lapse_per_judge"
             )
         ]
-
-    def __str__(self) -> str:
-        return f"lapse of {self.judge}"
 
 
 class Headline(models.Model):

@@ -86,9 +86,6 @@ class PackArchive(models.Model):
     version = models.OneToOneField(PackVersion, models.CASCADE, primary_key=True)
     content = models.BinaryField()
 
-    def __str__(self) -> str:
-        return str(self.version)
-
 
 class Validation(Job):
     """The check, run on the untouched fixture (it must fail) and the reference (it must pass)."""

@@ -24,6 +24,3 @@ class StoredResult(CachedAnswer):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rubric", "key"], name="one_result_per_key")]
-
-    def __str__(self) -> str:
-        return self.function
