@@ -13,8 +13,8 @@ import httpx2
 
 from assay.answers import Answer, StudyComparison
 from assay.errors import InputError
+from assay.results import Json
 
-Json = dict[str, Any]
 #: Dicts, or a pandas or Polars data frame.
 Rows = Iterable[Mapping[str, Any]] | Any
 

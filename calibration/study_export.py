@@ -8,7 +8,7 @@ from assay.judge.thresholds import Thresholds
 from assay.obligations import Ledger
 from assay_site import rows
 from calibration.models import AuditSettings, Lapse, LedgerEntry, Prices
-from rating.models import Criterion, Rater, Study
+from rating.models import Criterion, Study
 
 NAME = "audits"
 VERSION = 1
@@ -16,14 +16,10 @@ ENTRY = ("obligation", "state", "note", "author", "created")
 LAPSE = ("reason", "created", "reinstated")
 
 
-def _key(rater: Rater) -> list[str]:
-    return [rater.name, rater.prompt, rater.identity]
-
-
 def dump(study: Study) -> dict[str, Any]:
     def listed(found: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:
         return [
-            {"judge": row.judge and _key(row.judge)} | rows.dump(row, fields)
+            {"judge": row.judge and list(row.judge.key)} | rows.dump(row, fields)
             for row in found.select_related("judge").order_by("pk")
         ]
 
@@ -41,7 +37,7 @@ def dump(study: Study) -> dict[str, Any]:
 
 
 def load(study: Study, data: dict[str, Any]) -> None:
-    raters = {tuple(_key(rater)): rater for rater in study.raters.all()}
+    raters = {rater.key: rater for rater in study.raters.all()}
     criteria = {c.name: c for c in Criterion.objects.filter(rubric__study=study).order_by("pk")}
     if (sliced := data.get("groups_are_slices") is True) or data["thresholds"]:
         Thresholds.of(data["thresholds"])  # Refuses a damaged file.

@@ -11,11 +11,11 @@ from typing import Any, Protocol
 from django.db import transaction
 from django.db.models import QuerySet
 
+from assay.chunks import chunks
 from assay.hashes import digest
 from assay_site import jobs
 from packs.models import StoredPack
 from rating import queue, rubrics
-from rating.chunks import chunks
 from rating.levels import read_levels
 from rating.models import Criterion, Delivery, Item, Rater, Rating, Study
 from rounds.models import Round

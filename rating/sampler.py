@@ -4,13 +4,13 @@ import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
 
+from assay.chunks import chunks
 from assay.errors import InputError
 from rating import arrays
 from rating.models import Criterion, Item, Queue, Study
@@ -144,8 +144,7 @@ def _pick(members: list[tuple[int, str]], count: int, seed: str) -> list[int]:
 
 
 def _update(pks: Iterable[int], **fields: Any) -> None:
-    pks = iter(pks)
-    while batch := list(islice(pks, BATCH)):
+    for batch in chunks(pks, BATCH):
         Item.objects.filter(pk__in=batch).update(**fields)
 
 

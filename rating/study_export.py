@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from assay_site import rows
 from rating import holdout
 from rating.documentation import scorecards
 from rating.models import (
@@ -10,7 +11,6 @@ from rating.models import (
     GoldenSet,
     Holdout,
     Look,
-    Rater,
     Scorecard,
     Scoring,
     Study,
@@ -31,14 +31,10 @@ LOOK = ("criterion", "key", "subject", "by", "at")
 GOLDEN = ("hash", "documents", "created")
 
 
-def _key(rater: Rater | None) -> list[str] | None:
-    return None if rater is None else [rater.name, rater.prompt, rater.identity]
-
-
 def dump(study: Study) -> dict[str, Any] | None:
     def row(of: GateVersion | Scoring, fields: tuple[str, ...]) -> dict[str, Any]:
-        own = {name: getattr(of, name) for name in fields}
-        return own | {"rater": _key(of.rater), "rubric": of.rubric.version}
+        links = {"rater": of.rater and list(of.rater.key), "rubric": of.rubric.version}
+        return rows.dump(of, fields) | links
 
     cards = Scorecard.objects.filter(item__study=study).order_by("item__key")
     split = Holdout.objects.filter(study=study).values_list("split", flat=True).first()
@@ -59,19 +55,19 @@ def dump(study: Study) -> dict[str, Any] | None:
     }
 
 
-def _by_item(rows: Any) -> dict[str, Any]:
-    return {row.pop("item__key"): row for row in rows}
+def _by_item(found: Any) -> dict[str, Any]:
+    return {row.pop("item__key"): row for row in found}
 
 
 def load(study: Study, data: dict[str, Any]) -> None:
-    raters = {str(_key(rater)): rater for rater in study.raters.all()}
+    raters = {rater.key: rater for rater in study.raters.all()}
     items = dict(study.items.values_list("key", "pk"))
 
     def fields(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
         Gate(**row["gate"]), GateStatus(**row["standing"])  # Refuses a damaged file.
         return {name: row[name] for name in names} | {
             "study": study,
-            "rater": row["rater"] and raters[str(row["rater"])],
+            "rater": row["rater"] and raters[tuple(row["rater"])],
             "rubric": study.rubrics.get(version=row["rubric"]),
         }
 
@@ -93,9 +89,9 @@ def load(study: Study, data: dict[str, Any]) -> None:
     for row in data["golden"]:
         GoldenSet.objects.create(study=study, **{name: row[name] for name in GOLDEN})
     if data["scoring"]:
-        rows = of_items("scores", SCORE)
+        scored = of_items("scores", SCORE)
         scoring = Scoring.objects.create(
-            item_ids=[row["item_id"] for row in rows], **fields(data["scoring"], SCORING)
+            item_ids=[row["item_id"] for row in scored], **fields(data["scoring"], SCORING)
         )
-        scores = (DocumentScore(scoring=scoring, **row) for row in rows)
+        scores = (DocumentScore(scoring=scoring, **row) for row in scored)
         DocumentScore.objects.bulk_create(scores, batch_size=500)

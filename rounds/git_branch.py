@@ -1,14 +1,13 @@
 """Puts an attempt's changes on a new branch, leaving the user's checkout and index alone."""
 
-import os
-import subprocess
+import shutil
 import tempfile
 from pathlib import Path
 
 from assay.errors import InputError
 from packs.changes import Changes
+from packs.git import GitError, git
 
-GIT_SECONDS = 120
 FALLBACK_AUTHOR = ("-c", "user.name=Assay", "-c", "user.email=assay@localhost")
 
 
@@ -58,17 +57,11 @@ def _patched_tree(repo: Path, parent: str, changes: Changes) -> str:
 def _git(
     folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None, problem: str = ""
 ) -> str:
+    variables = {"GIT_INDEX_FILE": str(index)} if index else {}
     try:
-        ran = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
-            input=stdin,
-            capture_output=True,
-            timeout=GIT_SECONDS,
-            env=os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {}),
-            check=False,
-        )
-    except FileNotFoundError:
-        raise InputError("git is not installed. Download the patch instead.") from None
-    if ran.returncode:
-        raise InputError(problem or f"git said: {ran.stderr.decode(errors='replace').strip()}")
-    return ran.stdout.decode(errors="replace").strip()
+        said = git(folder, *arguments, feed=stdin, variables=variables)
+    except GitError as error:
+        if not shutil.which("git"):
+            problem = "git is not installed. Download the patch instead."
+        raise InputError(problem or f"git said: {error}") from None
+    return said.decode(errors="replace").strip()

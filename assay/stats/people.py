@@ -40,13 +40,19 @@ def human_majority(people: Column) -> Floats:
     `people` has a row for each rater and a column for each item. Returns an array.
     """
     ratings = numbers(people, "people", 2)
+    items, values = leaders(ratings)
+    winners = np.full(ratings.shape[1], np.nan)
+    winners[items] = values
+    return np.where(np.bincount(items, minlength=len(winners)) == 1, winners, np.nan)
+
+
+def leaders(ratings: Floats) -> tuple[Codes, Floats]:
+    """The item and value of each rating that no other on its item outnumbers."""
     items, values, votes = tally(ratings)
     most = np.zeros(ratings.shape[1])
     np.maximum.at(most, items, votes)
     leading = votes == most[items]
-    winners = np.full(len(most), np.nan)
-    winners[items[leading]] = values[leading]
-    return np.where(np.bincount(items[leading], minlength=len(most)) == 1, winners, np.nan)
+    return items[leading], values[leading]
 
 
 def packed(ratings: Floats) -> Floats:

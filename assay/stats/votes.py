@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from assay.stats.bootstrap import quotient
 from assay.stats.columns import Codes, Mask
-from assay.stats.people import packed, tally
+from assay.stats.people import leaders, packed
 
 Floats = NDArray[Any]
 
@@ -94,11 +94,7 @@ def _middle(rows: Floats) -> Floats:
 
 
 def _commonest(rows: Floats) -> Floats:
-    items, values, votes = tally(rows)
-    most = np.zeros(rows.shape[1])
-    np.maximum.at(most, items, votes)
-    leading = votes == most[items]
-    items, values = items[leading], values[leading]
+    items, values = leaders(rows)
     slots = np.arange(len(items)) - np.searchsorted(items, items)
     labels = np.full((slots.max() + 1, rows.shape[1]), np.nan)
     labels[slots, items] = values

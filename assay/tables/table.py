@@ -4,12 +4,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.chunks import chunks
 from assay.tables.cells import as_key, as_text, name_key, quoted, storable
 from assay.tables.coded import coded
 from assay.tables.column import Column, Origin
@@ -98,7 +99,7 @@ def from_rows(
     """Build a table from numbered rows that are as wide as `headers`."""
     growing = [_Cells() for _ in headers]
     places = array("i")
-    for chunk in _chunks(rows):
+    for chunk in chunks(rows, _CHUNK_ROWS):
         places.extend(place for place, _ in chunk)
         check_shape(origin.name, len(places), len(headers))
         for cells, values in zip(
@@ -112,7 +113,7 @@ def from_records(origin: Origin, records: Iterable[tuple[int, Mapping[str, Any]]
     """Build a table from numbered records, whose keys may differ from one to the next."""
     growing: dict[str, _Cells] = {}
     places = array("i")
-    for chunk in _chunks(records):
+    for chunk in chunks(records, _CHUNK_ROWS):
         names = dict.fromkeys(name for _, record in chunk for name in record)
         check_shape(origin.name, len(places) + len(chunk), len(growing.keys() | names))
         growing |= {name: _Cells(len(places)) for name in names if name not in growing}
@@ -120,11 +121,6 @@ def from_records(origin: Origin, records: Iterable[tuple[int, Mapping[str, Any]]
         for name, cells in growing.items():
             cells.extend([as_text(record.get(name)) for _, record in chunk])
     return _finish(origin, growing.items(), places, str)
-
-
-def _chunks(rows: Iterable[Any]) -> Iterator[list[Any]]:
-    remaining = iter(rows)
-    return iter(lambda: list(islice(remaining, _CHUNK_ROWS)), [])
 
 
 def _finish(

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
+from assay.chunks import chunks
 from assay.drift import Key
 from assay.errors import InputError
 from assay_site.models import Job, LogEntry
@@ -58,9 +59,8 @@ def record(monitor: Monitor, readings: Iterable[Reading]) -> list[tuple[MonitorR
 
 
 def _stored(monitor: Monitor, labels: Sequence[str]) -> dict[str, MonitorRun]:
-    parts = (labels[start : start + 900] for start in range(0, len(labels), 900))
     rows = monitor.runs.defer("links")
-    return {run.label: run for part in parts for run in rows.filter(label__in=part)}
+    return {run.label: run for part in chunks(labels, 900) for run in rows.filter(label__in=part)}
 
 
 def _new_among(

@@ -6,12 +6,10 @@ from typing import Any
 
 from django.utils.text import get_text_list
 
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from assay_site.plurals import count
 from calibration.gate_validation.evaluation import WORST_FIRST
 from calibration.report import findings, targets
-
-Json = dict[str, Any]
 
 NOTHING = "There is nothing to report yet. Decide a round, import ratings or make a monitor."
 #: Up to this many subjects, the opening has a line for each.

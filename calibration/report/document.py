@@ -3,13 +3,12 @@
 from base64 import b64encode
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
-Json = dict[str, Any]
+from assay.results import Json
 
 STYLES = ("site/base.css", "site/components.css", "site/comparison.css", "calibration/report.css")
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from django.utils.text import get_text_list
 
-from assay.results import Estimate, Verdict, estimate_from_json
+from assay.results import Estimate, Json, Verdict, estimate_from_json
 
-Json = dict[str, Any]
 Finding = tuple[str, str]
 
 NEGATIVE, NULL, UNCHECKED = KINDS = ("negative", "null", "unchecked")

@@ -1,8 +1,6 @@
 """A study's part of the report: its comparisons, its audits, its gate and its latest scores."""
 
-from typing import Any
-
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
 from calibration.audits.verdicts import StudyAudit
@@ -10,8 +8,6 @@ from calibration.gate_validation.records import validation_of
 from calibration.systems.stored import StudySystems
 from rating.models import Study
 from rating.scoring.summary import headline
-
-Json = dict[str, Any]
 
 #: Row ids differ from site to site, and the rest steers buttons and charts of the site's pages.
 SITE_ONLY = {"judge_id", "criterion_id", "scatter", "queue", "waiting"}

@@ -6,6 +6,7 @@ from functools import cached_property, wraps
 from typing import Any
 
 from assay.errors import InputError
+from assay.results import Json
 from assay_site.comparison import Question, digest
 from assay_site.comparison.question import check_percent_sign
 from calibration.audits.verdicts import StudyAudit
@@ -14,8 +15,6 @@ from calibration.systems.opinions import JUDGE, PEOPLE
 from calibration.systems.ranking import Ranking
 from rating import arrays, results
 from rating.models import Rubric, StoredResult, Study
-
-Json = dict[str, Any]
 
 #: Any reader can ask another question, so only this many answers are kept for a rubric.
 MOST_KEPT = 100

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar
 
-import re2
-
 from assay.errors import InputError
+from assay.patterns import compile_pattern
 from assay.tables import Table
 from assay.tables.cells import quoted
 from packs import manifest
@@ -146,13 +145,4 @@ def compiled(pattern: str) -> Any:
     """A user's pattern in RE2, whose time grows only with the length of the text."""
     if len(pattern) > LONGEST_PATTERN:
         raise PackError(f"A pattern is over the limit of {LONGEST_PATTERN:,} characters.")
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        raise PackError(
-            f"The pattern {quoted(pattern)} cannot be read: "
-            f"{error.args[0].decode(errors='replace')}. It is in RE2's syntax, which has no "
-            "lookaround and no backreferences."
-        ) from None
+    return compile_pattern(pattern, f"The pattern {quoted(pattern)}", error=PackError)

@@ -12,10 +12,11 @@ from ninja.errors import HttpError, ValidationError
 
 import assay
 from assay.errors import InputError
+from assay.results import Json
 from assay_site import throttle
 from assay_site.models import ApiToken
 from portal.api import limits, monitors, outputs, studies, systems
-from portal.api.protocol import CODES, BodyParser, Json, Refusal, Renderer, refusal_of
+from portal.api.protocol import CODES, BodyParser, Refusal, Renderer, refusal_of
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from pydantic import BaseModel, Field, SkipValidation, StrictBool
 from typing_extensions import TypeAliasType, TypedDict
 
 from assay.drift import Status
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from calibration import models
 from calibration.monitors.readings import MOST_SCORES, MOST_SERIES, MOST_STAMPS
 from portal.api import limits
-from portal.api.protocol import Json, Sent, or_say, record
+from portal.api.protocol import Sent, or_say, record
 from portal.api.schemas import Moment, NextPage, Ok, Result, about
 
 Names = Annotated[list[str], or_say('"{name}" must be a list of metrics\' names.')]

@@ -11,7 +11,7 @@ from ninja import Status
 from pydantic import PlainValidator
 
 from assay.errors import InputError
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from assay_site.addresses import link_to
 from assay_site.models import LogEntry
 from calibration.models import Alert, Monitor
@@ -28,7 +28,7 @@ from portal.api.monitor_schemas import (
     Runs,
     Settings,
 )
-from portal.api.protocol import Json, PageNumber, Refusal, Routes, page_of, whole
+from portal.api.protocol import PageNumber, Refusal, Routes, page_of, whole
 
 LISTED = {200: (Monitors, f"Up to {limits.PAGE}, oldest first.")}
 MADE = {200: (Settings, "It was there already."), 201: (Settings, "It was made.")}

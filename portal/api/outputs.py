@@ -7,11 +7,12 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from assay.errors import InputError
+from assay.results import Json
 from assay.tables import read_table
 from assay_site.addresses import link_to
 from packs.store import is_known, named
 from portal.api import limits
-from portal.api.protocol import Json, Refusal, Routes, Sent, record
+from portal.api.protocol import Refusal, Routes, Sent, record
 from portal.api.schemas import about
 from rounds.runs import start_run
 from rounds.sent_outputs import outputs_in

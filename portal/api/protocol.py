@@ -15,12 +15,11 @@ from ninja.renderers import JSONRenderer
 from pydantic import BaseModel, Field, PlainValidator, WrapValidator, model_validator
 
 from assay.errors import InputError
+from assay.results import Json
 from assay.tables.cells import quoted
 from assay_site.models import Role
 from assay_site.pagination import paged
 from portal.api import limits
-
-Json = dict[str, Any]
 
 ERRORS = {
     400: ("bad_input", "The request cannot be used. Nothing was stored."),

@@ -9,13 +9,13 @@ from ninja import Status
 from pydantic import AfterValidator
 
 from assay.errors import InputError
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from assay_site.models import Job
 from calibration.audits import terminal
 from calibration.audits.ledger import Books
 from calibration.audits.verdicts import StudyAudit
 from portal.api import limits
-from portal.api.protocol import Json, PageNumber, Refusal, Routes, page_of
+from portal.api.protocol import PageNumber, Refusal, Routes, page_of
 from portal.api.study_schemas import Items, Pending, Ratings, Stored, Studies, StudyVerdict
 from rating.import_export.parser import from_dicts
 from rating.import_export.scales import parse_scale

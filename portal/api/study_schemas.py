@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Required
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from portal.api import limits
-from portal.api.protocol import Json, Sent, or_say, record
+from portal.api.protocol import Sent, or_say, record
 from portal.api.schemas import Moment, NextPage, Ok, Result, about
 from rating.import_export.scales import FORMS
 from rating.import_export.summary import CriterionSummary

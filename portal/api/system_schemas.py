@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NotRequired, Required
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from assay.results import Verdict
+from assay.results import Json, Verdict
 from portal.api import limits
-from portal.api.protocol import Json, Sent, record
+from portal.api.protocol import Sent, record
 from portal.api.schemas import Result, about
 from portal.api.study_schemas import ListedStudy, Scales
 

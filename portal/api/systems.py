@@ -7,9 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Status
 
 from assay.errors import InputError
+from assay.results import Json
 from assay.tables.cells import as_key, fold
 from calibration.systems.stored import StudySystems
-from portal.api.protocol import Json, Routes
+from portal.api.protocol import Routes
 from portal.api.studies import STORED, Filter, pending, store_rows, study_named
 from portal.api.study_schemas import Pending
 from portal.api.system_schemas import Comparison, Results

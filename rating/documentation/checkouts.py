@@ -7,11 +7,11 @@ from typing import Any
 
 from django.db import transaction
 
+from assay.chunks import chunks
 from assay.hashes import digest
 from packs.documentation.checks import MetricResult
 from packs.documentation.matcher import Match
 from rating import from_pack, rubrics
-from rating.chunks import chunks
 from rating.documentation import frozen, rubric, scorecards, studies
 from rating.documentation.frozen import Frozen
 from rating.documentation.scorecards import Results

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from assay import __version__
+from assay.chunks import chunks
 from assay.errors import InputError
 from assay.hashes import digest
 from assay.results import CannotCheck
@@ -13,7 +14,6 @@ from packs.documentation import checks
 from packs.documentation.checks import Context, MetricResult
 from packs.documentation.contexts import snippet_context
 from packs.documentation.languages import LANGUAGES
-from rating.chunks import chunks
 from rating.models import Item, Scorecard
 from rating.scoring.composite import Signals
 

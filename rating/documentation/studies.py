@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from assay.chunks import chunks
 from assay.hashes import digest
 from packs.models import Corpus, CorpusSymbol, StoredPack
 from packs.symbols import Symbol
-from rating.chunks import chunks
 from rating.documentation import rubric, scorecards
 from rating.from_pack import Layout, Parcel, rounds_of
 from rating.models import Item, Scorecard, Study

@@ -39,3 +39,8 @@ class Choices:
     def kind_of(self, name: str) -> str:
         """Blank for a name that the owner has not mentioned."""
         return self.raters.get(name_key(name), ("", ""))[1]
+
+    @property
+    def set_aside(self) -> set[str]:
+        """The columns that the owner says hold no ratings, by `name_key`."""
+        return {name_key(name) for name, role in self.roles.items() if role in ("ignore", "extra")}

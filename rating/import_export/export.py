@@ -89,27 +89,9 @@ class Export:
                 continue  # It came after the description was written.
             rater, (name, version, words) = self.raters[rater_id], self.criteria[criterion]
             earlier_values = description.to_json(history[pk]) if pk in history else None
-            found[item].append(
-                (
-                    *(
-                        rater.name,
-                        words.get(value, value),
-                        name,
-                        rater.kind,
-                        rater.prompt,
-                        *occasion,
-                    ),
-                    *(
-                        comment,
-                        seconds,
-                        at.isoformat(),
-                        version,
-                        rater.identity,
-                        raw,
-                        earlier_values,
-                    ),
-                )
-            )
+            opinion = rater.name, words.get(value, value), name, rater.kind, rater.prompt, *occasion
+            record = comment, seconds, at.isoformat(), version, rater.identity, raw, earlier_values
+            found[item].append(opinion + record)
         return found
 
 

@@ -18,10 +18,11 @@ from rating.import_export.roles import (
     RATER_ROLES,
     RATING_ROLES,
     SHARED_ROLES,
+    Roles,
+    having,
     names_for,
 )
 
-Roles = dict[Column, str]
 _LONGEST_NAME = 200
 _TASK_KEYS = ("taskid", "questionid", "unitid")
 
@@ -132,10 +133,6 @@ def _reconsider(table: Table, roles: Roles, settled: Roles) -> None:
             roles[free[name]] = "item"
 
 
-def _having(roles: Roles, *wanted: str) -> list[Column]:
-    return [column for column, role in roles.items() if role in wanted]
-
-
 def _find_prediction(free: dict[str, Column], roles: Roles) -> None:
     """Beside an `answer` of its own sort, a `prediction` is the output, and not a verdict on it."""
     known, predicted = free.get("answer") or free.get("summary"), free.get("prediction")
@@ -147,10 +144,10 @@ def _find_prediction(free: dict[str, Column], roles: Roles) -> None:
 
 def _find_shared_key(free: dict[str, Column], roles: Roles) -> None:
     """An `id` numbers the ratings, where a task's id gathers several raters on one output."""
-    row_id, raters = free.get("id"), _having(roles, "rater")
+    row_id, raters = free.get("id"), having(roles, "rater")
     if row_id is None or roles.get(row_id) != "item" or len(row_id.distinct) < len(row_id):
         return
-    outputs = _having(roles, "text", "text_b", "system", "system_b")
+    outputs = having(roles, "text", "text_b", "system", "system_b")
     for name in _TASK_KEYS if outputs else ("unitid",):
         task = free.get(name)
         if task is None or task in roles or not all(task.distinct):
@@ -168,11 +165,11 @@ def _holds_questions(prompt: Column, roles: Roles) -> bool:
         return False
     if all(map(evidence.is_sentence, cells)) or max(map(len, cells)) > _LONGEST_NAME:
         return True
-    items = _having(roles, "item", "system", "text", "text_b")
+    items = having(roles, "item", "system", "text", "text_b")
     if len(cells) == 1 or evidence.differs_within(prompt, items):
         return False
-    kinds = [kind for column in _having(roles, "rater_kind") for kind in column.distinct]
-    names = kinds or [name for column in _having(roles, "rater") for name in column.distinct]
+    kinds = [kind for column in having(roles, "rater_kind") for kind in column.distinct]
+    names = kinds or [name for column in having(roles, "rater") for name in column.distinct]
     by_people = any(people.kind_by_name(name) in ("", "human") for name in names)
     return (bool(items) and by_people) or 2 * sum(map(evidence.is_sentence, cells)) > len(cells)
 

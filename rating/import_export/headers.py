@@ -57,12 +57,11 @@ _CHECK = re.compile(
 )
 _GRADER = re.compile(r"(auto)?grader(result|score|verdict|pass(ed)?|correct)?")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def words(header: str) -> list[str]:
     """Without a last word such as `score`, which says nothing of who or what."""
-    found = _WORD.findall(_HUMP.sub(" ", header).lower())
+    found = _WORD.findall(people.HUMP.sub(" ", header).lower())
     while len(found) > 1 and found[-1] in _VALUES:
         found.pop()
     return found
@@ -89,7 +88,7 @@ def is_fact(header: str) -> bool:
 
 
 def is_criterion(header: str) -> bool:
-    scored = len(words(header)) < len(_WORD.findall(_HUMP.sub(" ", header)))
+    scored = len(words(header)) < len(_WORD.findall(people.HUMP.sub(" ", header)))
     return is_question(header) or is_quality(header) or (scored and not is_fact(header))
 
 

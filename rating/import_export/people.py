@@ -25,12 +25,12 @@ _CHECK = re.compile(
     r"(unit|hidden)?(tests|testsuite|check(er)?)|unittest|pytest|(auto)?grader|verifier|regex"
     r"|(exact|string)match"
 )
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def kind_by_name(name: str) -> str:
     """The kind of rater that a name suggests, or blank."""
-    spaced = _HUMP.sub(" ", name).lower()
+    spaced = HUMP.sub(" ", name).lower()
     if _PERSON.search(spaced) or is_pseudonym(name):  # Such as "Emerald Llama 710c8".
         return "human"
     if _CHECK.fullmatch(name_key(name)):

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
+from assay.chunks import chunks
 from assay.errors import InputError
 from assay.tables.cells import fold, quoted
 from rating.import_export.batch import Items
@@ -63,8 +64,8 @@ def _stored_items(study: Study, items: Items) -> Iterator[tuple[int, Any]]:
     answered = Exists(Rating.objects.filter(item=OuterRef("pk"))) | Q(gold__isnull=False)
     if names & _OUTPUTS:
         names |= _OUTPUTS
-    for start in range(0, len(keys) if study.pk else 0, _ITEMS_PER_QUERY):
-        index = {key: i for i, key in enumerate(keys[start : start + _ITEMS_PER_QUERY], start)}
+    for chunk in chunks(enumerate(keys if study.pk else ()), _ITEMS_PER_QUERY):
+        index = {key: i for i, key in chunk}
         for stored in study.items.filter(key__in=index).values("key", *names, is_rated=answered):
             yield index[stored["key"]], stored
 

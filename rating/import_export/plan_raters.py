@@ -44,7 +44,7 @@ class Raters:
         for rater in built:
             for judge in Judge(**rater.settings).asked if rater.settings else ():
                 parse_model(judge.model)  # Refuses a damaged file.
-        ours = [self.by_key.get(_key(rater)) or self._add(rater) for rater in built]
+        ours = [self.by_key.get(rater.key) or self._add(rater) for rater in built]
         self.stratifier = None if stratifier is None else ours[stratifier]
         for rater, entry in zip(ours, described, strict=True):
             if entry["rubric"] not in {None, *versions}:
@@ -74,7 +74,7 @@ class Raters:
 
     def forget(self, rater: Rater) -> None:
         """A new rater who turns out to be a stored one."""
-        del self.by_key[_key(rater)]
+        del self.by_key[rater.key]
 
     def save(self, study: Study, rubrics: dict[int, Rubric]) -> bool:
         """Whether anything was written."""
@@ -86,7 +86,7 @@ class Raters:
         stored = study.raters.values_list("name", "prompt", "identity", "pk")
         meanwhile = {row[:3]: row[3] for row in stored}
         for rater in new:
-            rater.study, rater.pk = study, meanwhile.get(_key(rater))
+            rater.study, rater.pk = study, meanwhile.get(rater.key)
         Rater.objects.bulk_create([rater for rater in new if rater.pk is None], batch_size=500)
         for rater, version, twin in self.links:
             rubric = rubrics[version] if version else None
@@ -97,13 +97,9 @@ class Raters:
     def _add(self, rater: Rater) -> Rater:
         if rater.pk is None and len(self.by_key) >= MAX_RATERS:
             raise InputError(f"A study has at most {MAX_RATERS:,} raters. Check that column.")
-        self.by_key[_key(rater)] = rater
-        self.by_folded_key.setdefault(_folded(_key(rater)), rater)
+        self.by_key[rater.key] = rater
+        self.by_folded_key.setdefault(_folded(rater.key), rater)
         return rater
-
-
-def _key(rater: Rater) -> Key:
-    return rater.name, rater.prompt, rater.identity
 
 
 def _folded(key: Key) -> Key:

@@ -4,7 +4,10 @@ import shlex
 from typing import NamedTuple
 
 from assay.errors import InputError
+from assay.tables import Column
 from assay.tables.cells import name_key, quoted
+
+Roles = dict[Column, str]
 
 
 class Role(NamedTuple):
@@ -84,6 +87,11 @@ def names_for(role: str) -> list[str]:
     """Best first."""
     names = (role, *ROLES[role].aliases.split(), ROLES[role].title)
     return list(dict.fromkeys(map(name_key, names)))
+
+
+def having(roles: Roles, *wanted: str) -> list[Column]:
+    """The columns with one of the `wanted` roles."""
+    return [column for column, role in roles.items() if role in wanted]
 
 
 def role_named(name: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Field
 
+from assay.chunks import chunks
 from rating.import_export.plan import Plan
 from rating.import_export.temp_tables import CHUNK, Staging, field_of, insert_sql
 from rating.models import Item
@@ -36,8 +37,7 @@ def stage_items(area: Staging, plan: Plan, advance: Callable[[int], None]) -> No
         prepared = (field.get_db_prep_save(values[field.name], database) for field in fields)
         return (index, items.keys[index], action, *prepared)
 
-    for start in range(0, len(items.keys), CHUNK):
-        indices = range(start, min(start + CHUNK, len(items.keys)))
+    for indices in chunks(range(len(items.keys)), CHUNK):
         area.fill("staged_items", 3 + len(fields), map(row, indices))
         advance(len(indices))
 

@@ -13,7 +13,6 @@ from assay.tables.cells import storable
 from assay_site import jobs
 from assay_site.models import Job, User
 from rating.import_export import preview
-from rating.import_export.batch import Batch
 from rating.import_export.choices import Choices
 from rating.import_export.layout import Layout
 from rating.import_export.parser import parse
@@ -65,7 +64,7 @@ def perform(upload: Upload, lease: jobs.Lease) -> None:
         upload.parts.all().delete()
 
     try:
-        batch = _batch(upload, _layouts(upload))
+        batch = parse(list(_layouts(upload).values()), _choices(upload))
         store(
             upload.study_name, batch, _scales(upload), Watcher(upload.owner, lease.progress, finish)
         )
@@ -85,7 +84,7 @@ def _preview(upload: Upload) -> dict[str, Any]:
         layouts = _layouts(upload)
         shown["files"] = [preview.of_file(slot, layout) for slot, layout in layouts.items()]
         shown["notes"] = [note for layout in layouts.values() for note in layout.table.notes]
-        batch = _batch(upload, layouts)
+        batch = parse(list(layouts.values()), _choices(upload))
         shown |= preview.of_batch(batch)
         shown |= preview.of_plan(make_plan(upload.study_name, batch, _scales(upload)))
     except InputError as error:
@@ -120,10 +119,6 @@ def _choices(upload: Upload) -> Choices:
         plain=said.get("plain", False),
         **named,
     )
-
-
-def _batch(upload: Upload, layouts: dict[str, Layout]) -> Batch:
-    return parse(list(layouts.values()), _choices(upload))
 
 
 def _scales(upload: Upload) -> dict[str, Scale]:

@@ -10,9 +10,7 @@ from assay.tables.cells import name_key
 from rating.import_export import evidence, headers, people
 from rating.import_export.choices import Choices
 from rating.import_export.evidence import NUMBERS, TRUTHS, WORDS, sort_of
-from rating.import_export.roles import RATER_ROLES, ROLES
-
-Roles = dict[Column, str]
+from rating.import_export.roles import RATER_ROLES, ROLES, Roles, having
 
 
 @dataclass
@@ -25,7 +23,7 @@ class Values:
     doubtful: list[Column] = field(default_factory=list)
 
     def having(self, *roles: str) -> list[Column]:
-        return [column for column, role in self.roles.items() if role in roles]
+        return having(self.roles, *roles)
 
 
 def find(table: Table, roles: Roles, settled: Roles, choices: Choices) -> Values:

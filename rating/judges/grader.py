@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import F
 
+from assay.chunks import chunks
 from assay.hashes import digest
 from assay_site.jobs import Lease
 from packs.dataset import grades
@@ -15,7 +16,7 @@ from packs.pack import Pack
 from rating.judges import replies
 from rating.judges.prompts import Prompt, Shown
 from rating.models import Criterion
-from rounds.batch.sender import CHUNK, Answers, BatchRequest, ask_all
+from rounds.batch.sender import Answers, BatchRequest, ask_all
 from rounds.models import Call, Document, Generation
 from rounds.providers import Model, Request, default_models, parse_model
 
@@ -74,9 +75,9 @@ def _questions(generation: Generation) -> Iterator[BatchRequest[Asked]]:
     judges = {at: (j, model_of(j), _prompt(j)) for at, j in judges_of(dataset).items()}
     waiting = generation.documents.filter(grade__has_key="waiting")
     numbers = sorted(set(waiting.values_list("number", flat=True)))
-    for start in range(0, len(numbers), CHUNK):
+    for chunk in chunks(numbers):
         found: dict[str, BatchRequest[Asked]] = {}
-        for document in waiting.filter(number__in=numbers[start : start + CHUNK]).order_by("pk"):
+        for document in waiting.filter(number__in=chunk).order_by("pk"):
             for at, (judge, model, prompt) in judges.items():
                 if not grades.is_waiting(document.grade["graders"][at]):
                     continue

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-import re2
-
 from assay.errors import InputError
+from assay.patterns import compile_pattern
 from rating.judges import wordings
 from rating.judges.choices import choices_of
 from rating.models import Criterion, Item, Rating
@@ -165,18 +164,10 @@ class Prompt:
 
 @lru_cache(maxsize=32)
 def compiled(pattern: str) -> Any:
-    """With RE2, whose time grows only with the length of the reply, whatever the pattern."""
+    """A verdict pattern, which ignores letter case. Raises `InputError` if it is of no use."""
     if len(pattern) > MAX_PATTERN:
         raise InputError(f"The verdict pattern is over the limit of {MAX_PATTERN} characters.")
-    options = re2.Options()
-    options.log_errors, options.case_sensitive = False, False
-    try:
-        found = re2.compile(pattern, options)
-    except re2.error as error:
-        raise InputError(
-            f"The verdict pattern cannot be read: {error.args[0].decode(errors='replace')}. "
-            "It is in RE2's syntax, which has no lookaround and no backreferences."
-        ) from None
+    found = compile_pattern(pattern, "The verdict pattern", any_case=True)
     if found.search(""):
         raise InputError("The verdict pattern matches an empty reply. Make it match the verdict.")
     return found

@@ -8,6 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
+from assay.chunks import chunks
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs import Lease
@@ -24,7 +25,6 @@ from rounds.providers import Filtered, Request, Truncated, parse_model
 MAX_REPEATS = 20
 PROBE_ITEMS = 100
 CHUNK = 500
-OTHER_SIDE = {Criterion.FIRST: Criterion.SECOND, Criterion.SECOND: Criterion.FIRST}
 
 
 def start_run(
@@ -193,9 +193,8 @@ def _left(run: JudgeRun, trip: Pass) -> dict[int, str]:
 
 
 def questions_of(trip: Pass, keys: dict[int, str]) -> Iterator[BatchRequest[Asked]]:
-    model, schema, item_ids = parse_model(trip.rater.model), trip.prompt.schema, list(keys)
-    for start in range(0, len(item_ids), CHUNK):
-        chunk = item_ids[start : start + CHUNK]
+    model, schema = parse_model(trip.rater.model), trip.prompt.schema
+    for chunk in chunks(keys, CHUNK):
         items = Item.objects.in_bulk(chunk)
         for item in filter(None, map(items.get, chunk)):
             shown = Shown.of(item, trip.order, padded=trip.rater.probe == Rater.Probe.PADDING)
@@ -216,7 +215,7 @@ def ratings_from(asked: Asked, answer: Call | Unanswerable, run: str = "") -> li
     for criterion in trip.prompt.criteria:
         reading = asdict(readings.get(criterion.pk) or _unanswered(answer))
         if criterion.kind == Criterion.Kind.PAIR and trip.order == Rating.Order.BA:
-            reading["value"] = OTHER_SIDE.get(reading["value"], reading["value"])
+            reading["value"] = Criterion.OTHER_SIDE.get(reading["value"], reading["value"])
         ratings.append(Rating(item_id=item_id, criterion=criterion, **occasion, **reading))
     return ratings
 

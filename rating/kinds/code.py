@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 
 from django.db.models import Exists, OuterRef
 
+from assay.chunks import chunks
 from packs.hidden_checks import Outcome as Produced
 from packs.kinds import kind_names
 from packs.pack import Pack
-from rating.chunks import chunks
 from rating.from_pack import Layout, Parcel, rounds_of
 from rating.models import Item, Study
 from rounds.board import Mask

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from assay.chunks import chunks
 from assay.hashes import digest
 from assay.tables.cells import storable
 from packs.dataset.format import Dataset, dataset_of
@@ -13,7 +14,6 @@ from packs.graders import grader_settings
 from packs.kinds import kind_named
 from packs.models import StoredPack
 from packs.pack import Pack
-from rating.chunks import chunks
 from rating.from_pack import CRITERION, Layout, Parcel, rounds_of
 from rating.judges.grader import judges_of, model_of
 from rating.levels import read_levels

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from assay.chunks import chunks
 from assay.hashes import digest
 from assay.tables.cells import storable
 from packs.cases import Case
 from packs.kinds import kind_named
-from rating.chunks import chunks
 from rating.from_pack import Layout, Parcel, rounds_of
 from rating.models import Item, Study
 from rounds.models import Document

@@ -63,6 +63,11 @@ class Rater(models.Model):
         return f"{name} ({self.prompt})" if self.prompt else name
 
     @property
+    def key(self) -> tuple[str, str, str]:
+        """What tells it from the study's other raters, on any site."""
+        return self.name, self.prompt, self.identity
+
+    @property
     def blend(self) -> dict[str, Any] | None:
         """How it rescales or combines other judges, if it does."""
         return (self.settings or {}).get("blend")

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.db import models
 from django.db.models import F
 from django.urls import reverse
@@ -101,6 +103,7 @@ class Criterion(models.Model):
     FAIL, PASS = 0, 1
     #: A pair's value names the output (`text` or `text_b`), never the side it was shown on.
     TIE, FIRST, SECOND = 0, 1, 2
+    OTHER_SIDE: ClassVar[dict[float, float]] = {FIRST: SECOND, SECOND: FIRST}
 
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="criteria")
     name = models.CharField(max_length=200)

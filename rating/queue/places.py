@@ -7,6 +7,7 @@ from uuid import uuid4
 from django.db import connection, transaction
 from django.db.models import Count, F, Q, QuerySet
 
+from assay.chunks import chunks
 from rating import sampler
 from rating.models import Desk, Item, Place, Queue, Rater, Rating, Rubric, Study, Turn
 from rating.queue import sql
@@ -66,8 +67,7 @@ def recount(study: Study, item_ids: list[int]) -> None:
     """Count these items' raters again, after some ratings have begun or ceased to count."""
     if not (queue := Queue.objects.filter(study=study).first()):
         return
-    for start in range(0, len(item_ids), BATCH):
-        batch = item_ids[start : start + BATCH]
+    for batch in chunks(item_ids, BATCH):
         items, ratings = Item.objects.filter(pk__in=batch), Rating.objects.filter(item__in=batch)
         alike = defaultdict(list)
         for pk, free in _free(study, queue.rubric, items, ratings).items():
@@ -114,11 +114,8 @@ def _line(free: dict[int, int], chance: random.Random) -> list[int]:
 def _recount_desks(study: Study, rubric: Rubric) -> None:
     desks = list(Desk.objects.filter(invite__study=study))
     turns = Turn.objects.filter(desk__in=desks, rubric=rubric)
-    had = {(d, r): n for d, r, n in turns.values_list("desk", "repeat").annotate(n=Count("pk"))}
+    counts = turns.values_list("desk", "repeat").annotate(n=Count("pk"))
+    had = Counter({(desk, repeat): n for desk, repeat, n in counts})
     for desk in desks:
-        desk.cursor, desk.firsts, desk.repeats = (
-            0,
-            had.get((desk.pk, 0), 0),
-            had.get((desk.pk, 1), 0),
-        )
+        desk.cursor, desk.firsts, desk.repeats = 0, had[desk.pk, 0], had[desk.pk, 1]
     Desk.objects.bulk_update(desks, ["cursor", "firsts", "repeats"], batch_size=200)

@@ -9,9 +9,9 @@ import numpy as np
 from django.db.models import Max, Min, QuerySet
 
 from assay import stats
+from assay.chunks import chunks
 from rating.arrays import StudyData
 from rating.arrays.tables import Floats
-from rating.chunks import chunks
 from rating.models import Criterion, Rater, Rating, Rubric
 from rating.scoring.composite import Gate
 

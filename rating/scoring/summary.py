@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from assay import stats
+from assay.chunks import chunks
 from assay_site.plurals import count
-from rating.chunks import chunks
 from rating.models import DocumentScore, Study
 from rating.scoring.composite import Decision
 

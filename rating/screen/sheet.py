@@ -13,10 +13,6 @@ from rating.models import Criterion, Rubric, Turn
 
 KEYS = "1234567890"
 SIDES = {Criterion.FIRST: "A is better", Criterion.SECOND: "B is better", Criterion.TIE: "Tie"}
-OTHER_SIDE: dict[float, float] = {
-    Criterion.FIRST: Criterion.SECOND,
-    Criterion.SECOND: Criterion.FIRST,
-}
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ class ShownCriterion:
 
     def turned(self, value: float, order: str) -> float:
         """From a side to the output that stood there, or back."""
-        return OTHER_SIDE.get(value, value) if self.is_pair and order == "ba" else value
+        return Criterion.OTHER_SIDE.get(value, value) if self.is_pair and order == "ba" else value
 
 
 @dataclass(frozen=True)

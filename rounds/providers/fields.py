@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-Json = dict[str, Any]
+from assay.results import Json
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 

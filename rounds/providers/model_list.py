@@ -2,11 +2,12 @@
 
 from urllib.parse import quote
 
+from assay.results import Json
 from rounds.providers.catalogue import Model
 from rounds.providers.clock import Clock
 from rounds.providers.errors import Rejected
 from rounds.providers.failures import failure
-from rounds.providers.fields import Json, objects, text
+from rounds.providers.fields import objects, text
 from rounds.providers.lanes import Server
 from rounds.providers.receipts import Receipt
 from rounds.providers.transport import exchange

@@ -13,11 +13,12 @@ from typing import Any
 
 import httpx2
 
+from assay.results import Json
 from rounds.providers.catalogue import Endpoint
 from rounds.providers.clock import LONGEST_GAP, Clock
 from rounds.providers.dialects import DECODERS, Stream
 from rounds.providers.errors import ProviderError, Rejected, Silent, Unavailable
-from rounds.providers.fields import Json, parse, storable
+from rounds.providers.fields import parse, storable
 from rounds.providers.keys import without_key
 from rounds.providers.receipts import Receipt
 

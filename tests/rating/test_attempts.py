@@ -56,7 +56,7 @@ def test_without_an_outcome_script_the_change_itself_is_shown(db, tmp_path, play
 
 @pytest.mark.usefixtures("models")
 def test_many_attempts_go_on_in_the_background(monkeypatch, version, play, run_jobs):
-    monkeypatch.setattr("rating.chunks.CHUNK", 1)
+    monkeypatch.setattr("assay.chunks.CHUNK", 1)
     play("aardvark", n=3)
     (sent,) = from_pack.send(version.pack)
     assert (sent.added, sent.goes_on) == (1, True)

@@ -53,10 +53,7 @@ def _name(cell: str) -> str:
 
 def _questions(file: File) -> dict[Column, str]:
     rater = file.column_for("rater")
-    left_out = {
-        name_key(n) for n, role in file.choices.roles.items() if role in ("ignore", "extra")
-    }
-    left_out |= set(map(name_key, _STAMPS))
+    left_out = file.choices.set_aside | set(map(name_key, _STAMPS))
     return {
         column: column.name
         for column in file.table.columns

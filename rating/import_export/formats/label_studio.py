@@ -49,12 +49,9 @@ def _latest(annotations: list[dict[str, Any]], records: Records) -> list[dict[st
     done = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
     done.sort(key=lambda annotation: annotation.get("updated_at") or "")
     latest = {annotator(annotation, records): annotation for annotation in done}
-    for what, count in (
-        ("Cancelled annotations left out", len(annotations) - len(done)),
-        ("Annotations left out for the same person's later one", len(done) - len(latest)),
-    ):
-        if count:
-            records.skipped[what] += count
+    records.skipped["Cancelled annotations left out"] += len(annotations) - len(done)
+    replaced = len(done) - len(latest)
+    records.skipped["Annotations left out for the same person's later one"] += replaced
     return list(latest.values())
 
 

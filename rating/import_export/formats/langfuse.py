@@ -44,10 +44,8 @@ def read(file: File) -> Reading:
             rating |= {"rater": rater, "rater_kind": kind, "comment": row.get("comment", "")}
             # A person's later score replaces their earlier one. A judge's is a repeat.
             repeat = 0 if kind == "human" else repeats[occasion]
-            records.skipped["Scores left out for the same rater's later one"] += (
-                *occasion,
-                repeat,
-            ) in scores
+            if (*occasion, repeat) in scores:
+                records.skipped["Scores left out for the same rater's later one"] += 1
             scores[*occasion, repeat] = place, rating | ({"repeat": repeat} if repeat else {})
             repeats[occasion] += 1
     for place, rating in sorted(scores.values(), key=lambda entry: entry[0]):

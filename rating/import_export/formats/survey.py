@@ -38,9 +38,7 @@ def read(file: File) -> Reading:
     ids = zip(*(column.keys() for column in who if column), strict=True)
     raters = [next(filter(None, row), "") for row in ids] or [""] * len(table)
     both = zip(table.columns, wordings, strict=True)
-    left_out = {
-        name_key(n) for n, role in file.choices.roles.items() if role in ("ignore", "extra")
-    }
+    left_out = file.choices.set_aside
     asked = {c: w for c, w in both if w and c not in who and name_key(c.name) not in left_out}
     return questions.read(file, table, raters, asked)
 

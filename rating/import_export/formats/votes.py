@@ -15,6 +15,7 @@ from rating.import_export import evidence
 from rating.import_export.formats import chat
 from rating.import_export.formats.protocol import File, Reading
 from rating.import_export.formats.records import digest, key
+from rating.import_export.roles import Roles, having
 
 NAME = "votes between pairs"
 _VERDICTS = ("winner", "preference", "preferred", "choice", "better", "overall_preference")
@@ -24,8 +25,6 @@ _PLAIN_SIDES = (("left", "right"), ("a", "b"), ("first", "second"))
 _WORDS = {0.0: "tie", 1.0: "A", 2.0: "B"}
 #: Without -1, which may be a judge's code for "none".
 _STRENGTHS = {str(number) for number in (-3, -2, *range(3, 11))}
-
-Roles = dict[Column, str]
 
 
 def recognises(file: File) -> bool:
@@ -52,14 +51,14 @@ def read(file: File) -> Reading:
     if own_key and not any(evidence.differs_within(c, [own_key]) for c in _pair(file, roles)):
         roles[own_key] = "item"
         own_key = None
-    question = own_key or file.column_for("group", *_QUESTIONS) or _having(roles, "group")
+    question = own_key or file.column_for("group", *_QUESTIONS) or _first(roles, "group")
     if question:
         roles = {c: "extra" if role == "group" else role for c, role in roles.items()}
         roles[question] = "group"
-    if not _having(roles, "item") and (question or not _having(roles, "text")):
+    if not _first(roles, "item") and (question or not _first(roles, "text")):
         keys = _keys(file, roles, anonymous=rater is None)
         roles[table.add("pair", keys)] = "item"
-    asked = _having(roles, "input") or file.column_for("input")
+    asked = _first(roles, "input") or file.column_for("input")
     if asked and not question and not file.column_for("value"):
         groups = [f"question-{digest(cell.strip())}" if cell else "" for cell in asked.distinct]
         roles[table.add("question key", asked.spread(groups))] = "group"
@@ -74,8 +73,8 @@ def _winner(file: File) -> Column | None:
     return None if said and file.column_for("value") is not winner else winner
 
 
-def _having(roles: Roles, wanted: str) -> Column | None:
-    return next((column for column, role in roles.items() if role == wanted), None)
+def _first(roles: Roles, wanted: str) -> Column | None:
+    return next(iter(having(roles, wanted)), None)
 
 
 def _sides(file: File) -> Roles:
@@ -92,8 +91,8 @@ def _sides(file: File) -> Roles:
             cells = [cell.strip() for cell in (*first.distinct, *second.distinct)]
             sentences = sum(cell.endswith((".", "!", "?")) for cell in cells)
             prose = 2 * sentences > len(cells) or any(len(c) > 100 or "\n" in c for c in cells)
-            role = "text" if prose or _having(roles, "system") else "system"
-            roles |= {} if _having(roles, role) else {first: role, second: f"{role}_b"}
+            role = "text" if prose or _first(roles, "system") else "system"
+            roles |= {} if _first(roles, role) else {first: role, second: f"{role}_b"}
     return roles
 
 
@@ -127,23 +126,23 @@ def _prompt(file: File, own_key: Column | None) -> Roles:
 
 def _pair(file: File, roles: Roles) -> list[Column]:
     """The columns that tell one pair from another under the same question."""
-    systems = [_having(roles, "system"), _having(roles, "system_b")]
-    texts = [_having(roles, "text"), _having(roles, "text_b")]
+    systems = [_first(roles, "system"), _first(roles, "system_b")]
+    texts = [_first(roles, "text"), _first(roles, "text_b")]
     return [c for c in (*(systems if all(systems) else texts), file.table.find("turn")) if c]
 
 
 def _keys(file: File, roles: Roles, *, anonymous: bool) -> list[str]:
     """Votes that nothing ties together are items of their own, so that no agreement is invented."""
-    question = _having(roles, "group") or _having(roles, "input") or file.column_for("input")
+    question = _first(roles, "group") or _first(roles, "input") or file.column_for("input")
     columns = [column for column in (question, *_pair(file, roles)) if column]
-    texts = [column for column, role in roles.items() if role in ("text", "text_b")]
+    texts = having(roles, "text", "text_b")
     if any(evidence.differs_within(text, columns) for text in texts):
         columns += texts
     parts = [column.spread(list(map(_part(column, roles), column.distinct))) for column in columns]
     keys = [key(*filter(None, row)) for row in zip(*parts, strict=True)]
     if question and not anonymous:
         return keys
-    votes = _having(roles, "value")
+    votes = _first(roles, "value")
     batch = [] if question or not votes else [digest([keys, votes.labels()])]
     seen: Counter[str] = Counter()
     for row, name in enumerate(keys):
@@ -177,7 +176,7 @@ def _votes(file: File, roles: Roles) -> Column:
     named = _winner(file)
     column = named or file.column_for("value")
     assert column
-    systems = [c for c in (_having(roles, "system"), _having(roles, "system_b")) if c]
+    systems = [c for c in (_first(roles, "system"), _first(roles, "system_b")) if c]
     _refuse_unclear_numbers(column, {name for side in systems for name in side.distinct_labels})
     # A vote for `left` names the column of that name, in whatever order the pair was shown.
     names = {fold(side.name): "B" if role.endswith("_b") else "A" for side, role in roles.items()}

@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from assay.results import Json
 from rounds.providers import Model, Request
 from rounds.providers.catalogue import Endpoint
 from rounds.providers.dialects import DIALECTS
 from rounds.providers.dialects.responses import LEAST_LIMIT
-from rounds.providers.fields import Json, first, joined, objects, storable, text
+from rounds.providers.fields import first, joined, objects, storable, text
 from rounds.providers.keys import setting
 
 PATHS = {"/chat/completions": "chat", "/responses": "responses", "/messages": "messages"}

@@ -11,7 +11,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from rounds.providers.fields import Json, parse
+from assay.results import Json
+from rounds.providers.fields import parse
 
 LARGEST_REQUEST = 32 * 2**20
 MOST_CONNECTIONS = 32

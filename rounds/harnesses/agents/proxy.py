@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
+from assay.results import Json
 from rounds.harnesses.agents import bodies
 from rounds.harnesses.agents.channel import Exchange
 from rounds.harnesses.meter import Meter
 from rounds.providers import Clock, ContextFull, Model, ProviderError, Reply, Request, Unavailable
 from rounds.providers.client import RETRIES, reply_in
 from rounds.providers.dialects import DECODERS
-from rounds.providers.fields import Json
 
 
 class BrokeOff(ProviderError):

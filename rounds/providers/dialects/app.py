@@ -2,9 +2,9 @@
 
 import json
 
+from assay.results import Json
 from rounds.providers.catalogue import Endpoint
 from rounds.providers.dialects.chat import ChatCompletions
-from rounds.providers.fields import Json
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import Reply
 from rounds.providers.requests import Request

@@ -4,8 +4,9 @@ import json
 import re
 from typing import Any
 
+from assay.results import Json
 from rounds.providers.catalogue import Endpoint
-from rounds.providers.fields import Json, append, first, joined, objects, text
+from rounds.providers.fields import append, first, joined, objects, text
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, FILTERED, NATIVE, Reply, regular_message
 from rounds.providers.requests import Request

@@ -1,6 +1,7 @@
 """Gemini's own API. Assay only reads it, for an agent that speaks nothing else."""
 
-from rounds.providers.fields import Json, first, joined, objects, text
+from assay.results import Json
+from rounds.providers.fields import first, joined, objects, text
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, Reply, regular_message
 

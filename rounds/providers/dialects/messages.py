@@ -3,8 +3,9 @@
 import json
 from itertools import groupby
 
+from assay.results import Json
 from rounds.providers.catalogue import Endpoint
-from rounds.providers.fields import Json, append, first, joined, objects, parse, text
+from rounds.providers.fields import append, first, joined, objects, parse, text
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, FILTERED, NATIVE, Reply, regular_message
 from rounds.providers.requests import Message, Request

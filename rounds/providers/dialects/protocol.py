@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
+from assay.results import Json
 from rounds.providers.catalogue import Endpoint
-from rounds.providers.fields import Json
 from rounds.providers.replies import Reply
 from rounds.providers.requests import Request
 

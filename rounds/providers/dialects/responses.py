@@ -1,7 +1,8 @@
 """OpenAI's Responses. Nothing is stored there, so reasoning travels back with each request."""
 
+from assay.results import Json
 from rounds.providers.catalogue import Endpoint
-from rounds.providers.fields import Json, first, joined, objects, text
+from rounds.providers.fields import first, joined, objects, text
 from rounds.providers.receipts import Receipt
 from rounds.providers.replies import CUT_SHORT, FILTERED, NATIVE, Reply, regular_message
 from rounds.providers.requests import Message, Request
