@@ -25,7 +25,7 @@ def on_form(form: BaseForm, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        form.add_error(field, str(error))
+        form.add_error(field, ValidationError(error.faults))
 
 
 @contextmanager
@@ -34,4 +34,4 @@ def as_invalid() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise ValidationError(str(error)) from error
+        raise ValidationError(error.faults) from error

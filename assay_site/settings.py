@@ -51,6 +51,7 @@ ASSAY_APPS = ["assay_site", "packs", "rounds", "rating", "calibration", "portal"
 ASSAY_MIGRATES = True
 ASSAY_WORKERS = _count("ASSAY_WORKERS", 8)
 ASSAY_LEASE_SECONDS = _count("ASSAY_LEASE_SECONDS", 30)
+ASSAY_REPOSITORIES = [p for p in os.environ.get("ASSAY_REPOSITORIES", "").split(os.pathsep) if p]
 ASSAY_PUBLIC_URL = ""
 globals().update(addresses.settings_for(os.environ.get("ASSAY_PUBLIC_URL", "")))
 

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from typing import Any
 
+from assay.errors import Faults
 from packs.tree import (
     UNIX_MODES,
     File,
@@ -70,22 +71,30 @@ def from_upload(data: bytes) -> dict[str, File]:
 
 def _index(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     index: dict[str, zipfile.ZipInfo] = {}
-    for entry in archive.infolist():
-        path = entry.filename.replace("\\", "/").removeprefix("./")
-        if re.match(r"[A-Za-z]:/", path):
-            raise TreeError(f"{path!r} leads outside its folder. Use a plain relative path.")
-        if path:
-            check_path(path.removesuffix("/"))
-        if not path or path.endswith("/") or is_litter(path):
-            continue
-        if entry.flag_bits & 1:
-            raise TreeError(f"{path} is encrypted. Zip the folder without a password.")
-        # The other methods unpack without regard to the size that the index states.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise TreeError(f"{path} uses an unusual compression. Use the standard one, Deflate.")
-        if index.setdefault(path, entry) is not entry:
-            raise TreeError(f"{path} is in the zip twice. Zip the folder again.")
+    with Faults(TreeError) as faults:
+        for entry in archive.infolist():
+            path = faults.read("", _path_of, entry)
+            if path and index.setdefault(path, entry) is not entry:
+                twice = f"{path} is in the zip twice. Zip the folder again."
+                faults.errors.append(TreeError(twice))
     return index
+
+
+def _path_of(entry: zipfile.ZipInfo) -> str:
+    """Where the entry goes. Empty for a folder or litter."""
+    path = entry.filename.replace("\\", "/").removeprefix("./")
+    if re.match(r"[A-Za-z]:/", path):
+        raise TreeError(f"{path!r} leads outside its folder. Use a plain relative path.")
+    if path:
+        check_path(path.removesuffix("/"))
+    if not path or path.endswith("/") or is_litter(path):
+        return ""
+    if entry.flag_bits & 1:
+        raise TreeError(f"{path} is encrypted. Zip the folder without a password.")
+    # The other methods unpack without regard to the size that the index states.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise TreeError(f"{path} uses an unusual compression. Use the standard one, Deflate.")
+    return path
 
 
 def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> File:

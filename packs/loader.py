@@ -6,12 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from packs import git, private
 from packs.archive import from_upload
 from packs.kinds import PackKind, kind_named, kind_names
 from packs.manifest import PackError, Table
-from packs.pack import SCRIPTS, Origin, Pack, described, never_ignored, sifted_to, without_ignored
+from packs.pack import (
+    SCRIPTS,
+    Origin,
+    Pack,
+    as_far_as_described,
+    described,
+    never_ignored,
+    settings_of,
+    sifted_to,
+    without_ignored,
+)
 from packs.projects import is_test
 from packs.tree import File, Tree, TreeError, check_tree, matches, nested, parents_of, read_tree
 
@@ -46,16 +56,35 @@ def load_pack(folder: Path | str) -> Pack:
 
 def pack_of_files(files: Tree, origin: Origin | None = None) -> Pack:
     """The pack that these files make, or a PackError that says why they make none."""
-    return _checked(_without_keys(described(files, "", origin)), "")
+    return _checked(_without_keys(_described(files, origin)), "")
 
 
 def pack_of_upload(data: bytes) -> Pack:
     """The pack in anyone's zip. No repository is opened, so the zip must hold the fixture."""
     try:
-        pack = described(from_upload(data), "")
+        pack = _described(from_upload(data))
         return _checked(_without_keys(without_ignored(pack, _kind(pack, "").named_paths(pack))), "")
     except TreeError as error:
-        raise PackError(str(error)) from None
+        raise PackError(*error.faults) from None
+
+
+def _described(files: Tree, origin: Origin | None = None) -> Pack:
+    """As `described`, but wrong settings are refused together with what is wrong in the files."""
+    with Faults(PackError) as faults:
+        if (settings := faults.read(None, settings_of, files, "")) is None:
+            raise PackError(*_faults_without_settings(files))
+        pack = as_far_as_described(files, settings, "", origin, faults)
+        if faults.errors and pack.kind:
+            _checked(pack, "")
+        return pack
+
+
+def _faults_without_settings(files: Tree) -> list[str]:
+    """What else is wrong with files that look like a code pack's."""
+    faults = Faults()
+    if any(path == "check.py" or path.startswith("fixture/") for path in files):
+        faults.read(None, _checked, as_far_as_described(files, {}, "", None, faults), "")
+    return [f for error in faults.errors for f in error.faults if not f.startswith("pack.toml")]
 
 
 def _kind(pack: Pack, where: str) -> PackKind:
@@ -133,9 +162,10 @@ def without_answers(
 def _checked(pack: Pack, where: str) -> Pack:
     """Refuse a pack whose files do not fit its settings."""
     check_tree(pack.files)
-    _check_links(pack.files, where, trust_fixture=pack.origin is not None)
-    _check_shape(pack.shape, where)
-    _kind(pack, where).verify(pack, where)
+    with Faults(PackError) as faults:
+        faults.read(None, _check_links, pack.files, where, pack.origin is not None)
+        faults.read(None, _check_shape, pack.shape, where)
+        _kind(pack, where).verify(pack, where)
     return pack
 
 
@@ -150,6 +180,7 @@ def _check_shape(shape: str, where: str) -> None:
 
 
 def _check_links(files: Tree, where: str, trust_fixture: bool) -> None:
+    faults = []
     for path, file in files.items():
         top = path.split("/")[0]
         if file.mode != "link" or (trust_fixture and top == "fixture"):
@@ -157,6 +188,8 @@ def _check_links(files: Tree, where: str, trust_fixture: bool) -> None:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.text or ""))
         first = target.split("/")[0]
         if first in ("", "..") or (top == "fixture" and first != top):
-            raise PackError(
+            faults.append(
                 f"{where}{path} is a link that leads outside its folder. Put the file itself there."
             )
+    if faults:
+        raise PackError(*faults)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 
 FORMAT = 1
 TOOLS = ("search", "edit", "run")
@@ -61,16 +61,22 @@ class Table:
     """One table of pack.toml, read with errors that say which setting to mend."""
 
     def __init__(self, settings: Mapping[str, Any], name: str, where: str) -> None:
-        self.where = where
+        self.name, self.where = name, where
         self.place = f"under [{name}]" if name else "at the top, before any [table]"
         self.values = settings.get(name, {}) if name else settings
         if not isinstance(self.values, dict):
             raise PackError(f"{where}: {name} must be a table. Write it as [{name}].")
-        # Packs from elsewhere may carry settings of their own, so only a near miss is refused.
-        for key in self.values.keys() - {*KEYS[name], *(() if name else KEYS)}:
-            unset = [known for known in KEYS[name] if known not in self.values]
-            if near := difflib.get_close_matches(key.lower(), unset, n=1, cutoff=0.8):
-                raise PackError(f"{where}: {key} is not a setting. Did you mean {near[0]}?")
+
+    def check_spelling(self) -> None:
+        """Packs from elsewhere may carry settings of their own, so only a near miss is refused."""
+        unset = [known for known in KEYS[self.name] if known not in self.values]
+        unknown = self.values.keys() - {*KEYS[self.name], *(() if self.name else KEYS)}
+        if faults := [
+            f"{self.where}: {key} is not a setting. Did you mean {near[0]}?"
+            for key in sorted(unknown)
+            if (near := difflib.get_close_matches(key.lower(), unset, n=1, cutoff=0.8))
+        ]:
+            raise PackError(*faults)
 
     def refuse(self, key: str, need: str) -> NoReturn:
         found = f"is {self.values[key]!r}, but" if key in self.values else "is missing, and"
@@ -131,7 +137,12 @@ def read_budget(table: Table, default: Budget | None) -> Budget:
     turns, tokens, seconds = (
         (key, getattr(default, key, None), most) for key, most in MAX_CEILINGS.items()
     )
-    return Budget(table.whole(*turns), table.whole(*tokens), table.number(*seconds))
+    with Faults(PackError) as faults:
+        return Budget(
+            faults.read(1, table.whole, *turns),
+            faults.read(1, table.whole, *tokens),
+            faults.read(1.0, table.number, *seconds),
+        )
 
 
 def read_tools(task: Table) -> frozenset[str]:
@@ -142,16 +153,20 @@ def read_tools(task: Table) -> frozenset[str]:
     return tools
 
 
-def read_check(table: Table) -> CheckSettings:
-    """The [check] table with its defaults, which are roomier for a command."""
-    command = table.text("command")
+def read_check(table: Table, faults: Faults) -> CheckSettings:
+    """The [check] table with its defaults, which are roomier for a command.
+
+    A wrong setting is noted in `faults`.
+    """
+    command = faults.read(str(table.values.get("command")), table.text, "command")
+    seconds, megabytes = (300, 2048) if command else (10, 1024)
     return CheckSettings(
         command=command,
-        junit=table.text("junit"),
-        expected=table.texts("expected"),
-        protect=table.texts("protect"),
-        editable=table.texts("editable"),
-        seconds=table.number("seconds", 300 if command else 10, most=3600),
-        memory_mb=table.whole("memory_mb", 2048 if command else 1024, most=2**18, least=64),
-        disk_mb=table.whole("disk_mb", 2048 if command else 1024, most=2**20, least=16),
+        junit=faults.read("", table.text, "junit"),
+        expected=faults.read((), table.texts, "expected"),
+        protect=faults.read((), table.texts, "protect"),
+        editable=faults.read((), table.texts, "editable"),
+        seconds=faults.read(1.0, table.number, "seconds", seconds, 3600),
+        memory_mb=faults.read(1, table.whole, "memory_mb", megabytes, 2**18, 64),
+        disk_mb=faults.read(1, table.whole, "disk_mb", megabytes, 2**20, 16),
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from assay.errors import Faults
 from packs import manifest, private
 from packs.archive import from_zip, to_zip
 from packs.changes import Changes
@@ -205,34 +206,47 @@ def text_of(files: Tree, name: str, where: str, purpose: str) -> str:
 
 def described(files: Tree, where: str, origin: Origin | None = None) -> Pack:
     """The pack that pack.toml describes, not yet held against its kind. Errors name `where`."""
-    toml = f"{where}pack.toml"
-    settings = manifest.parse(text_of(files, "pack.toml", where, "the name and ceilings"), toml)
-    top, task, budget, fixture, check = (
-        Table(settings, name, toml) for name in ("", "task", "budget", "fixture", "check")
-    )
-    Table(settings, "reference", toml).texts("deleted")
-    top.texts("keep")
-    entrypoint = task.text("entrypoint")
+    with Faults(PackError) as faults:
+        return as_far_as_described(files, settings_of(files, where), where, origin, faults)
+
+
+def settings_of(files: Tree, where: str) -> dict[str, Any]:
+    text = text_of(files, "pack.toml", where, "the name and ceilings")
+    return manifest.parse(text, f"{where}pack.toml")
+
+
+def as_far_as_described(
+    files: Tree, settings: Mapping[str, Any], where: str, origin: Origin | None, faults: Faults
+) -> Pack:
+    """As `described`, with a stand-in for each wrong setting, which is noted in `faults`."""
+    toml, read = f"{where}pack.toml", faults.read
+    tables = [read(Table({}, name, toml), Table, settings, name, toml) for name in manifest.KEYS]
+    for table in tables:
+        read(None, table.check_spelling)
+    top, task, budget, fixture, check, reference = tables
+    read((), reference.texts, "deleted")
+    read((), top.texts, "keep")
+    read((), fixture.texts, "exclude")
+    entrypoint = read("", task.text, "entrypoint")
     return Pack(
-        name=manifest.read_name(top),
-        version=manifest.read_version(top),
-        kind=top.text("kind", "code").lower(),
-        summary=task.text("summary"),
+        name=read("", manifest.read_name, top),
+        version=read("", manifest.read_version, top),
+        kind=read("", top.text, "kind", "code").lower(),
+        summary=read("", task.text, "summary"),
         entrypoint=entrypoint and posixpath.normpath(entrypoint.replace("\\", "/")),
-        shape=task.text("shape") or top.text("shape"),
-        budget=manifest.read_budget(budget, Budget()),
-        tools=manifest.read_tools(task),
-        setup=fixture.text("setup"),
-        check=manifest.read_check(check),
-        brief=text_of(files, "brief.md", where, BRIEF) if "brief.md" in files else "",
+        shape=read("", task.text, "shape") or read("", top.text, "shape"),
+        budget=read(Budget(), manifest.read_budget, budget, Budget()),
+        tools=read(frozenset[str](), manifest.read_tools, task),
+        setup=read("", fixture.text, "setup"),
+        check=manifest.read_check(check, faults),
+        brief=read("", text_of, files, "brief.md", where, BRIEF) if "brief.md" in files else "",
         files=MappingProxyType(dict(files)),
         settings=settings,
-        origin=origin or _origin(fixture),
+        origin=origin or read(None, _origin, fixture),
     )
 
 
 def _origin(fixture: Table) -> Origin | None:
-    fixture.texts("exclude")
     if not (repo := fixture.text("repo")):
         return None
     if not re.fullmatch(r"[0-9a-f]{7,64}", commit := fixture.text("commit", None).lower()):

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from packs.views import dataset, editor, pages
+from packs.views import dataset, editor, pages, repository
 
 app_name = "packs"
 
@@ -12,6 +12,9 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("packs/", pages.pack_list, name="list"),
     path("packs/+upload/", editor.upload, name="upload"),
     path("packs/+builtin/", editor.add_builtins, name="add-builtins"),
+    path("packs/+code/", editor.new_code, name="new-code"),
+    path("packs/+repository/", repository.start, name="mine"),
+    path("packs/+repository/<int:pk>/", repository.show, name="mining"),
     path("packs/+table/", dataset.table, name="new-dataset"),
     path(f"{PACK}table/", dataset.table, name="table"),
     path(PACK, pages.detail, name="detail"),

@@ -2,13 +2,31 @@ from datetime import UTC, datetime, time
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
+from assay.errors import InputError
 from assay_site import input_errors
 from packs.kinds import kind_names
 from packs.models import StoredPack
+from packs.pack import builtin_names
 from rounds.models import Exposure, Round
 from rounds.models.rounds import RoundQuerySet, id_starts_with
 from rounds.start import DEFAULT_REPEATS, MOST_TOKENS, start_round
+from rounds.systems import parse_systems
+
+
+def code_packs() -> QuerySet[StoredPack]:
+    """The packs that a round of attempts can start from."""
+    return StoredPack.objects.active().filter(current__kind__in=kind_names(in_workspace=True))
+
+
+def refuse_simulated(pack_name: str, models: str) -> None:
+    """Raise `InputError` if a simulated model is named for a pack that it cannot know."""
+    is_simulated = any(system.model.is_simulated for system in parse_systems(models))
+    if is_simulated and pack_name not in builtin_names():
+        raise InputError(
+            f"The simulated models know only the built-in packs. Name real ones for {pack_name}."
+        )
 
 
 class StartForm(forms.Form):
@@ -37,17 +55,19 @@ class StartForm(forms.Form):
         initial=DEFAULT_REPEATS,
     )
     max_tokens = forms.IntegerField(
-        label="Token ceiling",
+        label="Output tokens for one attempt",
         required=False,
         min_value=1,
         max_value=MOST_TOKENS,
         help_text="Leave it empty for the pack's own. Another ceiling has its own scoreboard.",
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, simulated: bool = False, **kwargs: Any) -> None:
+        """A `simulated` form lists only the built-in packs, as the scripts know no other."""
         super().__init__(*args, **kwargs)
-        kinds = kind_names(in_workspace=True)
-        self.packs = StoredPack.objects.active().filter(current__kind__in=kinds).order_by("name")
+        self.simulated, self.packs = simulated, code_packs().order_by("name")
+        if simulated:
+            self.packs = self.packs.filter(name__in=builtin_names())
         self.fields["pack"].queryset = self.packs  # type: ignore[attr-defined]
 
     def spent(self) -> list[tuple[str, Exposure]]:
@@ -65,6 +85,7 @@ class StartForm(forms.Form):
         n = (data["n"] or DEFAULT_REPEATS) if data["kind"] == Round.Kind.REPEAT else None
         with input_errors.on_form(self):
             version, ceiling = data["pack"].current, data["max_tokens"]
+            refuse_simulated(version.name, data["models"])
             return start_round(version, data["models"], n, max_tokens=ceiling, by=by)
         return None
 

@@ -30,6 +30,15 @@ class Origin:
     decimal_comma: bool = False
 
 
+class CellError(TableError):
+    """A fault in the cell of `column` at `index`."""
+
+    def __init__(self, column: "Column", index: int, cause: str) -> None:
+        where = f"{column.origin.name}, {column.origin.unit} {column.places[index]}"
+        super().__init__(f"{where}, column {quoted(column.name)}: {cause}")
+        self.column, self.index, self.cause = column, index, cause
+
+
 @dataclass(frozen=True, eq=False)
 class Column(Coded[str]):
     """Cells as they were written, with the number of each one's row in its file."""
@@ -54,8 +63,7 @@ class Column(Coded[str]):
         return replace(self, distinct=cells.distinct, codes=cells.codes)
 
     def error(self, index: int, cause: str) -> TableError:
-        where = f"{self.origin.name}, {self.origin.unit} {self.places[index]}"
-        return TableError(f"{where}, column {quoted(self.name)}: {cause}")
+        return CellError(self, index, cause)
 
     def texts(self) -> list[str]:
         return self.spread(self.distinct)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+from assay.errors import Faults
 from assay.hashes import digest
 from assay.tables import Table, read_table
 from assay.tables.cells import quoted
@@ -30,14 +31,15 @@ class Dataset:
     def __init__(self, pack: Pack) -> None:
         self.settings = Section(pack.settings.get("dataset", {}), "[dataset]", KEYS)
         self.table = _table(pack, self.settings)
-        self.graders = read_graders(pack, self.table)
-        #: No model sees these.
-        self.expected_columns = list(dict.fromkeys(g.column for g in self.graders if g.column))
-        self.raters_see_expected = self.settings.flag("raters_see_expected")
-        #: By name. The prompt in brief.md has the empty name.
-        self.prompts = self._prompts(pack)
+        with Faults(PackError) as faults:
+            self.graders = faults.read([], read_graders, pack, self.table)
+            #: No model sees these.
+            self.expected_columns = list(dict.fromkeys(g.column for g in self.graders if g.column))
+            self.raters_see_expected = faults.read(False, self.settings.flag, "raters_see_expected")
+            #: By name. The prompt in brief.md has the empty name.
+            self.prompts = faults.read({}, self._prompts, pack)
+            self.id_column = self._id_column()
         self.shown_columns = sorted({c for each in self.prompts.values() for c in each.columns})
-        self.id_column = self._id_column()
         self.keys, self.groups = self._keys_and_groups()
 
     def __len__(self) -> int:
@@ -90,19 +92,24 @@ class Dataset:
             )
         given = pack.settings.get("settings", {})
         shared = _sampling(Section(given, "[settings]", (*SETTINGS, *files)))
-        prompts, chat = {}, self._named("chat")
-        for name, path in (files or {"": "brief.md"}).items():
-            own = _sampling(Section(given.get(name, {}), f"[settings.{name}]", SETTINGS))
-            text = text_of(pack.files, path, "", "the prompt, with {{column}} for each cell")
-            settings = dict(sorted((shared | own).items()))
-            prompts[name] = template = read_template(text, path, self.table, settings, chat)
-            if leaked := [c for c in template.columns if c in self.expected_columns]:
-                raise PackError(
-                    f"{path} would show the model {quoted(leaked[0])}, the column of expected "
-                    "answers. Take it out of the prompt."
-                )
-            self._check_chats(template)
+        prompts = {}
+        with Faults(PackError) as faults:
+            for name, path in (files or {"": "brief.md"}).items():
+                with faults.noted():
+                    own = _sampling(Section(given.get(name, {}), f"[settings.{name}]", SETTINGS))
+                    prompts[name] = self._prompt(pack, path, dict(sorted((shared | own).items())))
         return prompts
+
+    def _prompt(self, pack: Pack, path: str, settings: dict[str, Any]) -> Template:
+        text = text_of(pack.files, path, "", "the prompt, with {{column}} for each cell")
+        template = read_template(text, path, self.table, settings, self._named("chat"))
+        if leaked := [c for c in template.columns if c in self.expected_columns]:
+            raise PackError(
+                f"{path} would show the model {quoted(leaked[0])}, the column of expected "
+                "answers. Take it out of the prompt."
+            )
+        self._check_chats(template)
+        return template
 
     def _check_chats(self, template: Template) -> None:
         for number in range(len(self) if template.chat else 0):

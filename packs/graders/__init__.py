@@ -1,5 +1,6 @@
 """Graders turn a reply into a mark. Each type is one module with a `Grader`, listed here."""
 
+from assay.errors import Faults
 from assay.tables import Table
 from packs.graders.choice import Choice
 from packs.graders.contains import Contains
@@ -41,11 +42,14 @@ def grader_settings(pack: Pack) -> list[dict]:
 def read_graders(pack: Pack, table: Table) -> list[Grader]:
     """The pack's graders. Raises `InputError` for a wrong setting or a missing column."""
     graders = []
-    for values in grader_settings(pack):
-        if not (own := GRADERS.get(name := str(values.get("type")).strip().lower())):
-            Section(values, "[[grader]]", list(values)).refuse(
-                "type", f"one of {', '.join(GRADERS)}"
-            )
-        settings = Section(values, f"the {name} [[grader]]", (*SHARED_KEYS, *own.keys))
-        graders.append(own(settings, pack, table))
+    with Faults(PackError) as faults:
+        for values in grader_settings(pack):
+            with faults.noted():
+                graders.append(_read_grader(values, pack, table))
     return graders
+
+
+def _read_grader(values: dict, pack: Pack, table: Table) -> Grader:
+    if not (own := GRADERS.get(name := str(values.get("type")).strip().lower())):
+        Section(values, "[[grader]]", list(values)).refuse("type", f"one of {', '.join(GRADERS)}")
+    return own(Section(values, f"the {name} [[grader]]", (*SHARED_KEYS, *own.keys)), pack, table)

@@ -11,6 +11,20 @@ MAX_TEXT = 2000
 MAX_ROWS = 5000
 MAX_COLUMNS = 50
 WHOLE_CHECK = "the whole check"
+#: What each script's last line should be, for an author whose script printed something else.
+SHAPES = {
+    "check.py": {
+        "passed": False,
+        "total": 2,
+        "passed_count": 1,
+        "failures": [["No name", "gave None"]],
+    },
+    "outcome.py": {
+        "title": "Initials",
+        "columns": ["Result"],
+        "rows": [{"label": "Two names", "cells": ["A"], "expected": ["AL"], "why": "One is lost."}],
+    },
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +97,12 @@ class CheckResult:
 
 class Malformed(ValueError):
     """A script's last line is not what the pack format asks for."""
+
+
+def right_shape(script: str) -> str:
+    """A sentence that shows what `script` should have printed."""
+    example = json.dumps(SHAPES[script])
+    return f"End it with print(json.dumps(…)), so that its last line is like:\n{example}"
 
 
 def clip(value: Any) -> str:

@@ -20,6 +20,7 @@ from packs.hidden_checks.results import (
     clip,
     read_outcome,
     read_verdict,
+    right_shape,
 )
 from packs.hidden_checks.setup import Installed
 from packs.pack import SCRIPTS, Pack
@@ -87,7 +88,7 @@ def _verdict(report: Report) -> CheckResult | CheckError:
     try:
         return read_verdict(report["line"])
     except Malformed as error:
-        return CheckError(clip(f"check.py gave no verdict: {error}."))
+        return CheckError(clip(f"check.py gave no verdict: {error}. {right_shape('check.py')}"))
 
 
 def _with_outcome(result: CheckResult, report: Report) -> CheckResult:
@@ -96,7 +97,7 @@ def _with_outcome(result: CheckResult, report: Report) -> CheckResult:
     try:
         outcome = read_outcome(report["line"])
     except Malformed as error:
-        outcome = clip(f"outcome.py gave no rows: {error}.")
+        outcome = clip(f"outcome.py gave no rows: {error}. {right_shape('outcome.py')}")
     if isinstance(outcome, str):
         return replace(result, outcome_error=outcome)
     return replace(result, outcome=outcome)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from assay.errors import Faults
 from packs import manifest
 from packs.cases import Case, Cases, ListedCases, Prompt
 from packs.kinds import PackKind
@@ -21,29 +22,19 @@ class Code(PackKind):
 
     def verify(self, pack: Pack, where: str) -> None:
         toml = f"{where}pack.toml"
-        if not pack.check.command:
-            manifest.Table(pack.settings, "task", toml).text("entrypoint", None)
-        manifest.read_budget(manifest.Table(pack.settings, "budget", toml), None)
-        if not text_of(pack.files, "brief.md", where, BRIEF).strip():
-            raise PackError(
-                f"{where}brief.md is empty. Write the task there: a model is told no more."
-            )
-        if not pack.fixture:
-            advice = "Put the starting files there."
-            if pack.origin:
-                advice = (
-                    "Store this pack with `assay validate FOLDER`, which exports its repository."
-                )
-            raise PackError(f"{where}fixture/ is missing or empty. {advice}")
-        if pack.entrypoint and pack.entrypoint not in pack.fixture:
-            raise PackError(
-                f"{toml}: entrypoint is {pack.entrypoint!r}, but fixture/ has no such file. "
-                "Add it, or correct the name under [task]."
-            )
-        if not pack.check.command:
-            _verify_scripts(pack, where)
-        elif "check.py" in pack.files:
-            raise PackError(f"{toml} sets a check command, but check.py exists. Keep one.")
+        with Faults(PackError) as faults:
+            if not pack.check.command:
+                with faults.noted():
+                    manifest.Table(pack.settings, "task", toml).text("entrypoint", None)
+            with faults.noted():
+                manifest.read_budget(manifest.Table(pack.settings, "budget", toml), None)
+            faults.read(None, _verify_brief, pack, where)
+            faults.read(None, _verify_fixture, pack, where)
+            if not pack.check.command:
+                for name in (n for n in SCRIPTS if n in pack.files or n == "check.py"):
+                    faults.read(None, _verify_script, pack, where, name)
+            elif "check.py" in pack.files:
+                raise PackError(f"{toml} sets a check command, but check.py exists. Keep one.")
 
     def cases(self, version: "PackVersion", corpus: "Corpus | None" = None) -> Cases:
         pack = version.load()
@@ -57,15 +48,32 @@ class Code(PackKind):
         return pack.entrypoint_paths
 
 
-def _verify_scripts(pack: Pack, where: str) -> None:
-    text_of(pack.files, "check.py", where, "the hidden check, unless [check] names a command")
-    for name in (name for name in SCRIPTS if name in pack.files):
-        try:
-            ast.parse(text_of(pack.files, name, where, "a script"))
-        except SyntaxError as error:
-            raise PackError(f"{where}{name}, line {error.lineno}: {error.msg}.") from None
-        except (RecursionError, MemoryError):
-            raise PackError(f"{where}{name} is nested too deeply for Python to read.") from None
+def _verify_brief(pack: Pack, where: str) -> None:
+    if not text_of(pack.files, "brief.md", where, BRIEF).strip():
+        raise PackError(f"{where}brief.md is empty. Write the task there: a model is told no more.")
+
+
+def _verify_fixture(pack: Pack, where: str) -> None:
+    if not pack.fixture:
+        advice = "Put the starting files there."
+        if pack.origin:
+            advice = "Store this pack with `assay validate FOLDER`, which exports its repository."
+        raise PackError(f"{where}fixture/ is missing or empty. {advice}")
+    if pack.entrypoint and pack.entrypoint not in pack.fixture:
+        raise PackError(
+            f"{where}pack.toml: entrypoint is {pack.entrypoint!r}, but fixture/ has no such file. "
+            "Add it, or correct the name under [task]."
+        )
+
+
+def _verify_script(pack: Pack, where: str, name: str) -> None:
+    purpose = "the hidden check, unless [check] names a command"
+    try:
+        ast.parse(text_of(pack.files, name, where, purpose))
+    except SyntaxError as error:
+        raise PackError(f"{where}{name}, line {error.lineno}: {error.msg}.") from None
+    except (RecursionError, MemoryError):
+        raise PackError(f"{where}{name} is nested too deeply for Python to read.") from None
 
 
 KIND = Code()

@@ -28,7 +28,7 @@ class DatasetKind(PackKind):
             dataset_of(pack)
         except InputError as error:
             place = f"{where.rstrip('/')}: " if where else ""
-            raise PackError(f"{place}{error}") from None
+            raise PackError(*(f"{place}{fault}" for fault in error.faults)) from None
 
     def cases(self, version: "PackVersion", corpus: "Corpus | None" = None) -> Cases:
         return Rows(dataset_of(version.load()))

@@ -6,4 +6,5 @@ from packs.models.corpora import (
     Snapshot,
     SnapshotNames,
 )
+from packs.models.minings import Mining
 from packs.models.versions import PackArchive, PackVersion, StoredPack, Validation

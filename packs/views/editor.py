@@ -10,7 +10,7 @@ from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from packs import store
-from packs.forms import EditForm, UploadForm
+from packs.forms import EditForm, TemplateForm, UploadForm
 from packs.models import StoredPack
 from packs.views.pages import about, find_version
 
@@ -25,6 +25,16 @@ def upload(request: HttpRequest) -> HttpResponse:
             messages.warning(request, omissions)
         return redirect(version.pack)
     return render(request, "packs/upload.html", {"form": form})
+
+
+@requires(Role.ADMIN)
+def new_code(request: HttpRequest) -> HttpResponse:
+    form = TemplateForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        version = store.store(form.pack, request.user)
+        messages.success(request, "The pack is made. Put your own task in place of the example.")
+        return redirect("packs:edit", version.name)
+    return render(request, "packs/code/new.html", {"form": form})
 
 
 @require_POST
@@ -46,6 +56,10 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
                 version = store.store(form.edited, request.user)
                 saved = f"Saved as version {version.short_hash}."
                 messages.success(request, "Nothing was changed." if version == latest else saved)
+                if omissions := form.edited.omissions if version != latest else "":
+                    messages.warning(request, omissions)
+                if "validate" in request.POST and form.has_code:
+                    store.start_validation(version, request.user)
                 return redirect(version.pack)
         form.warn_of(find_version(name))
     return render(request, "packs/edit.html", about(current) | {"form": form})

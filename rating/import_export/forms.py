@@ -1,6 +1,8 @@
 """Choosing the files, then correcting what was guessed about them."""
 
 from collections.abc import Iterator
+from itertools import chain, count
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -9,6 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 from assay.errors import InputError
 from assay.tables.limits import MAX_BYTES, check_bytes
 from assay_site import input_errors
+from rating.import_export.goals import Goal
 from rating.import_export.roles import (
     ITEM_ROLES,
     OTHER_ROLES,
@@ -17,7 +20,7 @@ from rating.import_export.roles import (
     WIDE_ROLES,
 )
 from rating.import_export.scales import parse_scale
-from rating.models import Criterion, Upload
+from rating.models import Criterion, Study, Upload
 
 Kind = Criterion.Kind
 _ROLE_GROUPS = {
@@ -79,13 +82,32 @@ class FilesForm(forms.Form):
         "have them. This file alone is enough to start rating. Questions may be in a second file.",
     )
 
+    def __init__(self, *args: Any, goal: Goal | None = None, **kwargs: Any) -> None:
+        """With a `goal` it asks for one file, whose name will do for the study."""
+        super().__init__(*args, **kwargs)
+        if goal:
+            name, ratings = self.fields["name"], self.fields["ratings"]
+            ratings.label, ratings.help_text, ratings.required = goal.file, goal.file_help, True
+            name.label, name.required = "Name", False
+            name.help_text = "Left empty, it is the file's. The name of a study adds to that study."
+            del self.fields["items"]
+            self.order_fields(["ratings"])
+
     def clean(self) -> None:
-        if not self.errors and not self.uploaded:
+        if self.errors:
+            return
+        if not self.uploaded:
             raise forms.ValidationError("Choose a ratings file, an items file or both.")
+        if not self.cleaned_data["name"]:
+            stem = " ".join(PurePath(self.uploaded[0][1].name or "").stem.split())[:190] or "study"
+            names = chain([stem], (f"{stem} {number}" for number in count(2)))
+            taken = set(Study.objects.filter(name__startswith=stem).values_list("name", flat=True))
+            self.cleaned_data["name"] = next(name for name in names if name not in taken)
 
     @property
     def uploaded(self) -> list[tuple[str, UploadedFile]]:
-        files = {"ratings": [self.cleaned_data.get("ratings")], "items": self.cleaned_data["items"]}
+        data = self.cleaned_data
+        files = {"ratings": [data.get("ratings")], "items": data.get("items", [])}
         return [(slot, file) for slot, listed in files.items() for file in listed if file]
 
 

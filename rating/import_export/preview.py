@@ -65,6 +65,9 @@ def of_plan(plan: Plan) -> dict[str, Any]:
     summary = plan.summary.as_json()
     shown = {key: summary[key] for key in ("created", "criteria", "notes")}
     shown["contents"] = plan.summary.contents
+    sides = [plan.batch.items.fields.get(side, ()) for side in ("system", "system_b")]
+    shown["systems"] = len({name for side in sides for name in side if name})
+    shown |= {kind: len(summary[kind]) for kind in ("people", "judges")}
     if (ratings := plan.batch.ratings) is None:
         return shown
     raters = {

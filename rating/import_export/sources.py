@@ -27,17 +27,27 @@ class Source:
     holds_ratings: bool
     #: The owner's roles from the preview, by the column's position.
     roles: Mapping[int, str] = field(default_factory=dict)
+    #: Rows whose faults are known, by their numbers in the file.
+    skipped: frozenset[int] = frozenset()
 
 
 def read_files(ratings: FilePath | None, *items: FilePath | None, **choices: Any) -> Batch:
     """The batch in a ratings file and any items files. The keywords are those of `Choices`."""
-    sources = [
+    return read_sources(sources_at(ratings, *items), Choices(**choices))
+
+
+def sources_at(ratings: FilePath | None, *items: FilePath | None) -> list[Source]:
+    """The contents of a ratings file and any items files."""
+    return [
         Source(Path(path).name, read_bytes(path), holds_ratings=not index)
         for index, path in enumerate([ratings, *items])
         if path
     ]
-    chosen = Choices(**choices)
-    return parse(lay_out_files(sources, chosen), chosen)
+
+
+def read_sources(sources: Sequence[Source], choices: Choices) -> Batch:
+    """The batch that `sources` hold between them."""
+    return parse(lay_out_files(sources, choices), choices)
 
 
 def lay_out_files(sources: Sequence[Source], choices: Choices) -> list[Layout]:
@@ -46,7 +56,7 @@ def lay_out_files(sources: Sequence[Source], choices: Choices) -> list[Layout]:
     layouts: list[Layout] = []
     unfound = set(wanted)
     for source in sources:
-        file = File(source.name, source.data, choices, source.holds_ratings)
+        file = File(source.name, source.data, choices, source.holds_ratings, source.skipped)
         reading = formats.read(file)
         columns = reading.table.columns
         chosen = {c: wanted[name] for name in wanted for c in _called(reading.table, name)}

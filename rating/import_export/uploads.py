@@ -14,6 +14,7 @@ from assay_site import jobs
 from assay_site.models import Job, User
 from rating.import_export import preview
 from rating.import_export.choices import Choices
+from rating.import_export.faults import every_fault
 from rating.import_export.layout import Layout
 from rating.import_export.parser import parse
 from rating.import_export.plan import make_plan
@@ -64,7 +65,7 @@ def perform(upload: Upload, lease: jobs.Lease) -> None:
         upload.parts.all().delete()
 
     try:
-        batch = parse(list(_layouts(upload).values()), _choices(upload))
+        batch = parse(list(_layouts(upload, _sources(upload)).values()), _choices(upload))
         store(
             upload.study_name, batch, _scales(upload), Watcher(upload.owner, lease.progress, finish)
         )
@@ -80,19 +81,22 @@ def forget_abandoned() -> None:
 def _preview(upload: Upload) -> dict[str, Any]:
     """As much as can be shown, and the error that stopped the rest."""
     shown: dict[str, Any] = {}
+    sources = _sources(upload)
     try:
-        layouts = _layouts(upload)
-        shown["files"] = [preview.of_file(slot, layout) for slot, layout in layouts.items()]
-        shown["notes"] = [note for layout in layouts.values() for note in layout.table.notes]
-        batch = parse(list(layouts.values()), _choices(upload))
-        shown |= preview.of_batch(batch)
-        shown |= preview.of_plan(make_plan(upload.study_name, batch, _scales(upload)))
+        scales = _scales(upload)
+        with every_fault(upload.study_name, [*sources.values()], _choices(upload), scales):
+            layouts = _layouts(upload, sources)
+            shown["files"] = [preview.of_file(slot, layout) for slot, layout in layouts.items()]
+            shown["notes"] = [note for layout in layouts.values() for note in layout.table.notes]
+            batch = parse(list(layouts.values()), _choices(upload))
+            shown |= preview.of_batch(batch)
+            shown |= preview.of_plan(make_plan(upload.study_name, batch, scales))
     except InputError as error:
         shown["error"] = storable(str(error))
     return shown
 
 
-def _layouts(upload: Upload) -> dict[str, Layout]:
+def _sources(upload: Upload) -> dict[str, Source]:
     """By the file's name in the form: `ratings`, `items`, `items2` and so on."""
     names = dict.fromkeys(upload.parts.order_by("pk").values_list("slot", "file_name"))
     sources: dict[str, Source] = {}
@@ -103,6 +107,10 @@ def _layouts(upload: Upload) -> dict[str, Layout]:
         chosen = upload.choices.get("roles", {}).get(label, {})
         roles = {int(index): role for index, role in chosen.items()}
         sources[label] = Source(name, data, slot == UploadPart.Slot.RATINGS, roles)
+    return sources
+
+
+def _layouts(upload: Upload, sources: dict[str, Source]) -> dict[str, Layout]:
     layouts = lay_out_files(list(sources.values()), _choices(upload))
     return dict(zip(sources, layouts, strict=True))
 

@@ -4,9 +4,11 @@ from typing import cast
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from assay.tables.limits import MAX_BYTES, MEGABYTE
 from assay_site.access import requires
@@ -15,6 +17,7 @@ from assay_site.models import Job, Role, User
 from rating.import_export import uploads
 from rating.import_export.export import FORMATS, export
 from rating.import_export.forms import FilesForm, MappingForm
+from rating.import_export.goals import Goal, goal_of
 from rating.models import Study, Upload
 
 
@@ -27,22 +30,33 @@ def choose_files(request: HttpRequest) -> HttpResponse:
         if wanted.isdecimal() and len(wanted) < 19
         else None
     )
-    form = FilesForm(request.POST or None, request.FILES or None, initial={"name": study})
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = FilesForm(*sent, goal=(goal := goal_of(request)), initial={"name": study})
     if form.is_valid():
         owner = cast(User, request.user)
         try:
             with full_disk_named("Nothing was imported."):
-                return redirect(uploads.receive(owner, form.cleaned_data["name"], form.uploaded))
+                received = uploads.receive(owner, form.cleaned_data["name"], form.uploaded)
+                return _on_to(received.get_absolute_url(), goal)
         except DiskFull as error:
             form.add_error(None, str(error))
-    context = {"form": form, "study": study, "limit": MAX_BYTES // MEGABYTE}
+    context = {"form": form, "study": study, "limit": MAX_BYTES // MEGABYTE, "goal": goal}
     return render(request, "rating/import_export/files.html", context)
+
+
+def _on_to(path: str, goal: Goal | None) -> HttpResponse:
+    return redirect(f"{path}?for={goal.key}" if goal else path)
 
 
 @requires(Role.MAINTAINER)
 @require_http_methods(["GET", "POST"])
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
-    upload = get_object_or_404(Upload, pk=pk)
+    upload, goal = get_object_or_404(Upload, pk=pk), goal_of(request)
+    if upload.study_id and goal:
+        messages.success(request, upload.summary["outcome"])
+        answer = reverse(goal.answer, args=[upload.study_id])
+        is_poll = "HX-Request" in request.headers
+        return HttpResponseClientRedirect(answer) if is_poll else redirect(answer)
     if upload.study_id or not upload.has_ended:
         return render(request, "rating/import_export/import.html", {"upload": upload})
     form = MappingForm(upload, request.POST or None)
@@ -53,8 +67,8 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
                 request, "The columns changed, so nothing is stored yet. Check the new preview."
             )
         uploads.revise(upload, form.choices(), confirmed=confirmed and not form.reads_differently)
-        return redirect(upload)
-    context = {"upload": upload, "preview": upload.preview, "form": form}
+        return _on_to(request.path, goal)
+    context = {"upload": upload, "preview": upload.preview, "form": form, "goal": goal}
     return render(request, "rating/import_export/preview.html", context)
 
 
@@ -62,7 +76,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def discard(request: HttpRequest, pk: int) -> HttpResponse:
     Upload.objects.filter(pk=pk, study=None).exclude(state__in=Job.UNFINISHED).delete()
-    return redirect("rating:import")
+    return _on_to(reverse("rating:import"), goal_of(request))
 
 
 @requires(Role.VIEWER)

@@ -61,8 +61,13 @@ class CapForm(forms.Form):
 def add_flags(parser: ArgumentParser) -> None:
     """Add --max-tokens and --max-cost, which `from_flags` reads."""
     add = parser.add_argument
-    add("--max-tokens", type=int, default=DEFAULT_CAP_TOKENS, metavar="N", help="budget cap")
-    add("--max-cost", type=float, metavar="DOLLARS", help="holds where cost is reported")
+    whole = (
+        "the WHOLE BUDGET of this command: prompts and replies of all its calls together "
+        f"(default: {DEFAULT_CAP_TOKENS:,}). It does not limit one reply or attempt"
+    )
+    add("--max-tokens", type=int, default=DEFAULT_CAP_TOKENS, metavar="TOTAL", help=whole)
+    dollars = "the whole budget in dollars; it holds only where the provider reports cost"
+    add("--max-cost", type=float, metavar="DOLLARS", help=dollars)
 
 
 def from_flags(options: Namespace) -> Cap:

@@ -33,7 +33,11 @@ class RoundCommand(AssayCommand):
             help="provider:name or AGENT+provider:name (default: models of whichever key is set)",
         )
         parser.add_argument(
-            "--max-tokens", metavar="N", type=int, help="output tokens, instead of the pack's"
+            "--max-tokens",
+            metavar="EACH",
+            type=int,
+            help="the ceiling of ONE ATTEMPT, in output tokens (default: the pack's max_tokens). "
+            "It is not a budget: every attempt may use this many",
         )
         parser.add_argument(
             "--again",

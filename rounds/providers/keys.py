@@ -38,7 +38,7 @@ def api_key(name: str, *, sent_to: str) -> str:
     key from the same file, or none: `InputError` if the only key is one from elsewhere.
     """
     value, here = setting(name), Path(KEYS_FILE)
-    if value and source(sent_to) == str(here) and here.resolve() != _home_file().resolve():
+    if value and source(sent_to) == str(here) and here.resolve() != home_file().resolve():
         value = _read(here).get(name, "").strip(PASTED_WITH)
         if not value:
             raise InputError(
@@ -46,6 +46,31 @@ def api_key(name: str, *, sent_to: str) -> str:
                 f"{source(name)}, so it was not sent there. If you trust that address, set both "
                 "in one place. If not, delete the line."
             )
+    return _usable(name, value)
+
+
+def save_key(name: str, key: str) -> None:
+    """Set the variable `name` in the home's `keys.local`, which only its owner may then read.
+
+    Raises `InputError` if it is no key, or if one from elsewhere would be used in its place.
+    """
+    from dotenv import set_key
+
+    pasted = key.strip(PASTED_WITH).removeprefix(f"{name}=").strip(PASTED_WITH)
+    if not (key := _usable(name, pasted)):
+        raise InputError("The key is empty. Copy it again from your provider.")
+    path = home_file()
+    if (found := source(name)) and Path(found).resolve() != path.resolve():
+        raise InputError(f"{name} is set in {found}, which comes first. Change it there.")
+    try:
+        path.touch(mode=0o600)
+        path.chmod(0o600)
+        set_key(path, name, key, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _usable(name: str, value: str) -> str:
     key = re.sub(r"^Bearer\s+", "", value, flags=re.IGNORECASE)
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(
@@ -62,10 +87,11 @@ def without_key(text: str, key: str) -> str:
 
 def key_files() -> list[Path]:
     """The files of keys that exist: the working folder's, then the home's."""
-    return [path for path in (Path(KEYS_FILE), _home_file()) if path.is_file()]
+    return [path for path in (Path(KEYS_FILE), home_file()) if path.is_file()]
 
 
-def _home_file() -> Path:
+def home_file() -> Path:
+    """Where the site's own `keys.local` is, or would be."""
     return Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser() / KEYS_FILE
 
 

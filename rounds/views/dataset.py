@@ -19,12 +19,14 @@ from assay_site.models import Role
 from packs.archive import MAX_ZIP_BYTES
 from packs.dataset_forms import DatasetForm
 from packs.models import PackVersion, StoredPack
+from packs.pack import builtin_names
 from packs.store import refuse_retired, store
 from packs.views.dataset import find_dataset
 from packs.views.pages import about
 from rounds.batch.caps import Cap, CapForm
 from rounds.blind_runs import start_blind
 from rounds.demo.tickets import SORTERS
+from rounds.forms import refuse_simulated
 from rounds.models import Generation, Run
 from rounds.providers import default_models
 from rounds.runs import start_run
@@ -53,6 +55,7 @@ class RunForm(CapForm):
         """The same request again gives the same run. Raises `InputError`."""
         data, sent = self.cleaned_data, None
         refuse_retired(version.name)
+        refuse_simulated(version.name, data["models"])
         if upload := data["outputs"]:
             if upload.size > MAX_ZIP_BYTES:
                 raise InputError(f"The outputs are over the limit of {MAX_ZIP_BYTES >> 20} MB.")
@@ -76,9 +79,9 @@ def workbench(request: HttpRequest, name: str) -> HttpResponse:
     edits = data if getattr(request.user, "is_admin", False) else None
     base = find_dataset(name, edits.get("base", "")) if edits else version
     editor, defaults = DatasetForm(base.load(), edits), []
-    with suppress(InputError):  # With no key, the page offers the simulated models instead.
+    with suppress(InputError):  # With no key, the page says how to add one.
         defaults = list(map(str, default_models()))
-    offered = _last_models(version) or defaults or SORTERS
+    offered = _last_models(version) or defaults or (SORTERS if name in builtin_names() else ())
     form = RunForm(data, request.FILES or None, initial={"models": "\n".join(offered)})
     if action in (*STARTS, "save") and (saved := _saved(request, editor) if edits else version):
         if action == "save":

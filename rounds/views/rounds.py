@@ -13,10 +13,11 @@ from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged
+from packs.pack import builtin_names
 from packs.store import store_builtins
 from rounds import decision, reruns
 from rounds.demo import SIMULATED_ROUND
-from rounds.forms import FilterForm, StartForm
+from rounds.forms import FilterForm, StartForm, code_packs
 from rounds.models import Round
 from rounds.providers import default_models
 
@@ -44,11 +45,16 @@ def index(request: HttpRequest) -> HttpResponse:
 def new(request: HttpRequest) -> HttpResponse:
     store_builtins()
     defaults = []
-    with suppress(InputError):  # With no key, the page offers the simulated models instead.
+    with suppress(InputError):  # With no key, the page says how to add one.
         defaults = default_models()
-    offered = SIMULATED_ROUND if "simulated" in request.GET or not defaults else defaults
+    own = code_packs().exclude(name__in=builtin_names())
+    if wanted := request.GET.get("pack", "").replace("\0", ""):
+        own = own.filter(name=wanted)
+    simulated = "simulated" in request.GET or not (defaults or own.exists())
+    offered = SIMULATED_ROUND if simulated else defaults
     initial = {"models": "\n".join(map(str, offered))} | request.GET.dict()
-    form = StartForm(request.POST if request.method == "POST" else None, initial=initial)
+    data = request.POST if request.method == "POST" else None
+    form = StartForm(data, initial=initial, simulated=simulated)
     if round_ := form.start(request.user):
         return redirect(round_)
     return render(request, "rounds/new.html", {"form": form, "has_key": bool(defaults)})

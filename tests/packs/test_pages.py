@@ -1,3 +1,4 @@
+import html
 import io
 
 import pytest
@@ -5,11 +6,13 @@ from django.urls import reverse
 
 from assay import taxonomy
 from assay_site.models import LogEntry
+from packs.hidden_checks.results import read_outcome, read_verdict, right_shape
 from packs.loader import pack_of_upload
 from packs.models import PackVersion, StoredPack
 from packs.pack import PackError
 from packs.store import resolve, store
 from tests.browser import accessibility_faults
+from tests.forms import form_with
 from tests.packs.making import CHECK, MANIFEST, RIGHT, make_pack, pack_files
 from tests.packs.test_command_checks import command_pack
 from tests.packs.test_format import zipped
@@ -30,7 +33,7 @@ def url(name, version):
 def form_data(admin, **changed):
     """The edit form as a browser sends it back."""
     form = admin.get(EDIT).context["form"]
-    return {field.name: str(field.value()).replace("\n", "\r\n") for field in form} | changed
+    return {field.name: str(field.value() or "").replace("\n", "\r\n") for field in form} | changed
 
 
 def logged():
@@ -49,6 +52,78 @@ def test_a_bad_upload_says_why_and_stores_nothing(admin):
     upload = io.BytesIO(zipped(pack_files({"../out": "x"})))
     assert "leads outside" in admin.post(reverse("packs:upload"), {"archive": upload}).text
     assert not StoredPack.objects.exists()
+
+
+def refusal(admin, changed):
+    upload = io.BytesIO(zipped(pack_files(changed)))
+    page = admin.post(reverse("packs:upload"), {"archive": upload})
+    return list(page.context["form"].errors["archive"])
+
+
+def test_a_refused_upload_lists_all_its_faults(admin):
+    manifest = MANIFEST.replace("= 4", "= 0").replace("= 60", '= "60"').replace("version", "verson")
+    broken = {"brief.md": None, "fixture/solution.py": None, "check.py": "if:", "outcome.py": "("}
+    faults = refusal(admin, broken | {"pack.toml": f"keep = 5\n{manifest}[check]\nseconds = 0"})
+    files = ["brief.md is missing", "fixture/ is missing", "check.py, line 1", "outcome.py, line 1"]
+    settings = ["verson is not", "version is missing", "keep is", "max_turns is", "wall_seconds is"]
+    expected = [*files, *settings, ": seconds is"]
+    assert [sum(words in fault for fault in faults) for words in expected] == [1] * len(faults)
+
+    faults = refusal(admin, broken | {"pack.toml": "name ="})
+    assert "not valid TOML" in faults[0]
+    assert all(words in fault for words, fault in zip(files, faults[1:], strict=True))
+    assert len(refusal(admin, {f"../{number}": "x" for number in range(3)})) == 3
+
+
+def test_a_refused_dataset_pack_lists_each_grader_and_prompt(admin):
+    graders = '[[grader]]\ntype = "exakt"\n[[grader]]\ntype = "exact"\nexpected = "nil"\n'
+    files = {"pack.toml": f'name = "d"\nversion = 1\nkind = "dataset"\n{graders}', "brief.md": None}
+    files |= {"cases.csv": "q,a\n1,2\n", "prompts/a.md": "{{one}}", "prompts/b.md": "{{two}}"}
+    pairs = zip(["exakt", "nil", "one", "two"], refusal(admin, files), strict=True)
+    assert all(word in fault for word, fault in pairs)
+
+
+def test_a_pack_from_the_template_has_its_fixture_and_reference_edited(admin):
+    page = admin.post(reverse("packs:new-code"), {"name": "My task"}, follow=True)
+    names = {field.label: field.name for field in page.context["form"]}
+    typed = {
+        names["fixture/solution.py"]: "start = 1\r\n",
+        names["reference/solution.py"]: "start = 2\r\n",
+        f"delete_{names['outcome.py']}": "on",
+        "new_path": "fixture/notes.txt",
+        "new_text": "Mind the gap.",
+        "summary": "Mine.",
+    }
+    form_with(page, "Save and validate").press("Save and validate", **typed)
+    pack = (version := resolve("my-task")).load()
+    assert {path: file.text for path, file in pack.fixture.items()} == {
+        "solution.py": "start = 1\n",
+        "notes.txt": "Mind the gap.",
+    }
+    assert (pack.reference["solution.py"].text, pack.summary) == ("start = 2\n", "Mine.")
+    assert "outcome.py" not in pack.files
+    assert version.validations.count() == 1
+    assert "already a pack" in admin.post(reverse("packs:new-code"), {"name": "my-task"}).text
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("../x", "leads outside"), ("check.py", "exists already"), ("", "Give the new file a path")],
+)
+def test_a_new_file_needs_a_free_path_inside_the_pack(admin, version, path, cause):
+    assert cause in admin.post(EDIT, form_data(admin, new_path=path, new_text="x")).text
+    assert resolve("sample") == version
+
+
+def test_a_check_that_prints_the_wrong_thing_is_shown_the_right_shape(admin, run_jobs, isolating):
+    version = store(make_pack({"check.py": "print('PASS')"}))
+    admin.post(url("validate", version))
+    run_jobs()
+    shown = html.unescape(admin.get(version.get_absolute_url()).text)
+    assert "not a JSON object: 'PASS'" in shown
+    example = shown.partition("last line is like:\n")[2].partition("\n")[0]
+    assert read_verdict(example).total == 2
+    assert read_outcome(right_shape("outcome.py").splitlines()[-1]).rows[0].wrong
 
 
 def test_each_save_is_a_new_version_that_can_be_compared_and_undone(admin, version):

@@ -1,20 +1,21 @@
+from bs4 import BeautifulSoup
+
+from assay_site.models import Role
 from calibration.models import Headline
 from rating.models import Study
 
 
-def test_a_new_site_leads_to_the_first_step(maintainer):
-    page = maintainer.get("/")
-    assert "Nothing needs attention. Your next step" in page.text
-    assert not any(step.done for step in page.context["steps"])
-
-
-def test_only_real_data_completes_a_step(maintainer):
-    study = Study.objects.create(name="answers", simulated=True)
-    assert not any(step.done for step in maintainer.get("/").context["steps"])
-    study.simulated = False
-    study.save()
-    done = [step.title for step in maintainer.get("/").context["steps"] if step.done]
-    assert done == ["Gather ratings"]
+def test_each_role_is_shown_four_ways_in_and_only_links_that_it_may_follow(signed_in):
+    for role in Role:
+        client = signed_in(role)
+        ways = BeautifulSoup(client.get("/").text, "html.parser").select(".ways > li")
+        assert [way.h2.text for way in ways] == [
+            "I have a prompt and cases",
+            "I have a repository",
+            "I have results or votes",
+            "I have a judge and labels",
+        ]
+        assert {client.get(a["href"]).status_code for way in ways for a in way("a")} == {200}
 
 
 def test_failed_audits_need_attention(viewer):

@@ -23,8 +23,8 @@ def test_a_round_starts_from_the_browser(version, models, maintainer):
         ("gpt", "is not a model"),
         ("gemini:flash", "GEMINI_API_KEY"),
         ("", "no key is set"),
-        ("simulated:careful, ollama:qwen3", "cannot share a round"),
-        ("simulated:careful " * 13, "at most 12 attempts"),
+        ("simulated:careful", "know only the built-in packs"),
+        ("ollama:qwen3 " * 13, "at most 12 attempts"),
     ],
 )
 def test_a_round_that_cannot_start_says_why_and_keeps_the_form(version, maintainer, typed, cause):
@@ -37,6 +37,18 @@ def test_the_form_offers_a_live_round_only_with_a_key(maintainer, monkeypatch):
     assert "simulated:careful" in maintainer.get("/rounds/new/").text
     monkeypatch.setenv("GEMINI_API_KEY", "abc")
     assert "gemini:gemini-flash" in maintainer.get("/rounds/new/").text
+
+
+def test_no_simulated_model_is_offered_for_a_pack_of_ones_own(version, maintainer):
+    for address in ("/rounds/new/", "/rounds/new/?pack=doubling"):
+        page = maintainer.get(address).text
+        assert "doubling" in page and "Ask an admin to add one" in page
+        assert "simulated:" not in page
+    for address in ("/rounds/new/?simulated=1", "/rounds/new/?pack=split-the-bill"):
+        page = maintainer.get(address).text
+        assert "simulated:careful" in page and "doubling" not in page
+    mixed = {"pack": "split-the-bill", "models": "simulated:careful, ollama:qwen3"}
+    assert "cannot share a round" in maintainer.post("/rounds/new/", mixed).text
 
 
 def test_rounds_are_filtered_by_pack_status_and_date(play, viewer, tmp_path):

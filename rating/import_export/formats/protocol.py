@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
+import numpy as np
+
 from assay.tables import Column, Table, read_table
 from assay.tables.cells import name_key
 from assay.tables.reader import Text, read_text
@@ -45,6 +47,8 @@ class File:
     data: bytes
     choices: Choices
     holds_ratings: bool
+    #: Rows of its table to pass over, by their numbers in the file.
+    skipped: frozenset[int] = frozenset()
     #: Where its format has got to, for a message.
     at: str = "its outline"
     #: Those of its table before any format reshaped it, by `name_key`.
@@ -60,6 +64,8 @@ class File:
             encoding=self.choices.encoding,
         )
         self.names_as_saved = set(map(name_key, table.headers))
+        if self.skipped:
+            return table.take(~np.isin(table.columns[0].places, list(self.skipped)))
         return table
 
     @cached_property

@@ -7,10 +7,11 @@ from assay.errors import InputError
 from assay.tables.cells import quoted
 from assay_site.commands import AssayCommand, Output
 from assay_site.plurals import count
-from rating.import_export.batch import Batch
+from rating.import_export.choices import Choices
+from rating.import_export.faults import every_fault
 from rating.import_export.plan import make_plan
 from rating.import_export.scales import FORMS, parse_scale
-from rating.import_export.sources import read_files
+from rating.import_export.sources import read_sources, sources_at
 from rating.import_export.store import Watcher, store
 from rating.import_export.summary import Summary
 from rounds.github import scoreboard_file
@@ -65,8 +66,10 @@ class Command(AssayCommand):
                 raise InputError("A scoreboard file takes no --items. Import it alone.")
             return _import_scoreboard(Path(path).expanduser(), options.dry_run)
         scales = {name: parse_scale(text) for name, text in _pairs(options.scale)}
-        with self.progress("Importing") as advance:
-            batch = _read(options)
+        choices, sources = _choices(options), sources_at(options.ratings, *options.items)
+        refusal = every_fault(options.study, sources, choices, scales)
+        with self.progress("Importing") as advance, refusal:
+            batch = read_sources(sources, choices)
             if options.dry_run:
                 summary = make_plan(options.study, batch, scales).summary
                 headline = f"Nothing was stored. There are {summary.contents}."
@@ -95,7 +98,7 @@ def _pairs(arguments: list[str]) -> list[tuple[str, str]]:
     return [(name.strip(), value) for name, _, value in (a.rpartition("=") for a in arguments)]
 
 
-def _read(options: Namespace) -> Batch:
+def _choices(options: Namespace) -> Choices:
     if not options.ratings and not options.items:
         raise InputError(
             "Name a ratings file, or an items file with --items, or both. A scoreboard file "
@@ -104,9 +107,7 @@ def _read(options: Namespace) -> Batch:
     roles = dict(_pairs(options.column))
     if "" in roles:
         raise InputError(f"--column {quoted(roles[''])} must be written as NAME=ROLE.")
-    return read_files(
-        options.ratings,
-        *options.items,
+    return Choices(
         roles=roles,
         sheet=options.sheet,
         criterion=options.criterion,

@@ -4,6 +4,7 @@ from pathlib import Path
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 
+from assay.errors import MORE_FAULTS, MOST_FAULTS
 from rating.import_export import uploads
 from rating.models import Criterion, Study, Upload, UploadPart
 from tests.browser import accessibility_faults
@@ -53,6 +54,31 @@ def test_a_refused_file_can_be_mended_from_its_preview(maintainer, run_jobs):
     submit(maintainer, page, **{"import": "1", "criterion": "size"})
     run_jobs()
     assert Criterion.objects.values_list("name", "levels").get() == ("size", [])
+
+
+FAULTY = (
+    long(*[4, 5] * 10, 44, 4, "fuor")
+    + ",ann,4\n" * 3  # Rows 25 to 27
+    + "30,,4\n0,ann,5\n"
+)
+
+
+def test_a_refused_file_lists_every_faulty_row(maintainer, assay, tmp_path):
+    faults = send(maintainer, ratings=FAULTY).context["preview"]["error"].splitlines()
+    rows = sorted(int(fault.split()[2].rstrip(",")) for fault in faults)
+    assert rows == [22, 24, 25, 28, 29]
+    assert sum(fault.endswith("Later rows have the same fault.") for fault in faults) == 1
+    (path := tmp_path / "ratings.csv").write_text(FAULTY)
+    assert assay("import", "s", path, "--json").json["error"].splitlines() == faults
+    assert not Study.objects.exists()
+
+
+def test_the_list_of_faults_is_bounded_and_invents_none(maintainer):
+    many = long(*[4, 5] * 100, *(f"word{number}" for number in range(40)))
+    faults = send(maintainer, ratings=many).context["preview"]["error"].splitlines()
+    assert (len(faults), faults[-1]) == (MOST_FAULTS + 1, MORE_FAULTS)
+    lone = send(maintainer, ratings="item,rater,value\n,ann,4\n").context["preview"]["error"]
+    assert "row 2" in lone and "\n" not in lone
 
 
 def test_changed_columns_are_previewed_before_they_are_imported(maintainer, run_jobs):

@@ -1,0 +1,118 @@
+"""The job that makes packs from a repository for the site, and stores each as it is proven."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from assay.errors import InputError
+from assay.tables.cells import storable
+from assay_site.addresses import link_to, works_only_locally
+from assay_site.jobs import Lease
+from packs import briefs, git, history, miner, starters, store
+from packs.expectations import learn_cases
+from packs.loader import load_pack
+from packs.models import Mining, StoredPack
+from packs.sandbox import Sandbox, choose_sandbox
+
+MOST_REASONS = 12
+LONGEST_REASON = 3_000
+
+
+def allowed_repository(typed: str) -> Path:
+    """The root of the working copy at the path `typed`, if this site may read it.
+
+    A site that other machines can reach opens only what lies under ASSAY_REPOSITORIES, since
+    its admins need not be the people who may read the server's files. Raises `InputError`.
+    """
+    roots = [Path(root).expanduser().resolve() for root in settings.ASSAY_REPOSITORIES]
+    is_shared = settings.ASSAY_PUBLIC_URL or not works_only_locally(link_to("/"))
+    if is_shared and not roots:
+        raise InputError(
+            "This site is shared, so it opens no folder until whoever runs it sets "
+            "ASSAY_REPOSITORIES to the folder that holds the repositories."
+        )
+    if git.is_url(typed):
+        raise InputError("That is an address. Clone it on the server, and give the clone's folder.")
+
+    def inside(path: Path) -> Path:
+        if roots and not any(path.is_relative_to(root) for root in roots):
+            raise InputError(f"This site opens only what lies in {', '.join(map(str, roots))}.")
+        return path
+
+    try:
+        if not (path := Path(typed).expanduser()).is_absolute():
+            raise InputError("Give the whole path, starting with / or ~.")
+        if not inside(path := path.resolve()).is_dir():
+            raise InputError(f"There is no folder {path} on the machine that runs this site.")
+    except (OSError, RuntimeError):
+        raise InputError(f"{typed} cannot be opened on the machine that runs this site.") from None
+    return inside(git.top_folder(path).resolve())
+
+
+def perform(job: Mining, lease: Lease) -> None:
+    """The job. Run again, it goes on from the commits that it has tried."""
+    wishes = starters.Wishes(
+        name=job.name,
+        repo=allowed_repository(job.repo),
+        command=job.command or None,
+        setup=job.setup or None,
+        brief=job.brief or None,
+    )
+    (_one_commit if job.commit else _history)(job, lease, wishes, choose_sandbox())
+
+
+def _history(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: Sandbox) -> None:
+    folder = settings.ASSAY_HOME / "mined" / job.name
+
+    def keep(record: dict[str, Any]) -> dict[str, Any]:
+        for name in (pack["name"] for pack in record["packs"]):
+            if not store.is_known(name):  # One that is stored may have been edited since.
+                pack = load_pack(folder / name)
+                with lease.write():
+                    store.store(pack, job.by)
+        return {"found": _found(record), "progress_done": len(record["packs"])}
+
+    def tell(sentence: str) -> None:
+        if (path := folder / miner.RECORD).exists():
+            lease.update(**keep(json.loads(path.read_bytes())))
+        lease.update(doing=storable(sentence.strip()), progress_total=job.wanted)
+        lease.end_if_stopping()
+
+    try:
+        lease.finish(**keep(miner.mine(folder, wishes, job.wanted, None, sandbox, tell)))
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def _found(record: dict[str, Any]) -> dict[str, Any]:
+    """As much of the miner's record as a page shows, however long the history."""
+    reasons = [storable(each["reason"]) for each in record["skipped"]]
+    whole = {reason.partition("\n")[0]: reason for reason in reversed(reasons)}
+    common = Counter(reason.partition("\n")[0] for reason in reasons).most_common(MOST_REASONS)
+    return {
+        "packs": record["packs"],
+        "skipped": len(reasons),
+        "reasons": [
+            [times, line, whole[line].partition("\n")[2][-LONGEST_REASON:]]
+            for line, times in common
+        ],
+        "notes": [record["stopped"]] if record.get("stopped") else [],
+    }
+
+
+def _one_commit(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: Sandbox) -> None:
+    lease.update(doing="Running the tests, to learn their cases…")
+    learnt = learn_cases(starters.from_commit(wishes, job.commit), sandbox)
+    lease.end_if_stopping()
+    pack, grade = learnt.pack, briefs.grade(learnt.pack)
+    facts = {"name": pack.name, "commit": job.commit, "date": history.day(wishes.repo, job.commit)}
+    notes = [storable(note) for note in (*learnt.notes, pack.omissions) if note]
+    found = {"packs": [facts | {"brief": grade.name, "flags": grade.flags}], "notes": notes}
+    with lease.write():
+        if StoredPack.objects.usable().filter(name=pack.name).exists():
+            raise InputError(f"There is already a pack named {pack.name}. Choose another name.")
+        store.start_validation(store.store(pack, job.by), job.by)
+        lease.finish(found=found)
