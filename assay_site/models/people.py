@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assay_site import tokens
+from assay_site.models.log import LogEntry
 
 
 class Role(models.IntegerChoices):
@@ -20,6 +21,24 @@ class Role(models.IntegerChoices):
     ADMIN = 30
 
 
+class People(BaseUserManager["User"]):
+    def alike(self, name: str) -> models.QuerySet["User"]:
+        """Those who have this name in any letter case. SQLite could compare only ASCII so."""
+        names = self.values_list("pk", "username")
+        return self.filter(pk__in=[pk for pk, own in names if own.casefold() == name.casefold()])
+
+    def named(self, name: str) -> "User | None":
+        """Names stored by format 1 may differ in case alone. Each of those needs its own case."""
+        alike = list(self.alike(name))
+        exact = next((user for user in alike if user.username == name), None)
+        return alike[0] if len(alike) == 1 else exact
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        if not (user := self.named(username or "")):
+            raise User.DoesNotExist
+        return user
+
+
 class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
 
@@ -27,22 +46,23 @@ class User(AbstractBaseUser):
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)
     is_active = models.BooleanField(default=True)
     created = models.DateTimeField(default=timezone.now)
-    #: Raised when the person is disabled or enabled. A session from an earlier epoch is over.
+    #: Raised when the person is renamed, disabled or enabled. An earlier epoch's session is over.
     session_epoch = models.PositiveIntegerField(default=0, editable=False)
 
-    objects = BaseUserManager["User"]()
+    objects = People()
 
     @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """A new password ends the person's links. A change of `is_active` ends sessions too."""
+        """A new password ends the person's links. A new name or `is_active` ends sessions too."""
         row = User.objects.filter(pk=self.pk)
         before = row.select_for_update().first()
         super().save(*args, **kwargs)
         if before is None:
             return
-        if (before.password, before.is_active) != (self.password, self.is_active):
+        signs_out = (before.username, before.is_active) != (self.username, self.is_active)
+        if signs_out or before.password != self.password:
             self.sign_in_links.all().delete()
-        self.session_epoch = before.session_epoch + (before.is_active != self.is_active)
+        self.session_epoch = before.session_epoch + signs_out
         row.update(session_epoch=self.session_epoch)
 
     def get_session_auth_hash(self) -> str:
@@ -105,6 +125,19 @@ class ApiToken(models.Model):
         secret = f"assay_{tokens.new()}"
         cls.objects.create(name=name, role=role, digest=tokens.digest(secret))
         return secret
+
+    @classmethod
+    def made_by(cls, name: str) -> list["ApiToken"]:
+        """The tokens whose secret the person of this name was shown, by the audit log."""
+        made = LogEntry.objects.filter(action="made", subject__startswith="token ").order_by("pk")
+        makers = dict(made.values_list("subject", "actor"))
+        return [token for token in cls.objects.order_by("name") if makers.get(str(token)) == name]
+
+    def revoke(self, by: object) -> None:
+        """End the token, and log that `by` did so."""
+        with transaction.atomic():
+            LogEntry.record(by, "revoked", self)
+            self.delete()
 
     @classmethod
     def authenticate(cls, secret: str) -> "ApiToken | None":

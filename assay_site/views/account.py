@@ -21,5 +21,5 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         LogEntry.record(user, "set the password of", user)
         messages.success(request, "Your password is set.")
-        return redirect("site:account")
+        return redirect("/" if "welcome" in request.GET else "site:account")
     return render(request, "site/account.html", {"form": form})

@@ -1,8 +1,13 @@
 """The admins' pages: people, API tokens and the audit log."""
 
+from copy import copy
+
 from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.forms import modelform_factory
+from django.db.models.functions import Lower
+from django.forms import CharField, ModelForm, ValidationError, modelform_factory
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -14,10 +19,34 @@ from assay_site.forms import ask_first, guard, one_at_a_time
 from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
 from assay_site.pagination import paged
 
-NewPersonForm = modelform_factory(User, fields=["username", "role"])
-PersonForm = modelform_factory(
-    User, fields=["role", "is_active"], labels={"is_active": "May sign in"}
-)
+
+class NewPersonForm(ModelForm):
+    class Meta:
+        model = User
+        fields = ["username", "role"]
+        labels = {"username": "Name", "is_active": "May sign in"}
+
+    def clean_username(self) -> str:
+        name = User.normalize_username(self.cleaned_data["username"]) or self.instance.username
+        other = User.objects.alike(name).exclude(pk=self.instance.pk).first()
+        if other and name != self.instance.username:
+            raise ValidationError(f"There is already someone named {other}.")
+        return name
+
+
+class PersonForm(NewPersonForm):
+    username = CharField(
+        label="Name",
+        max_length=80,
+        required=False,
+        help_text="A new name signs them out and revokes the API tokens that they made. "
+        "Their past work keeps the old name.",
+    )
+
+    class Meta(NewPersonForm.Meta):
+        fields = ["username", "role", "is_active"]
+
+
 TokenForm = modelform_factory(
     ApiToken,
     fields=["name", "role"],
@@ -26,15 +55,15 @@ TokenForm = modelform_factory(
 
 
 @requires(Role.ADMIN)
+@one_at_a_time
 def people(request: HttpRequest) -> HttpResponse:
     form = NewPersonForm(request.POST or None)
     if form.is_valid():
-        with transaction.atomic():
-            form.instance.set_unusable_password()
-            user = form.save()
-            LogEntry.record(request.user, "added", user, user.get_role_display())
+        form.instance.set_unusable_password()
+        user = form.save()
+        LogEntry.record(request.user, "added", user, user.get_role_display())
         return new_link(request, user.pk)
-    page = paged(request, User.objects.order_by("username"), search=["username"])
+    page = paged(request, User.objects.order_by(Lower("username"), "pk"), search=["username"])
     return render(request, "site/people.html", {"form": form, "page": page})
 
 
@@ -42,18 +71,62 @@ def people(request: HttpRequest) -> HttpResponse:
 @one_at_a_time
 def person(request: HttpRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
-    form = PersonForm(request.POST or None, instance=user)
+    if "remove" in request.POST:
+        return _remove(request, user)
+    form = PersonForm(request.POST or None, instance=copy(user))
     guard(request, form)
-    if form.is_valid() and user == request.user and form.has_changed():
+    if form.is_valid() and user == request.user and {"role", "is_active"} & {*form.changed_data}:
         form.add_error(None, "You cannot change your own access. Ask another admin.")
-    if form.is_valid():
-        with transaction.atomic():
-            form.save()
-            access = user.get_role_display() if user.is_active else "May not sign in"
-            LogEntry.record(request.user, "changed the access of", user, access)
-        messages.success(request, f"Saved {user}.")
-        return redirect("site:people")
-    return render(request, "site/person.html", {"form": form, "person": user})
+    if not form.is_valid():
+        return render(request, "site/person.html", {"form": form, "person": user})
+    edited = form.instance
+    _hold_admins(request)
+    if edited.username != user.username:
+        if made := ApiToken.made_by(user.username):
+            ask_first(request, f"Rename {user} to {edited}?", _loss_of(made), "Rename")
+        for token in made:
+            token.revoke(request.user)
+        LogEntry.record(request.user, "renamed", user, f"to {edited}")
+    form.save()
+    if {"role", "is_active"} & {*form.changed_data}:
+        access = edited.get_role_display() if edited.is_active else "May not sign in"
+        LogEntry.record(request.user, "changed the access of", edited, access)
+    messages.success(request, f"Saved {edited}.")
+    if edited == request.user:
+        update_session_auth_hash(request, edited)
+    elif edited.username != user.username and not edited.has_password:
+        messages.warning(request, f"{edited} has no password, so make them a new sign-in link.")
+        return redirect("site:person", user.pk)
+    return redirect("site:people")
+
+
+def _remove(request: HttpRequest, user: User) -> HttpResponse:
+    """Records name people in words, so none goes with the account."""
+    if user == request.user:
+        messages.error(request, "You cannot remove yourself. Ask another admin.")
+        return redirect("site:person", user.pk)
+    made = ApiToken.made_by(user.username)
+    kept = "They are signed out for good. Their rounds, ratings and ledger entries stay."
+    ask_first(request, f"Remove {user}?", f"{kept} {_loss_of(made)}", "Remove")
+    _hold_admins(request)
+    for token in made:
+        token.revoke(request.user)
+    LogEntry.record(request.user, "removed", user)
+    user.delete()
+    messages.success(request, f"Removed {user}.")
+    return redirect("site:people")
+
+
+def _hold_admins(request: HttpRequest) -> None:
+    """Nobody ends their own access, so an admin is left unless two end each other's at once."""
+    admins = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk")
+    if request.user not in admins.select_for_update():
+        raise PermissionDenied("This needs the admin role.")
+
+
+def _loss_of(made: list[ApiToken]) -> str:
+    names = ", ".join(token.name for token in made)
+    return names and f"The API tokens that they made are revoked: {names}."
 
 
 @requires(Role.ADMIN)
@@ -90,9 +163,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(ApiToken, pk=token_id)
     consequence = "Whatever uses it is refused from then on. This cannot be undone."
     ask_first(request, f"Revoke the {token}?", consequence, "Revoke")
-    with transaction.atomic():
-        LogEntry.record(request.user, "revoked", token)
-        token.delete()
+    token.revoke(request.user)
     messages.success(request, f"Revoked {token}.")
     return redirect("site:tokens")
 

@@ -2,6 +2,7 @@ from django.contrib.auth import login
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -38,6 +39,9 @@ def with_link(request: HttpRequest, secret: str) -> HttpResponse:
             return render(request, "site/sign_in_link.html", {"person": link.user})
         if link.redeem():
             login(request, link.user)
+            # Someone added on the Team page. The first admin gets links from the command line.
+            if not link.user.has_usable_password():
+                return redirect(reverse("site:account", query={"welcome": 1}))
     if request.user.is_authenticated:
         return redirect("/")
     return render(request, "site/link_spent.html", status=410)

@@ -1,15 +1,26 @@
 import re
 
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.db import models
 from django.test import Client
 
 from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
 from assay_site.pagination import PAGE_SIZE
+from assay_site.views import people
+from tests.forms import form_with
+
+PASSWORDS = ("new_password1", "new_password2")
 
 
 def test_an_added_person_gets_a_link_and_their_role(admin):
     page = admin.post("/team/people/", {"username": "wren", "role": Role.MAINTAINER})
     assert "works only on this machine" not in page.text
-    user = Client().post(page.context["link"], follow=True).context["user"]
+    welcome = Client().post(page.context["link"], follow=True)
+    user, typed = welcome.context["user"], dict.fromkeys(PASSWORDS, "a long phrase")
+    assert form_with(welcome, "Save password").press(**typed).url == "/"
+    signed_in = Client().post("/sign-in/", {"username": "WREN", "password": "a long phrase"})
+    assert signed_in.url == "/"
     assert (user.username, user.can_maintain, user.is_admin) == ("wren", True, False)
     assert "added" in admin.get("/team/log/?q=wren").text
 
@@ -44,6 +55,61 @@ def test_an_admin_cannot_lock_themselves_out(admin):
     page = admin.post(f"/team/people/{admin.user.pk}/", {"role": Role.VIEWER, "is_active": "on"})
     assert "your own access" in page.text
     assert User.objects.get().is_admin
+
+
+def page_of(admin, user):
+    return admin.get(f"/team/people/{user.pk}/")
+
+
+def test_a_name_is_taken_in_every_case(admin):
+    User.objects.create(username="Émile")
+    taken = "already someone named Émile"
+    assert taken in admin.post("/team/people/", {"username": "éMILE", "role": Role.VIEWER}).text
+    assert taken in form_with(page_of(admin, admin.user), "Save").press(username="émile").text
+
+
+def test_stored_names_that_differ_in_case_alone_each_open(admin):
+    both = [User.objects.create(username=name) for name in ("ann", "Ann")]
+    assert [User.objects.named(name) for name in ("ann", "Ann", "ANN")] == [*both, None]
+    assert form_with(page_of(admin, both[0]), "Save").press(role=Role.ADMIN).status_code == 302
+
+
+@pytest.mark.parametrize(("button", "answer"), [("Save", "Rename"), ("Remove", "Remove")])
+def test_renaming_or_removing_ends_their_sessions_links_and_tokens(admin, button, answer):
+    user, theirs = User.objects.create(username="ada", role=Role.ADMIN), Client()
+    theirs.force_login(user)
+    link = SignInLink.issue(user)
+    for client, name in ((theirs, "hers"), (admin, "mine")):
+        client.post("/team/tokens/", {"name": name, "role": Role.VIEWER})
+    question = form_with(page_of(admin, user), button).press(username="grace")
+    assert "are revoked: hers." in question.text
+    assert theirs.get("/").status_code == 200
+    form_with(question, answer).press()
+    assert theirs.get("/").url.startswith("/sign-in/")
+    assert Client().post(link).status_code == 410
+    assert ApiToken.objects.get().name == "mine"
+    assert not User.objects.named("ada")
+    assert bool(User.objects.named("grace")) == (answer == "Rename")
+    assert LogEntry.objects.filter(actor="ada").exists()
+
+
+def test_no_record_goes_with_a_person():
+    cascades = [r for r in User._meta.related_objects if r.on_delete is not models.SET_NULL]
+    assert [relation.related_model for relation in cascades] == [SignInLink]
+
+
+def test_the_last_admin_can_take_a_new_name_and_cannot_be_removed(admin):
+    form_with(page_of(admin, admin.user), "Save").press(username="Admin")
+    admin.post(f"/team/people/{admin.user.pk}/", {"remove": ""})
+    assert "<b>Admin</b>" in admin.get("/account/").text
+
+
+def test_an_admin_who_has_just_been_removed_removes_nobody(admin, rf):
+    request = rf.post("/", {"remove": ""})
+    request.user = User.objects.create(username="ada", role=Role.ADMIN)
+    admin.post(f"/team/people/{request.user.pk}/", {"remove": ""})
+    with pytest.raises(PermissionDenied):
+        people.person(request, admin.user.pk)
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(admin):

@@ -15,7 +15,7 @@ class Command(AssayCommand):
     def run(self, options: Namespace) -> Output:
         if not options.username:
             link = web_server.admin_link()
-        elif user := User.objects.filter(username=options.username, is_active=True).first():
+        elif (user := User.objects.named(options.username)) and user.is_active:
             link = addresses.link_to(SignInLink.issue(user))
         else:
             raise InputError(f"Nobody named {options.username!r} may sign in. See the Team page.")

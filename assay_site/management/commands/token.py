@@ -57,10 +57,8 @@ def _listed() -> Output:
     return Output({"tokens": rows}, "\n".join(lines) or "There are no tokens.")
 
 
-@transaction.atomic
 def _revoke(name: str) -> Output:
     if not (token := ApiToken.objects.filter(name=name).first()):
         raise InputError(f"No token is named {name!r}. See assay token --list.")
-    LogEntry.record(None, "revoked", token)
-    token.delete()
+    token.revoke(None)
     return Output({"revoked": name}, f"Revoked {token}.")
