@@ -46,8 +46,9 @@ def one_at_a_time(view: Page) -> Page:
 class Seen:
     """What is stored now, beside what was stored when the form in `request` was drawn.
 
-    `stored` has the values by name. In a template, this is the hidden field that carries them.
-    `changed` has the names of those that differ, and is empty for a request with no such field.
+    `stored` has the values by name. In a template, this is the hidden field that carries them,
+    as is `{% seen name=value %}`.
+    `changed` has the names of those that differ. It is empty for a request with no such field.
     """
 
     def __init__(self, request: HttpRequest, stored: Mapping[str, Any]) -> None:
@@ -69,7 +70,8 @@ class Seen:
         """What to tell the sender. Each of `changes` is a clause, such as "Role is now Admin"."""
         return (
             f"Nothing was saved, because this was changed after you opened it: "
-            f"{'; '.join(changes)}. What you entered is kept here. Send it again to save it."
+            f"{'; '.join(changes)}. What you entered is kept here. Send the form again to replace "
+            "what is stored with what it shows."
         )
 
 

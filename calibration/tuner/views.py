@@ -36,9 +36,6 @@ def tuner(request: HttpRequest, study_id: int) -> HttpResponse:
     tuning = tunings.last()
     if form.is_valid():
         plan = {name: form.cleaned_data[name] for name in ("judge", "model", "rewrites")}
-        # A second click comes from a page that had not seen the first one's tuning.
-        if tuning and request.POST.get("latest", str(tuning.pk)) != str(tuning.pk):
-            return redirect(tuning)
         with input_errors.on_form(form):
             return redirect(
                 start_tuning(study, criterion=criterion, cap=form.cap, by=request.user, **plan)

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -54,7 +53,6 @@ def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
             "repeats": repeatability.of(run),
             "unscored": blank[:UNSCORED_SHOWN],
             "unscored_now": blank.count(),
-            "latest": run.rater.runs.latest("pk").pk,
             "can_ask_again": not run.run and run.rater.rubric == run.study.rubric,
         }
     return render(request, "rating/judges/run.html", context)
@@ -64,13 +62,8 @@ def judge_run(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
 @require_POST
 def ask_again(request: HttpRequest, study_id: int, run_id: int) -> HttpResponse:
     run = get_object_or_404(JudgeRun, study=study_id, pk=run_id, run="")
-    with transaction.atomic():
-        run.study.touch()  # Also a lock: of two clicks, the second sees the first one's run.
-        seen = request.POST.get("latest", "")
-        since = run.rater.runs.filter(again=True, pk__gt=int(seen) if seen.isdecimal() else run.pk)
-        with input_errors.as_message(request):
-            cap = Cap(run.max_tokens, run.max_cost)
-            run = since.last() or runs.ask_again(run.study, Judge(**run.judge), cap)
+    with input_errors.as_message(request):
+        run = runs.ask_again(run.study, Judge(**run.judge), Cap(run.max_tokens, run.max_cost))
     return redirect(run)
 
 

@@ -85,13 +85,6 @@ class Rubric(models.Model):
     def __str__(self) -> str:
         return f"{self.study}, rubric {self.version}"
 
-    @property
-    def edition(self) -> str:
-        """Differs after any edit, so that a form can tell that it was opened before one."""
-        if not self.criteria.exists():
-            return "0"
-        return f"{self.version}.{len(self.earlier_wordings)}".removesuffix(".0")
-
 
 class Criterion(models.Model):
     class Kind(models.TextChoices):

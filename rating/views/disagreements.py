@@ -3,15 +3,16 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
+from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import Seen, one_at_a_time
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from rating import results
@@ -70,6 +71,7 @@ def _order(sheet: Sheet, item: Item, study: Study) -> str:
 
 
 @requires(Role.MAINTAINER)
+@one_at_a_time
 def settle(request: HttpRequest, study_id: int, criterion_id: int, item_id: int) -> HttpResponse:
     """Nor does it show what people said: the owner's answer should be their own."""
     study = get_object_or_404(Study, pk=study_id)
@@ -77,27 +79,31 @@ def settle(request: HttpRequest, study_id: int, criterion_id: int, item_id: int)
     item = get_object_or_404(Item.objects.only("key", "study"), study=study, pk=item_id)
     sheet = sheet_of([criterion], criterion.rubric.guidelines)
     order = _order(sheet, item, study)
+    own = item.ratings.filter(criterion=criterion, rater__kind=Rater.Kind.OWNER)
+    shown = stored = own.values_list("value", flat=True).first()
+    seen = Seen(request, {"answer": stored})
     if request.method == "POST":
         with input_errors.as_message(request):
-            value = (
+            value = shown = (
                 None if "undo" in request.POST else sheet.read(request.POST, order)[criterion.pk]
             )
-            with transaction.atomic():
-                _settle(study, criterion, item, value)
-                verb = "unsettled" if value is None else "settled"
-                LogEntry.record(request.user, f"{verb} an item of", study, criterion.name)
+            if seen.changed and value != stored:
+                raise InputError(seen.notice("someone else has settled it, or undone that"))
+            _settle(study, criterion, item, value)
+            verb = "unsettled" if value is None else "settled"
+            LogEntry.record(request.user, f"{verb} an item of", study, criterion.name)
             messages.success(request, "Undone." if value is None else "Settled.")
             query = {"version": criterion.rubric.version}
             return redirect(reverse("rating:disagreements", args=[study.pk], query=query))
-    own = item.ratings.filter(criterion=criterion, rater__kind=Rater.Kind.OWNER)
-    answers = sheet.filled(dict(own.values_list("criterion", "value")), order)
+    answers = sheet.filled({} if shown is None else {criterion.pk: shown}, order)
     context = {
         "study": study,
         "rubric": criterion.rubric,
         "material": material.render(item.pk, order),
         "controls": sheet.controls(answers),
         "guidelines": sheet.guidelines,
-        "is_settled": bool(answers),
+        "is_settled": stored is not None,
+        "seen": seen,
     }
     return render(request, "rating/settle.html", context)
 

@@ -3,7 +3,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -40,7 +39,6 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method != "POST":
         context = {
             "name": known.rater.name if known else "",
-            "visit": tokens.new(),
             "is_open": invite.is_open,
             "simulated": invite.study.simulated,
         }
@@ -48,10 +46,7 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
     if not known or ("another" in request.POST and invite.is_open):
         if refusal := JOINS.spend(request):
             return refusal
-        # A double click sends the form twice, before any cookie is set. Both must make one rater.
-        visit = f"{invite.secret} {request.POST.get('visit') or tokens.new()}"
-        own = salted_hmac("private link", visit, algorithm="sha256").hexdigest()[:40]
-        known = None
+        own, known = tokens.new(), None
     members.join(invite, own)
     if known and known.turns:
         response = redirect("rating:rate", own)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import Seen, one_at_a_time
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from rating import queue
@@ -36,17 +37,22 @@ def items(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_GET
 def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     found = get_object_or_404(Item.objects.select_related("study"), study=study_id, pk=item_id)
+    return _page(request, found)
+
+
+def _page(request: HttpRequest, found: Item, typed: dict[str, float] | None = None) -> HttpResponse:
     rubric = found.study.rubric
     criteria = list(rubric.criteria.all())
     ratings = found.ratings.select_related("rater", "criterion__rubric").prefetch_related("history")
     order = ("-criterion__rubric__version", "criterion__position", "rater__kind", "rater__name")
     page = paged(request, ratings.order_by(*order, "run", "repeat", "pk"), size=50)
-    sheet, gold = sheet_of(criteria, ""), found.gold or {}
+    sheet, gold = sheet_of(criteria, ""), typed or found.gold or {}
     known = {c.pk: gold[c.name] for c in criteria if c.name in gold}
     context = {
         "study": found.study,
         "item": found,
-        "rubric_id": rubric.pk,
+        "seen": _seen(request, found),
+        "is_open": bool(gold) or request.method == "POST",
         "extra": list(found.extra.items()),
         "material": material.render(found.pk, "", blind=False),
         "page": page,
@@ -61,12 +67,20 @@ def item(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
 
 @requires(Role.MAINTAINER)
 @require_POST
+@one_at_a_time
 def gold(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     found = get_object_or_404(Item, study=study_id, pk=item_id)
+    seen = _seen(request, found)
     with input_errors.as_message(request):
+        if "rubric" in seen.changed:
+            raise InputError("The rubric has changed since this page was opened. Answer again.")
+        typed = None if "remove" in request.POST else _answers(request, found.study.rubric)
+        if seen.changed and typed != found.gold:
+            messages.error(request, seen.notice("someone else has changed its gold answers"))
+            return _page(request, found, typed)
         with transaction.atomic():
             found.study.touch()
-            found.gold = None if "remove" in request.POST else _answers(request, found.study.rubric)
+            found.gold = typed
             found.save(update_fields=["gold"])
             queue.refresh(found.study)
             LogEntry.record(request.user, "set the gold answers of", found, str(found.gold or ""))
@@ -74,9 +88,11 @@ def gold(request: HttpRequest, study_id: int, item_id: int) -> HttpResponse:
     return redirect(found)
 
 
+def _seen(request: HttpRequest, found: Item) -> Seen:
+    return Seen(request, {"rubric": found.study.rubric.pk, "gold": found.gold})
+
+
 def _answers(request: HttpRequest, rubric: Rubric) -> dict[str, float] | None:
-    if request.POST.get("rubric", str(rubric.pk)) != str(rubric.pk):
-        raise InputError("The rubric has changed since this page was opened. Answer again.")
     criteria = list(rubric.criteria.all())
     values = sheet_of(criteria, "").read(request.POST, "")
     return {criterion.name: values[criterion.pk] for criterion in criteria} or None

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import ask_first, guard, one_at_a_time
 from assay_site.models import LogEntry, Role
 from assay_site.plurals import count
 from rating import gold, rubrics
@@ -18,11 +19,15 @@ from rating.models import Rubric, Study
 
 
 @requires(Role.MAINTAINER)
+@one_at_a_time
 def edit(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
     rubric, sent = study.rubric, request.POST or None
     form = GuidelinesForm(sent, initial={"guidelines": rubric.guidelines.strip()})
     criteria = criteria_forms(sent, rubric)
+    # Criteria are matched by position, which tells nothing once some were added or removed.
+    matched = criteria.forms if criteria.initial_form_count() == len(criteria.initial or ()) else []
+    guard(request, form, *matched, also={"the rubric": _summary(rubric)})
     if form.is_valid() and criteria.is_valid():
         with input_errors.on_form(form):
             if form.has_changed() or criteria.has_changed():
@@ -34,15 +39,18 @@ def edit(request: HttpRequest, study_id: int) -> HttpResponse:
     return render(request, "rating/edit_rubric.html", context)
 
 
+def _summary(rubric: Rubric) -> str:
+    """It differs after any edit."""
+    names = ", ".join(rubric.criteria.values_list("name", flat=True))
+    clarified = len(rubric.earlier_wordings)
+    since = f" with {count(clarified, 'clarification')}" if clarified else ""
+    return f"version {rubric.version}{since}: {names}"
+
+
 @transaction.atomic
 def _save(request: HttpRequest, study: Study, guidelines: str, criteria: BaseCriteria) -> None:
     study.touch()
     rubric = study.rubric
-    if request.POST.get("version") != rubric.edition:
-        raise InputError(
-            f"A change to the rubric was made meanwhile, and it is now at version "
-            f"{rubric.version}. Save again to replace that with what is written here."
-        )
     if "clarify" in request.POST:
         rubrics.clarify(rubric, guidelines, criteria.criteria())
         _clarified(request, rubric)
@@ -63,6 +71,8 @@ def _save(request: HttpRequest, study: Study, guidelines: str, criteria: BaseCri
 @require_POST
 def take_as_clarification(request: HttpRequest, study_id: int, version: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
+    consequence = f"Version {version} goes, and its wording becomes that of the version before."
+    ask_first(request, f"Take version {version} as a clarification?", consequence, "Take it so")
     with input_errors.as_message(request), transaction.atomic():
         study.touch()
         if study.rubric.version != version:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import guard, one_at_a_time
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from rating import queue
@@ -20,10 +21,12 @@ DELETED_AT_ONCE = 2_000
 
 
 @requires(Role.VIEWER)
+@one_at_a_time
 def setup(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
     # The form writes on its study even when it is refused.
     form = SetupForm(request.POST or None, Study.objects.get(pk=study_id))
+    guard(request, form)
     if form.is_valid():
         with input_errors.on_form(form):
             with transaction.atomic():

@@ -1,6 +1,5 @@
 """A study keeps its meaning when its rubric, its people or its settlements change."""
 
-import re
 from importlib import import_module
 
 import numpy as np
@@ -11,11 +10,13 @@ from rating import arrays, gold, quality, rubrics
 from rating.levels import read_levels, write_levels
 from rating.models import Criterion, Rating, Study
 from rating.queue import members, next_item
+from tests.forms import form_with
 from tests.rating.raters import Person
 from tests.rating.studies import add_items, make_study, rate
 
 pytestmark = pytest.mark.django_db
 
+CLARIFY = "Save as a clarification"
 TOPICS = "Billing: About a charge\nTech: A fault\nOther"
 
 
@@ -32,12 +33,11 @@ def topic_study(**fields):
 def edit(client, study, *, add=None, button="", guidelines=None, **changes):
     """Open the editor, change its first criterion or add one, and press a button."""
     path = f"/studies/{study.pk}/setup/rubric/"
-    version = re.search(r'name="version" value="(.*?)"', client.get(path).text)[1]
     rows = [
         {"name": c.name, "question": c.question, "kind": c.kind, "levels": write_levels(c)}
         for c in study.rubric.criteria.all()
     ]
-    form = {"criteria-INITIAL_FORMS": len(rows), "version": version}
+    form = {"criteria-INITIAL_FORMS": len(rows)}
     rows = [*(row | changes for row in rows[:1]), *rows[1:], *([add] if add else [])]
     form |= {f"criteria-{n}-{k}": v for n, row in enumerate(rows) for k, v in row.items()}
     form |= {"criteria-TOTAL_FORMS": len(rows), "guidelines": guidelines or study.rubric.guidelines}
@@ -92,10 +92,9 @@ def test_a_gold_answer_whose_level_is_gone_is_removed_and_the_owner_is_told(main
 
 def test_a_gold_form_opened_under_an_earlier_rubric_stores_nothing(maintainer):
     study = topic_study()
-    item, opened_under = study.items.first(), study.rubric.pk
+    form = form_with(maintainer.get(study.items.first().get_absolute_url()), "Save")
     edit(maintainer, study, levels=f"Refund\n{TOPICS}")
-    form = {"c1": 1, "rubric": opened_under}
-    page = maintainer.post(f"{item.get_absolute_url()}gold/", form, follow=True).text
+    page = maintainer.get(form.press(c1=1).url).text
     assert "rubric has changed" in page and study.items.first().gold is None
 
 
@@ -179,12 +178,13 @@ def test_an_edit_that_changes_the_levels_is_no_clarification(maintainer, change)
 
 def test_a_form_opened_before_a_clarification_does_not_undo_it(maintainer):
     study = topic_study()
+    form = form_with(maintainer.get(f"/studies/{study.pk}/setup/rubric/"), CLARIFY)
     rubrics.clarify(study.rubric, "A colleague's.", [criterion("categories", TOPICS)])
-    form = {"criteria-TOTAL_FORMS": 1, "criteria-INITIAL_FORMS": 1, "version": "1", "clarify": ""}
-    form |= {"criteria-0-name": "topic", "criteria-0-kind": "categories"}
-    form |= {"criteria-0-levels": TOPICS, "guidelines": "Mine."}
-    assert "made meanwhile" in maintainer.post(f"/studies/{study.pk}/setup/rubric/", form).text
+    refused = form.press(CLARIFY, **{"criteria-0-question": "Mine?"})
+    assert "changed after you opened it" in refused.text
+    form_with(refused, CLARIFY).press(CLARIFY)
     assert study.rubric.guidelines == "A colleague's."
+    assert study.rubric.criteria.get().question == "Mine?"
 
 
 def test_an_unused_version_can_be_called_a_clarification_afterwards(maintainer):

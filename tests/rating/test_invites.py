@@ -10,6 +10,7 @@ from assay_site.throttle import Limit
 from rating.models import Desk, EarlierRating, Rater, Rating, Turn
 from rating.queue import members
 from rating.views import invites
+from tests.forms import form_with, forms_in
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 
@@ -109,17 +110,13 @@ def test_nobody_is_invited_to_items_without_texts(maintainer, study):
     assert "nothing to read" in page and not study.invites.exists()
 
 
-def visit(client, invite):
-    return {"visit": re.search(r'name="visit" value="(.+?)"', client.get(invite.path).text)[1]}
-
-
 def test_a_form_sent_twice_makes_one_rater_and_shows_the_private_link(client, invite):
-    form = visit(client, invite)
+    form = form_with(client.get(invite.path), "Accept the invite").values()
     # The second click may come before the first one's cookie, or after it.
     ends = {browser.post(invite.path, form).url for browser in (Client(), client, client)}
     assert len(ends) == Rater.objects.count() == 1
     assert "Your private link" in client.get(ends.pop()).text
-    form = visit(client, invite) | {"another": ""}
+    form = forms_in(client.get(invite.path))[0].values() | {"another": ""}
     assert client.post(invite.path, form).url == client.post(invite.path, form).url
     assert Rater.objects.count() == 2
 

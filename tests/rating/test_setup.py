@@ -5,6 +5,7 @@ from assay.errors import InputError
 from rating.levels import read_levels, write_levels
 from rating.models import Criterion, Rating
 from rating.queue import members
+from tests.forms import form_with
 from tests.rating.raters import Person
 from tests.rating.studies import make_study, rate
 
@@ -16,11 +17,11 @@ def set_up(client, study, **changes):
     return client.post(f"/studies/{study.pk}/setup/", form, follow=True).text
 
 
-def edit(client, study, *criteria, guidelines="Read it *all*.", version=1):
+def edit(client, study, *criteria, guidelines="Read it *all*."):
     form = {"criteria-TOTAL_FORMS": len(criteria), "criteria-INITIAL_FORMS": 1}
     for n, criterion in enumerate(criteria):
         form |= {f"criteria-{n}-{name}": value for name, value in criterion.items()}
-    form |= {"guidelines": guidelines, "version": version}
+    form |= {"guidelines": guidelines}
     return client.post(f"/studies/{study.pk}/setup/rubric/", form, follow=True).text
 
 
@@ -81,11 +82,13 @@ def test_a_sample_that_cannot_be_drawn_changes_nothing(maintainer):
 def test_a_changed_rubric_is_a_new_version_and_old_ratings_stay_with_the_old(maintainer):
     study = make_study()
     rate(study, "ann", [1, 2, 3])
+    earlier = form_with(maintainer.get(f"/studies/{study.pk}/setup/rubric/"), "Save as version 2")
     assert "Nothing changed" in edit(maintainer, study, SAME, {"kind": "binary"})
     edit(maintainer, study, SAME, {"name": "topic", "kind": "categories", "levels": "Bug\nBilling"})
     assert [c.scale for c in study.rubric.criteria.all()] == [[1, 2, 3, 4, 5], [1, 2]]
     assert set(Rating.objects.values_list("criterion__rubric__version", flat=True)) == {1}
-    assert "made meanwhile" in edit(maintainer, study, SAME, guidelines="New")
+    refused = earlier.press("Save as version 2", guidelines="New")
+    assert "the rubric is now “version 2: quality, topic”" in refused.text
     assert study.rubric.version == 2
 
 

@@ -4,6 +4,7 @@ from assay_site import jobs
 from rating import holdout
 from rating.models import JudgeRun, Look, Rater
 from tests.calibration.tuner.conftest import FLAW, TEMPLATE, audits, flawed_judge, run
+from tests.forms import form_with
 
 
 def test_edit_try_and_promote(replies, endpoint, maintainer, viewer):
@@ -43,12 +44,10 @@ def test_edit_try_and_promote(replies, endpoint, maintainer, viewer):
 
 
 def test_tuning_from_the_page_survives_a_double_click(scores, maintainer, run_jobs):
-    url, form = (
-        f"/studies/{scores.pk}/calibration/tune/",
-        {"rewrites": 8, "max_tokens": 9, "latest": 0},
-    )
+    url = f"/studies/{scores.pk}/calibration/tune/"
+    form = form_with(maintainer.get(url), "Tune")
     for _ in range(2):
-        maintainer.post(url, form)
+        form.press()
         run_jobs()
     page = maintainer.get(url).text
     assert (scores.tunings.count(), Rater.objects.filter(version=2).count()) == (1, 1)

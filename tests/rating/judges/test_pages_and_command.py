@@ -11,6 +11,7 @@ from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
 from rounds.providers.scripted import Say
 from tests.environment import eventually
+from tests.forms import forms_in
 from tests.rating.judges.conftest import by_number, says
 
 FORM = {"model": "openai:judge", "repeats": 2, "max_tokens": 1_000_000}
@@ -84,8 +85,9 @@ def test_unscored_replies_can_be_asked_for_again_and_nothing_else_is(
     scored, paid = set(Rating.objects.exclude(value=None).values_list()), len(endpoint.requests)
 
     endpoint.models["judge"] = lambda a: "Hm?" if "answer 0\n" in a.text else by_number(a)
+    (form,) = forms_in(maintainer.get(url))
     for _ in range(2):  # A double click.
-        again = maintainer.post(f"{url}ask-again/", {"latest": url.split("/")[-2]}).url
+        again = form.press().url
         jobs.wait(JudgeRun.objects.all())
     assert len(endpoint.requests) - paid == 10  # Two items: two repeats and three probes each.
     assert "asked again for 10 ratings, of which 5 are still unscored" in maintainer.get(again).text
