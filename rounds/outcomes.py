@@ -27,6 +27,7 @@ class Stop(StrEnum):
     TOKENS = "tokens"
     WALL_CLOCK = "wall_clock"
     CONTEXT = "context"
+    LIMIT = "limit"
     PROVIDER = "provider"
     FILTER = "filter"
     SETUP = "setup"
@@ -57,6 +58,7 @@ STOP_LABELS = {
     Stop.TOKENS: "ran out of tokens",
     Stop.WALL_CLOCK: "ran out of time",
     Stop.CONTEXT: "filled its context window",
+    Stop.LIMIT: "met the sandbox's limit on memory, processes, disk or output",
     Stop.PROVIDER: "lost its provider",
     Stop.FILTER: "was stopped by a content filter",
     Stop.SETUP: "met a fault in its server's set-up",

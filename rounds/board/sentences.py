@@ -7,6 +7,7 @@ from packs.hidden_checks import CheckResult, Row
 from rounds.board.white_space import look_alike, spelled_out
 from rounds.outcomes import Outcome, Stop
 
+#: Not `Stop.LIMIT`: only an agent stops there, so to say so would tell who it was.
 CEILINGS = (Stop.TURNS, Stop.TOKENS, Stop.WALL_CLOCK, Stop.CONTEXT)
 
 
@@ -40,6 +41,8 @@ def _unchecked(outcome: Outcome, stop: Stop) -> str:
         return f"{ceiling} before it said anything." if ceiling else "Its reply was empty."
     if stop is Stop.INTERRUPTED:
         return "The run was interrupted on our side, which says nothing about the model."
+    if stop is Stop.FAULT:
+        return "It met a fault in its set-up, which says nothing about the model."
     if outcome is Outcome.CHECK_ERROR:
         return "The check could not run, which is our fault or the pack's and not the model's."
     if stop is Stop.WALL_CLOCK:

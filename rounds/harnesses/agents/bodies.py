@@ -1,17 +1,14 @@
 """An agent's own request in each API: what it asks for, and what of it may go to the provider."""
 
-import json
 import re
 from dataclasses import replace
-from typing import Any
 from urllib.parse import unquote
 
 from assay.results import Json
 from rounds.providers import Model, Request
 from rounds.providers.catalogue import Endpoint
 from rounds.providers.dialects import DIALECTS
-from rounds.providers.dialects.responses import LEAST_LIMIT
-from rounds.providers.fields import first, joined, objects, storable, text
+from rounds.providers.fields import first, objects, text
 from rounds.providers.keys import setting
 
 PATHS = {"/chat/completions": "chat", "/responses": "responses", "/messages": "messages"}
@@ -27,14 +24,13 @@ LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 #: These name other models, multiply the reply, leave it unmetered, or reach the network.
 WITHHELD = (
     *("models", "fallbacks", "route", "n", "best_of", "n_predict", "background"),
-    *("plugins", "web_search_options", "mcp_servers", "container"),
+    *("plugins", "web_search_options", "mcp_servers", "container", "prompt"),
 )
 #: The kinds of tool that the agent runs itself. Any other would run at the provider.
 OWN_TOOLS = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|(bash|text_editor|memory)_\d+"
 )
 LEAST_THINKING = 1024
-LONGEST_RESULT = 40_000
 
 
 def apis_of(model: Model) -> tuple[str, ...]:
@@ -84,14 +80,14 @@ def path_for(api: str, path: str, model: Model) -> str:
 
 def bounded(body: Json, request: Request, endpoint: Endpoint) -> Json:
     """The agent's body with the token limit and effort of `request`, and no hosted tool."""
-    limit, effort = request.max_tokens or own_limit(body), request.model.effort
+    limit, effort = request.max_tokens, request.model.effort
     body = {name: value for name, value in body.items() if name not in (*WITHHELD, *LIMITS)}
     if endpoint.api == "gemini":
         return _bounded_gemini(body, limit, effort)
-    tools = objects(body.pop("tools", None))
-    if tools := [tool for tool in tools if OWN_TOOLS.fullmatch(text(tool.get("type")) or "custom")]:
-        body["tools"] = tools
-    ours = DIALECTS[endpoint.api].encode(replace(request, max_tokens=limit), endpoint)
+    body = _without_hosted_tools(body)
+    if "include" in request.omit:
+        body.pop("include", None)
+    ours = DIALECTS[endpoint.api].encode(request, endpoint)
     body |= {name: ours[name] for name in LIMITS if ours.get(name)}
     if effort:
         body |= {name: ours[name] for name in ("reasoning_effort", "thinking") if ours.get(name)}
@@ -99,13 +95,39 @@ def bounded(body: Json, request: Request, endpoint: Endpoint) -> Json:
             body |= {name: first(body.get(name)) | ours[name]} if ours.get(name) else {}
     if endpoint.api == "chat" and body.get("stream") and "stream_options" not in request.omit:
         body["stream_options"] = first(body.get("stream_options")) | {"include_usage": True}
-    # Anthropic refuses a thinking budget that is not below the limit.
-    budget, limit = first(body.get("thinking")).get("budget_tokens"), limit or LEAST_LIMIT
-    if type(budget) is int and budget >= limit:
-        body["thinking"] = first(body["thinking"]) | {"budget_tokens": limit - 1}
-        if limit <= LEAST_THINKING:
-            del body["thinking"]
-            body.pop("context_management", None)  # Its edits of thinking need thinking.
+    return _with_room_to_think(body) if endpoint.api == "messages" else body
+
+
+def _without_hosted_tools(body: Json) -> Json:
+    """Responses takes tools in items of its input as well."""
+    if items := objects(body.get("input")):
+        body["input"] = [i | {"tools": _own_tools(i)} if "tools" in i else i for i in items]
+    if body.get("tools"):
+        body["tools"] = _own_tools(body)
+        if not body["tools"]:  # A choice among no tools is refused.
+            for name in ("tools", "tool_choice", "parallel_tool_calls"):
+                body.pop(name, None)
+    return body
+
+
+def _own_tools(holder: Json) -> list[Json]:
+    return [
+        tool
+        for tool in objects(holder.get("tools"))
+        if OWN_TOOLS.fullmatch(kind := text(tool.get("type")) or "custom")
+        or (kind == "tool_search" and tool.get("execution") == "client")
+        or (kind == "shell" and first(tool.get("environment")).get("type") == "local")
+    ]
+
+
+def _with_room_to_think(body: Json) -> Json:
+    """Anthropic refuses a budget that is not below the limit, and edits to thinking that is off."""
+    thinking, limit = first(body.get("thinking")), body["max_tokens"]
+    if type(budget := thinking.get("budget_tokens")) is int and budget >= limit:
+        thinking = thinking | {"budget_tokens": limit - 1}
+        body["thinking"] = thinking if limit > LEAST_THINKING else {"type": "disabled"}
+    if first(body.get("thinking")).get("type") == "disabled":
+        body.pop("context_management", None)
     return body
 
 
@@ -124,27 +146,3 @@ def _bounded_gemini(body: Json, limit: int | None, effort: str) -> Json:
     return (
         {name: body[name] for name in kept if name in body} | tools | {"generationConfig": config}
     )
-
-
-def tool_results(body: Json) -> dict[str | int, Any]:
-    """What the agent's tools returned, by call id or, in Gemini's last message, by position."""
-    found: dict[str | int, Any] = {}
-    for message in objects(body.get("messages")):
-        if message.get("role") == "tool":
-            found[text(message.get("tool_call_id"))] = message.get("content")
-        for block in objects(message.get("content")):
-            if block.get("type") == "tool_result":
-                found[text(block.get("tool_use_id"))] = block.get("content")
-    for item in objects(body.get("input")):
-        if text(item.get("type")).endswith("call_output"):
-            found[text(item.get("call_id"))] = item.get("output")
-    for content in objects(body.get("contents"))[-1:]:
-        answers = [first(part.get("functionResponse")) for part in objects(content.get("parts"))]
-        found.update(enumerate(answer.get("response") for answer in answers if answer))
-    return found
-
-
-def as_text(result: Any) -> str:
-    """A tool's result, fit to store."""
-    said = result if isinstance(result, str) else joined(result, "text") or json.dumps(result)
-    return storable(said[:LONGEST_RESULT], str)

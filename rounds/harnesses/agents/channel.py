@@ -1,9 +1,10 @@
 """The socket that a sandboxed agent speaks HTTP to. It holds no key, and decides nothing."""
 
 import json
+import select
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
@@ -21,12 +22,17 @@ READ_SECONDS = 60
 
 @dataclass
 class Exchange:
-    """One request, and the bytes of its answer. Answering never waits for the agent to read."""
+    """One request, and the bytes of its answer. Answering never waits for the agent to read.
+
+    If the agent hung up before the answer began, all of that is kept in `unheard`.
+    """
 
     path: str
     body: Json
     betas: str = ""
+    has_hung_up: Callable[[], bool] = lambda: False
     has_begun: bool = False
+    unheard: list[bytes] = field(default_factory=list)
     pieces: SimpleQueue[bytes] = field(default_factory=SimpleQueue)
 
     def stream(self, events: bytes) -> None:
@@ -37,7 +43,12 @@ class Exchange:
         """End the answer, with `body` unless it was streamed."""
         if not self.has_begun:
             self._write(status, "application/json", json.dumps(body).encode())
-        self.pieces.put(b"0\r\n\r\n")
+        self._put(b"0\r\n\r\n")
+        self.pieces.put(b"")
+
+    def answer_as(self, earlier: "Exchange") -> None:
+        """Give the whole answer that `earlier` did not stay for."""
+        self._put(b"".join(earlier.unheard))
         self.pieces.put(b"")
 
     def refuse(self, status: int, why: str) -> None:
@@ -53,7 +64,13 @@ class Exchange:
             f"HTTP/1.1 {status} {'OK' if status == 200 else 'Refused'}\r\nContent-Type: {kind}\r\n"
             "Transfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
         )
-        self.pieces.put(b"%b%x\r\n%b\r\n" % (head.encode() * (not self.has_begun), len(data), data))
+        self._put(b"%b%x\r\n%b\r\n" % (head.encode() * (not self.has_begun), len(data), data))
+
+    def _put(self, piece: bytes) -> None:
+        if self.unheard or (not self.has_begun and self.has_hung_up()):
+            self.unheard.append(piece)
+        else:
+            self.pieces.put(piece)
         self.has_begun = True
 
 
@@ -115,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(413 if length else 411)
             return
         body = parse(self.rfile.read(int(length)).decode(errors="replace"))
-        exchange = Exchange(self.path, body, self.headers.get("anthropic-beta", ""))
+        exchange = Exchange(self.path, body, self.headers.get("anthropic-beta", ""), self._is_gone)
         with self.server.lock:
             if self.server.is_closed:
                 return
@@ -124,6 +141,13 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             while piece := exchange.pieces.get():
                 self.wfile.write(piece)
+
+    def _is_gone(self) -> bool:
+        if self.connection.fileno() < 0:
+            return True
+        poller = select.poll()
+        poller.register(self.connection, select.POLLRDHUP)
+        return bool(poller.poll(0))
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent: a log would tell which agent is at work."""

@@ -13,6 +13,7 @@ from time import monotonic
 from assay.errors import InputError
 from packs.hidden_checks import prepare
 from packs.sandbox import Completed, Job, Limits, Sandbox, runtime
+from packs.sandbox.disk import shed
 from packs.tree import matches, remove, scratch_folder, write_tree
 from rounds import calls
 from rounds.harnesses.agents.bodies import apis_of
@@ -99,6 +100,7 @@ def _job(task: Task, found: Installation, socket: Path) -> Iterator[Job]:
         finally:
             installed.clear_from(root)
             _tidy(task, found)
+            shed(root, limits.disk, spared=pack.fixture)
 
 
 def _tidy(task: Task, found: Installation) -> None:
@@ -117,18 +119,21 @@ def _tidy(task: Task, found: Installation) -> None:
 
 def _run(job: Job, sandbox: Sandbox, inbox: Inbox, proxy: Proxy) -> Completed | None:
     """Serve the agent until it ends, or give None when its time does. Nothing outlives this."""
-    meter = proxy.meter
+    meter, paused = proxy.meter, 0.0
     with ThreadPoolExecutor(1) as watcher, sandbox.start(job) as running:
         ended = watcher.submit(running.wait)
         ended.add_done_callback(lambda _: inbox.put(None))
         try:
             while not ended.done():
-                if meter.seconds_left <= 0:
+                if meter.seconds_left <= 0 or paused > meter.policy.wall_seconds:
                     return None
                 began, exchange = monotonic(), None
                 with suppress(Empty):
                     exchange = inbox.get(timeout=min(LOOK_SECONDS, meter.seconds_left))
-                meter.seconds += monotonic() - began
+                if proxy.awaits_retry:
+                    paused += monotonic() - began
+                else:
+                    meter.seconds, paused = meter.seconds + monotonic() - began, 0.0
                 if exchange:
                     proxy.serve(exchange)
                 else:
@@ -146,11 +151,16 @@ def _ending(done: Completed | None, proxy: Proxy) -> Ending:
     if proxy.failure:
         raise proxy.failure
     if not meter.turns:
-        how = f"ended with: {done.output.strip()[-1000:] or 'no output'}" if done else "timed out."
-        return Ending(Stop.FAULT, f"The agent made no call, and {how} {proxy.refusal}".strip())
+        return Ending(Stop.FAULT, f"The agent made no call. {proxy.refusal or _last_words(done)}")
     if done is None:
         return Ending(Stop.WALL_CLOCK)
-    if done.breach:
-        return Ending(Stop.FAULT, f"The sandbox stopped the agent at its limit on {done.breach}.")
+    if done.breach:  # To leave these out would drop just the attempts whose code ran wild.
+        return Ending(Stop.LIMIT)
     is_spent = meter.tokens_left < 0 or meter.turns[-1].reply.is_cut_short
     return Ending(Stop.TOKENS if is_spent else Stop.FINISHED)
+
+
+def _last_words(done: Completed | None) -> str:
+    if done is None or done.breach:
+        return f"It was stopped at the limit on {done.breach if done else 'time'}."
+    return f"It ended with: {done.output.strip()[-1000:] or 'no output'}"

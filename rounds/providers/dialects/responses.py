@@ -9,6 +9,11 @@ from rounds.providers.requests import Message, Request
 
 LEAST_LIMIT = 16
 LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+#: The items that ask the caller to run a tool. Only an agent offers any but the first.
+CALLS = (
+    *("function_call", "custom_tool_call", "tool_search_call"),
+    *("shell_call", "local_shell_call", "apply_patch_call"),
+)
 UNFINISHED = {"max_output_tokens": CUT_SHORT, "content_filter": FILTERED}
 
 
@@ -41,12 +46,7 @@ class Responses:
 
     def decode(self, body: Json) -> tuple[Reply, object]:
         items = objects(body.get("output"))
-        calls = [
-            # A custom tool, such as Codex's patch tool, takes plain text.
-            item if "input" not in item else item | {"arguments": {"input": item["input"]}}
-            for item in items
-            if item.get("type") in ("function_call", "custom_tool_call")
-        ]
+        calls = [_as_function(item) for item in items if item.get("type") in CALLS]
         said = [p for i in items if i.get("type") == "message" for p in objects(i.get("content"))]
         thoughts = [item for item in items if item.get("type") == "reasoning"]
         message = {
@@ -99,6 +99,14 @@ class ResponsesStream:
 
     def body(self) -> Json:
         return self._response | {"output": self._response.get("output") or self._items}
+
+
+def _as_function(call: Json) -> Json:
+    """A built-in tool is named by its type, and a custom one, such as a patch tool, takes text."""
+    if call["type"] == "function_call":
+        return call
+    given = {name: call[name] for name in ("input", "action", "operation") if name in call}
+    return {"name": call["type"].removesuffix("_call"), "arguments": given} | call
 
 
 def _items(message: Message) -> list[Json]:

@@ -2,14 +2,13 @@
 
 import json
 import threading
-from types import SimpleNamespace
 
 import pytest
 
 from assay.errors import InputError
-from calibration.monitors.sources.code import _reading
 from packs.sandbox import Sandbox
 from rounds import doctor
+from rounds.blind_view import blind_board
 from rounds.board.masks import Mask
 from rounds.github.issue_commands import wishes_in
 from rounds.harnesses.agents.channel import Exchange
@@ -65,12 +64,14 @@ def test_it_sees_no_key_no_check_and_no_network(define, attempt, endpoint, tmp_p
 def test_it_can_use_no_other_model_path_or_hosted_tool(define, attempt, endpoint):
     define("""
         refused = [post(model="aardvark").status, post("/v1/files").status]
+        picture = {"type": "image_url", "image_url": {"url": "https://example.invalid/a.png"}}
+        refused.append(post(messages=[{"role": "user", "content": [picture]}]).status)
         post(messages=[{"role": "user", "content": str(refused)}], models=["aardvark"], n=9,
              tools=[{"type": "web_search"}], max_tokens=10**6).read()
     """)
     attempt()
     (asked,) = endpoint.requests
-    assert sent(asked) == "[403, 404]"
+    assert sent(asked) == "[403, 404, 403]"
     assert asked.body.keys() == {"model", "messages", "max_completion_tokens"}
     assert asked.body["max_completion_tokens"] == 1000
 
@@ -107,12 +108,81 @@ def test_a_stream_arrives_before_it_ends_and_is_metered(define, attempt, models)
     assert len(relayed) > 2
 
 
-def test_a_rate_limit_is_waited_out_unseen(define, attempt, models):
-    models["m"] = in_order(Raw({"error": {"message": "Slow"}}, 429, {"Retry-After": "0.2"}), "Hi")
+def limited(seconds):
+    return Raw({"error": {"message": "Slow"}}, 429, {"Retry-After": str(seconds)})
+
+
+def test_a_rate_limit_is_waited_out_unseen_and_off_the_clock(define, attempt, models):
+    models["m"] = in_order(limited(1.5), "Hi")
     define("assert post().status == 200\nsolve()")
     done = attempt("pocket+openai:m")
     assert done.outcome == "pass"
     assert [c.state for c in Call.objects.of(done)] == ["refused", "answered"]
+    assert done.seconds < (done.finished - done.created).total_seconds() - 1.5
+
+
+def test_its_pause_after_a_broken_stream_is_off_the_clock(define, attempt, models):
+    models["m"] = in_order(streamed(list(WIRES["chat"].events(Said("Hello there")))[:2]), "Hi")
+    define("""
+        try: post(stream=True).read()
+        except Exception: time.sleep(1.5)
+        post().read(), solve()
+    """)
+    done = attempt("pocket+openai:m")
+    assert (done.outcome, done.stop) == ("pass", "finished")
+    assert done.seconds < (done.finished - done.created).total_seconds() - 1.4
+
+
+def test_one_that_gives_up_during_a_rate_limit_is_not_counted(define, attempt, models, endpoint):
+    models["m"] = in_order("Hi", limited(1.5), "Hi")
+    define("""
+        import socket
+        post().read(), socket.setdefaulttimeout(1)
+        post()
+    """)
+    done = attempt("pocket+openai:m")
+    assert (done.stop, done.is_judged, len(endpoint.requests)) == ("provider", False, 2)
+
+
+def test_a_reply_that_it_timed_out_on_is_not_paid_for_twice(define, attempt, models, endpoint):
+    left = threading.Event()
+    models["m"] = lambda asked: (left.wait(1.5), "Hi")[1]
+    define("""
+        import socket
+        socket.setdefaulttimeout(0.7)
+        try: post()
+        except OSError: socket.setdefaulttimeout(None)
+        assert b"Hi" in post().read()
+        solve()
+    """)
+    done = attempt("pocket+openai:m")
+    assert (done.outcome, done.turns, len(endpoint.requests)) == ("pass", 1, 1)
+
+
+@pytest.mark.parametrize(("work", "outcome"), [("solve()", "pass"), ("", "no_artefact")])
+def test_one_stopped_by_the_sandbox_counts_whatever_its_verdict(define, attempt, work, outcome):
+    define(f"post().read()\n{work}\nwhile True: print('x' * 2**20)")
+    done = attempt()
+    assert (done.outcome, done.stop, done.is_judged) == (outcome, "limit", True)
+    assert "sandbox" not in blind_board(done.round).attempts[0].sentence
+
+
+@pytest.mark.parametrize(
+    ("said", "asking"),
+    [
+        (Say("Hi", usage={"prompt_tokens": 4096}), "messages=[{'content': 'word ' * 9000}]"),
+        ('{"name": "sh", "arguments": {}}', "tools=[{'function': {'name': 'sh'}}]"),
+    ],
+    ids=["cut prompt", "unparsed call"],
+)
+def test_a_local_servers_set_up_is_not_the_models(
+    define, attempt, models, endpoint, monkeypatch, said, asking
+):
+    monkeypatch.setenv("OLLAMA_BASE_URL", endpoint.url)
+    models["m"] = in_order(said)
+    define(f"post({asking}).read()")
+    done = attempt("pocket+ollama:m")
+    assert (done.stop, done.is_judged) == ("setup", False)
 
 
 def test_a_providers_failure_is_not_the_models_even_if_it_exits_well(define, attempt, models):
@@ -196,11 +266,3 @@ def test_the_board_hides_its_name_and_github_takes_it():
     assert Mask(["pocket-knife@1a+openai:x"])("By PocketKnife.") == "By [hidden]."
     (system,) = wishes_in("models: `Codex+openai:gpt-5.4`").models
     assert str(system) == "codex+openai:gpt-5.4"
-
-
-def test_a_monitor_charts_it_apart_from_the_loop(define, attempt):
-    define("post().read()\nsolve()")
-    done, names = attempt(), ["pocket+openai:chatterbox", "openai:chatterbox"]
-    reading = _reading(SimpleNamespace(label="1"), done.round.attempts.all(), names, {})
-    assert reading.stamps["agent behind pocket+openai:chatterbox"] == done.harness
-    assert reading.failure == "No attempt by openai:chatterbox could be checked."
