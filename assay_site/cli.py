@@ -28,6 +28,7 @@ GROUPS = {
         "compare": "Say which system is better, from results or votes",
         "pairs": "Make a study of pairs from a study's outputs",
         "github": "Handle a GitHub event in a workflow",
+        "get-agents": "Install the coding agents that some files name",
     },
     "Can I believe the number?": {
         "import": "Read ratings, items or a scoreboard from files",

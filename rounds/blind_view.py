@@ -8,9 +8,8 @@ from django.db.models import Count, Q, Sum
 
 from assay.errors import InputError
 from rounds.board import Board, Entry, Mask, build_board
-from rounds.errors import blind_errors
+from rounds.errors import blind_errors, faults
 from rounds.models import Attempt, Exposure, IssueRound, Round
-from rounds.models.attempts import system_name
 from rounds.outcomes import Outcome, Stop
 
 
@@ -101,10 +100,11 @@ def blind_board(round_: Round) -> Board:
 
 
 def check_errors(round_: Round) -> list[str]:
-    """Why checks did not run, tied to no attempt. It may quote the check: for admins only."""
-    rows = round_.attempts.values_list("harness", "model", "check_error")
-    mask = Mask(system_name(harness, model) for harness, model, _ in rows)
-    return sorted({mask(reason) for *_, reason in rows if reason})
+    """Why checks did not run. It may quote the check, so it is for admins only."""
+    attempts = list(
+        round_.attempts.only("round", "harness", "model", "outcome", "stop", "check_error")
+    )
+    return faults(attempts, is_revealed=round_.is_revealed)
 
 
 def progress(round_: Round) -> Progress:

@@ -11,11 +11,13 @@ from django.conf import settings
 from assay.errors import InputError
 from assay_site.diagnosis import Finding, Health
 from packs.sandbox import SandboxError
+from rounds.harnesses import harness_named
 from rounds.harnesses.agents.files import BUILTIN, agent_files
 from rounds.harnesses.agents.installation import NotInstalled, locate
-from rounds.providers import Model, ProviderError, available_providers, default_models, parse_models
-from rounds.providers.catalogue import PROVIDERS, defaults_of
+from rounds.providers import Model, ProviderError, available_providers
+from rounds.providers.catalogue import PROVIDERS, default_names, defaults_of, models_in
 from rounds.providers.keys import KEYS_FILE, key_files, setting, source
+from rounds.systems import parse_systems
 
 MOST_NAMED = 12
 # Other tools' names for the same keys.
@@ -55,7 +57,7 @@ def _agent(name: str, file: Path) -> Finding:
 def examine_live() -> Iterator[Finding]:
     """Ask each configured provider whether it has the models that Assay would use."""
     try:
-        named = parse_models([setting("ASSAY_MODELS"), setting("ASSAY_JUDGE")])
+        named = [*models_in("ASSAY_MODELS"), *models_in("ASSAY_JUDGE")]
         configured = [n for n, p in PROVIDERS.items() if source(p.variable("BASE_URL"))]
         wanted: dict[str, list[Model]] = {n: [] for n in [*available_providers(), *configured]}
         if not setting("ASSAY_MODELS"):
@@ -86,7 +88,7 @@ def _models(provider: str, models: list[Model]) -> Iterator[Finding]:
             continue
         nearest = get_close_matches(model.name, listed, cutoff=0.4)
         variables = ["ASSAY_MODELS", "ASSAY_JUDGE"]
-        where = [v for v in variables if model in parse_models(setting(v))]
+        where = [v for v in variables if model in models_in(v)]
         variable = where[0] if where else PROVIDERS[provider].variable("MODELS")
         such_as = f", such as {', '.join(nearest)}" if nearest else ""
         remedy = f"In {variable}, name a model that {provider} has{such_as}."
@@ -109,12 +111,13 @@ def _provider(name: str) -> Finding:
 
 
 def _defaults() -> Finding:
-    models = default_models()
-    names = ", ".join(map(str, models))
-    for model in dict.fromkeys(models):
+    systems = parse_systems(default_names())
+    names = ", ".join(map(str, systems))
+    for system in dict.fromkeys(systems):
         try:
-            model.endpoint()
-        except InputError as error:
+            (model := system.model).endpoint()
+            harness_named(system.harness).identify(model)
+        except (InputError, SandboxError) as error:
             return Finding("default models", Health.BROKEN, f"{names}.", str(error))
         provider = PROVIDERS.get(model.provider)
         if provider and source(provider.variable("BASE_URL")) and model.name in provider.defaults:

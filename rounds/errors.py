@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from assay_site.plurals import count
+from rounds.board.masks import Mask
 from rounds.models import Attempt
-from rounds.outcomes import Outcome
+from rounds.outcomes import Outcome, Stop
 
 MOST_NOTES = 12
 DOCTOR = "with `assay doctor --live`."
+WITHHELD = "The cause could tell whose attempt it was, so it is shown after the reveal."
 #: A provider's own wording gives it away. The first that fits stands in for it on a blind board.
 CAUSES = {
     "content filter": "A provider's content filter stopped an attempt. Reword the brief.",
@@ -42,6 +44,24 @@ def blind_errors(attempts: Sequence[Attempt]) -> list[str]:
         return provider_errors(attempts)
     cut_off = (each for each in attempts if each.provider_error and not each.is_judged)
     return sorted({_cause(attempt.provider_error) for attempt in cut_off})
+
+
+def faults(attempts: Sequence[Attempt], *, is_revealed: bool) -> list[str]:
+    """Why checks did not run. While there is a blind choice to make, none tells who was who."""
+    faulty, mask = [a for a in attempts if a.check_error], Mask(a.system for a in attempts)
+    told = withheld(attempts)
+    if is_revealed or nothing_to_choose(attempts):
+        notes = {f"{a.system}: " * (a in told) + a.check_error for a in faulty}
+    else:
+        notes = {WITHHELD if a in told else mask(a.check_error) for a in faulty}
+    return sorted(notes)[:MOST_NOTES]
+
+
+def withheld(attempts: Sequence[Attempt]) -> set[Attempt]:
+    """Those whose fault may be one agent's own, so that to show or to mend it would tell whose."""
+    if all(attempt.harness == "loop" for attempt in attempts):
+        return set()
+    return {a for a in attempts if a.check_error and a.stop in (Stop.FAULT, Stop.INTERRUPTED)}
 
 
 def nothing_to_choose(attempts: Iterable[Attempt]) -> bool:

@@ -19,11 +19,12 @@ from assay_site import jobs
 from assay_site.jobs.dispatch import INTERRUPTED
 from assay_site.models import LogEntry
 from packs.models import PackVersion
-from rounds.errors import nothing_to_choose
+from rounds.errors import nothing_to_choose, withheld
 from rounds.models import Attempt, Call, IssueRound, Round
 from rounds.outcomes import Stop
 from rounds.scoreboard.counter import uncount
 from rounds.start import start_round
+from rounds.systems import unversioned
 
 #: A command that was cut short longer ago than this is started afresh.
 RESUMED_WITHIN = timedelta(days=1)
@@ -39,6 +40,8 @@ class Offer:
     attempts: int
     in_place: bool
     form: str
+    #: An agent takes part, and those start afresh.
+    has_agent: bool
 
 
 def offer(round_: Round) -> Offer | None:
@@ -52,7 +55,8 @@ def offer(round_: Round) -> Offer | None:
     )
     may_name = round_.is_revealed or nothing_to_choose(attempts)
     form = _form(round_, attempts) if may_name else ""
-    return Offer(left, has_work and _can_reopen(round_), form)
+    has_agent = any(attempt.harness != "loop" for attempt in attempts)
+    return Offer(left, has_work and _can_reopen(round_), form, has_agent)
 
 
 def _can_reopen(round_: Round) -> bool:
@@ -62,13 +66,14 @@ def _can_reopen(round_: Round) -> bool:
         return round_.is_revealed
     if round_.status != Round.Status.READY:
         return False
-    # Whoever mends one provider's error would learn whose attempt came back.
-    tells = round_.attempts.unjudged().exclude(provider_error="").exists()
-    return not tells or nothing_to_choose(round_.attempts.only("round", "outcome"))
+    # Whoever mends one provider's error, or one agent, would learn whose attempt came back.
+    attempts = list(round_.attempts.only("round", "harness", "outcome", "stop", "check_error"))
+    tells = round_.attempts.unjudged().exclude(provider_error="").exists() or withheld(attempts)
+    return not tells or nothing_to_choose(attempts)
 
 
 def _form(round_: Round, attempts: Sequence[Attempt]) -> str:
-    models = sorted(attempt.system for attempt in attempts)
+    models = sorted(unversioned(attempt.system) for attempt in attempts)
     given: dict[str, object] = {"pack": round_.pack.name, "kind": round_.kind}
     if round_.kind == Round.Kind.REPEAT:
         models = sorted(set(models))
@@ -83,7 +88,8 @@ def run_again(round_: Round, *, by: object = None) -> Round:
     """The round, reopened. A board that reopening would give away gets a new round instead."""
     round_.refresh_from_db()
     if round_.status == Round.Status.READY and offer(round_) and not _can_reopen(round_):
-        return start_round(round_.version, _systems(round_), max_tokens=round_.max_tokens, by=by)
+        systems = list(map(unversioned, _systems(round_)))
+        return start_round(round_.version, systems, max_tokens=round_.max_tokens, by=by)
     _reopen(round_, by)
     return round_
 

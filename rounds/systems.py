@@ -1,6 +1,5 @@
 """Who takes part in a round: `provider:name`, or `HARNESS+provider:name`."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,12 +7,12 @@ from assay.errors import InputError
 from packs.kinds import kind_named
 from packs.models import PackVersion
 from rounds.harnesses import harness_named
+from rounds.harnesses.agents.files import agent_files
 from rounds.models.attempts import system_name
 from rounds.providers import Model, default_models, parse_model
-from rounds.providers.catalogue import model_names
+from rounds.providers.catalogue import default_names, model_names, split_harness
 
 MOST_COLUMNS = 12
-HARNESS = re.compile(r"([\w.@-]+)\+(.+)")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def entrants(version: PackVersion, named: Systems = None) -> list[System]:
     kind = kind_named(version.kind)
     kind.require_prompt(version.load())
     names = model_names(named or "")
-    names = names or list(map(str, default_models()))[: None if kind.in_workspace else 1]
+    names = names or (default_names() if kind.in_workspace else [str(default_models()[0])])
     systems = [_system(name, version, kind.in_workspace) for name in names]
     if not kind.in_workspace and len(systems := list(dict.fromkeys(systems))) > MOST_COLUMNS:
         raise InputError(f"A round holds at most {MOST_COLUMNS} models. Name fewer.")
@@ -54,10 +53,17 @@ def parse_systems(named: str | Iterable[str]) -> list[System]:
     return [_parse(name, "loop") for name in model_names(named)]
 
 
+def unversioned(system: str) -> str:
+    """The name by which a new round takes this system, with whichever version is installed."""
+    harness, model = split_harness(system)
+    return system_name(harness.partition("@")[0] or "loop", model)
+
+
 def _parse(text: str, usual: str) -> System:
-    found = HARNESS.fullmatch(text.strip("\"'`"))
-    name, text = found.groups() if found else (usual, text)
-    return System(parse_model(text), name.lower())
+    harness, model = split_harness(text)
+    if ":" not in model and model.lower() in agent_files():
+        raise InputError(f"{model} is an agent, and needs a model. Write {model}+provider:name.")
+    return System(parse_model(model), harness or usual)
 
 
 def _system(text: str, version: PackVersion, in_workspace: bool) -> System:

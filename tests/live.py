@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from rounds.providers import available_providers, parse_models
-from rounds.providers.catalogue import PROVIDERS, defaults_of
-from rounds.providers.keys import KEYS_FILE, key_files, setting
+from rounds.providers import available_providers
+from rounds.providers.catalogue import PROVIDERS, defaults_of, models_in
+from rounds.providers.keys import KEYS_FILE, key_files
 from tests.rounds.packs import write_pack
 
 RATINGS = """item,input,text,rater,value
@@ -49,7 +49,7 @@ def try_judge(home, model):
 
 
 def main():
-    models = parse_models(setting("ASSAY_MODELS")) or [
+    models = models_in("ASSAY_MODELS") or [
         defaults_of(PROVIDERS[name])[0] for name in available_providers()
     ]
     if not models:

@@ -38,8 +38,9 @@ def _escaped(line: str) -> str:
 
 
 def code(text: str) -> str:
-    """A name or a path."""
-    return f"`{text}`" if re.fullmatch(r"[\w./:+=-]{1,300}", text) else plain(text, 600)
+    """A name or a path. An at sign inside a word, as before a version, mentions nobody."""
+    is_simple = re.fullmatch(r"(?:[\w./:+=-]|(?<=[A-Za-z0-9])@){1,300}", text)
+    return f"`{text}`" if is_simple else plain(text, 600)
 
 
 def prose(message: str) -> str:

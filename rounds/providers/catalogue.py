@@ -15,6 +15,8 @@ DEFAULT_ATTEMPTS = 3
 LONGEST_NAME = 200
 MOST_AT_ONCE = 256
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+#: A harness, such as an agent, before a model's name.
+HARNESS = re.compile(r"([\w.@-]+)\+(.+)")
 #: The dialects, and the words by which PROVIDER_API may name each.
 APIS = {
     "responses": "response",
@@ -189,8 +191,20 @@ def parse_models(models: str | Iterable[str | Model]) -> list[Model]:
 def model_names(models: str | Iterable[object]) -> list[str]:
     """Each name in a list that is separated by commas, semicolons, spaces or lines."""
     text = models if isinstance(models, str) else ",".join(map(str, models))
-    names = re.split(r"[,;\s]+", re.sub(r"[ \t]*:[ \t]*", ":", text))
-    return [name for name in names if name]
+    text = re.sub(r"[ \t]*:[ \t]*", ":", text)
+    text = re.sub(r"(?<![^,;\s])([\w.@-]+)[ \t]*\+[ \t]*", r"\1+", text)  # After an agent's name.
+    return [name for name in re.split(r"[,;\s]+", text) if name]
+
+
+def split_harness(name: str) -> tuple[str, str]:
+    """The harness that `name` starts with, in lower case, or nothing; and the rest of it."""
+    found = HARNESS.fullmatch(name.strip("\"'`"))
+    return (found[1].lower(), found[2]) if found else ("", name)
+
+
+def models_in(variable: str) -> list[Model]:
+    """The models that a setting lists, without their agents."""
+    return [parse_model(split_harness(name)[1]) for name in model_names(setting(variable))]
 
 
 def available_providers() -> list[str]:
@@ -203,11 +217,16 @@ def available_providers() -> list[str]:
 
 
 def default_models() -> list[Model]:
+    """The models of `default_names`, for a plain call, which no agent can make."""
+    return [parse_model(split_harness(name)[1]) for name in default_names()]
+
+
+def default_names() -> list[str]:
     """Three attempts, spread over the providers that have a key, or what ASSAY_MODELS lists."""
-    models = parse_models(setting("ASSAY_MODELS"))
+    models = model_names(setting("ASSAY_MODELS"))
     if not models:
         in_turn = zip_longest(*(defaults_of(PROVIDERS[name]) for name in available_providers()))
-        models = [model for model in chain.from_iterable(in_turn) if model][:DEFAULT_ATTEMPTS]
+        models = [str(model) for model in chain.from_iterable(in_turn) if model][:DEFAULT_ATTEMPTS]
     if not models:
         keys = ", ".join(p.variable("API_KEY") for p in PROVIDERS.values() if p.needs_key)
         raise InputError(

@@ -43,6 +43,13 @@ jobs:
           python -m venv "$RUNNER_TEMP/assay"
           "$RUNNER_TEMP/assay/bin/pip" install --quiet "$ASSAY_SOURCE"
           echo "$RUNNER_TEMP/assay/bin" >> "$GITHUB_PATH"
+      # This step has no secret. If it fails, the monitor of a missing agent cannot be checked.
+      - name: Install the agents that the monitors name
+        if: steps.install.outcome == 'success'
+        continue-on-error: true
+        run: |
+          if [[ -d .assay/agents ]]; then mkdir -p ~/.assay && cp -R .assay/agents ~/.assay; fi
+          assay get-agents assay-frozen/monitors/*.json
       - name: Check for drift
         if: steps.install.outcome == 'success'
         run: |

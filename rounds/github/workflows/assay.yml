@@ -78,6 +78,15 @@ jobs:
           python -m venv "$RUNNER_TEMP/assay"
           "$RUNNER_TEMP/assay/bin/pip" install --quiet "$ASSAY_SOURCE"
           echo "$RUNNER_TEMP/assay/bin" >> "$GITHUB_PATH"
+      # This step has no secret. If it fails, the next says in the issue which agent is missing.
+      - name: Install the agents that the issue names
+        continue-on-error: true
+        env:
+          ISSUE: ${{ github.event.issue.body }}
+          ASSAY_MODELS: ${{ vars.ASSAY_MODELS }}
+        run: |
+          if [[ -d .assay/agents ]]; then mkdir -p ~/.assay && cp -R .assay/agents ~/.assay; fi
+          assay get-agents <(printf %s "$ISSUE")
       - name: Run the round, or record the choice
         run: assay github
         env:

@@ -66,10 +66,20 @@ def locate(file: Path, sandbox: Sandbox | None = None) -> Installation:
     instructions = _instructions(definition, file)
     if file.parent != BUILTIN:
         is_own_program = not definition.version_arguments and not _is_in_runtime(program)
-        hashes = [_hash(path) for path in scripts + [program] * is_own_program]
+        files = [*scripts, *filter(Path.is_file, extra), *[program] * is_own_program]
+        hashes = list(map(_hash, files))
         told = None if instructions is None else instructions.hex()
         parts.append(digest([definition.model_dump(exclude_defaults=True), hashes, told])[:8])
     return Installation(definition, command, readable, instructions, "-".join(parts))
+
+
+def is_installed(definition: "Definition", file: Path) -> bool:
+    """Whether the program of the agent that `file` defines is on this machine."""
+    try:
+        _program(definition, file)
+    except NotInstalled:
+        return False
+    return True
 
 
 def _beside(file: Path, path: str) -> Path:

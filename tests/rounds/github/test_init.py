@@ -62,7 +62,7 @@ def test_no_expression_reaches_a_shell_line(assay, folder):
     assay("init", "--github")
     for path in folder.iterdir():
         scripts = re.findall(r"(?m)^( +)(?:- )?run:(.*\n(?:\1 .*\n)*)", path.read_text())
-        assert len(scripts) == 3
+        assert len(scripts) == 4
         assert not [script for _, script in scripts if "${{" in script]
 
 

@@ -9,7 +9,13 @@ import pytest
 
 from tests.packs.making import commit, git
 
-STAND_INS = "gh() { echo write; }; assay() { echo run >> assay-frozen/monitors/m.json; }\n"
+STAND_INS = """
+gh() { echo write; }
+assay() {
+  if [[ $1 == get-agents ]]; then cat "$2" > named
+  else echo run >> assay-frozen/monitors/m.json; fi
+}
+"""
 
 
 def run(workflow, numbers, folder, **variables):
@@ -35,12 +41,22 @@ def test_only_a_choice_can_take_the_place_of_a_queued_one(tmp_path, comment, que
     assert f"queue={queue}\n" in (tmp_path / "out").read_text()
 
 
+def test_the_repositorys_agents_and_the_issue_reach_the_installer_as_text(tmp_path):
+    (tmp_path / ".assay/agents").mkdir(parents=True)
+    (tmp_path / ".assay/agents/terse.toml").write_text("")
+    issue = 'models: terse+openai:a\n"$(touch ran)"'
+    run("assay.yml", [2], tmp_path, HOME=str(tmp_path / "home"), ISSUE=issue)
+    assert (tmp_path / "named").read_text() == issue
+    assert (tmp_path / "home/.assay/agents/terse.toml").exists()
+    assert not (tmp_path / "ran").exists()
+
+
 def test_drift_history_grows_on_its_own_branch_until_it_is_frozen_anew(tmp_path):
     origin, path = tmp_path / "origin", "assay-frozen/monitors/m.json"
 
     def check(day):
         git(tmp_path, "clone", "-q", "origin", day)
-        run("assay-drift.yml", [1, 2], tmp_path / day)
+        run("assay-drift.yml", [2, 3], tmp_path / day)
         return git(origin, "show", f"assay-drift:{path}").split()
 
     head = commit(origin, {path: "frozen\n"})
