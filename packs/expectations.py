@@ -1,6 +1,6 @@
 """Learning which cases a new pack's check must pass, by running it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,18 +41,18 @@ class Learnt:
             "their name or result changes between runs": self.unsteady,
         }
         return [
-            f"Not required, since {why}: {_some(names)}" for why, names in causes.items() if names
+            f"Not required, since {why}: {some(names)}" for why, names in causes.items() if names
         ]
 
 
-def learn_cases(pack: Pack, sandbox: Sandbox, runs: int = 2) -> Learnt:
-    """Run the check, and write down the cases that a pass will need.
+def learn_cases(pack: Pack, sandbox: Sandbox) -> Learnt:
+    """Run the check twice, and write down the cases that a pass will need.
 
     With a reference, they are the cases that it passes. Without one, they are the hidden tests'
     cases and those that pass already. So a test that is broken for another reason fails nobody.
-    Only a case that has the same result in each of `runs` runs is kept.
+    Only a case that has the same result in both runs is kept.
     """
-    first = _run(pack, pack.reference or pack.fixture, sandbox)
+    first = run_on(pack, pack.reference or pack.fixture, sandbox)
     if first.missing_program:
         raise PackError(first.missing_program)
     failing = {n: case for n, case in first.cases.items() if case.status in ("failed", "error")}
@@ -60,18 +60,12 @@ def learn_cases(pack: Pack, sandbox: Sandbox, runs: int = 2) -> Learnt:
     if not pack.reference and any(case.is_whole_file for case in failing.values()):
         return Learnt(pack)  # The cases in a file that cannot be loaded yet have no names to list.
     wanted = [*first.passed, *([] if pack.reference else own or failing)]
-    renamed: set[str] = set()
-    unsteady: set[str] = set()
-    for _ in range(runs - 1 if wanted else 0):
-        again = _run(pack, pack.reference or pack.fixture, sandbox).cases
-        renamed |= {name for name in wanted if name not in again}
-        again = under_expected_names(again, list(first.cases))
-        unsteady |= {
-            n for n in wanted if n not in again or again[n].status != first.cases[n].status
-        }
-    expected = unique(steady(n) if n in renamed else n for n in wanted if n not in unsteady)
-    if pack.reference and expected:
-        pack = _with_data_that_is_the_fix(pack, expected, sandbox)
+    second = run_on(pack, pack.reference or pack.fixture, sandbox) if wanted else first
+    unsteady = differing(first, second) & set(wanted)
+    expected = lasting_names([name for name in wanted if name not in unsteady], second)
+    if pack.reference and expected and (moved := with_data_as_fix(pack)) is not pack:
+        # If the data that was taken for the tests' is all it takes to pass, it belongs to the fix.
+        pack = pack if not_passed(run_on(pack, pack.fixture, sandbox), expected) else moved
     left = failing.keys() - wanted
     return Learnt(
         with_setting(pack, "check", "expected", sorted(expected)) if expected else pack,
@@ -81,56 +75,50 @@ def learn_cases(pack: Pack, sandbox: Sandbox, runs: int = 2) -> Learnt:
     )
 
 
-def steady_before(
-    pack: Pack, sandbox: Sandbox, runs: int, unsteady: Collection[str] = ()
-) -> Learnt:
-    """Run the check on the fixture, and stop requiring the cases that pass only at times.
-
-    Raises `PackError` unless a required case fails in each of `runs` runs. `unsteady` are the
-    cases already known to be so.
-    """
-    expected = list(pack.check.expected)
-    always, ever = set(expected), set[str]()
-    for _ in range(runs):
-        cases = under_expected_names(_run(pack, pack.fixture, sandbox).cases, expected)
-        failing = {n for n in expected if n not in cases or cases[n].status != "passed"}
-        always, ever = always & failing, ever | failing
-        if not always:
-            flaky = sorted({*ever, *unsteady})
-            named = f" Flaky: {_some(flaky)}" if flaky else ""
-            raise PackError(f"No test fails every time before the change and passes after.{named}")
-    steady_cases = [name for name in expected if name in always or name not in ever]
-    pack = with_setting(pack, "check", "expected", steady_cases)
-    return Learnt(pack, unsteady=tuple(sorted({*unsteady, *(ever - always)})))
+def run_on(pack: Pack, tree: Tree, sandbox: Sandbox, extra: Tree | None = None) -> Run:
+    """One run of the pack's test command on `tree`, as an attempt that left it would be checked."""
+    return run_check(pack, as_checked(pack, tree)[0], sandbox, prepare(pack, sandbox), extra)
 
 
-def with_setting(pack: Pack, table: str, key: str, values: list[str]) -> Pack:
-    """The pack with `key` set to `values` in pack.toml. An empty `table` is the top."""
+def differing(first: Run, second: Run) -> set[str]:
+    """The cases of `first` that `second` lacks, or gives another result."""
+    again = under_expected_names(second.cases, list(first.cases))
+    return {
+        n for n, case in first.cases.items() if n not in again or again[n].status != case.status
+    }
+
+
+def lasting_names(names: Sequence[str], second: Run) -> list[str]:
+    """The names for `expected`: one that the `second` run spelt otherwise has `*` in that part."""
+    return unique(name if name in second.cases else steady(name) for name in names)
+
+
+def not_passed(run: Run, names: Sequence[str]) -> set[str]:
+    """Those of `names` that the run does not report as passed."""
+    cases = under_expected_names(run.cases, names)
+    return {name for name in names if name not in cases or cases[name].status != "passed"}
+
+
+def with_setting(pack: Pack, table: str, key: str, value: object) -> Pack:
+    """The pack with `key` set to `value` in pack.toml. An empty `table` is the top."""
     manifest: Any = tomlkit.parse(pack.files["pack.toml"].content)
-    (manifest[table] if table else manifest)[key] = tomlkit.item(values).multiline(True)
+    item = tomlkit.item(value).multiline(True) if isinstance(value, list) else value
+    (manifest[table] if table else manifest)[key] = item
     files = {**pack.files, "pack.toml": File(tomlkit.dumps(manifest).encode())}
     return pack_of_files(files, pack.origin)
 
 
-def _run(pack: Pack, tree: Tree, sandbox: Sandbox) -> Run:
-    return run_check(pack, as_checked(pack, tree)[0], sandbox, prepare(pack, sandbox))
-
-
-def _with_data_that_is_the_fix(pack: Pack, expected: list[str], sandbox: Sandbox) -> Pack:
-    """If the data that was taken for the tests' is all it takes to pass, it belongs to the fix."""
+def with_data_as_fix(pack: Pack) -> Pack:
+    """The pack with its hidden data files moved to the reference, or itself if it has none."""
     data = {f"hidden/{p}" for p in pack.hidden if not (projects.is_test(p) or projects.is_code(p))}
-    if not data:
-        return pack
-    cases = under_expected_names(_run(pack, pack.fixture, sandbox).cases, expected)
-    if any(name not in cases or cases[name].status != "passed" for name in expected):
-        return pack
     files = {
         path.replace("hidden", "reference", 1) if path in data else path: file
         for path, file in pack.files.items()
     }
-    return pack_of_files(files, pack.origin)
+    return pack_of_files(files, pack.origin) if data else pack
 
 
-def _some(names: Collection[str]) -> str:
+def some(names: Collection[str]) -> str:
+    """The first few of `names`, as the end of a sentence."""
     more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
     return f"{', '.join(list(names)[:MOST_NAMED])}{more}."

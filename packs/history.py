@@ -11,15 +11,17 @@ from packs import git, projects
 
 TRAILER = re.compile(r"(?im)^[\w-]+-(by|id|to):.*\n?")
 MERGE_TITLE = re.compile(r"\AMerge (pull request|branch|remote-tracking branch|tag)\b.*\s*")
+PULL_REQUEST = re.compile(r"^Merge pull request |\(#\d+\)$")
 MOST_FILES = 50
+MOST_MERGED = 20
 
 
 @dataclass(frozen=True, slots=True)
 class Commit:
     sha: str
     parents: tuple[str, ...]
-    #: It lies on the line of first parents, and did not come in by a merge.
-    is_main: bool
+    #: It merges the main line into a branch, and so brings nothing new.
+    catches_up: bool
 
 
 def commits(repo: Path, since: date | None = None) -> Iterator[Commit]:
@@ -29,7 +31,7 @@ def commits(repo: Path, since: date | None = None) -> Iterator[Commit]:
     limit = [f"--since={since}T00:00:00Z"] if since else []
     for line in _lines(repo, "rev-list", "--date-order", "--parents", *limit, head):
         sha, *parents = line.split()
-        yield Commit(sha, tuple(parents), sha in main)
+        yield Commit(sha, tuple(parents), sha not in main and not main.isdisjoint(parents[1:]))
 
 
 def merged_by(repo: Path, sha: str) -> list[str]:
@@ -41,8 +43,8 @@ def objection(repo: Path, commit: Commit) -> str:
     """Why the commit makes no task, judged by the files that it changes. Empty if it may."""
     if not commit.parents:
         return "It has no parent here, so nothing came before it."
-    if len(commit.parents) > 1 and not commit.is_main:
-        return "It is a merge into a side branch."
+    if commit.catches_up:
+        return "It merges the main line into a branch."
     listed = git.git(repo, "diff-tree", "-r", "-z", "--name-only", commit.parents[0], commit.sha)
     paths = [os.fsdecode(path) for path in listed.split(b"\0")[:-1]]
     if not any(map(projects.is_test, paths)):
@@ -51,13 +53,24 @@ def objection(repo: Path, commit: Commit) -> str:
         return "It changes no code but tests."
     if len(paths) > MOST_FILES:
         return f"It changes more than {MOST_FILES} files, which is too much for one task."
+    if len(commit.parents) > 1 and _merges_several(repo, commit.sha):
+        return "It merges several changes, which are tried one by one."
     return ""
+
+
+def _merges_several(repo: Path, sha: str) -> bool:
+    """As when a release branch is merged back, with all the pull requests that it took."""
+    titles = _lines(repo, "log", "--no-show-signature", "--format=%s", f"{sha}^..{sha}")[1:]
+    return len(titles) > MOST_MERGED or sum(bool(PULL_REQUEST.search(t)) for t in titles) > 1
 
 
 def message(repo: Path, sha: str) -> str:
     """What the authors said of a change. For a merge, that includes the commits that it merged."""
     own = _message(repo, sha)
-    said = [MERGE_TITLE.sub("", own), *(_message(repo, each) for each in merged_by(repo, sha)[:20])]
+    said = [
+        MERGE_TITLE.sub("", own),
+        *(_message(repo, each) for each in merged_by(repo, sha)[:MOST_MERGED]),
+    ]
     return "\n\n".join(dict.fromkeys(s for s in said if s and not MERGE_TITLE.match(s))) or own
 
 
@@ -72,4 +85,4 @@ def _message(repo: Path, sha: str) -> str:
 
 
 def _lines(repo: Path, *arguments: str) -> list[str]:
-    return git.git(repo, *arguments).decode().splitlines()
+    return git.git(repo, *arguments).decode(errors="replace").splitlines()

@@ -11,16 +11,14 @@ from assay.errors import InputError
 from assay.hashes import digest
 from packs import briefs, git, history, starters
 from packs.changes import Changes
-from packs.expectations import learn_cases, steady_before
 from packs.hidden_checks.setup import SetupError
 from packs.manifest import PackError
 from packs.pack import Pack
+from packs.proof import proven
 from packs.sandbox import Sandbox, SandboxError
 from packs.tree import TreeError, remove
-from packs.validation import validate
 
 RECORD = "mined.json"
-RUNS = 3
 #: After so many set-ups fail in a row, the cause is more likely the machine than the commits.
 MOST_FAILED_SETUPS = 5
 
@@ -61,7 +59,7 @@ def mine(
             fix = _fingerprint(pack)
             if twin := next((p["name"] for p in packs if p["fix"] == fix), None):
                 raise PackError(f"It makes the same change as {twin}.")
-            pack, flaky = _proven(pack, sandbox)
+            pack, flaky = proven(pack, sandbox, narrow=not wishes.command)
         except SandboxError:
             raise
         except (InputError, TreeError) as error:
@@ -82,22 +80,6 @@ def mine(
     if failed_setups == MOST_FAILED_SETUPS:
         stopped = f"{failed_setups} set-ups in a row failed. Mend the cause, or give --setup."
     return {"packs": packs, "skipped": skipped, "stopped": stopped}
-
-
-def _proven(pack: Pack, sandbox: Sandbox) -> tuple[Pack, list[str]]:
-    """The pack with its steady cases, and the flaky ones. `PackError` says why it is no good."""
-    after = learn_cases(pack, sandbox, RUNS)
-    if after.pack.check.expected:
-        before = steady_before(after.pack, sandbox, RUNS, after.unsteady)
-        pack, flaky, more = before.pack, list(before.unsteady), 1
-    elif after.unsteady:
-        raise PackError(f"No test passes every time after the change. {after.notes[-1]}")
-    else:  # The command names no case that passes, so only its verdicts can be compared.
-        pack, flaky, more = after.pack, [], RUNS
-    for _ in range(more):
-        if bad := [f.sentence for f in validate(pack, sandbox).findings if f.tone == "bad"]:
-            raise PackError(" ".join(bad))
-    return pack, flaky
 
 
 def _fingerprint(pack: Pack) -> str:

@@ -1,17 +1,9 @@
-"""First guesses about a repository: which files are tests, and how to install and run them.
+"""First guesses about a repository: which files are tests, code, or the tests' data."""
 
-`assay init` prints each guess and writes it to pack.toml, where it can be corrected.
-"""
-
-import json
 import posixpath
 import re
-import shlex
-import tomllib
 from collections.abc import Iterable
-from typing import Any
 
-from packs.manifest import PackError
 from packs.tree import Tree
 
 TEST_PATH = re.compile(
@@ -26,25 +18,6 @@ PROJECT_FILE = re.compile(
     r"(^|/)(pyproject\.toml|setup\.cfg|package(-lock)?\.json|go\.(mod|sum)|Cargo\.(toml|lock)"
     r"|pom\.xml|(README|CHANGE|HISTORY|NEWS)[^/]*)$"
 )
-TEST_EXTRAS = ("test", "tests", "testing")
-REQUIREMENTS = re.compile(r"(tests?/|requirements/)?(\w+[-_])?(requirements|tests?)([-_]\w+)?\.txt")
-# Runners that report their cases when asked. `{junit}` becomes the report's path.
-NODE_RUNNERS = {
-    "vitest": "--run --reporter=junit --outputFile={junit}",
-    "mocha": "--reporter xunit --reporter-options output={junit}",
-    "ava": "--tap",
-    "jest": "--reporters=default --reporters=jest-junit",
-}
-OTHER_RUNNERS = (
-    (".go", "go.mod", "go test -v ./..."),
-    (".rs", "Cargo.toml", "cargo test --no-fail-fast"),
-)
-# Building Go's tests once leaves the standard library compiled. They need not build yet.
-OTHER_SETUPS = {
-    "go": "go mod download && (go test -run '^$' ./... || true)",
-    "cargo": "cargo fetch",
-    "mvn": "mvn -B test -Dmaven.test.failure.ignore",
-}
 
 
 def is_test(path: str) -> bool:
@@ -98,75 +71,3 @@ def comes_from(case: str, files: Tree) -> bool:
         )
     title = title.partition("/")[0] if any(path.endswith(".go") for path in files) else title
     return any(title in (file.text or "") for file in files.values())
-
-
-def test_command(tree: Tree, tests: Tree) -> str:
-    """A guess at the command that runs `tests` in the project `tree`."""
-    if any(path.endswith(".py") for path in tests):
-        # pytest finds files such as tests.py only when they are named.
-        named = [path for path in tests if path.rpartition("/")[2] in ("test.py", "tests.py")]
-        return shlex.join(["python", "-m", "pytest", *named])
-    for ending, project, command in OTHER_RUNNERS:
-        if project in tree and any(path.endswith(ending) for path in tests):
-            return command
-    if not (script := _package(tree).get("scripts", {}).get("test")):
-        raise PackError("It is not clear how this project's tests are run. Give --command.")
-    last = re.split(r"&&|;", script)[-1]
-    for runner, flags in NODE_RUNNERS.items():
-        if re.search(rf"\b{runner}\b", last):
-            # A linter that runs first would fail an attempt for its style, and report no case.
-            kept = re.sub(
-                r"\s(--reporter(-options?)?|-R)[ =]\S+|\s--bail\b|\s-b\b", "", last
-            ).strip()
-            if _is_early_mocha(runner, tree):
-                # On today's Node, the launcher of these versions swallows all that `_mocha` prints.
-                return re.sub(r"\bmocha(?=\s|$)", "_mocha", kept) + " --reporter xunit"
-            return f"{kept} {flags}"
-    return "npm test"
-
-
-def _is_early_mocha(runner: str, tree: Tree) -> bool:
-    """Before 2.2 it takes no options for a reporter, and prints the report."""
-    version = _package(tree).get("devDependencies", {}).get(runner, "")
-    return runner == "mocha" and bool(re.match(r"[\^~= v]*([01]\b|2\.[01]\b)", str(version)))
-
-
-def setup_command(tree: Tree, command: str) -> str:
-    """How to install what the project depends on. Empty if it names nothing."""
-    if re.search(r"pytest|python", command):
-        wanted = _python_requirements(tree)
-        runner = ["pytest"] if "pytest" in command else []
-        return shlex.join(["pip", "install", *wanted, *runner]) if wanted else ""
-    if (program := command.partition(" ")[0]) in OTHER_SETUPS:
-        return OTHER_SETUPS[program]
-    if not (_package(tree).get("dependencies") or _package(tree).get("devDependencies")):
-        return ""
-    install = "npm ci" if "package-lock.json" in tree else "npm install"
-    return f"{install} && npm install --no-save jest-junit" if "jest-junit" in command else install
-
-
-def _python_requirements(tree: Tree) -> list[str]:
-    files = (path for path in tree if REQUIREMENTS.fullmatch(path) and "doc" not in path)
-    wanted = [part for path in files if "requirements" in path for part in ("-r", path)]
-    settings = _pyproject(tree)
-    project, groups = settings.get("project", {}), settings.get("dependency-groups", {})
-    for extras in (project.get("optional-dependencies", {}), groups):
-        listed: list[Any] = next((extras[name] for name in TEST_EXTRAS if name in extras), [])
-        wanted += [requirement for requirement in listed if isinstance(requirement, str)]
-    if "setup.py" in tree or "build-system" in settings:
-        return ["-e", ".", *wanted]
-    return [*project.get("dependencies", []), *wanted]
-
-
-def _pyproject(tree: Tree) -> dict[str, Any]:
-    try:
-        return tomllib.loads(tree["pyproject.toml"].text or "") if "pyproject.toml" in tree else {}
-    except ValueError as error:
-        raise PackError(f"The project's pyproject.toml is not valid TOML: {error}.") from None
-
-
-def _package(tree: Tree) -> dict[str, Any]:
-    try:
-        return dict(json.loads(tree["package.json"].content)) if "package.json" in tree else {}
-    except (ValueError, TypeError) as error:
-        raise PackError(f"The project's package.json is not a JSON object: {error}.") from None

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from packs import briefs, git, history, private, projects
+from packs import briefs, git, history, private, project_commands, projects
 from packs.changes import Changes
 from packs.expectations import with_setting
 from packs.loader import pack_of_files, without_answers
@@ -117,8 +117,8 @@ def write(pack: Pack, folder: Path) -> None:
 def _settings(
     wishes: Wishes, origin: Origin, tree: Tree, hidden: Tree, brief: str, exclude: list[str]
 ) -> dict[str, Any]:
-    command = wishes.command or projects.test_command(tree, hidden)
-    setup = projects.setup_command(tree, command) if wishes.setup is None else wishes.setup
+    command = wishes.command or project_commands.test_command(tree, hidden)
+    setup = project_commands.setup_command(tree, command) if wishes.setup is None else wishes.setup
     summary = next((line.lstrip("# ") for line in brief.splitlines() if line.strip()), "")
     fixture = {"repo": origin.repo, "commit": origin.commit, "exclude": exclude, "setup": setup}
     return {

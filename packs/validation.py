@@ -55,6 +55,11 @@ def validate(pack: Pack, sandbox: Sandbox) -> Findings:
     reference = None
     if pack.reference and not (pack.setup and isinstance(fixture, CheckError)):
         reference = check(pack, Changes.between(pack.fixture, pack.reference), sandbox)
+    return findings_of(pack, fixture, reference)
+
+
+def findings_of(pack: Pack, fixture: Checked, reference: Checked | None) -> Findings:
+    """What the check's results on the fixture and, if it was tried, the reference show."""
     passes = reference.passed if isinstance(reference, CheckResult) else None
     fails, about_fixture = _about_fixture(pack, fixture, reference_passes=bool(passes))
     findings = [

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,12 +15,26 @@ from assay.errors import InputError
 from assay_site import home
 from packs.hidden_checks import downloads
 from packs.hidden_checks.registries import lend_settings
-from packs.hidden_checks.shared_setups import holds_only_dependencies, shared_inputs
+from packs.hidden_checks.shared_setups import (
+    holds_only_dependencies,
+    shared_inputs,
+    stand_in,
+    store_once,
+)
 from packs.pack import Pack
 from packs.projects import is_build_output
 from packs.sandbox import Job, Limits, Sandbox, runtime
 from packs.sandbox.base import give
-from packs.tree import is_litter, make_folder, parents_of, remove, scratch_folder, tree_hash
+from packs.tree import (
+    Tree,
+    is_litter,
+    make_folder,
+    parents_of,
+    remove,
+    scratch_folder,
+    tree_hash,
+    write_tree,
+)
 
 FORMAT = 2
 LIMITS = Limits(
@@ -102,13 +117,15 @@ def prepare(pack: Pack, sandbox: Sandbox) -> Installed:
     if not pack.setup:
         return Installed()
     if inputs := shared_inputs(pack):
-        shared = _prepared(pack, sandbox, f"shared {inputs}")
+        shared = _prepared(pack, sandbox, f"shared {inputs}", stand_in)
         if holds_only_dependencies(shared.made):
             return shared
-    return _prepared(pack, sandbox, tree_hash(pack.fixture))
+    return _prepared(pack, sandbox, tree_hash(pack.fixture), lambda pack: pack.fixture)
 
 
-def _prepared(pack: Pack, sandbox: Sandbox, inputs: str) -> Installed:
+def _prepared(
+    pack: Pack, sandbox: Sandbox, inputs: str, files: Callable[[Pack], Tree]
+) -> Installed:
     facts = f"{FORMAT}\0{pack.setup}\0{inputs}\0{runtime.interpreter()}"
     cache = home.locate() / "setup" / hashlib.sha256(facts.encode()).hexdigest()[:20]
     record = cache / "made.json"
@@ -117,15 +134,16 @@ def _prepared(pack: Pack, sandbox: Sandbox, inputs: str) -> Installed:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not record.exists():
             remove(cache)  # Left by a setup that failed or was killed.
-            made = _install(pack, sandbox, cache)
+            made = _install(pack, files(pack), sandbox, cache)
+            store_once(cache, cache.parent / "files")
             (draft := cache / "draft.json").write_text(json.dumps(made))
             draft.rename(record)
     return Installed(cache, tuple(json.loads(record.read_text())))
 
 
-def _install(pack: Pack, sandbox: Sandbox, cache: Path) -> list[str]:
+def _install(pack: Pack, files: Tree, sandbox: Sandbox, cache: Path) -> list[str]:
     tree, python, store = cache / "tree", cache / "python", cache / "downloads"
-    pack.lay_fixture(tree)
+    write_tree(files, tree)
     python.mkdir()
     store.mkdir()
     cache.chmod(0o755)
@@ -161,21 +179,21 @@ def _install(pack: Pack, sandbox: Sandbox, cache: Path) -> list[str]:
         # Vite must write its compiled settings there. Send them to the folder that it runs in.
         remove(tree / "node_modules/.vite-temp")
         (tree / "node_modules/.vite-temp").symlink_to("/proc/self/cwd")
-    folders = {parent for path in pack.fixture for parent in parents_of(path)}
-    return _keep_only_new(tree, "", pack, folders)
+    folders = {parent for path in files for parent in parents_of(path)}
+    return _keep_only_new(tree, "", files, folders)
 
 
-def _keep_only_new(folder: Path, prefix: str, pack: Pack, folders: set[str]) -> list[str]:
+def _keep_only_new(folder: Path, prefix: str, files: Tree, folders: set[str]) -> list[str]:
     """List what setup added, and delete the fixture's files: no check may load those by mistake."""
     made = []
     folder.chmod(0o755)
     for entry in sorted(folder.iterdir()):
         path = prefix + entry.name
         if path in folders and entry.is_dir() and not entry.is_symlink():
-            made += _keep_only_new(entry, f"{path}/", pack, folders)
-        elif path in pack.fixture or path in folders or is_litter(path):
+            made += _keep_only_new(entry, f"{path}/", files, folders)
+        elif path in files or path in folders or is_litter(path):
             remove(entry)
-        elif is_build_output(path, pack.fixture):
+        elif is_build_output(path, files):
             remove(entry)  # Each job builds there, and could not if it were read-only.
         else:
             made.append(path)

@@ -7,8 +7,8 @@ import pytest
 from packs.loader import load_pack
 from packs.models import PackVersion
 from packs.pack import PackError
-from packs.projects import setup_command
-from packs.projects import test_command as guessed_command
+from packs.project_commands import setup_command
+from packs.project_commands import test_command as guessed_command
 from packs.store import resolve
 from tests.packs.making import RIGHT, WRONG, commit, tree, write_pack
 from tests.packs.test_command_checks import PYTEST, TESTS

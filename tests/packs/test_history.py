@@ -1,11 +1,8 @@
 """`init --from-history`, and the grades of briefs, on histories that are built here."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from packs import briefs
-from packs.expectations import steady_before, with_setting
 from packs.hidden_checks.shared_setups import holds_only_dependencies, shared_inputs
 from packs.loader import load_pack
 from packs.starters import Wishes, from_commit
@@ -58,18 +55,6 @@ def test_a_history_is_mined_with_its_merges_and_resumed(assay, repo, tmp_path, i
 def made(repo, code, claim, message="Mend it", command=COMMAND):
     commit(repo, {"solution.py": code} | case("fresh", claim), message)
     return from_commit(Wishes("fix", repo, command=command), "HEAD")
-
-
-def test_a_case_that_fails_only_at_times_is_left_out(repo, monkeypatch):
-    pack = with_setting(made(repo, RIGHT, "True"), "check", "expected", ["a", "b", "c"])
-    runs = iter(["c", "bc", "c"])
-
-    def run(*_):
-        return SimpleNamespace(cases=dict.fromkeys(next(runs), SimpleNamespace(status="passed")))
-
-    monkeypatch.setattr("packs.expectations._run", run)
-    learnt = steady_before(pack, None, 3)
-    assert (learnt.pack.check.expected, learnt.unsteady) == (("a", "c"), ("b",))
 
 
 RAISES = "def double(n):\n    raise ValueError(f'{n} is far too large')\n"
