@@ -18,6 +18,8 @@ GROUPS = {
     "Which model can do my task?": {
         "init": "Write a new pack",
         "validate": "Show that a pack's check fails and passes when it should",
+        "draft-briefs": "Have a model rewrite the briefs of past fixes",
+        "accept": "Let a pack whose brief is flagged into the ranking",
         "eval": "Run prompts and models on a pack's cases, grade them and compare",
         "run": "Run a round and show the blind board",
         "choose": "Choose an attempt and reveal who was who",

@@ -11,8 +11,10 @@ from packs.tree import Tree
 
 CLOSING = "Tests that you cannot see will check your change. The existing tests must still pass."
 INTERFACE = "The tests use this interface:"
-ACCEPT = "Mend brief.md, or set `accepted = true` under [history] in pack.toml."
+ACCEPT = "Mend brief.md, or accept it with `assay accept PACK` or on the pack's page."
 FEWEST_WORDS = 8
+LONGEST_EXAMPLE = 3
+ASSERTION = re.compile(r"\b(assert|expect\(|t\.(is|equal|deepEqual)\()")
 TOKEN = (
     r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|%s'''
     r"""|(?P<text>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`)|\b(?P<name>[^\W\d]\w*)"""
@@ -32,6 +34,10 @@ class Grade:
 
     name: str
     flags: tuple[str, ...]
+    #: The flags that say what it gives away.
+    leaks: tuple[str, ...]
+    #: The names and texts that the tests need and it lacks.
+    needed: tuple[str, ...]
 
 
 def drafted(message: str, before: Tree, after: Tree, hidden: Tree) -> str:
@@ -58,28 +64,43 @@ def grade(pack: Pack) -> Grade:
     new_names = _tokens(tests, "name") - words
     named = [name for name in new_names & said if re.match(r"(?i)test.|.+tests?$", name)]
     named += [p for p in pack.hidden if p not in before and p.rpartition("/")[2] in pack.brief]
-    needed = (new_names & _tokens(fix, "name")) - said
-    found = {
-        "It quotes the fix": list(_quoted(pack.brief, before, fix, fixture)),
-        "It names hidden tests": named,
-        "The tests need a name that is in neither brief nor fixture": [
-            name for name in needed if not _is_tests_own(name, tests)
-        ],
-        "The tests need text that is in neither brief nor fixture": [
-            text
-            for text in _shared_text(tests, fix)
-            if text not in pack.brief and text not in fixture
-        ],
-    }
-    flags = tuple(
-        f"{why}: {', '.join(f'`{each[:80]}`' for each in sorted(set(what))[:5])}."
+    names = (new_names & _tokens(fix, "name")) - said
+    names = {name for name in names if not _is_tests_own(name, tests)}
+    texts = {t for t in _shared_text(tests, fix) if t not in pack.brief and t not in fixture}
+    leaks = _flags(
+        {
+            "It quotes the fix": set(_quoted(pack.brief, before, fix, fixture)),
+            "It names hidden tests": set(named),
+            "It quotes the hidden tests": _quoted_tests(pack.brief, tests),
+        }
+    )
+    flags = leaks + _flags(
+        {
+            "The tests need a name that is in neither brief nor fixture": names,
+            "The tests need text that is in neither brief nor fixture": texts,
+        }
+    )
+    body = pack.brief.replace(CLOSING, "").partition(INTERFACE)[0].strip().partition("\n")[2]
+    name = "flagged" if flags else "thin" if len(body.split()) < FEWEST_WORDS else "fair"
+    return Grade(name, flags, leaks, tuple(sorted(names | texts)))
+
+
+def _flags(found: dict[str, set[str]]) -> tuple[str, ...]:
+    return tuple(
+        f"{why}: {', '.join(f'`{each[:80]}`' for each in sorted(what)[:5])}."
         for why, what in found.items()
         if what
     )
-    body = pack.brief.replace(CLOSING, "").partition(INTERFACE)[0].strip().partition("\n")[2]
-    return Grade(
-        "flagged" if flags else "thin" if len(body.split()) < FEWEST_WORDS else "fair", flags
-    )
+
+
+def summary(brief: str) -> str:
+    """The brief's title."""
+    return next((line.lstrip("# ") for line in brief.splitlines() if line.strip()), "")[:200]
+
+
+def writer_of(pack: Pack) -> str:
+    """The model that wrote the brief, if one did."""
+    return str(history_of(pack).get("brief_by", ""))
 
 
 def history_of(pack: Pack) -> dict[str, object]:
@@ -153,22 +174,32 @@ def _shared_text(tests: dict[str, str], fix: dict[str, str]) -> set[str]:
     }
 
 
-def _quoted(brief: str, before: Tree, fix: dict[str, str], fixture: str) -> Iterator[str]:
-    def squeezed(text: str) -> str:
-        return "".join(text.split())
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
+
+def _quoted_tests(brief: str, tests: dict[str, str]) -> set[str]:
+    """Lines of the new tests in the brief: an assertion, or more lines than an example takes."""
+    said = _squeezed(brief)
+    lines = (line.strip().rstrip(",;") for source in tests.values() for line in source.splitlines())
+    found = {line for line in lines if len(_squeezed(line)) >= 12 and _squeezed(line) in said}
+    found = {line for line in found if not re.match(r"(import|from) |[\w.]+$", line)}
+    return found if len(found) > LONGEST_EXAMPLE else set(filter(ASSERTION.search, found))
+
+
+def _quoted(brief: str, before: Tree, fix: dict[str, str], fixture: str) -> Iterator[str]:
     def is_logic(code: str) -> bool:
-        return len(squeezed(code)) >= 5 and bool(re.search(r"[=<>+*%\[]| [-/] |\w\([^)]", code))
+        return len(_squeezed(code)) >= 5 and bool(re.search(r"[=<>+*%\[]| [-/] |\w\([^)]", code))
 
     prose = re.sub(r"(?m)^- `.*` in \S+$", "", brief)
-    spans, said, known = re.findall(r"`+([^`\n]+)`", prose), squeezed(prose), squeezed(fixture)
+    spans, said, known = re.findall(r"`+([^`\n]+)`", prose), _squeezed(prose), _squeezed(fixture)
     for path, source in fix.items():
         for line in _new_lines(_text(before, path), source):
             if re.match(r"\s*(#|//|\*|>>>|(async )?def |class )", line) or DEFINITION.match(line):
                 continue
             whole = line.strip().removeprefix("return ").rstrip(":;{ ")
-            for code in (whole, *(span for span in spans if squeezed(span) in squeezed(line))):
-                if is_logic(code) and squeezed(code) in said and squeezed(code) not in known:
+            for code in (whole, *(span for span in spans if _squeezed(span) in _squeezed(line))):
+                if is_logic(code) and _squeezed(code) in said and _squeezed(code) not in known:
                     yield code
 
 

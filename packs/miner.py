@@ -46,27 +46,29 @@ def mine(
             break
         if (sha := commit.sha) in seen:
             continue
-        reason = (
-            f"It is part of {merged[sha]}." if sha in merged else history.objection(repo, commit)
-        )
+        part = f"It is part of a merge that made a pack.\nThat is {merged.get(sha)}."
+        reason = part if sha in merged else history.objection(repo, commit)
         if reason:
             skipped.append({"commit": sha, "reason": reason})
             continue
+        _save(folder, record)
         tell(f"{len(packs)} of {wanted} packs. Trying {sha[:8]}…")
         name = f"{folder.name[:91]}-{sha[:8]}"
         try:
             pack = starters.from_commit(replace(wishes, name=name), sha)
             fix = _fingerprint(pack)
             if twin := next((p["name"] for p in packs if p["fix"] == fix), None):
-                raise PackError(f"It makes the same change as {twin}.")
+                raise PackError(f"It makes the same change as a pack.\nThat is {twin}.")
             pack, flaky = proven(pack, sandbox, narrow=not wishes.command)
         except SandboxError:
             raise
         except (InputError, TreeError) as error:
             is_setup = isinstance(error, SetupError)
             failed_setups = failed_setups + 1 if is_setup else 0
-            skipped.append({"commit": sha, "reason": str(error), "retry": is_setup})
-            tell(f"  Skipped. {str(error).splitlines()[0]}")
+            reason = f"Its set-up fails.\n{error}" if is_setup else str(error)
+            skipped.append({"commit": sha, "reason": reason, "retry": is_setup})
+            _save(folder, record)
+            tell(f"  Skipped. {reason if failed_setups == 1 else reason.splitlines()[0]}")
         else:
             failed_setups, grade = 0, briefs.grade(pack)
             remove(folder / name)  # Left half written by an interruption.
@@ -74,7 +76,7 @@ def mine(
             facts = {"name": name, "commit": sha, "date": history.day(repo, sha), "fix": fix}
             packs.append(facts | {"flaky": flaky, "brief": grade.name, "flags": list(grade.flags)})
             merged |= dict.fromkeys(history.merged_by(repo, sha), name)
-        _save(folder, record)
+            _save(folder, record)
     _save(folder, record)
     stopped = ""
     if failed_setups == MOST_FAILED_SETUPS:

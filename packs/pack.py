@@ -68,8 +68,10 @@ class Pack:
     stored_hash: str = ""
 
     @staticmethod
-    def from_bytes(data: bytes | memoryview) -> "Pack":
+    def from_bytes(data: bytes | memoryview, more: Tree | None = None) -> "Pack":
+        """The pack that `to_bytes` wrote, with `more` files that were kept apart from it."""
         files, header = from_zip(data)
+        files = dict(sorted({**files, **(more or {})}.items()))
         pack = described(files, "", Origin(**header["origin"]) if header["origin"] else None)
         left_out, known = tuple(header.get("left_out", ())), header.get("hash", "")
         pack = replace(pack, left_out=left_out, stored_hash=known)

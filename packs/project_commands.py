@@ -74,7 +74,9 @@ def _paths(paths: Sequence[str], *endings: str) -> list[str]:
 def _node_command(tree: Tree, only: list[str]) -> str:
     package = _package(tree)
     if not package.get("scripts", {}).get("test"):
-        raise PackError("It is not clear how this project's tests are run. Give --command.")
+        raise PackError(
+            "It is not clear how this project's tests are run. Give the test command (--command)."
+        )
     steps = _steps(package["scripts"], "test")
     if not any(re.search(r"\b(node|tape?)\b", step) for step in steps):
         # The script may call a wrapper, which runs the runner that the project depends on.

@@ -4,12 +4,15 @@ One run on each side rejects most commits. The third pair of runs is the pack's 
 """
 
 import time
+from collections.abc import Callable
 
+from assay.errors import InputError
 from packs import projects
 from packs.changes import Changes
 from packs.expectations import (
     differing,
     lasting_names,
+    learn_cases,
     not_passed,
     run_on,
     some,
@@ -22,7 +25,7 @@ from packs.manifest import PackError
 from packs.near_tests import near_tests
 from packs.pack import Pack
 from packs.sandbox import Sandbox
-from packs.validation import Checked, findings_of
+from packs.validation import Checked, findings_of, validate
 
 RUNS = 3
 #: Tests that take this many times longer without the fix, and at least this long, are hanging.
@@ -41,6 +44,28 @@ def proven(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, list[str]]
             _require_valid(pack, *_checked(pack, sandbox))
         return pack, []
     return _repeated(pack, sandbox, after, before)
+
+
+def tried(
+    pack: Pack, sandbox: Sandbox, tell: Callable[[str], None]
+) -> tuple[Pack, list[str], list[str]]:
+    """For a pack that someone asked for by name, and keeps whatever comes of it.
+
+    Returns the pack with its cases, notes on them, and the reasons that it is not ready, if any.
+    """
+    notes: list[str] = []
+    tell("Running the tests twice, to learn their cases…")
+    try:
+        learnt = learn_cases(pack, sandbox)
+        pack, notes = learnt.pack, learnt.notes
+        tell("Validating…")
+        return (
+            pack,
+            notes,
+            [f.sentence for f in validate(pack, sandbox).findings if f.tone == "bad"],
+        )
+    except InputError as error:
+        return pack, notes, [f"The tests could not be run yet. {error}"]
 
 
 def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, Run, Run]:

@@ -119,13 +119,12 @@ def _settings(
 ) -> dict[str, Any]:
     command = wishes.command or project_commands.test_command(tree, hidden)
     setup = project_commands.setup_command(tree, command) if wishes.setup is None else wishes.setup
-    summary = next((line.lstrip("# ") for line in brief.splitlines() if line.strip()), "")
     fixture = {"repo": origin.repo, "commit": origin.commit, "exclude": exclude, "setup": setup}
     return {
         "format": FORMAT,
         "name": wishes.name,
         "version": "1",
-        "task": {"summary": summary[:200], "tools": list(TOOLS)},
+        "task": {"summary": briefs.summary(brief), "tools": list(TOOLS)},
         "budget": BUDGET,
         "fixture": {key: value for key, value in fixture.items() if value},
         "check": {"command": command},

@@ -12,6 +12,7 @@ from django.utils import timezone
 from assay_site import jobs
 from assay_site.jobs.leases import Lease
 from assay_site.models import LogEntry
+from packs import acceptance, briefs
 from packs.kinds import kind_named
 from packs.loader import load_pack
 from packs.manifest import NAME
@@ -27,7 +28,7 @@ def store(pack: Pack, by: object = None) -> PackVersion:
         version.complete_with(pack)
     if version and version.pack.current_id == version.pk:
         return version
-    content = b"" if version and version.has_files else pack.to_bytes()
+    archived = {} if version and version.has_files else PackArchive.parts_of(pack)
     with transaction.atomic():
         stored, _ = StoredPack.objects.select_for_update().get_or_create(name=pack.name)
         version, is_new = stored.versions.get_or_create(
@@ -41,7 +42,7 @@ def store(pack: Pack, by: object = None) -> PackVersion:
         )
         if is_new or stored.versions.filter(pk=version.pk, has_files=False).update(has_files=True):
             version.has_files = is_new = True
-            PackArchive.objects.create(version=version, content=content)
+            PackArchive.objects.create(version=version, **archived)
         if stored.current_id != version.pk:
             stored.current = version
             stored.save(update_fields=["current"])
@@ -55,19 +56,47 @@ def resolve(name_or_folder: str | Path, tell: Callable[[str], None] | None = Non
     `tell` is given a sentence if files in the folder were left out.
     """
     wanted = str(name_or_folder)
-    folder = Path(wanted).expanduser()
-    is_name = NAME.fullmatch(wanted) is not None
-    if folder.name == "pack.toml":
-        folder, is_name = folder.parent, False
-    if not is_name or (folder / "pack.toml").exists():
+    if folder := folder_named(wanted):
         pack = load_pack(folder)
         refuse_retired(pack.name)
         if tell and pack.omissions:
             tell(pack.omissions)
-        return store(pack)
-    if folder.exists() and not is_known(wanted):
+        return _accepted_here(pack) or store(pack)
+    if (folder := Path(wanted).expanduser()).exists() and not is_known(wanted):
         load_pack(folder)  # Raises, saying what the folder lacks.
     return named(wanted)
+
+
+def folder_named(wanted: str) -> Path | None:
+    """The folder that PACK means, or None if it is a name."""
+    folder = Path(wanted).expanduser()
+    if folder.name == "pack.toml":
+        return folder.parent
+    return folder if not NAME.fullmatch(wanted) or (folder / "pack.toml").exists() else None
+
+
+def _accepted_here(pack: Pack) -> PackVersion | None:
+    """The current version, if it is this pack as someone accepted it away from its folder."""
+    if not briefs.history_of(pack):
+        return None
+    stored = StoredPack.objects.select_related("current__pack").filter(name=pack.name).first()
+    current = stored.current if stored else None
+    return current if current and acceptance.is_acceptance(current.load(), pack) else None
+
+
+@transaction.atomic
+def accept(version: PackVersion, by: object = None, in_folder: bool = False) -> PackVersion:
+    """Store the current `version` with its brief's flags accepted, and log that `by` did so.
+
+    `in_folder` says that the pack's folder has been given the same line.
+    """
+    if StoredPack.objects.select_for_update().get(pk=version.pack_id).current_id != version.pk:
+        raise PackError(f"{version.name} has changed since. Read its flags again.")
+    if not briefs.open_flags(pack := version.load()):
+        raise PackError(f"{version.name} has no flag to accept.")
+    new = store(acceptance.accepted(pack, "" if in_folder else str(by or "the command line")), by)
+    LogEntry.record(by, "accepted the brief of", new)
+    return new
 
 
 def is_known(name: str) -> bool:

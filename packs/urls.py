@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from packs.views import dataset, editor, pages, repository
+from packs.views import briefs, dataset, editor, pages, repository
 
 app_name = "packs"
 
@@ -27,6 +27,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path(f"{VERSION}files/", pages.files, name="files"),
     path(f"{VERSION}download/", pages.download, name="download"),
     path(f"{VERSION}validate/", editor.validate, name="validate"),
+    path(f"{VERSION}accept/", briefs.accept, name="accept"),
     path(f"{VERSION}use/", editor.use, name="use"),
     path("", include("packs.documentation.urls")),
 ]

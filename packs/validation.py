@@ -70,6 +70,8 @@ def findings_of(pack: Pack, fixture: Checked, reference: Checked | None) -> Find
     if flags := briefs.open_flags(pack):
         sentence = f"Its brief is flagged, so `assay eval` leaves it out. {briefs.ACCEPT}"
         findings.append(Finding("warn", sentence, flags))
+    if writer := briefs.writer_of(pack):
+        findings.append(Finding("unknown", f"Its brief is model-written, by {writer}."))
     return Findings(fails, passes, tuple(findings))
 
 

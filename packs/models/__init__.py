@@ -7,4 +7,4 @@ from packs.models.corpora import (
     SnapshotNames,
 )
 from packs.models.minings import Mining
-from packs.models.versions import PackArchive, PackVersion, StoredPack, Validation
+from packs.models.versions import PackArchive, PackVersion, SharedFile, StoredPack, Validation

@@ -1,3 +1,7 @@
+import hashlib
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -7,6 +11,10 @@ from django.utils import timezone
 
 from assay_site.models import Job
 from packs.pack import Pack
+from packs.tree import File
+
+#: The folders that hold a repository's files, most of which a suite's packs have in common.
+SHARED = ("fixture/", "hidden/", "reference/")
 
 
 class StoredPackQuerySet(models.QuerySet["StoredPack"]):
@@ -72,7 +80,7 @@ class PackVersion(models.Model):
     def complete_with(self, pack: Pack) -> None:
         """Give back what was withheld as git-ignored, once `pack` shows that it belongs here."""
         if not pack.stored_hash and self.load().stored_hash:
-            PackArchive.objects.filter(version=self).update(content=pack.to_bytes())
+            PackArchive.objects.filter(version=self).update(**PackArchive.parts_of(pack))
             _load.cache_clear()
 
     def latest_validation(self) -> "Validation | None":
@@ -80,11 +88,56 @@ class PackVersion(models.Model):
         return self.validations.filter(state=Job.State.DONE).order_by("pk").last()
 
 
+class SharedFile(models.Model):
+    """A file's content, stored once for all the versions that hold it."""
+
+    hash = models.CharField(max_length=64, unique=True)
+    compressed = models.BinaryField()
+
+
 class PackArchive(models.Model):
     """A version's files. They stand apart so that no list of versions loads them."""
 
     version = models.OneToOneField(PackVersion, models.CASCADE, primary_key=True)
+    #: A zip of all the files but those in `shared`.
     content = models.BinaryField()
+    #: The mode and the `SharedFile` hash of each other file, by its path.
+    shared = models.JSONField(default=dict)
+
+    @staticmethod
+    def parts_of(pack: Pack) -> dict[str, Any]:
+        """The fields of the pack's archive. Its shared files are stored now, if they are new."""
+        files = {path: file for path, file in pack.files.items() if path.startswith(SHARED)}
+        hashes = {path: hashlib.sha256(file.content).hexdigest() for path, file in files.items()}
+        contents = {hashes[path]: file.content for path, file in files.items()}
+        for some in _batches(contents):
+            known = set(SharedFile.objects.filter(hash__in=some).values_list("hash", flat=True))
+            new = (
+                SharedFile(hash=h, compressed=zlib.compress(contents[h]))
+                for h in some
+                if h not in known
+            )
+            SharedFile.objects.bulk_create(new, ignore_conflicts=True)
+        own = replace(pack, files={p: f for p, f in pack.files.items() if p not in files})
+        shared = {path: [file.mode, hashes[path]] for path, file in files.items()}
+        return {"content": own.to_bytes(), "shared": shared}
+
+    def pack(self) -> Pack:
+        contents = {
+            file.hash: zlib.decompress(file.compressed)
+            for some in _batches({content for _, content in self.shared.values()})
+            for file in SharedFile.objects.filter(hash__in=some)
+        }
+        files = {
+            path: File(contents[content], mode) for path, (mode, content) in self.shared.items()
+        }
+        return Pack.from_bytes(self.content, files)
+
+
+def _batches(hashes: Iterable[str]) -> list[list[str]]:
+    """In one order, so that two packs that are stored at once cannot wait for each other."""
+    ordered = sorted(hashes)
+    return [ordered[start : start + 500] for start in range(0, len(ordered), 500)]
 
 
 class Validation(Job):
@@ -110,4 +163,4 @@ class Validation(Job):
 @lru_cache(maxsize=16)
 def _load(content_hash: str, created: object) -> Pack:
     """`created` is in the key because the same files may be stored again with another origin."""
-    return Pack.from_bytes(PackArchive.objects.get(version__hash=content_hash).content)
+    return PackArchive.objects.get(version__hash=content_hash).pack()

@@ -1,5 +1,6 @@
 """Pages that show packs. Only admins see a check, a reference solution or what quotes them."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import OuterRef, Subquery
@@ -12,12 +13,13 @@ from assay import taxonomy
 from assay_site.access import requires
 from assay_site.models import Role
 from assay_site.pagination import paged, search_text
+from packs import acceptance, briefs
 from packs.archive import to_zip
 from packs.changes import Changes
 from packs.kinds import kind_named
 from packs.manifest import NAME
 from packs.models import PackVersion, StoredPack, Validation
-from packs.pack import builtin_names
+from packs.pack import Pack, builtin_names
 from packs.tree import nested
 
 MAX_SHOWN = 100_000
@@ -39,6 +41,18 @@ def about(version: PackVersion) -> dict[str, Any]:
     """The context that every page about `version` needs."""
     is_current = version.pack.current_id == version.pk
     return {"version": version, "stored": version.pack, "is_current": is_current}
+
+
+def _fairness(pack: Pack) -> dict[str, Any]:
+    """What is known of a past fix's brief. Nothing for any other pack."""
+    if not (history := briefs.history_of(pack)):
+        return {}
+    return asdict(briefs.grade(pack)) | {
+        "open": briefs.open_flags(pack),
+        "acceptor": acceptance.acceptor(pack),
+        "writer": briefs.writer_of(pack),
+        "date": str(history.get("date", "")),
+    }
 
 
 def _last_verdict(version_field: str) -> Subquery:
@@ -74,6 +88,7 @@ def detail(request: HttpRequest, name: str, content_hash: str = "") -> HttpRespo
         "kind": kind_named(pack.kind),
         "tools": sorted(pack.tools),
         "shape": taxonomy.find(pack.shape),
+        "fairness": _fairness(pack),
         "validation": version.latest_validation(),
         "job": version.validations.defer("findings").order_by("pk").last(),
     }

@@ -1,10 +1,15 @@
 """`init --from-history`, and the grades of briefs, on histories that are built here."""
 
+from contextlib import nullcontext
+
 import pytest
 
-from packs import briefs
-from packs.hidden_checks.shared_setups import holds_only_dependencies, shared_inputs
+from packs import briefs, history
 from packs.loader import load_pack
+from packs.manifest import PackError
+from packs.near_tests import near_tests
+from packs.proof import proven
+from packs.sandbox import sandbox_named
 from packs.starters import Wishes, from_commit
 from tests.packs.making import RIGHT, WRONG, commit, git
 
@@ -39,8 +44,8 @@ def test_a_history_is_mined_with_its_merges_and_resumed(assay, repo, tmp_path, i
     assert [pack["commit"] for pack in ran.json["packs"]] == [merge, fix]
     reasons = {each["commit"]: each["reason"] for each in ran.json["skipped"]}
     assert reasons[words] == "It changes no test."
-    assert reasons[side] == f"It is part of s-{merge[:8]}."
-    assert "before the change" in reasons[idle] or "fixture passes" in reasons[idle]
+    assert reasons[side] == f"It is part of a merge that made a pack.\nThat is s-{merge[:8]}."
+    assert reasons[idle] == "Its tests pass before the change too."
     pack = load_pack(tmp_path / "s" / f"s-{merge[:8]}")
     assert pack.summary == "Halve"
     assert "`def half(n, exact=False)` in solution.py" in pack.brief
@@ -55,6 +60,72 @@ def test_a_history_is_mined_with_its_merges_and_resumed(assay, repo, tmp_path, i
 def made(repo, code, claim, message="Mend it", command=COMMAND):
     commit(repo, {"solution.py": code} | case("fresh", claim), message)
     return from_commit(Wishes("fix", repo, command=command), "HEAD")
+
+
+def counted(tmp_path, claim):
+    """A claim that knows which `run` of the tests it is in: after the fix, before, after, ..."""
+    log = repr(str(tmp_path / "runs"))
+    return f"(run := open({log}, 'a').write('.') and len(open({log}).read())) and {claim}"
+
+
+@pytest.mark.parametrize("failing", [1, 3, 4, 6])
+def test_a_case_that_fails_in_any_one_run_is_left_out_and_named(repo, tmp_path, failing):
+    tests = case("two", "solution.double(2) == 4") | case(
+        "odd", counted(tmp_path, f"run != {failing}")
+    )
+    commit(repo, {"solution.py": RIGHT} | tests)
+    pack = from_commit(Wishes("fix", repo, command=COMMAND), "HEAD")
+    pack, flaky = proven(pack, sandbox_named("none"), narrow=False)
+    assert [name.rpartition("::")[2] for name in flaky] == ["test_odd"]
+    assert [name.rpartition("::")[2] for name in pack.check.expected] == ["test_old", "test_two"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason", "runs"),
+    [
+        ("True", "pass before the change", 2),
+        ("False", "fail here even with the change", 2),
+        ("run != 2", "flaky", 4),
+        ("solution.double(2) == 4", "", 7),
+    ],
+)
+def test_the_tests_run_no_more_often_than_the_verdict_needs(repo, tmp_path, claim, reason, runs):
+    pack = made(repo, RIGHT, counted(tmp_path, claim))
+    with pytest.raises(PackError, match=reason) if reason else nullcontext():
+        proven(pack, sandbox_named("none"), narrow=False)
+    assert len((tmp_path / "runs").read_text()) == runs
+
+
+def test_a_branch_of_several_pull_requests_is_not_one_task(repo):
+    git(repo, "checkout", "-qb", "stable")
+    for number in (1, 2):
+        commit(repo, {"solution.py": f"x = {number}"} | case("x", number), f"Mend (#{number})")
+    git(repo, "checkout", "-q", "-")
+    git(repo, "merge", "--no-ff", "--no-edit", "stable")
+    merge, second, first, _ = (history.objection(repo, each) for each in history.commits(repo))
+    assert ("several changes" in merge, second, first) == (True, "", "")
+
+
+SPIN = "    while __import__('time').process_time() < {}:\n        pass\n"
+OLD_TESTS = (
+    "import solution\ndef test_quick():\n    pass\n"
+    f"def test_slow_and_near():\n    solution.double(0)\n{SPIN.format(1.2)}"
+    f"def test_slow_and_far():\n{SPIN.format(600)}"
+)
+
+
+def test_the_check_is_the_tests_near_the_fix_less_slow_unrelated_ones(repo, isolating):
+    others = {"tests/test_solution.py": OLD_TESTS, "tests/test_far.py": "def test_far(): pass"}
+    commit(repo, others)
+    pack, run = near_tests(made(repo, RIGHT, "solution.double(2)", command=None)).first_run(
+        isolating
+    )
+    assert pack.check.command == (
+        "python -m pytest tests/test_fresh.py tests/test_old.py tests/test_solution.py "
+        "--deselect=tests/test_solution.py::test_slow_and_far"
+    )
+    passed = {name.rpartition("::test_")[2] for name in run.passed}
+    assert passed == {"fresh", "old", "quick", "slow_and_near"}
 
 
 RAISES = "def double(n):\n    raise ValueError(f'{n} is far too large')\n"
@@ -72,19 +143,17 @@ LONG = "Mend it\n\nDoubling gives back the number that it was given, and should 
         (RAISES, "'too large' in str(solution)", "Say 'is far too large'", "thin", ""),
         ("def double(n):\n    return n + n + 0\n", "1", "Use n+n+0", "flagged", "quotes the fix"),
         (RIGHT, "solution.double(2)", "Make test_fresh pass", "flagged", "names hidden tests"),
+        (
+            RIGHT,
+            "solution.double(2) == 4",
+            "assert solution.double(2)==4",
+            "flagged",
+            "quotes the h",
+        ),
+        (RIGHT, "solution.double(2) == 4", "Make solution.double(2) == 4", "thin", ""),
     ],
 )
 def test_a_brief_is_graded(repo, code, claim, message, name, flag):
     grade = briefs.grade(made(repo, code, claim, message))
     assert grade.name == name
     assert flag in " ".join(grade.flags)
-
-
-def test_a_set_up_is_shared_until_what_it_reads_changes(repo):
-    found = []
-    for number, needs in enumerate(["six", "six", "attrs", "."]):
-        commit(repo, {"requirements.txt": needs})
-        found.append(shared_inputs(made(repo, f"x = {number}", number, command="pytest")))
-    assert found[0] == found[1] != found[2] != found[3] == ""
-    assert holds_only_dependencies(("node_modules",))
-    assert not holds_only_dependencies(("node_modules", "dist"))

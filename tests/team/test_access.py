@@ -50,7 +50,7 @@ RULES = {
     (Role.ADMIN, Role.ADMIN): {
         "site": "people person person-link tokens token-revoke log",
         "packs": """upload add-builtins edit retire restore compare download validate use table
-            new-dataset new-code mine mining""",
+            new-dataset new-code mine mining accept""",
         "rounds": "keys",
         "rating": "delete",
         "calibration": "destination-address destination-delete",

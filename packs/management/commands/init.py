@@ -15,13 +15,12 @@ from packs import briefs, miner, starters
 from packs.dataset.format import dataset_of
 from packs.dataset.starter import dataset_files
 from packs.documentation.format import starter_files
-from packs.expectations import learn_cases
 from packs.loader import pack_of_files
 from packs.manifest import NAME
 from packs.pack import Pack
-from packs.sandbox import choose_sandbox
+from packs.proof import tried
+from packs.sandbox import NoSandbox, choose_sandbox
 from packs.tree import File, Tree, write_tree
-from packs.validation import validate
 
 REPOSITORY_OPTIONS = ("from_commit", "from_history", "repo", "test", "command", "setup", "brief")
 
@@ -109,14 +108,11 @@ class Command(AssayCommand):
                 "open bug."
             )
         notes += filter(None, [pack.omissions, _excluded(pack)])
-        self.note("Running the tests twice, to learn their cases…")
         try:
-            learnt = learn_cases(pack, sandbox := choose_sandbox())
-            pack, notes = learnt.pack, [*learnt.notes, *notes]
-            self.note("Validating…")
-            faults = [f.sentence for f in validate(pack, sandbox).findings if f.tone == "bad"]
-        except InputError as error:
-            faults = [f"The tests could not be run yet. {error}"]
+            pack, learnt, faults = tried(pack, choose_sandbox(), self.note)
+        except NoSandbox as error:
+            learnt, faults = [], [f"The tests could not be run yet. {error}"]
+        notes = [*learnt, *notes]
         if flags := briefs.open_flags(pack):
             notes += ["The brief is flagged.", *(f"  {flag}" for flag in flags), briefs.ACCEPT]
         notes += ["The pack is not ready for a round.", *faults] if faults else []
@@ -145,6 +141,9 @@ class Command(AssayCommand):
             lines += [f"    Flaky, and left out: {case}" for case in pack["flaky"]]
         if any(pack["flags"] for pack in packs):
             lines.append(f"Flagged packs stay out of the ranking. {briefs.ACCEPT}")
+        if any(pack["brief"] != "fair" for pack in packs):
+            drafts = f"assay draft-briefs {shlex.quote(str(folder))}"
+            lines.append(f"With a key, `{drafts}` has a model rewrite the thin and flagged briefs.")
         if len(packs) < wanted:
             lines.append(mined["stopped"] or f"The history ended before {wanted} were found.")
         if skipped := mined["skipped"]:
