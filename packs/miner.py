@@ -1,9 +1,12 @@
 """Mine a suite from a repository's history: a folder of packs, and a record to resume from."""
 
 import json
+import os
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +18,14 @@ from packs.hidden_checks.setup import SetupError
 from packs.manifest import PackError
 from packs.pack import Pack
 from packs.proof import proven
-from packs.sandbox import Sandbox, SandboxError
-from packs.tree import TreeError, remove
+from packs.sandbox import Sandbox
+from packs.tree import remove
 
 RECORD = "mined.json"
 #: After so many set-ups fail in a row, the cause is more likely the machine than the commits.
 MOST_FAILED_SETUPS = 5
+#: Commits that are tried side by side, if there is a core for each.
+MOST_AT_ONCE = 4
 
 
 def mine(
@@ -36,52 +41,101 @@ def mine(
     Returns `packs`, `skipped` and, if it gave up, why it `stopped`. `tell` hears of each commit
     that is tried. A commit is tried once, unless its set-up failed or the commands have changed.
     """
-    repo = git.top_folder(wishes.repo)
-    record = _record(folder, repo, [wishes.command, wishes.setup])
-    packs, skipped, failed_setups = record["packs"], record["skipped"], 0
-    seen = {each["commit"] for each in (*packs, *skipped)}
-    merged = {sha: p["name"] for p in packs for sha in history.merged_by(repo, p["commit"])}
-    for commit in history.commits(repo, since):
-        if len(packs) >= wanted or failed_setups == MOST_FAILED_SETUPS:
-            break
-        if (sha := commit.sha) in seen:
-            continue
-        part = f"It is part of a merge that made a pack.\nThat is {merged.get(sha)}."
-        reason = part if sha in merged else history.objection(repo, commit)
-        if reason:
-            skipped.append({"commit": sha, "reason": reason})
-            continue
-        _save(folder, record)
-        tell(f"{len(packs)} of {wanted} packs. Trying {sha[:8]}…")
-        name = f"{folder.name[:91]}-{sha[:8]}"
+    miner = _Miner(folder, replace(wishes, repo=git.top_folder(wishes.repo)), sandbox)
+    waiting, stopped = deque(history.commits(miner.repo, since)), ""
+    width = min(os.cpu_count() or 1, MOST_AT_ONCE)
+    # Unlike a ThreadPoolExecutor's, these threads do not hold up an exit on Ctrl-C.
+    with ThreadPool(width) as pool:
+        while not stopped and (shas := miner.take(waiting, min(width, wanted - len(miner.packs)))):
+            miner.save()
+            named = ", ".join(sha[:8] for sha in shas)
+            tell(f"{len(miner.packs)} of {wanted} packs. Trying {named}…")
+            for sha, result in zip(shas, pool.imap(miner.attempt, shas), strict=True):
+                said = miner.settle(sha, result)
+                miner.save()
+                tell(f"  {sha[:8]}: {said}")
+            if miner.failed_setups >= MOST_FAILED_SETUPS:
+                stopped = (
+                    f"{miner.failed_setups} set-ups in a row failed. Mend the cause, or give a "
+                    "set-up command (--setup)."
+                )
+    miner.save()
+    return {"packs": miner.packs, "skipped": miner.skipped, "stopped": stopped}
+
+
+class _Miner:
+    """A suite's folder and its record. Only `attempt` may be called from another thread."""
+
+    def __init__(self, folder: Path, wishes: starters.Wishes, sandbox: Sandbox) -> None:
+        self.folder, self.wishes, self.repo, self.sandbox = folder, wishes, wishes.repo, sandbox
+        self.record = _record(folder, self.repo, [wishes.command, wishes.setup])
+        self.packs, self.skipped = self.record["packs"], self.record["skipped"]
+        self.seen = {each["commit"] for each in (*self.packs, *self.skipped)}
+        self.merged = {
+            sha: pack["name"]
+            for pack in self.packs
+            for sha in history.merged_by(self.repo, pack["commit"])
+        }
+        self.failed_setups = 0
+
+    def take(self, waiting: deque[history.Commit], count: int) -> list[str]:
+        """The next `count` commits that are worth a run. Those on the way are skipped."""
+        shas: list[str] = []
+        theirs: set[str] = set()
+        later = []  # What a merge among them brought in is tried only if that makes no pack.
+        while waiting and len(shas) < count:
+            if (sha := (commit := waiting.popleft()).sha) in self.seen:
+                continue
+            part = f"It is part of a merge that made a pack.\nThat is {self.merged.get(sha)}."
+            if sha in theirs:
+                later.append(commit)
+            elif reason := part if sha in self.merged else history.objection(self.repo, commit):
+                self.skipped.append({"commit": sha, "reason": reason})
+            else:
+                shas.append(sha)
+                theirs.update(history.merged_by(self.repo, sha))
+        waiting.extendleft(reversed(later))
+        return shas
+
+    def attempt(self, sha: str) -> tuple[Pack, list[str]] | InputError:
+        """The commit's pack and its flaky cases, or why it makes none."""
+        name = f"{self.folder.name[:91]}-{sha[:8]}"
         try:
-            pack = starters.from_commit(replace(wishes, name=name), sha)
-            fix = _fingerprint(pack)
-            if twin := next((p["name"] for p in packs if p["fix"] == fix), None):
-                raise PackError(f"It makes the same change as a pack.\nThat is {twin}.")
-            pack, flaky = proven(pack, sandbox, narrow=not wishes.command)
-        except SandboxError:
-            raise
-        except (InputError, TreeError) as error:
-            is_setup = isinstance(error, SetupError)
-            failed_setups = failed_setups + 1 if is_setup else 0
-            reason = f"Its set-up fails.\n{error}" if is_setup else str(error)
-            skipped.append({"commit": sha, "reason": reason, "retry": is_setup})
-            _save(folder, record)
-            tell(f"  Skipped. {reason if failed_setups == 1 else reason.splitlines()[0]}")
-        else:
-            failed_setups, grade = 0, briefs.grade(pack)
-            remove(folder / name)  # Left half written by an interruption.
-            starters.write(pack, folder / name)
-            facts = {"name": name, "commit": sha, "date": history.day(repo, sha), "fix": fix}
-            packs.append(facts | {"flaky": flaky, "brief": grade.name, "flags": list(grade.flags)})
-            merged |= dict.fromkeys(history.merged_by(repo, sha), name)
-            _save(folder, record)
-    _save(folder, record)
-    stopped = ""
-    if failed_setups == MOST_FAILED_SETUPS:
-        stopped = f"{failed_setups} set-ups in a row failed. Mend the cause, or give --setup."
-    return {"packs": packs, "skipped": skipped, "stopped": stopped}
+            pack = starters.from_commit(replace(self.wishes, name=name), sha)
+            return self._twin(pack) or proven(pack, self.sandbox, narrow=not self.wishes.command)
+        except InputError as error:
+            return error
+
+    def settle(self, sha: str, result: tuple[Pack, list[str]] | InputError) -> str:
+        """Write the pack, or record why there is none. Returns what to tell of it."""
+        if not isinstance(result, InputError):
+            result = self._twin(result[0]) or result
+        is_setup = isinstance(result, SetupError)
+        self.failed_setups = self.failed_setups + 1 if is_setup else 0
+        if isinstance(result, InputError):
+            reason = f"Its set-up fails.\n{result}" if is_setup else str(result)
+            self.skipped.append({"commit": sha, "reason": reason, "retry": is_setup})
+            return f"skipped. {reason if self.failed_setups == 1 else reason.splitlines()[0]}"
+        pack, flaky = result
+        grade, day = briefs.grade(pack), history.day(self.repo, sha)
+        remove(self.folder / pack.name)  # Left half written by an interruption.
+        starters.write(pack, self.folder / pack.name)
+        self.packs.append(
+            {"name": pack.name, "commit": sha, "date": day, "fix": _fingerprint(pack)}
+            | {"flaky": flaky, "brief": grade.name, "flags": list(grade.flags)}
+        )
+        self.merged |= dict.fromkeys(history.merged_by(self.repo, sha), pack.name)
+        return f"kept. {pack.summary}"
+
+    def _twin(self, pack: Pack) -> PackError | None:
+        fix = _fingerprint(pack)
+        twin = next((each["name"] for each in self.packs if each["fix"] == fix), None)
+        return PackError(f"It makes the same change as a pack.\nThat is {twin}.") if twin else None
+
+    def save(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (draft := self.folder / f".{RECORD}").write_text(json.dumps(self.record, indent=1) + "\n")
+        draft.replace(self.folder / RECORD)
 
 
 def _fingerprint(pack: Pack) -> str:
@@ -111,9 +165,3 @@ def _record(folder: Path, repo: Path, commands: list[str | None]) -> dict[str, A
     except (ValueError, KeyError, TypeError, AttributeError):
         raise PackError(f"{path} is damaged. Restore it, or choose another name.") from None
     return record
-
-
-def _save(folder: Path, record: dict[str, Any]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (draft := folder / f".{RECORD}").write_text(json.dumps(record, indent=1) + "\n")
-    draft.replace(folder / RECORD)

@@ -66,8 +66,7 @@ def comes_from(case: str, files: Tree) -> bool:
     modules = (path.rpartition(".")[0].replace("/", ".") for path in files)
     if any(path.endswith(".py") for path in files):
         group = group or title  # A file that could not be loaded.
-        return any(
-            f".{module}." in f".{group}." or module.endswith(f".{group}") for module in modules
-        )
+        endings = (f".{group}", f".{group.rpartition('.')[0]}")  # With a class's name, or without.
+        return any(f".{module}." in f".{group}." or module.endswith(endings) for module in modules)
     title = title.partition("/")[0] if any(path.endswith(".go") for path in files) else title
     return any(title in (file.text or "") for file in files.values())

@@ -93,7 +93,7 @@ def test_a_set_up_is_shared_only_if_it_cannot_hold_the_code(setup, files, is_sha
     one, other = (shared_inputs(with_setup(setup, files | {"solution.py": c})) for c in "ab")
     assert (bool(one), one) == (is_shared, other)
     for path, text in files.items() if is_shared else ():
-        assert shared_inputs(with_setup(setup, {path: f"{text} "})) != one
+        assert shared_inputs(with_setup(setup, {path: f"{text}#"})) != one
 
 
 def test_what_a_set_up_built_is_not_shared():
