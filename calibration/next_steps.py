@@ -22,7 +22,8 @@ from packs.models import StoredPack
 from rating import from_pack
 from rating.models import Rater, Rating, Study
 from rating.queue import members
-from rounds.models import Attempt, Round, Run
+from rounds.models import Round, Run, StoredSuite
+from rounds.systems import unversioned
 
 DAILY = 24
 
@@ -70,10 +71,14 @@ def monitor(request: HttpRequest, run_id: UUID) -> HttpResponse:
     return redirect(made)
 
 
-def _first_round(run: Run) -> Round:
-    if run.is_blind or not run.has_ended:
+def _require_named(run: Run) -> None:
+    if run.is_blind or not (run.has_ended and run.rounds.exists()):
         raise InputError("Wait until the run has ended and its systems are named.")
-    if run.rounds.values("pack").distinct().count() > 1:
+
+
+def _first_round(run: Run) -> Round:
+    _require_named(run)
+    if len(run.versions) > 1:
         raise InputError("This run holds several packs. Go on from a run of one of them.")
     return run.rounds.select_related("pack", "version").latest("created")
 
@@ -111,23 +116,31 @@ def _invite(request: HttpRequest, study: Study) -> HttpResponse:
 
 @transaction.atomic
 def _monitor(run: Run, by: object) -> Monitor:
-    round_ = _first_round(run)
-    pack, kind = StoredPack.objects.select_for_update().get(pk=round_.pack_id), round_.version.kind
+    watched: StoredPack | StoredSuite
+    if run.suite and len(run.versions) > 1:
+        _require_named(run)
+        watched = StoredSuite.objects.select_for_update(no_key=True).get(jobs__run=run)
+        kind, field = str(Monitor.Kind.SUITE), "suite"
+    else:
+        round_ = _first_round(run)
+        watched = StoredPack.objects.select_for_update().get(pk=round_.pack_id)
+        kind, field = round_.version.kind, "pack"
     asked = [model for job in run.generations if not job.is_sent for model in job.writers]
-    asked += [attempt.model for attempt in Attempt.objects.filter(round__runs=run).only("model")]
+    # An agent is named without its version, so that the monitor follows it through upgrades.
+    asked += map(unversioned, run.suite.get("models", ()))
     if not (subjects := sorted(set(asked))):
         raise InputError(
             "These outputs were sent in, so Assay cannot ask for more. Under Monitors, make one "
             "for scores that you send."
         )
-    if same := next((m for m in pack.monitors.all() if sorted(m.subjects) == subjects), None):
+    if same := next((m for m in watched.monitors.all() if sorted(m.subjects) == subjects), None):
         return same
-    stem = slugify(pack.name)[:90] or "monitor"
+    stem = slugify(watched.name)[:90] or "monitor"
     names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
     blank = FORMS[kind](instance=Monitor(kind=kind))
-    data = {field.name: field.value() for field in blank} | {
+    data = {each.name: each.value() for each in blank} | {
         "name": next(name for name in names if not Monitor.objects.filter(name=name).exists()),
-        "pack": pack.name,
+        field: watched.name,
         "subjects": ", ".join(subjects),
         "every_hours": DAILY,
     }

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -23,7 +24,18 @@ from packs.pack import (
     without_ignored,
 )
 from packs.projects import is_test
-from packs.tree import File, Tree, TreeError, check_tree, matches, nested, parents_of, read_tree
+from packs.tree import (
+    File,
+    Tree,
+    TreeError,
+    check_tree,
+    matches,
+    nested,
+    parents_of,
+    read_tree,
+    scratch_folder,
+    subtree,
+)
 
 
 def load_pack(folder: Path | str) -> Pack:
@@ -193,3 +205,54 @@ def _check_links(files: Tree, where: str, trust_fixture: bool) -> None:
             )
     if faults:
         raise PackError(*faults)
+
+
+def packs_of_upload(data: bytes, repository: str = "") -> list[Pack]:
+    """Every pack in anyone's zip of a folder of packs.
+
+    The zip is not trusted to say which repository to open. A pack that does not hold its fixture,
+    as a mined one does not, takes it from `repository`.
+    """
+    try:
+        tree = from_upload(data)
+    except TreeError as error:
+        raise PackError(str(error)) from None
+    found = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "pack.toml"}
+    folders = {""} if "" in found else {f for f in found if found.isdisjoint(parents_of(f))}
+    if not folders:
+        raise PackError("The zip holds no pack.toml. Zip the folder that holds the packs.")
+    packs: dict[str, Pack] = {}
+    with git.opened(repository) if repository else nullcontext() as local:
+        for folder in sorted(folders):
+            pack = _uploaded(subtree(tree, folder) if folder else tree, folder, repository, local)
+            if packs.setdefault(pack.name, pack) is not pack:
+                raise PackError(f"Two packs are named {pack.name}. Rename one in its pack.toml.")
+    return list(packs.values())
+
+
+def _uploaded(files: Tree, folder: str, repository: str, local: Path | None) -> Pack:
+    where = f"{folder}/" * bool(folder)
+    try:
+        pack = described(files, where)
+        pack = without_ignored(pack, _kind(pack, where).named_paths(pack))
+        if pack.origin and not pack.fixture:
+            if local is None:
+                raise PackError(
+                    f"{pack.name} takes its code from the repository {pack.origin.repo}. Say where "
+                    "the server finds that, and choose the zip again."
+                )
+            commit, place = pack.origin.commit, str(local.expanduser().resolve())
+            try:
+                commit = git.full_sha(Path(place), commit)
+            except (git.GitError, OSError):
+                raise PackError(
+                    f"{pack.name} needs the commit {commit[:12]}, and {repository} is no "
+                    "repository that has it."
+                ) from None
+            with scratch_folder() as nowhere:
+                pack = _with_repository(pack, Origin(place, commit), nowhere)
+            if git.is_url(repository):
+                pack = replace(pack, origin=Origin(repository, commit))
+        return _checked(_without_keys(pack), where)
+    except TreeError as error:
+        raise PackError(f"{where}{error}") from None

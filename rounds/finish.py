@@ -7,7 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from assay_site.jobs import Lease
-from rounds.models import Attempt, Call, Round
+from rounds.models import Attempt, Call, Round, Run
 from rounds.outcomes import Outcome, Stop
 from rounds.scoreboard.counter import count
 
@@ -28,6 +28,13 @@ def record_cut_short(attempt: Attempt) -> None:
     _settle(attempt.round)
 
 
+def unseal(run: Run) -> None:
+    """Reveal and count the rounds of a run that was blind. Call it in the transaction of that."""
+    for round_ in run.rounds.filter(status=Round.Status.SEALED).order_by("created"):
+        Round.objects.filter(pk=round_.pk).update(status=Round.Status.RUNNING)
+        _settle(round_)
+
+
 def _used(attempt: Attempt) -> dict[str, Any]:
     calls = Call.objects.of(attempt)
     names = list(calls.answered().values_list("served_by", flat=True))
@@ -41,6 +48,9 @@ def _settle(round_: Round) -> None:
     if not running.update(size=F("size")):
         return
     if round_.attempts.filter(outcome="").exists():
+        return
+    if Run.objects.blind().filter(rounds=round_).exists():
+        running.update(status=Round.Status.SEALED)
         return
     judged = round_.attempts.judged()
     totals = {"judged": judged.count(), "passed": judged.filter(outcome=Outcome.PASS).count()}

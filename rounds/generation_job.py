@@ -77,6 +77,9 @@ class _Outputs:
         job, ceiling = self.generation, self.generation.round.max_tokens
         numbers = self.cases.numbers() if job.case_numbers is None else job.case_numbers
         each = list(product(parse_models(job.writers), self.cases.prompt_names, range(job.repeats)))
+        each = [
+            e for e in each if Document(model=str(e[0]), prompt=e[1]).system not in job.left_out
+        ]
         for start in range(0, len(numbers), CHUNK):
             cases = self.cases.read(numbers[start : start + CHUNK])
             for case, (model, name, repeat) in product(cases, each):

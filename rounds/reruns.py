@@ -5,7 +5,7 @@ with its own conversation. So running them again moves no rate.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from urllib.parse import urlencode
@@ -90,7 +90,7 @@ def run_again(round_: Round, *, by: object = None) -> Round:
     if round_.status == Round.Status.READY and offer(round_) and not _can_reopen(round_):
         systems = list(map(unversioned, _systems(round_)))
         return start_round(round_.version, systems, max_tokens=round_.max_tokens, by=by)
-    _reopen(round_, by)
+    reopen(round_, by, is_allowed=_can_reopen)
     return round_
 
 
@@ -99,10 +99,13 @@ def _systems(round_: Round) -> list[str]:
 
 
 @transaction.atomic
-def _reopen(round_: Round, by: object) -> None:
+def reopen(
+    round_: Round, by: object, *, is_allowed: Callable[[Round], bool] = lambda _: True
+) -> None:
+    """Queue its attempts that no rate counts again. Raises `InputError` if there is none."""
     round_.refresh_from_db(from_queryset=Round.objects.select_for_update())
     left = list(round_.attempts.unjudged().defer("artefact"))
-    if not (left and _can_reopen(round_)):
+    if not (left and is_allowed(round_)):
         raise InputError(f"{str(round_).capitalize()} has no attempt that can be run again.")
     for attempt in left:
         if attempt.harness == "loop":

@@ -13,7 +13,7 @@ from assay_site.comparison import Question, digest
 from assay_site.jobs import cache
 from rounds.blind_runs import differences
 from rounds.models import Attempt, Document, Run, RunAnswer
-from rounds.runs import run_results
+from rounds.runs import item_prefix, run_results
 
 if TYPE_CHECKING:
     from assay.comparison import Results
@@ -34,8 +34,7 @@ class Answer:
 
 def answer(run: Run, question: Question) -> Answer:
     """What the page of a run that has ended shows. If it is stale, another is begun."""
-    rounds = list(run.rounds.order_by("pk"))
-    if sum(round_.size for round_ in rounds) <= SMALL:
+    if run.size <= SMALL:
         return Answer(_work_out(run, question))
     asked = question.as_json()
     row, is_new = run.answers.get_or_create(
@@ -60,7 +59,8 @@ def perform(row: RunAnswer, lease: jobs.Lease) -> None:
 def _source(run: Run) -> str:
     rounds = run.rounds.order_by("pk")
     states = rounds.values_list("status", "passed", "judged", "generation__finished")
-    return cache.key([*states, hashes.digest(run.suite)])
+    ended = run.job.finished if run.suite else None
+    return cache.key([*states, hashes.digest(run.suite), ended])
 
 
 def _work_out(run: Run, question: Question) -> dict[str, Any]:
@@ -80,13 +80,13 @@ def _work_out(run: Run, question: Question) -> dict[str, Any]:
 def _refs(run: Run, results: "Results") -> Iterator[str]:
     """For each row of `results`, its output: "d" and a document's id, or "a" and an attempt's."""
     behind: dict[tuple[str, str], list[str]] = defaultdict(list)
-    is_several = run.rounds.values("pack").distinct().count() > 1
-    for round_ in run.rounds.select_related("pack"):
-        within = f"{round_.pack.name}/" * is_several
-        documents = Document.objects.filter(generation__round=round_).order_by("-repeat")
+    for version in run.versions:
+        rounds, within = run.rounds.filter(version=version), item_prefix(run, version)
+        documents = Document.objects.filter(generation__round__in=rounds).order_by("-repeat")
         for d in documents.only("model", "prompt", "case").iterator():
             behind[d.system, within + d.case].append(f"d{d.pk}")
-        for a in Attempt.objects.counted().filter(round=round_).only("model", "harness"):
-            behind[a.system, round_.pack.name].append(f"a{a.pk}")
+        attempts = Attempt.objects.counted().filter(round__in=rounds).order_by("-round__created")
+        for a in attempts.only("model", "harness"):
+            behind[a.system, version.name].append(f"a{a.pk}")
     for cell in zip(results.system, results.item, strict=True):
         yield refs.pop() if (refs := behind.get(cell)) else ""

@@ -1,22 +1,22 @@
-"""A run: every system on every case of one or several packs, and what to compare them on."""
+"""A run: every system on every case of its packs, and what to compare them on."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 
 from assay.errors import InputError
 from assay.hashes import digest
-from packs.cases import chosen
+from packs.cases import Cases, chosen
 from packs.kinds import kind_named
 from packs.models import PackVersion
 from rounds import suite_notes
 from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
 from rounds.batch.sender import CHUNK
-from rounds.models import Document, Generation, Round, Run
+from rounds.models import Document, Round, Run
 from rounds.results import results
 from rounds.start import Sent, start_round, start_sent
 from rounds.systems import Systems, entrants
@@ -47,40 +47,48 @@ def start_run(
     by: object = None,
     holder: Callable[[Sequence[Round], object], Run] | None = None,
 ) -> Run:
-    """Start a round of each pack, or refuse them all, and return the run, which is under way.
+    """Start the rounds of one dataset pack, and return their run, which is under way.
 
     Each of `models` answers the first `limit` cases `n` times with each prompt. `sent` holds
-    outputs made elsewhere; beside them, no model is asked unless one is named. The rounds share
-    `cap` by their numbers of cases. The same request again gives the same run, resumed if it was
-    cut short, unless it is `fresh`. `max_tokens` replaces the packs' ceiling on one reply.
-    `holder` takes the place of `run_of`.
+    outputs made elsewhere; beside them, no model is asked unless one is named, and the two rounds
+    share `cap`. The same request again gives the same run, resumed if it was cut short, unless it
+    is `fresh`. `max_tokens` replaces the pack's ceiling on one reply. `holder` takes the place of
+    `run_of`. For several packs, a code pack or a race, see `suite_runs`.
     """
-    versions = list(dict.fromkeys(versions))
-    if len({version.pack_id for version in versions}) < len(versions):
-        raise InputError("Two of the packs have the same name. Rename one in its pack.toml.")
-    if sent and len(versions) > 1:
-        raise InputError("Outputs belong to one pack's cases. Name that pack alone.")
-    for version in versions:
-        require_gradable(version)
-        if kind_named(version.kind).in_workspace and cap not in (None, Cap()):
-            raise InputError(
-                f"No cap holds {version.name} beside other kinds of pack. Run code packs apart."
-            )
-    cases = [kind_named(version.kind).cases(version) for version in versions]
-    asks = bool(models) or not sent
-    whole = sum(len(each.numbers()[:limit]) for each in cases) * (asks + bool(sent))
-    rounds = []
+    (version,) = versions
+    require_gradable(version)
+    cases = kind_named(version.kind).cases(version)
+    only, asks = chosen(cases, (), limit), bool(models) or not sent
+    only = None if only == cases.numbers() else only
+    share, rounds = (cap or Cap()).share(1 / (asks + bool(sent))), []
     with transaction.atomic():
-        for version, own in zip(versions, cases, strict=True):
-            only = chosen(own, (), limit)
-            only = None if only == own.numbers() else only
-            share = (cap or Cap()).share(len(only or own.numbers()) / whole)
-            if sent:
-                rounds.append(start_sent(version, sent, only=only, cap=share, fresh=fresh, by=by))
-            if asks:
-                options = {"max_tokens": max_tokens, "only": only, "cap": share, "fresh": fresh}
-                rounds.append(start_round(version, models, 1 if n is None else n, by=by, **options))  # type: ignore[arg-type]
-        return (holder or run_of)(rounds, by)
+        if sent:
+            rounds.append(start_sent(version, sent, only=only, cap=share, fresh=fresh, by=by))
+        if asks:
+            options = {"max_tokens": max_tokens, "only": only, "cap": share, "fresh": fresh}
+            rounds.append(start_round(version, models, 1 if n is None else n, by=by, **options))  # type: ignore[arg-type]
+        run = (holder or run_of)(rounds, by)
+        if not fresh:
+            refuse_to_unblind(run, [version.pack_id], models_in(run))
+        return run
+
+
+def refuse_to_unblind(run: Run, packs: Sequence[int], models: Iterable[str]) -> None:
+    """Raise `InputError` if `run` would show by name what another run still shows by letter."""
+    wanted = set(models)
+    for other in Run.objects.blind().exclude(pk=run.pk):
+        if wanted & models_in(other) and any(v.pack_id in packs for v in other.versions):
+            raise InputError(
+                f"{str(other).capitalize()} is still blind, and this would give its names away. "
+                f"Make its choice first, on its page or with `assay choose {other.short_id} none`."
+            )
+
+
+def models_in(run: Run) -> set[str]:
+    """Its models, each with its agent if it has one, and the names of outputs sent in."""
+    if run.suite:
+        return set(run.suite["models"])
+    return {model for own in run.generations.values_list("writers", flat=True) for model in own}
 
 
 def require_gradable(version: PackVersion) -> None:
@@ -102,9 +110,17 @@ def run_of(rounds: Sequence[Round], by: object = None) -> Run:
 @transaction.atomic
 def resume_run(run: Run, cap: Cap) -> None:
     """Go on with the rounds that fell short, which share `cap` as a further budget."""
-    short = [job for job in run.generations if job.can_resume]
-    for job in short:
-        resume(job, cap.share(job.round.size / sum(each.round.size for each in short)))
+    if run.suite:
+        is_shared = not (run.is_blind or run.suite["terms"]["fresh"])
+        short: list[Any] = [run.job]
+    else:
+        is_shared = run.generations.exclude(plan="").exists()
+        short = [job for job in run.generations if job.can_resume]
+    if is_shared:
+        refuse_to_unblind(run, [version.pack_id for version in run.versions], models_in(run))
+    sizes = [1 if run.suite else job.round.size for job in short]
+    for job, size in zip(short, sizes, strict=True):
+        resume(job, cap.share(size / sum(sizes)))
 
 
 def systems_of(version: PackVersion, models: Systems) -> list[str]:
@@ -139,27 +155,24 @@ def run_results(run: Run, *, with_text: bool = False) -> "Results":
     if run.is_blind:
         raise InputError(f"{str(run).capitalize()} is still blind. Use `assay choose` first.")
     rounds = list(run.rounds.select_related("version__pack").order_by("created"))
-    is_several = len({round_.pack_id for round_ in rounds}) > 1
     columns: dict[str, list] = {name: [] for name in COLUMNS}
     remarks: dict[str, Counter[str]] = {name: Counter() for name in REMARKS}
     packs = []
-    for round_ in rounds:
-        within = f"{round_.version.name}/" if is_several and not round_.has_attempts else ""
-        for system, case, group, *rest in _rows(round_, remarks, with_text):
+    for version in run.versions:
+        own = [round_ for round_ in rounds if round_.version_id == version.pk]
+        rows = [row for round_ in own for row in _rows(round_, remarks, with_text)]
+        if run.suite:
+            rows += _not_begun(run, version, Counter(row[:2] for row in rows))
+        within = item_prefix(run, version)
+        for system, case, group, *rest in rows:
             for name, cell in zip(
                 COLUMNS, (system, within + case, within + group, *rest), strict=True
             ):
                 columns[name].append(cell)
-            packs.append(round_.version.name)
+        packs += [version.name] * len(rows)
     notes = ["The models are simulated."] * any(round_.simulated for round_ in rounds)
     if run.suite:
-        cells = list(zip(columns["system"], columns["item"], strict=True))
-        rows = zip(columns["system"], columns["item"], columns["value"], strict=True)
-        notes += suite_notes.notes(run.suite, rows)
-        for system, pack in suite_notes.owed(run.suite, cells):
-            for name in COLUMNS:
-                columns[name].append({"system": system, "item": pack, "groups": pack}.get(name))
-            packs.append(pack)
+        notes += suite_notes.notes(run)
     for name, counts in remarks.items():
         if listed := ", ".join(f"{n:,} of {system}" for system, n in sorted(counts.items())):
             notes.append(f"{REMARKS[name]}: {listed}.")
@@ -185,19 +198,41 @@ def _rows(round_: Round, remarks: dict[str, Counter[str]], with_text: bool) -> I
         yield r.system, r.case, r.group, r.value, r.cost, prompt_tokens, r.tokens, text
     if not round_.has_attempts and seen.total() < round_.size:
         job = round_.generation
-        for system, case, group in _owed(job, seen):
-            remarks["unsent" if job.is_sent else "unanswered"][system] += 1
-            yield system, case, group, None, None, None, None, None
+        cases = kind_named(round_.version.kind).cases(round_.version, job.corpus)
+        numbers = cases.numbers() if job.case_numbers is None else job.case_numbers
+        prompts = [""] if job.is_sent else cases.prompt_names
+        named = (Document(model=m, prompt=p).system for m, p in product(job.writers, prompts))
+        systems = [system for system in named if system not in job.left_out]
+        for gap in _gaps(_keys(cases, numbers), systems, job.repeats, seen):
+            remarks["unsent" if job.is_sent else "unanswered"][gap[0]] += 1
+            yield gap
 
 
-def _owed(job: Generation, seen: Counter[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
-    version = job.round.version
-    cases = kind_named(version.kind).cases(version, job.corpus)
-    numbers = cases.numbers() if job.case_numbers is None else job.case_numbers
-    prompts = [""] if job.is_sent else cases.prompt_names
-    systems = [Document(model=m, prompt=p).system for m, p in product(job.writers, prompts)]
+def item_prefix(run: Run, version: PackVersion) -> str:
+    """What keeps a dataset's cases apart from those of the run's other packs."""
+    return f"{version.name}/" * (
+        len(run.versions) > 1 and not kind_named(version.kind).in_workspace
+    )
+
+
+def _not_begun(run: Run, version: PackVersion, seen: Counter[tuple[str, str]]) -> Iterator[tuple]:
+    """The gaps that a suite's cap, stop or race left in one pack."""
+    task, kind = run.suite["tasks"][run.versions.index(version)], kind_named(version.kind)
+    repeats = run.suite["terms"]["n"]
+    if seen.total() < task["cases"] * len(task["systems"]) * repeats:
+        keys: Iterable[tuple[str, str]] = [(version.name, version.name)]
+        if not kind.in_workspace:
+            keys = _keys(cases := kind.cases(version), cases.numbers()[: task["cases"]])
+        yield from _gaps(keys, task["systems"], repeats, seen)
+
+
+def _keys(cases: Cases, numbers: Sequence[int]) -> Iterator[tuple[str, str]]:
     for start in range(0, len(numbers), CHUNK):
-        for case, system in product(cases.read(numbers[start : start + CHUNK]), systems):
-            yield from [(system, case.full_key, case.group)] * (
-                job.repeats - seen[system, case.full_key]
-            )
+        yield from ((c.full_key, c.group) for c in cases.read(numbers[start : start + CHUNK]))
+
+
+def _gaps(
+    keys: Iterable[tuple[str, str]], systems: list[str], n: int, seen: Counter[tuple[str, str]]
+) -> Iterator[tuple]:
+    for (case, group), system in product(keys, systems):
+        yield from [(system, case, group, None, None, None, None, None)] * (n - seen[system, case])

@@ -39,6 +39,7 @@ def start_round(
     by: object = None,
     cases: Cases | None = None,
     only: Sequence[int] | None = None,
+    left_out: Sequence[str] = (),
     cap: Cap | None = None,
     fresh: bool = False,
 ) -> Round:
@@ -50,13 +51,10 @@ def start_round(
     The rest is for packs answered by plain calls. `only` picks from `cases`, by default the pack's
     own, by number, and `cap` bounds the spending. The same request again gives the same round,
     resumed if it was cut short, and another reuses the answers that it shares with earlier ones.
-    A `fresh` round asks everything again.
+    A `fresh` round asks everything again. The systems in `left_out` are not asked.
     """
     kind, systems = kind_named(version.kind), entrants(version, models)
-    if max_tokens is not None and not 1 <= max_tokens <= MOST_TOKENS:
-        raise InputError(
-            f"The token ceiling is {max_tokens}, but must be from 1 to {MOST_TOKENS:,}."
-        )
+    check_ceiling(max_tokens)
     if n is not None:
         systems = list(dict.fromkeys(systems))
         most = MOST_ATTEMPTS // len(systems)
@@ -82,6 +80,7 @@ def start_round(
     job = Generation(
         writers=[str(system) for system in systems],
         repeats=n or 1,
+        left_out=list(left_out),
         case_numbers=None if only is None else sorted(set(only)),
     )
     return _start_calls(round_, job, cases or kind.cases(version), cap or Cap(), fresh)
@@ -134,6 +133,20 @@ def validate_first(version: PackVersion, models: Systems = None) -> None:
         require_valid(version)
 
 
+def check_ceiling(max_tokens: int | None) -> None:
+    """Raise `InputError` unless it can replace a pack's ceiling on tokens."""
+    if max_tokens is not None and not 1 <= max_tokens <= MOST_TOKENS:
+        raise InputError(
+            f"The token ceiling is {max_tokens}, but must be from 1 to {MOST_TOKENS:,}."
+        )
+
+
+def check_markers(version: PackVersion) -> None:
+    """Raise `InputError` if a judge among the pack's graders cannot be called."""
+    for name in kind_named(version.kind).marked_by(version.load()):
+        import_module(name).check(version.load())
+
+
 def _start_attempts(round_: Round, systems: list[System], n: int | None) -> Round:
     """Blind attempts get labels at random. Repeats take turns, so an outage falls on all alike."""
     if n:
@@ -163,16 +176,15 @@ def _start_calls(round_: Round, job: Generation, cases: Cases, cap: Cap, fresh: 
     job.corpus, job.prompt_hash = cases.corpus, cases.prompt_hash
     if not fresh:
         asked = [version.hash, job.prompt_hash, sorted(job.writers), numbers, round_.max_tokens]
-        job.plan = digest([cases.identity, asked + [job.repeats] * (job.repeats > 1)])
-    each = len(job.writers) * len(cases.prompt_names) * job.repeats
+        asked += [job.repeats] * (job.repeats > 1) + job.left_out
+        job.plan = digest([cases.identity, asked])
+    each = (len(job.writers) * len(cases.prompt_names) - len(job.left_out)) * job.repeats
     round_.size = each * len(cases.numbers() if numbers is None else numbers)
     return _submit(round_, job, cap)
 
 
 def _submit(round_: Round, job: Generation, cap: Cap, sent: Sequence[Document] = ()) -> Round:
-    version = round_.version
-    for name in kind_named(version.kind).marked_by(version.load()):
-        import_module(name).check(version.load())
+    check_markers(version := round_.version)
     job.max_tokens, job.max_cost = cap.tokens, cap.cost
     round_.kind, round_.max_turns = version.kind, 1
     mark_interrupted()

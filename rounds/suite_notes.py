@@ -1,43 +1,59 @@
-"""What a suite's run still owes, and what its reader should know beside the comparison."""
+"""What the reader of a suite's run should know beside the comparison."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from assay_site.plurals import count
 from packs.suites import Suite
+from rounds.models import Attempt, Run
+from rounds.outcomes import Outcome
+
+MOST_DATES = 30
 
 
-def owed(suite: dict[str, Any], seen: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """The system and pack of each attempt that is not among those `seen`."""
-    made = Counter(seen)
-    for cell in product(suite["systems"], (task["pack"] for task in suite["tasks"])):
-        yield from [cell] * (suite["n"] - made[cell])
-
-
-def notes(suite: dict[str, Any], rows: Iterable[tuple[str, str, float | None]]) -> Iterator[str]:
-    """Sentences about `Run.suite`, given the system, pack and value of each attempt."""
-    tasks, systems = suite["tasks"], suite["systems"]
-    name, size = suite["name"] or "The suite", count(len(tasks), "task")
-    yield f"{name} is at version {suite['version']}, with {size}."
-    yield from Suite("", [], suite["flagged"]).notes
-    best: dict[str, dict[str, float]] = defaultdict(dict)
-    for system, pack, value in rows:
-        if value is not None:
-            best[pack][system] = max(value, best[pack].get(system, 0))
-    alive = set(systems) - set(suite["dropped"])
-    failed = [pack for pack, own in best.items() if alive <= own.keys() and not any(own.values())]
-    if failed and len(systems) > 1:
-        yield f"Every system that tried failed {', '.join(sorted(failed))}. Check the briefs."
-    if dated := sorted((task["date"], task["pack"]) for task in tasks if "date" in task):
-        listed = ", ".join(f"{pack} {day}" for day, pack in dated)
-        yield f"A model may have seen a fix that is older than it is. The dates: {listed}."
-    for system, (steps, rival) in suite["dropped"].items():
-        yield (
-            f"The race dropped {system} after {count(steps, 'attempt')}, as clearly worse than "
-            f"{rival}. Its score rests on those alone."
+def tasks(run: Run) -> list[dict[str, Any]]:
+    """Each task as the run recorded it, with `passed`, `counted` and `all_failed`, newest first."""
+    tried: dict[str, list[tuple[str, bool]]] = defaultdict(list)
+    attempts = Attempt.objects.counted().judged().filter(round__runs=run)
+    for a in attempts.select_related("round__pack").only("model", "harness", "outcome", "round"):
+        tried[a.round.pack.name].append((a.system, a.outcome == Outcome.PASS))
+    rows = []
+    for task in sorted(run.suite["tasks"], key=lambda task: task.get("date", ""), reverse=True):
+        own, entered = tried[task["pack"]], set(task["systems"])
+        passed, systems = sum(has for _, has in own), {system for system, _ in own}
+        all_tried = len(entered) > 1 and bool(own) and entered <= {*systems, *run.suite["dropped"]}
+        rows.append(
+            task | {"passed": passed, "counted": len(own), "all_failed": all_tried and not passed}
         )
-    if suite["race"]:
-        saved, whole = suite["saved"], len(tasks) * len(systems) * suite["n"]
-        yield f"The race saved {saved:,} of {whole:,} attempts ({saved / whole:.0%})."
+    return rows
+
+
+def notes(run: Run) -> Iterator[str]:
+    """Sentences about a run that is not blind."""
+    suite, rows = run.suite, tasks(run)
+    if suite["name"]:
+        yield f"{suite['name']} is at version {suite['version']}, with {count(len(rows), 'pack')}."
+    yield from Suite("", [], suite["flagged"]).notes
+    if failed := sorted(row["pack"] for row in rows if row["all_failed"]):
+        yield f"Every system that tried failed {', '.join(failed)}. Check the briefs."
+    if dated := [f"{row['pack']} {row['date']}" for row in rows if "date" in row]:
+        more = f", and {len(dated) - MOST_DATES:,} older" * (len(dated) > MOST_DATES)
+        listed = ", ".join(dated[:MOST_DATES]) + more
+        yield f"A model may have seen a fix that is older than it is. The dates: {listed}."
+    yield from race_notes(run)
+
+
+def race_notes(run: Run) -> Iterator[str]:
+    """Whom the race dropped, and what that saved."""
+    suite = run.suite
+    noun = "attempt" if all(task["cases"] == 1 for task in suite["tasks"]) else "answer"
+    for system, (steps, rival) in sorted(suite["dropped"].items()):
+        after = count(steps, "attempt" if noun == "attempt" else "case")
+        yield (
+            f"The race dropped {system} after {after}, as clearly worse than {rival}. "
+            "Its score rests on what it tried."
+        )
+    if suite["terms"]["race"]:
+        saved, whole = suite["saved"], run.size
+        yield f"The race saved {saved:,} of {count(whole, noun)} ({saved / whole:.0%})."

@@ -12,6 +12,7 @@ from rounds.views import (
     rounds,
     runs,
     scoreboard,
+    suites,
     transcript,
 )
 
@@ -31,6 +32,10 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("runs/<uuid:run_id>/resume/", runs.resume, name="run-resume"),
     path("runs/<uuid:run_id>/stop/", runs.stop, name="run-stop"),
     path("runs/<uuid:run_id>/all/", dataset.run_all, name="run-all"),
+    path("runs/<uuid:run_id>/add/", suites.add_models, name="run-add"),
+    path("suites/", suites.index, name="suites"),
+    path("suites/new/", suites.new, name="new-suite"),
+    path("suites/<int:pk>/", suites.show, name="suite"),
     path("packs/<str:name>/run/", dataset.workbench, name="dataset"),
     path("scoreboard/", scoreboard.show, name="scoreboard"),
     path("scoreboard/<int:scoreboard_id>/", scoreboard.show, name="scores"),

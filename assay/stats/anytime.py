@@ -1,6 +1,7 @@
 """Tests that stay valid however often they are looked at, and whenever one stops."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -9,6 +10,7 @@ from assay.errors import InputError
 from assay.stats.columns import Column, Floats, numbers, same_length
 
 ALPHA = 0.05
+MOST_AHEAD = 100_000
 #: The shares of its wealth that each of several gamblers stakes on every item.
 STAKES = np.array([0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8])
 
@@ -57,6 +59,18 @@ class Race:
     @property
     def alive(self) -> list[str]:
         return [system for system in self.systems if system not in self.dropped]
+
+    @property
+    def items_to_next_drop(self) -> int:
+        """The fewest further items that could drop a system, so that many can be run at once."""
+        live = np.flatnonzero([system not in self.dropped for system in self.systems])
+        logs = self._logs[np.ix_(live, live)][~np.eye(len(live), dtype=bool)]
+        best = _winnings(np.array(1.0))
+
+        def could_drop(items: int) -> bool:
+            return bool(_wealth(logs + items * best).max(initial=0) >= self._bar)
+
+        return bisect_left(range(MOST_AHEAD), True, lo=1, key=could_drop)
 
     def add(self, values: Mapping[str, float | None]) -> list[str]:
         """Take one item's value for each system that has one, and return those just dropped."""

@@ -9,6 +9,7 @@ from django.utils import timezone
 from assay_site.models import Job
 from packs.models import PackVersion, StoredPack
 from rating.models import Rater
+from rounds.models import StoredSuite
 
 LONGEST_NAME = 200
 #: The kinds of alert that ask for a person. An improvement does not.
@@ -43,6 +44,7 @@ class Monitor(models.Model):
         CODE = "code", "Code pack"
         DOCUMENTATION = "documentation", "Documentation pack"
         DATASET = "dataset", "Dataset pack"
+        SUITE = "suite", "Suite"
         SENT = "sent", "Scores sent in"
 
     name = models.SlugField(max_length=100, unique=True)
@@ -51,6 +53,7 @@ class Monitor(models.Model):
     created = models.DateTimeField(default=timezone.now)
 
     pack = models.ForeignKey(StoredPack, models.PROTECT, null=True, related_name="monitors")
+    suite = models.ForeignKey(StoredSuite, models.PROTECT, null=True, related_name="monitors")
     #: The models under watch, each as `provider:name`.
     subjects = models.JSONField(default=list)
     #: The model that judges documents. Blank is the one that the pack's gate names.
@@ -104,6 +107,11 @@ class Monitor(models.Model):
     @property
     def runs_itself(self) -> bool:
         return self.kind != self.Kind.SENT
+
+    @property
+    def has_series_per_model(self) -> bool:
+        """Each of its series is then one system's pass rate under a hidden check."""
+        return self.kind in (self.Kind.CODE, self.Kind.SUITE)
 
     @property
     def version(self) -> PackVersion:

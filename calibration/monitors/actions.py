@@ -15,6 +15,7 @@ from calibration.monitors import history, recorder, scheduler
 from calibration.monitors.forms import FORMS, ResetForm, SendForm
 from calibration.monitors.readings import readings_in
 from packs.models import StoredPack
+from rounds.models import StoredSuite
 
 
 @requires(Role.MAINTAINER)
@@ -33,6 +34,7 @@ def new(request: HttpRequest) -> HttpResponse:
         scheduler.start_due(Monitor.objects.filter(pk=monitor.pk))
         return redirect(monitor)
     has_packs = StoredPack.objects.active().filter(current__kind=kind).exists()
+    has_packs |= kind == Monitor.Kind.SUITE and StoredSuite.objects.exists()
     context = {"form": form, "needs_pack": kind != Monitor.Kind.SENT and not has_packs}
     return render(request, "calibration/monitors/new.html", context)
 

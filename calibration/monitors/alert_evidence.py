@@ -9,7 +9,7 @@ from django.urls import reverse
 from assay.drift import Cause, Incident, Key, sentences
 from assay.drift.causes import changed_items
 from assay.drift.chart import MEMORY
-from calibration.models import Alert, Monitor, MonitorRun
+from calibration.models import Alert, MonitorRun
 from calibration.monitors.chart_store import Charts
 
 Incidents = Mapping[Key, Incident]
@@ -70,7 +70,7 @@ def explain(
 
 
 def _cause(charts: Charts, incidents: Incidents, changes: list[list[str]]) -> tuple[str, str]:
-    if charts.monitor.kind == Monitor.Kind.CODE:
+    if charts.monitor.has_series_per_model:
         new_task = any(name == PACK_VERSION for _, name, _, _ in changes)
         cause = Cause.INPUTS if new_task else Cause.SUBJECT
         return cause, CODE_REASONS[cause]

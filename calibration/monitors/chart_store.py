@@ -148,7 +148,7 @@ class Charts:
             series.state, series.coverage = chart.state() if chart else None, track.state()
             series.standing, series.summary = finding.state, _summary(chart, track, finding)
             series.save()
-        if monitor.kind == Monitor.Kind.CODE:  # A model that is put back has missed no run.
+        if monitor.has_series_per_model:  # A model that is put back has missed no run.
             monitor.series.exclude(metric__in=monitor.subjects).update(retired=True)
         overall = self.watch.overall(findings)
         gaps = monitor.alerts.filter(ongoing=True, kind__in=[Alert.Kind.FAILED, Alert.Kind.MISSED])
@@ -162,9 +162,7 @@ class Charts:
 def watched_series(monitor: Monitor) -> QuerySet[Series]:
     """A model taken off a code pack's monitor keeps its history, but is no longer watched."""
     series = monitor.series.order_by("golden", "pk")
-    return (
-        series.filter(metric__in=monitor.subjects) if monitor.kind == Monitor.Kind.CODE else series
-    )
+    return series.filter(metric__in=monitor.subjects) if monitor.has_series_per_model else series
 
 
 def stored_runs(points: QuerySet[ChartPoint], most: int) -> list[Run]:

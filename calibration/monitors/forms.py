@@ -13,6 +13,8 @@ from calibration.monitors.readings import MOST_SERIES
 from calibration.monitors.runner import source_of
 from packs.models import StoredPack
 from rating.models import Rater
+from rounds.batch.caps import DEFAULT_CAP_TOKENS
+from rounds.models import StoredSuite
 from rounds.systems import parse_systems
 
 PERIODS = {
@@ -160,7 +162,7 @@ class PackForm(MonitorForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["every_hours"].help_text = "A new pack version or model also starts a run."
-        if self.instance.pk:
+        if self.instance.pk or self.instance.kind == Monitor.Kind.SUITE:
             del self.fields["pack"]
         else:
             packs = StoredPack.objects.active().filter(current__kind=self.instance.kind)
@@ -217,10 +219,34 @@ class DatasetForm(PackForm):
             self.initial["sample"] = 30
 
 
+class SuiteForm(PackForm):
+    suite = forms.ModelChoiceField(
+        StoredSuite.objects.order_by("name"),
+        to_field_name="name",
+        empty_label=None,
+        help_text="Its code packs are watched. A dataset pack needs a monitor of its own.",
+    )
+
+    class Meta(PackForm.Meta):
+        fields = ["name", "suite", *PackForm.Meta.fields[1:]]
+        labels = MonitorForm.Meta.labels | {
+            "sample": "Attempts at each task in a run",
+            "max_tokens": "Most tokens in a run, prompts included",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            del self.fields["suite"]
+        else:
+            self.initial |= {"sample": 1, "max_tokens": DEFAULT_CAP_TOKENS}  # type: ignore[operator]
+
+
 FORMS: dict[str, type[MonitorForm]] = {
     Monitor.Kind.CODE: PackForm,
     Monitor.Kind.DOCUMENTATION: DocumentationForm,
     Monitor.Kind.DATASET: DatasetForm,
+    Monitor.Kind.SUITE: SuiteForm,
     Monitor.Kind.SENT: SentForm,
 }
 

@@ -99,6 +99,10 @@ def catch_up(folder: Path, monitor: Monitor) -> None:
 @transaction.atomic
 def dump(monitor: Monitor) -> dict[str, Any]:
     """Plain JSON. It holds no key and no destination."""
+    if monitor.suite_id:
+        raise InputError(
+            f"{monitor} watches a suite, so it runs on this site and cannot be frozen."
+        )
     history.lock(monitor)
     series = list(monitor.series.order_by("pk"))
     frozen = {

@@ -146,7 +146,7 @@ def _follow_incidents(
             _raise(charts, run, kind, own | joined, joined, news)
         else:
             _update(charts, run, alert, own | joined, joined, news)
-    is_code = charts.monitor.kind == Monitor.Kind.CODE
+    is_code = charts.monitor.has_series_per_model
     for group in [{key: new[key]} for key in new] if is_code else filter(None, [new]):
         _raise(charts, run, kind, group, group, news)
 
@@ -154,7 +154,7 @@ def _follow_incidents(
 def _is_part(charts: Charts, alert: Alert, own: Incidents, key: Key, incident: Incident) -> bool:
     """Series that fall together share an alert. One that begins to fall later is news."""
     monitor = charts.monitor
-    if monitor.kind == Monitor.Kind.CODE:
+    if monitor.has_series_per_model:
         return False
     if alert.kind == Kind.IMPROVEMENT or any(key.metric == other.metric for other in own):
         return True
@@ -167,7 +167,7 @@ def _raise(
     charts: Charts, run: MonitorRun, kind: str, incidents: Incidents, new: Incidents, news: News
 ) -> None:
     monitor = charts.monitor
-    if monitor.kind == Monitor.Kind.CODE:
+    if monitor.has_series_per_model:
         scope = next(iter(incidents)).metric
     else:
         taken = set(monitor.alerts.filter(kind=kind, ongoing=True).values_list("scope", flat=True))

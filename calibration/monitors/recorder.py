@@ -175,7 +175,7 @@ def chart_run(charts: Charts, run: MonitorRun, reading: Reading, news: incidents
     _describe(run, reading)
     charts.monitor.last_run_at = timezone.now()
     charts.add(run, reading)
-    if charts.monitor.kind not in (Monitor.Kind.CODE, Monitor.Kind.SENT) and run.changes:
+    if charts.monitor.runs_itself and not charts.monitor.has_series_per_model and run.changes:
         charts.retire_absent()  # A new rubric or pack has other metrics.
     incidents.after_run(charts, run, news)
 

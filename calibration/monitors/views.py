@@ -24,7 +24,7 @@ SHOWN_ALERTS = 5
 def monitors(request: HttpRequest) -> HttpResponse:
     history.renew()
     alerts = Alert.objects.open().filter(monitor=OuterRef("pk")).order_by().values("monitor")
-    rows = Monitor.objects.select_related("pack").order_by("name")
+    rows = Monitor.objects.select_related("pack", "suite").order_by("name")
     rows = rows.annotate(open_alerts=Subquery(alerts.annotate(n=Count("pk")).values("n")))
     context = {
         "page": paged(request, rows, search=["name", "pack__name"]),

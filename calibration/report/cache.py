@@ -14,7 +14,7 @@ from calibration.models import Alert, Monitor, SiteReport
 from calibration.report import document, report_data
 from packs.models import Validation
 from rating.models import GateVersion, Scoring, Study
-from rounds.models import Scoreboard
+from rounds.models import Scoreboard, SuiteJob
 
 #: Past this many characters, the site's page shows only the report's opening.
 LONGEST_PAGE = 1_500_000
@@ -69,6 +69,7 @@ def _source() -> str:
         standards.thresholds().as_json(),
         Study.objects.aggregate(Count("pk"), Max("pk"), Sum("revision")),
         Scoreboard.objects.aggregate(Max("updated")),
+        SuiteJob.objects.aggregate(Max("finished")),
         Monitor.objects.aggregate(Count("pk"), Max("last_run_at")),
         Alert.objects.aggregate(Max("pk")),
         GateVersion.objects.aggregate(Max("chosen")),

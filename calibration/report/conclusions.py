@@ -15,6 +15,7 @@ NOTHING = "There is nothing to report yet. Decide a round, import ratings or mak
 #: Up to this many subjects, the opening has a line for each.
 MOST_DETAILS = 6
 FINDERS = {
+    "suites": findings.of_suite,
     "scoreboards": findings.of_scoreboard,
     "studies": findings.of_study,
     "monitors": findings.of_monitor,
@@ -65,6 +66,7 @@ def _answers(parts: Json) -> Iterator[Json]:
     compared = [_compared(study) for study in parts["studies"] if study["comparisons"]]
     parts = parts | {"systems": compared}
     for name, question, summarise in (
+        ("suites", "Which model is best over many tasks?", _of_suites),
         ("scoreboards", "Which model can do the task?", _of_scoreboards),
         ("systems", "Which system is better?", _of_systems),
         ("studies", "Can the scores be believed?", _of_studies),
@@ -79,6 +81,16 @@ def _answers(parts: Json) -> Iterator[Json]:
                 "answer": alone if len(part) == 1 else summarise(part),
                 "details": lines if 1 < len(part) <= MOST_DETAILS else [],
             }
+
+
+def _of_suites(suites: list[Json]) -> str:
+    compared = [each["comparison"] for each in suites if each["comparison"]]
+    clear = sum(
+        bool(own["leader"]) and [each["could_be_best"] for each in own["systems"]].count(True) == 1
+        for own in compared
+        if len(own["systems"]) > 1
+    )
+    return f"In {clear or 'none'} of {len(suites):,} suites, only one system could be best."
 
 
 def _of_scoreboards(boards: list[Json]) -> str:

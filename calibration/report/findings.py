@@ -27,6 +27,15 @@ def of_scoreboard(board: Json) -> Iterator[Finding]:
             yield NEGATIVE, f"{row['model']} has drifted. {row['drift']['text']}"
 
 
+def of_suite(suite: Json) -> Iterator[Finding]:
+    if suite["comparison"]:
+        yield from _of_comparisons([suite["comparison"] | {"criterion": ""}])
+    else:
+        yield UNCHECKED, suite["sentence"]
+    if failed := sorted(task["pack"] for task in suite["tasks"] if task["all_failed"]):
+        yield NEGATIVE, f"Every system failed {_listed(failed)}."
+
+
 def of_study(study: Json) -> Iterator[Finding]:
     yield from _of_comparisons(study["comparisons"])
     if not study["judges"]:

@@ -14,11 +14,11 @@ from assay.errors import InputError
 from assay.results import Json
 from assay_site.commands import Encoder
 from calibration.models import Monitor
-from calibration.report import conclusions, monitors, scoreboards, studies
+from calibration.report import conclusions, monitors, scoreboards, studies, suites
 from packs.models import StoredPack
 from rating.documentation.checkouts import is_for_ci
 from rating.models import Study
-from rounds.models import Scoreboard
+from rounds.models import Scoreboard, StoredSuite, SuiteJob
 
 FORMAT = 1
 TITLE = "Evaluation report"
@@ -29,6 +29,7 @@ PACKAGES = ("django", "numpy", "scipy", "tree-sitter")
 class Contents:
     """What a report covers, and what it was asked for but must leave out."""
 
+    suites: list[SuiteJob]
     scoreboards: list[Scoreboard]
     studies: list[Study]
     monitors: list[Monitor]
@@ -37,7 +38,7 @@ class Contents:
 
 
 def select(names: Sequence[str] = (), *, simulated: bool = True) -> Contents:
-    """Everything, or the studies, monitors and packs named. A pack brings all that is its own."""
+    """Everything, or the studies, monitors, suites and packs named, with all that is theirs."""
     _check_names(names)
     wanted = Q(name__in=names) | Q(pack__name__in=names) if names else Q()
     real = Q() if simulated else Q(simulated=False)
@@ -45,11 +46,14 @@ def select(names: Sequence[str] = (), *, simulated: bool = True) -> Contents:
     # Sorted in Python, because databases differ on how to sort text.
     every_study = sorted(Study.objects.filter(real, wanted), key=lambda s: (s.simulated, s.name))
     every_monitor = sorted(
-        Monitor.objects.filter(real, wanted).select_related("pack"),
+        Monitor.objects.filter(
+            real, (wanted | Q(suite__name__in=names)) if names else wanted
+        ).select_related("pack"),
         key=lambda monitor: (monitor.simulated, monitor.name),
     )
     closed = set(Study.objects.filter(publishable=False, pack__isnull=False).values_list("pack"))
     return Contents(
+        list(suites.latest(names, simulated=simulated)),
         sorted(boards.select_related("version__pack"), key=_newest_version_first),
         [study for study in every_study if study.publishable],
         [monitor for monitor in every_monitor if (monitor.pack_id,) not in closed],
@@ -65,11 +69,12 @@ def gather(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Json:
     steps: list[tuple[str, Callable[[Any], Json], Any]] = [
+        *(("suites", suites.section, each) for each in contents.suites),
         *(("scoreboards", scoreboards.section, each) for each in contents.scoreboards),
         *(("studies", studies.section, each) for each in contents.studies),
         *(("monitors", monitors.section, each) for each in contents.monitors),
     ]
-    parts: Json = {"scoreboards": [], "studies": [], "monitors": []}
+    parts: Json = {"suites": [], "scoreboards": [], "studies": [], "monitors": []}
     for done, (part, section, subject) in enumerate(steps):
         progress(done, len(steps))
         parts[part].append(json.loads(_canonical(section(subject))))
@@ -106,9 +111,9 @@ def _newest_version_first(board: Scoreboard) -> tuple[Any, ...]:
 
 
 def _check_names(names: Sequence[str]) -> None:
-    models: tuple[Any, ...] = (Study, Monitor, StoredPack)
+    models: tuple[Any, ...] = (Study, Monitor, StoredPack, StoredSuite)
     known = {name for model in models for name in model.objects.values_list("name", flat=True)}
     if unknown := [name for name in names if name not in known]:
         listed = ", ".join(sorted(known)[:20])
         advice = f"There are: {listed}." if known else "This site is empty."
-        raise InputError(f"No study, pack or monitor is named {unknown[0]!r}. {advice}")
+        raise InputError(f"No study, pack, suite or monitor is named {unknown[0]!r}. {advice}")

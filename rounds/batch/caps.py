@@ -8,7 +8,8 @@ from django import forms
 from django.db.models import Sum
 
 from assay.errors import InputError
-from rounds.models import Batch, Call
+from assay_site.models import Job
+from rounds.models import Call
 
 DEFAULT_CAP_TOKENS = 2_000_000
 
@@ -29,7 +30,7 @@ class Cap:
         return Cap(max(1, int(self.tokens * part)), self.cost and self.cost * part)
 
 
-def spent_by(job: Batch) -> tuple[int, float]:
+def spent_by(job: Job) -> tuple[int, float]:
     """The tokens and dollars that count against its cap so far."""
     spent = Call.objects.of(job).aggregate(
         tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),

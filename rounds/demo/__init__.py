@@ -9,13 +9,15 @@ from rich.console import RenderableType
 
 from assay_site import jobs
 from packs.store import named
+from packs.suites import suite_from
 from rounds.blind_view import blind_board
 from rounds.board import terminal
 from rounds.decision import NONE, choose
 from rounds.demo import documents, tickets
-from rounds.models import Attempt, Round
+from rounds.models import Attempt, Round, SuiteJob
 from rounds.providers import available_providers
 from rounds.start import start_round
+from rounds.suite_runs import start_suite
 
 SIMULATED_ROUND = ("simulated:careful", "simulated:hasty", "simulated:sloppy")
 STARTED_BY = "the demo"
@@ -27,6 +29,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
     rounds = Round.objects.filter(simulated=True, started_by=STARTED_BY)
     if not rounds.exists():
         _fill()
+    _run_suite()
     documents.populate(by=STARTED_BY)
     tickets.populate(by=STARTED_BY)
     latest = rounds.filter(kind=Round.Kind.BLIND).latest("created")
@@ -57,6 +60,13 @@ def _fill() -> None:
         if round_.kind == Round.Kind.BLIND:
             passing = round_.attempts.filter(outcome="pass").in_order().first()
             choose(round_, passing.label if passing else NONE, by=STARTED_BY)
+
+
+def _run_suite() -> None:
+    """The same request gives the same run, so a second demo adds nothing."""
+    suite = suite_from([named("chore-recurrence"), named("split-the-bill")], "household")
+    run = start_suite(suite, SIMULATED_ROUND, by=STARTED_BY)
+    jobs.wait(SuiteJob.objects.filter(run=run))
 
 
 def _aged(round_: Round, days: int) -> Round:

@@ -1,11 +1,14 @@
 """One attempt's ceilings, held in the same way whichever harness makes it."""
 
+import json
 from dataclasses import dataclass, field, replace
+from functools import partial
 from threading import Lock
 
 from assay.errors import InputError
 from assay_site.jobs import Lease
 from rounds import calls
+from rounds.budget import Budget, CapReached
 from rounds.models import Attempt, Call
 from rounds.outcomes import Stop
 from rounds.providers import (
@@ -50,6 +53,7 @@ class Meter:
 
     def __init__(self, attempt: Attempt, lease: Lease) -> None:
         self.lease, self.policy, self.lock = lease, attempt.round.policy, Lock()
+        self.budget = Budget(attempt, lease) if attempt.paid_by_id else None
         self.turns = [Turn(c.reply, c.results) for c in Call.objects.of(attempt).answered()]
         unsaved = self.turns[attempt.turns :]
         self.seconds = (attempt.seconds or 0.0) + sum(turn.reply.seconds for turn in unsaved)
@@ -75,26 +79,34 @@ class Meter:
         taken = sum(not turn.is_blank for turn in self.turns)
         return Stop.TURNS if taken >= self.policy.max_turns else None
 
-    def ask(self, request: Request, send: Send | None = None) -> Reply:
+    def ask(self, request: Request, send: Send | None = None, size: int = 0) -> Reply:
         """The reply to `request`, capped at the tokens left and recorded before it is sent.
 
-        `send` makes one try of it: a proxy gives its own. Calls from several threads take turns.
-        Raises `CeilingReached` or a `ProviderError`.
+        `send` makes one try of it: a proxy gives its own, with its prompt's `size` in bytes.
+        Calls from several threads take turns. Raises `CeilingReached` or a `ProviderError`.
         """
         with self.lock:
             if stop := self.reached():
                 raise CeilingReached(stop)
             left = min(self.tokens_left, request.max_tokens or self.tokens_left)
+            request = replace(request, max_tokens=left)
+            ask = partial(
+                calls.ask,
+                lease=self.lease,
+                key=_key(len(self.turns) + 1),
+                seconds=self.seconds_left,
+                # Only a silence as long as the whole ceiling is the provider's.
+                silence=self.policy.wall_seconds,
+                send=send,
+            )
             try:
-                reply = calls.ask(
-                    replace(request, max_tokens=left),
-                    self.lease,
-                    _key(len(self.turns) + 1),
-                    seconds=self.seconds_left,
-                    # Only a silence as long as the whole ceiling is the provider's.
-                    silence=self.policy.wall_seconds,
-                    send=send,
-                )
+                if self.budget:
+                    size = size or len(json.dumps([request.messages, request.tools]))
+                    reply = self.budget.spend(request, size, ask)
+                else:
+                    reply = ask(request)
+            except CapReached:  # It goes on from here once its run has a further budget.
+                raise CeilingReached(Stop.INTERRUPTED) from None
             except DeadlinePassed:
                 self.seconds = self.policy.wall_seconds
                 raise CeilingReached(Stop.WALL_CLOCK) from None

@@ -24,16 +24,20 @@ def link_of(run: Run) -> str:
 
 def board(run: Run, *, all_cases: bool = False) -> Output:
     """The first cases on which the systems differ or, with `all_cases`, the first of any."""
-    found, facts = blind_runs.differences(run), _described(run)
-    numbers = found["numbers"]
+    facts = _described(run) | {"complete": not run.problems, "problems": run.problems}
+    lines = [f"The run is not complete. {why} Give the command again." for why in run.problems]
+    if run.is_cut_short:
+        lines.append(f"Nothing is shown until it is. To give up: assay choose {run.short_id} none")
+        return Output(facts, "\n".join(lines), passed=False)
+    found = blind_runs.differences(run)
+    places = found["places"]
     if all_cases:
-        asked = run.generations[0].documents.order_by("number").values_list("number", flat=True)
-        numbers = list(dict.fromkeys([*numbers, *asked.distinct()[:MOST_SHOWN]]))
-    rows = blind_runs.board_rows(run, numbers[:MOST_SHOWN])
+        places = list(dict.fromkeys([*places, *blind_runs.first_places(run, MOST_SHOWN)]))
+    rows = blind_runs.board_rows(run, places[:MOST_SHOWN])
     table = Table("Case", show_lines=True)
     for mark in found["marks"]:
         passed = f"\npassed {mark['passed']:,} of {mark['graded']:,}" * bool(mark["graded"])
-        table.add_column(mark["label"] + passed, overflow="fold")
+        table.add_column(mark["label"] + passed + "\ndropped" * mark["dropped"], overflow="fold")
     for row in rows:
         case = [row.asked or row.name, *(f"Expected: {cell}" for cell in row.expected.values())]
         cells = (
@@ -41,7 +45,6 @@ def board(run: Run, *, all_cases: bool = False) -> Output:
             for label in sorted(run.labels)
         )
         table.add_row(_cell(case), *cells)
-    lines = [f"The run is not complete. {why} Give the command again." for why in run.problems]
     choices = "|".join([*sorted(run.labels), "none"])
     lines.append(f"Choose, and see who was who: assay choose {run.short_id} {choices}")
     lines.append(f"Every case that differs is on the site: {facts['url']}")
@@ -67,6 +70,8 @@ def _cell(texts: list[str]) -> Text:
 
 
 def _described(run: Run) -> dict[str, Any]:
+    if run.suite:
+        return {"run": str(run.pk), "simulated": run.job.simulated, "url": link_of(run)}
     round_ = run.rounds.latest("created")
     return {
         "run": str(run.pk),

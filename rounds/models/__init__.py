@@ -7,3 +7,4 @@ from rounds.models.github import Exposure, IssueEvent, IssueRound
 from rounds.models.rounds import Round
 from rounds.models.runs import Run, RunAnswer
 from rounds.models.scores import Score, Scoreboard
+from rounds.models.suites import StoredSuite, SuiteJob

@@ -68,6 +68,11 @@ class Attempt(Job, Receipted):
     served_by = models.TextField(blank=True, default="")
     #: It may quote the hidden check, so it is for admins alone.
     check_error = models.TextField(blank=True)
+    #: The suite's job whose cap it spends, and the tokens of that held for its call in flight.
+    paid_by = models.ForeignKey(
+        "rounds.SuiteJob", models.SET_NULL, null=True, related_name="attempts"
+    )
+    set_aside = models.PositiveBigIntegerField(default=0)
 
     objects = AttemptQuerySet.as_manager()
 

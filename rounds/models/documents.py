@@ -25,6 +25,8 @@ class Generation(Batch, Receipted):
     #: NULL is every case.
     case_numbers = models.JSONField(null=True, db_column="symbol_ids")
     repeats = models.PositiveIntegerField(default=1)
+    #: Systems that it does not ask, as a race has dropped them.
+    left_out = models.JSONField(default=list)
     prompt_hash = models.CharField(max_length=64)
     #: A hash of all that decides its questions. Blank in a fresh round, which shares no answers.
     plan = models.CharField(max_length=64, blank=True, db_index=True)

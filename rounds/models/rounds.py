@@ -83,6 +83,7 @@ class Round(Conditions):
         ABANDONED = "abandoned", "Abandoned"
         FINISHED = "finished", "Finished"  # Any but a blind round, which has a choice.
         STOPPED = "stopped", "Stopped early"  # A round of plain calls, which can be resumed.
+        SEALED = "sealed", "In a blind run"  # It has ended, and is revealed when its run is.
 
     REVEALED = (Status.DECIDED, Status.ABANDONED, Status.FINISHED)
 

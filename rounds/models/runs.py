@@ -1,3 +1,4 @@
+from functools import cached_property
 from uuid import uuid4
 
 from django.db import models
@@ -5,8 +6,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assay_site.models import CachedAnswer
+from packs.models import PackVersion
+from rounds.models.attempts import Attempt
+from rounds.models.calls import Call, CallQuerySet, job_name
 from rounds.models.documents import Generation
 from rounds.models.rounds import Round, id_starts_with
+
+HIDDEN_PROBLEM = "Some answers are missing. Why is shown with the names."
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -37,7 +43,7 @@ class Run(models.Model):
     labels = models.JSONField(default=dict)
     choice = models.CharField(max_length=8, blank=True)
     revealed_at = models.DateTimeField(null=True)
-    #: Of a run of code packs: what was asked and how far it got, as `suite_runs` records them.
+    #: Of a suite's run, which also has a `job`: what `suite_runs` asked for, and whom it dropped.
     suite = models.JSONField(default=dict)
 
     objects = RunQuerySet.as_manager()
@@ -70,14 +76,62 @@ class Run(models.Model):
         return Generation.objects.filter(round__runs=self).order_by("created")
 
     @property
+    def calls(self) -> CallQuerySet:
+        """Those of all its rounds, whichever run paid for them."""
+        jobs = (self.generations, Attempt.objects.filter(round__runs=self))
+        names = [
+            job_name(rows.model, pk) for rows in jobs for pk in rows.values_list("pk", flat=True)
+        ]
+        return Call.objects.filter(job__in=names)
+
+    @cached_property
+    def versions(self) -> list[PackVersion]:
+        """Its packs. A suite's are in the order of its tasks, whether or not they were begun."""
+        found = PackVersion.objects.select_related("pack")
+        if not self.suite:
+            return list(found.filter(rounds__runs=self).distinct())
+        hashes = [task["hash"] for task in self.suite["tasks"]]
+        by_hash = found.in_bulk(hashes, field_name="hash")
+        return [by_hash[each] for each in hashes]
+
+    @property
+    def size(self) -> int:
+        """The attempts and answers that were asked for."""
+        if not self.suite:
+            return sum(self.rounds.values_list("size", flat=True))
+        each = sum(task["cases"] * len(task["systems"]) for task in self.suite["tasks"])
+        return each * self.suite["terms"]["n"]
+
+    @property
     def has_ended(self) -> bool:
+        if (
+            self.suite
+            and Run.objects.filter(pk=self.pk, job__state__in=Attempt.UNFINISHED).exists()
+        ):
+            return False
         return not self.rounds.filter(status=Round.Status.RUNNING).exists()
 
     @property
+    def is_cut_short(self) -> bool:
+        """It is a suite's, and was stopped or capped before every task had its turn."""
+        return bool(self.suite) and (self.job.capped or self.job.state != self.job.State.DONE)
+
+    @property
     def problems(self) -> list[str]:
-        """Why rounds fell short, if any did."""
-        found = [self.suite.get("problem"), *(job.problem for job in self.generations)]
+        """Why it fell short, if it did. A provider's words would give a blind system away."""
+        errors = set(self.generations.values_list("error", flat=True)) if self.is_blind else set()
+        secret = {error for error in errors if error.startswith("The provider")}
+        found = [job.problem for job in ([self.job] if self.suite else self.generations)]
+        found = [HIDDEN_PROBLEM if any(e in why for e in secret) else why for why in found]
         return list(dict.fromkeys(filter(None, found)))
+
+    def record(self, **facts: object) -> None:
+        """Change what `suite` holds. Call it in a transaction."""
+        self.refresh_from_db(
+            fields=["suite"], from_queryset=Run.objects.select_for_update(no_key=True)
+        )
+        self.suite |= facts
+        self.save(update_fields=["suite"])
 
 
 class RunAnswer(CachedAnswer):

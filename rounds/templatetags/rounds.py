@@ -106,4 +106,4 @@ def run_of(round_: Round) -> Run | None:
 def latest_runs(pack: StoredPack) -> QuerySet[Run]:
     runs = Run.objects.filter(rounds__pack=pack).order_by("-created")
     simulated = Count("rounds", filter=Q(rounds__simulated=True))
-    return runs.annotate(size=Sum("rounds__size"), simulated=simulated)[:8]
+    return runs.annotate(outputs=Sum("rounds__size"), simulated=simulated)[:8]

@@ -4,7 +4,7 @@ from functools import partial
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -14,7 +14,7 @@ from assay_site.pagination import paged
 from rounds import reruns
 from rounds.blind_view import blind_board, check_errors, heading, progress
 from rounds.errors import provider_errors
-from rounds.models import Round
+from rounds.models import Round, Run
 from rounds.scoreboard.summary import summarise_round
 from rounds.views.generation import round_page
 from rounds.views.scoreboard import asked_k, rates_context
@@ -28,6 +28,8 @@ def show(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round.objects.select_related("pack", "version"), pk=round_id)
     if not round_.has_attempts:
         return round_page(request, round_)
+    if blind := Run.objects.hiding(round_.pk):
+        return redirect(blind)
     if "HX-Request" in request.headers and round_.status != Round.Status.RUNNING:
         return HttpResponseClientRefresh()
     if round_.status == Round.Status.RUNNING:

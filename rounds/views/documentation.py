@@ -74,6 +74,6 @@ def generate(request: HttpRequest, name: str) -> HttpResponse:
 @requires(Role.VIEWER)
 @require_safe
 def download(request: HttpRequest, round_id: UUID) -> FileResponse:
-    generation = get_object_or_404(Generation, round=round_id)
+    generation = get_object_or_404(Generation, round=round_id, corpus__isnull=False)
     round_ = generation.round
     return folders.download(f"{round_.pack.name}-{round_.short_id}", markdown(generation))

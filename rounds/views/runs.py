@@ -18,11 +18,13 @@ from assay_site.comparison.question import WINDOW, page_number
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import PAGE_SIZE, Page
 from packs.kinds import kind_named
-from rounds import blind_runs, grades
+from rounds import blind_runs, grades, suite_notes
 from rounds.batch.caps import CapForm
 from rounds.models import Attempt, Document, Generation, Run
 from rounds.run_answers import Answer, answer
 from rounds.runs import resume_run
+from rounds.suite_job import stop_own_work
+from rounds.views.suites import ModelsForm
 
 #: A run of no more outputs than this lists them all, as a trial needs.
 FEW_OUTPUTS = 60
@@ -34,20 +36,23 @@ def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     context, has_ended = _about(run), run.has_ended
     batches = list(run.generations.defer("case_numbers"))
-    found = answer(run, Question.of(request)) if has_ended else Answer(None)
+    is_shown = has_ended and not (run.is_blind and run.is_cut_short)
+    found = answer(run, Question.of(request)) if is_shown else Answer(None)
     context |= {"has_ended": has_ended, "answer": found, "batches": batches}
     if not has_ended:
-        ended = Attempt.objects.filter(round__runs=run).exclude(state__in=Attempt.UNFINISHED)
-        context["done"] = ended.count() + sum(job.progress_done for job in batches)
-    elif short := [job for job in batches if job.can_resume]:
+        context |= _progress(run, batches)
+    elif short := [job for job in ([run.job] if run.suite else batches) if job.can_resume]:
         budget = {"max_tokens": short[0].max_tokens, "max_cost": short[0].max_cost}
         context["resume_form"] = CapForm(initial=budget, auto_id="resume_%s")
     if run.is_blind:
         context["page"] = _board_page(request, run, found.value) if found.value else None
     elif has_ended:
         context |= page_context(request, found.value, reverse("rounds:outputs", args=[run.pk]))
-        context["outputs"] = _few_outputs(run) if context["size"] <= FEW_OUTPUTS else ()
-        context["trial"] = _trial(run)
+        is_few = context["size"] <= FEW_OUTPUTS and context["version"]
+        context |= {"outputs": _few_outputs(run) if is_few else (), "trial": _trial(run)}
+        if run.suite:
+            context |= {"tasks": suite_notes.tasks(run), "race": list(suite_notes.race_notes(run))}
+            context["add_form"] = None if run.suite["terms"]["fresh"] else ModelsForm()
     kind = context["version"].kind if context["version"] else "runs"
     return render(request, [f"rounds/{kind}/run.html", "rounds/runs/run.html"], context)
 
@@ -55,23 +60,34 @@ def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def _about(run: Run) -> dict[str, Any]:
     """`version` is that of the run's only pack, and None for a suite."""
     rounds = list(run.rounds.select_related("version__pack").order_by("created"))
-    versions = {round_.version for round_ in rounds}
-    packs = f"{len(run.suite.get('tasks', versions))} packs"
-    is_one = len(versions) == 1 == len(run.suite.get("tasks", versions))
+    version = run.versions[0] if len(run.versions) == 1 else None
     return {
         "run": run,
         "rounds": rounds,
-        "version": rounds[0].version if is_one else None,
-        "title": rounds[0].version.name if is_one else run.suite.get("name") or packs,
-        "simulated": any(round_.simulated for round_ in rounds),
-        "size": sum(round_.size for round_ in rounds),
+        "version": version,
+        "title": run.suite.get("name") or run.versions[0].name,
+        "simulated": run.job.simulated if run.suite else any(each.simulated for each in rounds),
+        "size": run.size,
     }
+
+
+def _progress(run: Run, batches: list[Generation]) -> dict[str, Any]:
+    if not run.suite:
+        done = sum(job.progress_done for job in batches)
+        return {"done": done, "doing": "Answering" if done < run.size else "Grading"}
+    job = run.job
+    doing = "Running" if job.progress_total else "Validating the packs"
+    if job.state == job.State.QUEUED:
+        doing = "Waiting for a worker"
+    elif job.error or job.has_ended:
+        doing = "Stopping"
+    return {"done": job.progress_done, "size": job.progress_total or run.size, "doing": doing}
 
 
 def _board_page(request: HttpRequest, run: Run, board: dict[str, Any]) -> Page:
     number = page_number(request, "page")
     start = (number - 1) * PAGE_SIZE % WINDOW
-    rows = blind_runs.board_rows(run, board["numbers"][start : start + PAGE_SIZE])
+    rows = blind_runs.board_rows(run, board["places"][start : start + PAGE_SIZE])
     return Page(rows, number, has_next=number * PAGE_SIZE < board["differing"], query="")
 
 
@@ -85,7 +101,7 @@ def _trial(run: Run) -> Generation | None:
     batches = run.generations.defer("case_numbers")
     return (
         batches.filter(is_sent=False, case_numbers__isnull=False).first()
-        if run.rounds.count() == 1
+        if not run.suite and run.rounds.count() == 1
         else None
     )
 
@@ -151,6 +167,8 @@ def resume(request: HttpRequest, run_id: UUID) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    if sum(jobs.stop(job) for job in run.generations):
+    if sum(jobs.stop(job) for job in ([run.job] if run.suite else run.generations)):
         LogEntry.record(request.user, "stopped", run)
+    if run.suite:  # Its job may be busy making an attempt itself.
+        stop_own_work(run.job)
     return redirect(run)

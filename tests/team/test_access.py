@@ -25,7 +25,8 @@ RULES = {
     (Role.VIEWER, Role.VIEWER): {"site": "account"},
     (Role.VIEWER, Role.MAINTAINER): {
         "packs": "list detail versions version files corpus skipped-files symbol",
-        "rounds": "list round transcript patch scoreboard scores document documents run outputs",
+        "rounds": """list round transcript patch scoreboard scores document documents run outputs
+            suites suite""",
         "rating": """studies study items item raters skips disagreements setup rubric judges
             judge-run export score-pack scores document""",
         "portal": "home",
@@ -37,7 +38,7 @@ RULES = {
     (Role.MAINTAINER, Role.MAINTAINER): {
         "packs": "build-corpus",
         "rounds": """new choose abandon again generate resume stop dataset run-all run-choose
-            run-resume run-stop""",
+            run-resume run-stop run-add new-suite""",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
             edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
             resume-scoring clarify judge-ask-again""",

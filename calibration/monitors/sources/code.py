@@ -1,6 +1,7 @@
 """A code pack: repeats of the pack give each model's pass rate."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 from django.db.models import QuerySet
@@ -62,7 +63,7 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
             lease.update(work=work)
     receipt = Receipt.total(attempt.receipt for attempt in attempts)
     note = f"The budget cap stopped it after {before} of {wanted} attempts." * (before < wanted)
-    reading = _reading(run, attempts.counted(), work["models"], work["stamps"])
+    reading = reading_of(run, attempts.counted(), work["models"], work["stamps"])
     return Measured(reading, receipt.output_tokens, receipt.cost, note)
 
 
@@ -81,12 +82,20 @@ def _affordable(monitor: Monitor, version: PackVersion, done: list[Attempt], mod
     return min(room, int((monitor.max_cost - sum(costs)) / (max(costs) * models)))
 
 
-def _reading(
-    run: MonitorRun, attempts: QuerySet[Attempt], models: list[str], stamps: dict[str, str]
+def _attempt_name(attempt: Attempt, system: str) -> str:
+    return f"attempt {attempt.label} of repeat {attempt.round_id.hex[:8]}"
+
+
+def reading_of(
+    run: MonitorRun,
+    attempts: QuerySet[Attempt],
+    models: list[str],
+    stamps: dict[str, str],
+    name_of: Callable[[Attempt, str], str] = _attempt_name,
 ) -> Reading:
+    """A pass rate for each of `models`. `name_of` says which item an attempt by one of them is."""
     rows = list(attempts.order_by("round__created", "position"))
-    names = {a: f"attempt {a.label} of repeat {a.round_id.hex[:8]}" for a in rows}
-    runs, failures = {}, []
+    runs, links, failures = {}, {}, []
     for model, system in zip(models, parse_systems(models), strict=True):
         own = [
             attempt
@@ -96,6 +105,9 @@ def _reading(
         ]
         if agents := sorted({attempt.harness for attempt in own} - {"loop"}):
             stamps = stamps | {f"agent behind {model}"[:200]: ", ".join(agents)[:200]}
+        names = {attempt: name_of(attempt, model) for attempt in own}
+        for attempt in sorted(own, key=lambda a: a.outcome == Outcome.FAIL):  # A failure is shown.
+            links[names[attempt]] = attempt.get_absolute_url()
         judged = [attempt for attempt in own if attempt.is_judged]
         passes = [attempt.outcome == Outcome.PASS for attempt in judged]
         scored = Run.of_scores(run.label, passes, [names[a] for a in judged])
@@ -105,7 +117,6 @@ def _reading(
         if not judged:
             cause = next((a.provider_error for a in own if a.provider_error), "")[:300]
             failures.append(f"No attempt by {model} could be checked. {cause}".strip())
-    links = {name: attempt.get_absolute_url() for attempt, name in names.items()}
     return Reading(run.label, runs, stamps, links, failure=" ".join(failures)[:2000])
 
 

@@ -1,5 +1,6 @@
 """The metering proxy: it holds the key, and lets an agent call one model within its ceilings."""
 
+import json
 from dataclasses import replace
 from functools import partial
 from time import monotonic
@@ -82,7 +83,8 @@ class Proxy:
         request = Request(self.model, [], max_tokens=bodies.own_limit(exchange.body))
         began = monotonic()
         try:
-            self.meter.ask(request, partial(self._send, api, exchange))
+            size = len(json.dumps(exchange.body))
+            self.meter.ask(request, partial(self._send, api, exchange), size)
         except SetupFault:
             raise
         except HungUp as error:

@@ -8,22 +8,23 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay.tables import read_table
-from assay_site import comparison_flags
+from assay_site import comparison_flags, jobs
 from assay_site.commands import AssayCommand, Output
+from assay_site.jobs.dispatch import INTERRUPTED
 from assay_site.plurals import count
 from packs.kinds import kind_named
 from packs.models import PackVersion
-from packs.store import require_valid
-from packs.suites import suite_of
-from rounds import runs, suite_runs
+from packs.store import is_known, require_valid
+from packs.suites import Suite, suite_of
+from rounds import runs, suite_notes
 from rounds.batch import caps
 from rounds.figures import spending
-from rounds.management.run_board import link_of
+from rounds.management.run_board import board, link_of
 from rounds.management.run_comparison import compared
-from rounds.models import Attempt, Call, Document, Generation, Run
-from rounds.models.calls import job_name
+from rounds.models import Attempt, Document, Generation, Run, StoredSuite, SuiteJob
 from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
 from rounds.start import Sent
+from rounds.suite_runs import Terms, start_suite
 
 
 class Command(AssayCommand):
@@ -34,13 +35,12 @@ class Command(AssayCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add(
-            "packs", metavar="PACK", nargs="*", help="a pack's folder or name, or a folder of packs"
-        )
+        add("packs", metavar="PACK", nargs="*", help="a pack or a suite, by its folder or its name")
         add("--models", "--model", metavar="A,B", action="append", help="provider:name of each")
         add("--n", "-n", type=int, metavar="N", help="answer each case N times")
         add("--limit", type=int, metavar="N", help="only the first N cases of each pack")
-        add("--race", action="store_true", help="code packs: drop a model that is clearly worse")
+        add("--race", action="store_true", help="drop a system once it is clearly worse")
+        add("--blind", action="store_true", help="show letters for names until you choose one")
         add("--fresh", action="store_true", help="ask again for outputs that are stored")
         add("--resume", metavar="RUN", help="go on with this run, as one that was --fresh needs")
         add(
@@ -58,12 +58,15 @@ class Command(AssayCommand):
         comparison_flags.check_flags(options)
         began = timezone.now()
         run = self.resumed(options) if options.resume else self.started(options)
-        if run.suite:
-            with self.progress("Tasks") as tell:
-                suite_runs.advance(run, caps.from_flags(options), tell)
+        if run.suite:  # If it joined a job whose process then died, it takes that up itself.
+            label = run.suite["name"] or run.versions[0].name
+            jobs.finish(partial(_revived, run, options), partial(self.wait, label=label))
+            run = Run.objects.get(pk=run.pk)
         for job in run.generations.select_related("round__pack"):
             self.wait(Generation.objects.filter(pk=job.pk), job.round.pack.name)
         self.wait(Attempt.objects.filter(round__runs=run), "Attempts")
+        if run.is_blind:
+            return board(run)
         facts, lines = _account(run, began, is_fresh=options.fresh or bool(options.resume))
         output = compared(run, options, lines)
         return Output(facts | output.data, output.display, output.passed and facts["complete"])
@@ -71,46 +74,59 @@ class Command(AssayCommand):
     def started(self, options: Namespace) -> Run:
         if not options.packs:
             raise InputError("Name a pack. `assay init NAME --dataset FILE` writes one.")
-        suite = suite_of(options.packs, self.note)
-        versions = suite.versions
-        sent, cap = _sent(options.outputs, versions[0]), caps.from_flags(options)
+        suite = self.suite(options.packs)
+        versions, version = suite.versions, suite.versions[0]
+        is_suite = suite.name or options.race or options.blind
+        is_suite = is_suite or kind_named(version.kind).in_workspace
+        if options.outputs and is_suite:
+            raise InputError(
+                "Outputs belong to one dataset's cases, and are neither raced nor run blind here. "
+                "Name that pack alone."
+            )
+        if options.blind and (options.baseline or options.gate):
+            raise InputError("A blind run names no system, so it has no baseline and no gate.")
+        sent, cap = _sent(options.outputs, version), caps.from_flags(options)
         systems = list(sent)
-        for version in versions if options.models or not sent else ():
-            systems += (own := runs.systems_of(version, options.models))
+        for each in versions if options.models or not sent else ():
+            systems += (own := runs.systems_of(each, options.models))
             if clash := set(own) & set(sent):
                 raise InputError(f"{min(clash)} names both a model and sent outputs. Rename those.")
         if options.baseline:
             runs.baseline_among(options.baseline, systems)
-        is_code = not sent and all(kind_named(version.kind).in_workspace for version in versions)
-        if options.race and not is_code:
-            raise InputError("--race takes code packs only.")
-        if options.limit is not None and is_code:
-            raise InputError("--limit picks a pack's cases, and a code pack has one. Leave it out.")
-        start = partial(
-            runs.start_run, limit=options.limit, cap=cap, fresh=options.fresh, sent=sent
-        )
         with self.progress("Validating"):
-            for version in versions:
-                runs.require_gradable(version)
-                require_valid(version)
-        if is_code:
-            how = {"race": options.race, "fresh": options.fresh, "max_tokens": options.reply_tokens}
-            run = suite_runs.plan_run(suite, options.models, options.n, **how)
+            for each in versions:
+                runs.require_gradable(each)
+                require_valid(each)
+        how = {"limit": options.limit, "fresh": options.fresh, "max_tokens": options.reply_tokens}
+        if is_suite:
+            n = 1 if options.n is None else options.n
+            terms = Terms(n, race=options.race, blind=options.blind, **how)
+            run = start_suite(suite, options.models, terms, cap=cap)
         else:
-            for note in suite.notes:
-                self.note(note)
-            run = start(versions, options.models, options.n, max_tokens=options.reply_tokens)
+            run = runs.start_run(versions, options.models, options.n, cap=cap, sent=sent, **how)
         self.note(f"Working on {run}.")
         return run
 
+    def suite(self, names: list[str]) -> Suite:
+        """A folder or a pack of that name comes before a stored suite."""
+        is_free = len(names) == 1 and not (Path(names[0]).exists() or is_known(names[0]))
+        stored = StoredSuite.objects.filter(name=names[0]).first() if is_free else None
+        return stored.load() if stored else suite_of(names, self.note)
+
     def resumed(self, options: Namespace) -> Run:
-        own = ("packs", "models", "n", "limit", "fresh", "race", "outputs", "reply_tokens")
+        own = ("packs", "models", "n", "limit", "fresh", "race", "blind", "outputs", "reply_tokens")
         if any(getattr(options, name) for name in own):
             raise InputError("--resume goes on with a run's own packs and models. Leave them out.")
         if not (run := Run.objects.named(options.resume)):
             raise InputError(f"There is no run {options.resume!r}. Use the id that it printed.")
         runs.resume_run(run, caps.from_flags(options))
         return run
+
+
+def _revived(run: Run, options: Namespace) -> SuiteJob:
+    if SuiteJob.objects.filter(run=run, error=INTERRUPTED).exists():
+        runs.resume_run(run, caps.from_flags(options))
+    return run.job
 
 
 def _sent(given: list[str], version: PackVersion) -> Sent:
@@ -126,17 +142,12 @@ def _sent(given: list[str], version: PackVersion) -> Sent:
 
 def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any], list[str]]:
     """What this command paid for, and what is left to do."""
-    jobs = list(run.generations)
-    attempts = Attempt.objects.filter(round__runs=run).values_list("pk", flat=True)
-    names = [job_name(Generation, job.pk) for job in jobs] + [
-        job_name(Attempt, a) for a in attempts
-    ]
-    spent = Call.objects.filter(job__in=names, sent__gte=began)
+    batches, spent = list(run.generations), run.calls.filter(sent__gte=began)
     calls, receipt, problems = spent.billed().count(), spent.receipt(), run.problems
     lines = [
         f"{count(calls, 'new call')}. {spending(receipt)}" if calls else "No new call was made."
     ]
-    outputs = Document.objects.filter(generation__in=jobs, call__sent__lt=began)
+    outputs = Document.objects.filter(generation__in=batches, call__sent__lt=began)
     earlier = Attempt.objects.filter(round__runs=run, finished__lt=began)
     if reused := outputs.count() + earlier.count():
         lines.append(f"Reused: {count(reused, 'stored output')}. To ask again, add --fresh.")
@@ -145,14 +156,17 @@ def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any],
         lines.append(f"The run is not complete. {' '.join(problems)} To go on: {how}")
     lines.append(f"To see this again: assay compare {run.short_id}")
     lines.append(f"To read the outputs, or send them to people: {link_of(run)}")
-    facts = {
+    facts: dict[str, Any] = {
         "run": str(run.pk),
         "url": link_of(run),
         "rounds": [str(pk) for pk in run.rounds.order_by("created").values_list("pk", flat=True)],
         "complete": not problems,
-        "capped": any(job.capped for job in jobs) or suite_runs.CAPPED in " ".join(problems),
+        "capped": run.job.capped if run.suite else any(job.capped for job in batches),
         "problems": problems,
         "calls": calls,
         "receipt": receipt.as_json(),
     }
-    return facts | ({"suite": run.suite} if run.suite else {}), lines
+    if run.suite:
+        shown = ("name", "version", "flagged", "dropped", "saved")
+        facts["suite"] = {key: run.suite[key] for key in shown} | {"tasks": suite_notes.tasks(run)}
+    return facts, lines

@@ -143,7 +143,8 @@ def test_a_python_grader_and_a_code_pack_share_a_run(assay, sums, endpoint):
     ran = assay("eval", pack, "split-the-bill", *RIGHT, "--limit", "4")
     assert [ran.json["systems"][0]["score"][key] for key in ("value", "n")] == [0.75, 4]
     assert "ZeroDivisionError" in ran.out
-    assert assay("eval", pack, "split-the-bill", *RIGHT, "--max-cost", "1").status == 2
+    again = assay("eval", pack, "split-the-bill", *RIGHT, "--limit", "4", "--max-cost", "1")
+    assert (again.status, again.json["calls"]) == (0, 0)
 
 
 JUDGE = '[[grader]]\ntype = "judge"\nmodel = "openai:judge"\nrubric = "Is it {}?"\n'
