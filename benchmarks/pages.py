@@ -4,17 +4,20 @@ taskset -c 1 python -m benchmarks.pages [--databases postgresql://.../EMPTY post
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import django
 
-SMALL, LARGE = (10_000, 100), (1_000_000, 10_000)
+#: Ratings, and both rounds and a dataset's cases.
+SMALL = (10_000, 100)
 TARGET = 2
 TRIALS = 15
 
@@ -37,12 +40,15 @@ def site(home: Path, database: str) -> Callable[..., Any]:
     return lambda *call: process.submit(in_site, *call).result()
 
 
-def compare(small: Callable[..., Any], large: Callable[..., Any]) -> None:
-    rows = []
-    for kind, path in small("pages"):
-        queries = [side("settle", path) for side in (small, large)]
+def compare(
+    small: Callable[..., Any], large: Callable[..., Any], pages: list[list[str]], loads: int
+) -> None:
+    rows, names = [], list(zip(small("own_names"), large("own_names"), strict=True))
+    for kind, path in pages:
+        sides = [(small, path), (large, reduce(lambda p, pair: p.replace(*pair), names, path))]
+        queries = [side("settle", own) for side, own in sides]
         # By turns, so that both sites meet the same noise, and the best of each.
-        trials = [[side("seconds", path) for side in (small, large)] for _ in range(TRIALS)]
+        trials = [[side("seconds", own) for side, own in sides] for _ in range(loads)]
         before, after = map(min, zip(*trials, strict=True))
         rows.append((after / before, kind, before, after, *queries))
     missed = 0
@@ -58,6 +64,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--databases", nargs=2, default=["", ""], metavar="URL")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the sites here, once")
+    parser.add_argument("--times", type=int, default=100, help="how much larger the large site is")
+    parser.add_argument("--loads", type=int, default=TRIALS, help="of each page, for the best")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
@@ -71,8 +79,10 @@ def main() -> None:
             small("command", "backup", backup)
             large("command", "restore", backup)
             small("grow", *SMALL)
-            large("grow", *LARGE)
-        compare(small, large)
+            large("grow", *(size * options.times for size in SMALL))
+        if not (listing := folder / "pages.json").exists():
+            listing.write_text(json.dumps(small("pages")))
+        compare(small, large, json.loads(listing.read_text()), options.loads)
 
 
 if __name__ == "__main__":

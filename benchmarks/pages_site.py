@@ -1,12 +1,11 @@
 """One of the two sites of `benchmarks.pages`, in a process of its own."""
 
-import copy
 import io
 import time
 from contextlib import redirect_stdout
+from dataclasses import asdict
 from datetime import timedelta
 from functools import cache
-from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
@@ -20,12 +19,24 @@ from assay_site.jobs.dispatch import job_models
 from assay_site.models import LogEntry, Role, User
 from benchmarks.calibrate import write_study
 from benchmarks.crawler import crawl, kind_of
+from packs.loader import load_pack
+from packs.store import store
 from rating.models import Study
 from rating.queue import members
-from rounds.models import Attempt, Round
-from rounds.scoreboard.counter import count
+from rounds.demo.history import twin
+from rounds.models import Attempt, Round, Run, Score, Scoreboard
+from rounds.runs import start_run
+from rounds.scoreboard.counter import by_model, conditions_of
+from rounds.scoreboard.tally import Tally
 
-STUDY = "big"
+STUDY, DATASET = "big", "sums"
+MANIFEST = f"""
+name = "{DATASET}"
+version = "1"
+kind = "dataset"
+dataset.file = "cases.csv"
+grader = [{{ type = "number", expected = "answer" }}]
+"""
 
 
 def command(*arguments: object) -> None:
@@ -36,6 +47,7 @@ def command(*arguments: object) -> None:
 
 def grow(ratings: int, rounds: int) -> None:
     folder = settings.ASSAY_HOME
+    _run_dataset(cases=rounds)
     write_study(folder, ratings)
     command("import", STUDY, folder / "ratings.csv", "--items", folder / "items.csv")
     study = Study.objects.get(name=STUDY)
@@ -52,27 +64,52 @@ def _vacuum() -> None:
             cursor.execute("VACUUM ANALYZE")
 
 
+def _run_dataset(cases: int) -> None:
+    """A dataset pack of so many sums, and a run of three systems' outputs for it."""
+    folder = settings.ASSAY_HOME / DATASET
+    folder.mkdir()
+    rows = "".join(f"c{n},What is {n} + 1?,{n + 1}\n" for n in range(cases))
+    (folder / "cases.csv").write_text(f"id,question,answer\n{rows}")
+    (folder / "brief.md").write_text("{{question}}")
+    (folder / "pack.toml").write_text(MANIFEST)
+    sent = {
+        f"app-{period}": {n: [str(n + bool(n % period))] for n in range(cases)}
+        for period in (3, 5, 7)
+    }
+    with jobs.run_here():
+        jobs.wait(start_run([store(load_pack(folder))], sent=sent).generations)
+
+
+@transaction.atomic
 def _copy_rounds(rounds: int) -> None:
-    """Copies of a decided round, spread over the year before it."""
-    decided = Round.objects.filter(status=Round.Status.DECIDED).latest("created")
-    attempts = list(decided.attempts.all())
-    for number in range(rounds):
-        created = decided.created - timedelta(days=365) * (rounds - number) / rounds
-        round_ = _copy(decided, created=created)
-        with transaction.atomic():
-            round_.save(force_insert=True)
-            Attempt.objects.bulk_create(_copy(attempt, round_id=round_.pk) for attempt in attempts)
-            count(round_)
-            LogEntry.record("the benchmark", "chose in", round_)
-        if number == 1000:
-            _vacuum()
+    """Copies of a decided round, spread over the year before it. Every tenth is in a run."""
+    decided = Round.objects.filter(status=Round.Status.DECIDED, runs=None).latest("created")
+    attempts, step = list(decided.attempts.all()), timedelta(days=365) / rounds
+    copies = Round.objects.bulk_create(
+        twin(decided, id=uuid4(), created=decided.created - step * age)
+        for age in range(rounds, 0, -1)
+    )
+    Attempt.objects.bulk_create(
+        twin(attempt, id=uuid4(), round_id=each.pk) for each in copies for attempt in attempts
+    )
+    board = Scoreboard.objects.get(**conditions_of(decided))
+    for model, own in by_model(attempts).items():
+        score = Score.objects.get(scoreboard=board, model=model)
+        tally = Tally(**score.tally)
+        for each in copies:
+            tally.add(own, each.created, score.token_counts)
+        score.tally = asdict(tally)
+        score.save()
+    for each in copies:
+        LogEntry.record("the benchmark", "chose in", each)
+    for each in copies[::10]:
+        Run.objects.create(plan=each.pk.hex, created=each.created).rounds.add(each)
 
 
-def _copy(row: Any, **changes: Any) -> Any:
-    twin = copy.copy(row)
-    for name, value in (changes | {"id": uuid4()}).items():
-        setattr(twin, name, value)
-    return twin
+def own_names() -> list[str]:
+    """The parts of addresses that differ between the two sites."""
+    run = Run.objects.get(rounds__pack__name=DATASET)
+    return [str(run.pk), str(run.rounds.get().pk), run.rounds.get().version.hash]
 
 
 @cache
@@ -100,7 +137,10 @@ def _html(path: str) -> str:
 def pages() -> list[tuple[str, str]]:
     study = Study.objects.get(name=STUDY)
     sections = ["packs", "rounds", "scoreboard", "studies", "calibration", "monitors", "report"]
-    starts = [study.get_absolute_url(), *(f"/{s}/" for s in sections), "/", "/team/people/"]
+    run = Run.objects.get(rounds__pack__name=DATASET)
+    # What has grown comes first, so that it is the example of each kind that it has.
+    starts = [each.get_absolute_url() for each in (study, run, run.rounds.get().pack)]
+    starts += [*(f"/{s}/" for s in sections), "/", "/team/people/", "/account/"]
     found: dict[str, str] = {}
     # Several of a kind, as only some rounds and studies lead to the rest.
     for path, page in crawl(_html, starts, each=8):
