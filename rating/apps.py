@@ -8,3 +8,4 @@ class RatingConfig(AppConfig):
 
     def ready(self) -> None:
         simulated.register("documentation-judge", "rating.demo.documents:judge")
+        simulated.register("totals-judge", "rating.demo.totals:judge")

@@ -10,12 +10,15 @@ from assay_site import jobs
 from calibration.tuner.job import start_tuning
 from rating import rubrics
 from rating.demo import content
+from rating.demo.people import leave_some
 from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.pseudonyms import pseudonym
 
 NAME = "harsh-judges-demo"
 ITEMS = 200
+#: The second writes more of the good replies.
+SYSTEMS = ("simulated:wordy", "simulated:steady")
 #: How many levels too low each judge marks, and its noise.
 JUDGES = {"simulated:harsh-judge": (1.6, 0.7), "simulated:stern-judge": (1.8, 0.9)}
 
@@ -38,7 +41,8 @@ def _study() -> Study:
     for number, quality in enumerate(qualities, 1):
         topic = chance.choice(topics)
         shown = {"input": topic.question, "text": content.reply(topic, quality, 0, chance)}
-        items.append(Item(study=study, key=f"reply-{number:03}", **shown))
+        system = SYSTEMS[quality + number % 3 > 4]
+        items.append(Item(study=study, key=f"reply-{number:03}", system=system, **shown))
     Item.objects.bulk_create(items)
     people = {f"{pseudonym(f'{NAME} {number}')} (simulated)": (0, 0.4) for number in range(3)}
     for name, (lower, noise) in (people | JUDGES).items():
@@ -49,5 +53,5 @@ def _study() -> Study:
             Rating(item=item, criterion=criterion, rater=rater, value=min(max(value, 1), 5))
             for item, value in zip(items, said, strict=True)
         )
-    study.touch()
+    leave_some(study)
     return study

@@ -5,7 +5,7 @@ import random
 from django.db import transaction
 
 from rating import rubrics, sampler
-from rating.demo import content
+from rating.demo import content, people
 from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.pseudonyms import pseudonym
@@ -44,7 +44,7 @@ def make() -> None:
     right = {item.pk: t for item, t in zip(Item.objects.bulk_create(items), truths, strict=True)}
     sampler.draw(study)
     Rating.objects.bulk_create(_ratings(study, criterion, right, chance))
-    study.touch()
+    people.leave_some(study)
 
 
 def _ratings(

@@ -2,16 +2,20 @@
 
 import random
 from collections.abc import Callable
+from functools import partial
 from statistics import NormalDist
 
 from django.db import transaction
 
+from assay_site import jobs
 from assay_site.comparison import Question
 from calibration.models import Prices
 from calibration.systems.pairs import make_pairs
 from calibration.systems.stored import StudySystems
 from rating import rubrics
 from rating.demo import people
+from rating.judges.identity import Judge
+from rating.judges.runs import start_run
 from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.queue import members
@@ -30,13 +34,18 @@ WEAK = ("simulated:medium-new-prompt", "discounts")
 BASELINE = "simulated:medium"
 TOPICS = ("plain", "shipping", "discounts")
 GOODS = ("mugs", "lamps", "notebooks", "cables", "posters", "plants")
-CASES, PAIRS = 150, 60
+JUDGE = "simulated:totals-judge"
+CASES, PAIRS, REVIEWED = 150, 60, 70
 
 
 def populate(show: Callable[[str], None]) -> None:
-    with transaction.atomic():
-        if not Study.objects.filter(name=NAME).exists():
-            _vote(_benchmark())
+    if not Study.objects.filter(name=NAME).exists():
+        with transaction.atomic():
+            source = _benchmark()
+            _review(source)
+            voted = _vote(source)
+        for each in filter(None, (source, voted)):
+            jobs.finish(partial(start_run, each, Judge(JUDGE), repeats=1, only_rated=True))
     study = Study.objects.get(name=NAME)
     if not study.simulated:
         return
@@ -49,7 +58,7 @@ def populate(show: Callable[[str], None]) -> None:
 
 def _benchmark() -> Study:
     chance = random.Random(31)
-    study = Study.objects.create(name=NAME, simulated=True)
+    study = Study.objects.create(name=NAME, simulated=True, sample_size=REVIEWED, raters_per_item=2)
     criterion = Criterion(name="correct", question="Is the total right?", kind="binary")
     criterion.levels = read_levels("binary", "")
     rubrics.publish(study, "", [criterion])
@@ -93,10 +102,21 @@ def _written(topic: str, goods: str, count: int, each: int, slip: int) -> tuple[
     return asked, f"The {goods} cost {count} x ${each} = ${product}.\n{step}Total: ${total}"
 
 
-def _vote(source: Study) -> None:
+def _review(study: Study) -> None:
+    """Simulated people work a sample of the totals out for themselves."""
+    chance = random.Random(33)
+    right = dict(Rating.objects.filter(item__study=study).values_list("item", "value"))
+
+    def opinion(item_id: int, slip: float) -> float:
+        return float(bool(right[item_id]) != (chance.random() < slip))
+
+    people.rate(members.invite(study), [0.02, 0.04], opinion, chance)
+
+
+def _vote(source: Study) -> Study | None:
     """Simulated people prefer the right total, and call two alike a tie."""
     if Study.objects.filter(name=f"{NAME}-pairs").exists():
-        return
+        return None
     chance, study = random.Random(32), make_pairs(StudySystems(source), PAIRS).study
     right = Rating.objects.filter(item__study=source, value=1).values_list("item__text", flat=True)
     right_texts, pairs = set(right), study.items.in_bulk()
@@ -110,3 +130,4 @@ def _vote(source: Study) -> None:
         return Criterion.TIE if first == second else Criterion.FIRST if first else Criterion.SECOND
 
     people.rate(members.invite(study), [0.05, 0.1], opinion, chance)
+    return study

@@ -13,6 +13,7 @@ from rating.models import Rater, Rating, Study
 from rating.queue import members
 
 PACK = "chore-recurrence"
+JUDGE = "simulated:code-reader"
 LEFT_TO_RATE = 20
 
 
@@ -30,7 +31,10 @@ def populate(show: Callable[[str], None]) -> None:
 
 
 def _rate_attempts() -> None:
-    """People mostly come to the hidden check's verdict, but now and then miss a wrong row."""
+    """People mostly come to the hidden check's verdict, but now and then miss a wrong row.
+
+    A judge that only reads the code misses many more.
+    """
     pack = StoredPack.objects.filter(name=PACK).first()
     if pack is None or pack.studies.filter(simulated=True).exists():
         return
@@ -44,4 +48,9 @@ def _rate_attempts() -> None:
         slipped = chance.random() < (slip / 3 if passed[item_id] else slip)
         return float(bool(passed[item_id]) != slipped)
 
+    judge = sent.study.raters.create(kind=Rater.Kind.JUDGE, name=JUDGE, model=JUDGE)
+    Rating.objects.bulk_create(
+        Rating(item_id=item, criterion_id=criterion, rater=judge, value=opinion(item, 0.45))
+        for item, criterion in verdicts.order_by("item").values_list("item", "criterion")
+    )
     people.rate(members.invite(sent.study), [0.08, 0.12, 0.2], opinion, chance)

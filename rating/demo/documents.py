@@ -9,6 +9,7 @@ from django.db import transaction
 from assay_site import jobs
 from packs.store import named
 from rating import from_pack
+from rating.demo.people import leave_some
 from rating.documentation import pack_scores
 from rating.documentation.setups import Wish
 from rating.models import Rater, Rating, Scoring, Study
@@ -82,4 +83,4 @@ def _rate(study: Study) -> None:
         for criterion in criteria
         for person in people
     )
-    study.touch()
+    leave_some(study)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.db import transaction
 
 from assay_site import tokens
-from rating.models import Invite, Rater
+from rating.models import Invite, Rater, Rating, Study, Turn
 from rating.pseudonyms import pseudonym
 from rating.queue import answers, members, next_item
 from rating.queue.next_item import Pause
@@ -15,14 +15,17 @@ from rating.screen.sheet import sheet_of
 
 #: Given an item's id and how often this person slips, their rating.
 Opinion = Callable[[int, float], float]
+#: So that a visitor can try rating in any study.
+LEFT_TO_RATE = 8
 
 
 @transaction.atomic
 def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Random) -> None:
-    """One person for each rate of slips. They take turns until the queue is empty."""
+    """One person for each rate of slips. They take turns, and the last leaves some unrated."""
     criteria = list(invite.study.rubric.criteria.all())
     sheet = sheet_of(criteria, "")
     people = {_join(invite, number): slip for number, slip in enumerate(slips)}
+    last, stint = list(people)[-1], invite.study.items.filter(drawn=True).count() - LEFT_TO_RATE
     while people:
         for secret, slip in list(people.items()):
             with open_session(secret, changes_ratings=True) as desk:
@@ -30,10 +33,23 @@ def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Ra
                 if isinstance(turn, Pause):
                     del people[secret]
                     continue
+                if secret == last and turn.number >= stint:
+                    answers.skip(desk, turn, Turn.Reason.UNSURE, "Simulated: I have to stop here.")
+                    del people[secret]
+                    continue
                 seconds = chance.lognormvariate(2.8 - 2.5 * slip, 0.4)
                 values = {criteria[0].pk: opinion(turn.item_id, slip)}
                 answer = answers.Answer(values, order=sheet.order(turn.swapped))
                 answers.rate(desk, turn._replace(handed=turn.handed - seconds), answer)
+
+
+def leave_some(study: Study) -> None:
+    """For ratings made in bulk: take back the last person's last few, and invite others to them."""
+    last = study.raters.filter(kind=Rater.Kind.HUMAN).latest("pk")
+    own = Rating.objects.filter(rater=last)
+    items = sorted(set(own.values_list("item", flat=True)))[-LEFT_TO_RATE:]
+    own.filter(item__in=items).delete()
+    members.invite(study)
 
 
 def _join(invite: Invite, number: int) -> str:

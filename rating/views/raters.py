@@ -39,6 +39,7 @@ def raters(request: HttpRequest, study_id: int) -> HttpResponse:
         "rubric": rubric,
         "result": result,
         "page": page,
+        "has_skips": rubric.turns.filter(state=Turn.State.SKIPPED).exists(),
         "rows": [(rater, measured.get(str(rater.pk))) for rater in page],
         "invites": [(invite, link_to(invite.path, request)) for invite in invites],
         "only_local": works_only_locally(link_to("/", request)),

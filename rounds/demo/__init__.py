@@ -13,7 +13,7 @@ from packs.suites import suite_from
 from rounds.blind_view import blind_board
 from rounds.board import terminal
 from rounds.decision import NONE, choose
-from rounds.demo import documents, tickets
+from rounds.demo import documents, history, tickets
 from rounds.models import Attempt, Round, SuiteJob
 from rounds.providers import available_providers
 from rounds.start import start_round
@@ -49,17 +49,19 @@ def _fill() -> None:
     # It runs alone and first, so that each model gives the first answer of its cycle.
     jobs.wait(start_round(chores, SIMULATED_ROUND, by=STARTED_BY).attempts.all())
     with transaction.atomic():
-        history = [
+        earlier = [
             _aged(start_round(bill, SIMULATED_ROUND, by=STARTED_BY), 22),
             _aged(start_round(bill, SIMULATED_ROUND, 2, by=STARTED_BY), 10),
             _aged(start_round(chores, "simulated:flaky", 2, by=STARTED_BY), 6),
             *(_aged(start_round(chores, SIMULATED_ROUND, by=STARTED_BY), age) for age in DAYS_AGO),
         ]
-    jobs.wait(Attempt.objects.filter(round__in=history))
-    for round_ in history:
+    jobs.wait(Attempt.objects.filter(round__in=earlier))
+    for round_ in earlier:
         if round_.kind == Round.Kind.BLIND:
             passing = round_.attempts.filter(outcome="pass").in_order().first()
             choose(round_, passing.label if passing else NONE, by=STARTED_BY)
+    for version in (bill, chores):
+        history.extend(version, STARTED_BY)
 
 
 def _run_suite() -> None:

@@ -1,5 +1,6 @@
+from calibration.monitors.scoreboards import model_charts
 from rounds import demo
-from rounds.models import Attempt, Round
+from rounds.models import Attempt, Round, Scoreboard
 
 
 def test_the_demo_leaves_history_and_one_round_to_choose_in(background_jobs, viewer, monkeypatch):
@@ -7,7 +8,9 @@ def test_the_demo_leaves_history_and_one_round_to_choose_in(background_jobs, vie
     demo.populate(shown.append)
     count = Attempt.objects.count()
     flaky = Attempt.objects.counted().filter(model="simulated:flaky").order_by("outcome")
-    assert [(a.outcome, bool(a.result.crash)) for a in flaky] == [("fail", True), ("pass", False)]
+    assert {(a.outcome, bool(a.result.crash)) for a in flaky} == {("fail", True), ("pass", False)}
+    for board in Scoreboard.objects.all():
+        assert "cannot_check" not in {each.status for each in model_charts(board, board.updated)}
     waiting = Round.objects.awaiting_choice().get()
     assert waiting.passed >= 1
     assert not Attempt.objects.filter(outcome__endswith="error")
