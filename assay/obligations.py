@@ -16,6 +16,7 @@ from numbers import Real
 from typing import Any, Self
 
 from assay.errors import InputError
+from assay.figures import number
 from assay.results import CannotCheck, Estimate, Verdict, estimate_from_json
 from assay.rulings import Ruling
 
@@ -277,7 +278,7 @@ def compare(first: Ledger, second: Ledger) -> ScoreGap | Refusal:
     sentence = (
         f"Held to the same standard, {first.name or 'the first'} scores {first.score} "
         f"({first.verdict()}) and {second.name or 'the second'} {second.score} "
-        f"({second.verdict()}): a difference of {difference:+.3g}."
+        f"({second.verdict()}): a difference of {'+' * (difference >= 0)}{number(difference, 3)}."
     )
     return ScoreGap(difference, first.digest(), sentence)
 

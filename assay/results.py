@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from assay.figures import interval
+
 Json = dict[str, Any]
 
 
@@ -44,10 +46,7 @@ class Estimate:
 
     def figures(self, *, percent: bool = False, digits: int | None = None) -> tuple[str, str, str]:
         """The value and its two bounds, rounded for reading."""
-        places = (0 if percent else 2) if digits is None else digits
-        scale, unit = (100, "%") if percent else (1, "")
-        value, low, high = (f"{x * scale:z.{places}f}" for x in (self.value, self.low, self.high))
-        return value + unit, low, high
+        return interval(self.value, self.low, self.high, as_percent=percent, places=digits)
 
     def __str__(self) -> str:
         return self.text()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from assay.figures import percent
 from rounds.models import Document
 
 
@@ -11,7 +12,7 @@ def verdict(output: Document) -> str:
         return "Not graded" if output.counts else "Not counted"
     if output.grade.get("no_answer"):
         return "Fail: no answer found"
-    return {1: "Pass", 0: "Fail"}.get(output.value, f"{output.value:.0%}")  # type: ignore[call-overload]
+    return {1: "Pass", 0: "Fail"}.get(output.value, percent(output.value))  # type: ignore[call-overload]
 
 
 def tone(output: Document) -> str:
@@ -25,6 +26,6 @@ def reasons(output: Document) -> Iterator[tuple[str, str]]:
         yield output.get_outcome_display(), blame
     for mark in output.grade.get("graders", ()):
         value = mark["value"]
-        word = {1: "Passed", 0: "Failed", None: "No verdict"}.get(value) or f"Gave {value:.0%}"
+        word = {1: "Passed", 0: "Failed", None: "No verdict"}.get(value) or f"Gave {percent(value)}"
         read = f"It read “{mark['answer']}”." if mark["answer"] else ""
         yield f"{mark['name'].capitalize()} grader", f"{word}. {mark['why'] or read}".strip()

@@ -7,8 +7,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from assay.figures import UNKNOWN, dollars, duration, tokens
 from assay.results import CannotCheck, Estimate
-from rounds.figures import UNKNOWN, dollars, duration, tokens
 from rounds.models import Attempt, Round, Scoreboard
 from rounds.outcomes import Stop
 from rounds.scoreboard.summary import Summary, SystemScore

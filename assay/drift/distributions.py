@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from assay.drift.runs import Floats
+from assay.figures import number
 from assay.results import CannotCheck
 
 FEWEST = 10
@@ -81,9 +82,9 @@ def compare(
 def _names(values: Floats) -> list[str]:
     """The values with as few digits as keep them apart."""
     digits = next(
-        (d for d in range(3, 17) if len({f"{v:.{d}g}" for v in values}) == len(values)), 17
+        (d for d in range(3, 17) if len({number(v, d) for v in values}) == len(values)), 17
     )
-    return [f"{value:.{digits}g}" for value in values]
+    return [number(value, digits) for value in values]
 
 
 def _counts(scores: Floats, cuts: Floats) -> np.ndarray:

@@ -4,12 +4,15 @@ import math
 
 from assay.drift.baseline import Baseline
 from assay.drift.chart import Incident
+from assay.figures import number
 
 
 def figure(value: float, sd: float, rate: float | None, *, change: bool = False) -> str:
     """A level or a change, with the digits that its spread deserves. Rates are percentages."""
     if rate:
         return f"{value / rate * 100:z.1f}" + ("" if change else "%")
+    if not sd and 0 < abs(value) < 0.1:
+        return number(value, 2)
     digits = 1 - math.floor(math.log10(sd / 2)) if sd else 2
     return f"{value:z,.{min(max(digits, 0), 9)}f}"
 

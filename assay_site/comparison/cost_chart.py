@@ -61,7 +61,6 @@ def cost_chart(result: Comparison, basis: str | None) -> CostChart | None:
         "title": {"text": TITLES[basis]},
         "tickprefix": "" if basis == "tokens" else "$",
     }
-    across["exponentformat"] = "none"
     across |= _logarithmic(least, most) if 0 < least * WIDE < most else {"rangemode": "tozero"}
     names = listed([standing.system for standing in best])
     figure = charts.Chart(

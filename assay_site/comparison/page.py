@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.http import urlencode
 
 from assay.comparison import Comparison, Standing
+from assay.figures import number, percent
 from assay.results import Estimate
 from assay.stats.leaderboard.sentences import finding, spent
 from assay_site.comparison.cost_chart import cost_chart
@@ -128,9 +129,9 @@ def _differences(result: Comparison, counts: Row) -> list[dict[str, Any]]:
 def _page(
     request: HttpRequest, name: str, rows: Sequence[Row], total: int, query: str = ""
 ) -> Page:
-    number = page_number(request, name)
-    start = (number - 1) * PAGE_SIZE % WINDOW
-    return Page(list(rows[start : start + PAGE_SIZE]), number, number * PAGE_SIZE < total, query)
+    at = page_number(request, name)
+    start = (at - 1) * PAGE_SIZE % WINDOW
+    return Page(list(rows[start : start + PAGE_SIZE]), at, at * PAGE_SIZE < total, query)
 
 
 @dataclass(frozen=True)
@@ -185,11 +186,11 @@ class _Cells:
             return "No result"
         if self._is_passing and value in (0, 1):
             return "Pass" if value else "Fail"
-        return f"{value:.0%}" if self.result.units.percent else f"{value:.4g}"
+        return percent(value) if self.result.units.percent else number(value)
 
     def _sign(self, value: float | None) -> str:
         words = self._words(value)
-        short = words if value is None or self.result.units.percent else f"{value:.3g}"
+        short = words if value is None or self.result.units.percent else number(value, 3)
         return {"No result": "·", "Pass": "✓", "Fail": "✕"}.get(words, short)
 
     def _shade(self, value: float | None) -> int:

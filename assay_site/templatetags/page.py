@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from assay import figures
 from assay.results import CannotCheck, Estimate, estimate_from_json
 from assay_site import markup
 from assay_site.charts import Chart
@@ -21,6 +22,8 @@ register.filter("written", stringfilter(markup.written))
 register.filter("excerpt", stringfilter(markup.excerpt))
 register.filter("markdown", markup.markdown)
 register.filter("highlight", markup.highlight)
+for written in (figures.number, figures.percent, figures.dollars, figures.tokens, figures.duration):
+    register.filter(written)
 
 VERDICT_TONES = {"PASS": "good", "PROVISIONAL": "warn", "FAIL": "bad", "CANNOT_CHECK": "unknown"}
 
@@ -57,9 +60,20 @@ def chart(figure: Chart) -> SafeString:
     )
 
 
-@register.filter
-def percent(share: float, digits: int = 0) -> str:
-    return f"{share:z.{digits}%}"
+@register.simple_block_tag
+def fold(
+    content: str, name: str, title: str, gist: str = "", *, unfolded: Any = False
+) -> SafeString:
+    """A part of a page under its `title` and a few words of `gist`. `#name` links to it."""
+    return format_html(
+        '<details class="fold"{}><summary><h2>{}</h2> <span class="muted">{}</span></summary>'
+        '<div id="{}">{}</div></details>',
+        " open" if unfolded else "",
+        title,
+        gist,
+        name,
+        content,
+    )
 
 
 @register.inclusion_tag("site/nav_link.html", takes_context=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from assay.figures import number
 from assay.results import Json, estimate_from_json
 from assay_site import charts
 from assay_site.charts import Chart, label
@@ -102,7 +103,8 @@ def scatter(points: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
             "line": {"width": 0},
         },
         "hovertext": [
-            f"People {p['people']:.3g}, judge {p['judge']:.3g}: {p['n']:,} items" for p in points
+            f"People {number(p['people'], 3)}, judge {number(p['judge'], 3)}: {p['n']:,} items"
+            for p in points
         ],
         "hoverinfo": "text",
         "customdata": [link(point=point["bin"]) for point in points],
@@ -130,8 +132,8 @@ def by_length(bins: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
             "mode": "lines+markers",
             "x": [row["length"] for row in bins],
             "y": [row[side] for row in bins],
-            "text": [f"{row['n']:,} items" for row in bins],
-            "hovertemplate": "%{y:.2f} over %{text}<extra></extra>",
+            "text": [f"{number(row[side], 3)} over {row['n']:,} items" for row in bins],
+            "hoverinfo": "text",
             "customdata": [link(length=row["bin"]) for row in bins],
             "yaxis": "y" if same_scale or side == "judge" else "y2",
             **charts.series(index),
@@ -148,8 +150,8 @@ def by_length(bins: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
             "title": {"text": "People"},
         },
     }
-    first, last = bins[0]["judge"], bins[-1]["judge"]
-    words = f"From the shortest band to the longest, the judge goes from {first:.2f} to {last:.2f}."
+    first, last = (number(bins[end]["judge"], 3) for end in (0, -1))
+    words = f"From the shortest band to the longest, the judge goes from {first} to {last}."
     return Chart(words, traces, layout, 260)
 
 

@@ -1,5 +1,6 @@
 """The pages about one judge on one criterion."""
 
+from collections import Counter
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -16,11 +17,18 @@ from assay_site.pagination import paged
 from calibration.audits import charts, lapses, ledger, page_context
 from calibration.audits.conclusion import Row
 from calibration.audits.forms import EntryForm
+from calibration.audits.next_step import next_step
 from calibration.audits.page_context import Address
 from rating.models import Criterion, Rater, Study
 
 NUMBERED = ("judge", "people", "point", "length", "order")
 NAMED = ("system", "group")
+OUTCOMES = {
+    Verdict.FAIL: "failed",
+    Verdict.PROVISIONAL: "undecided",
+    Verdict.PASS: "passed",
+    Verdict.CANNOT_CHECK: "not checked",
+}
 
 
 def _subject(
@@ -56,6 +64,10 @@ def judge(request: HttpRequest, **subject: int) -> HttpResponse:
         books = ledger.Books(address.study, context["calibration"])
         context |= page_context.agreement_charts(address, criterion, row) | {
             "detail_result": detail,
+            "step": next_step(
+                row, address.study.pk, systems=len(context["calibration"]["systems"])
+            ),
+            "bias_tally": _tally(row["findings"][1:]),
             "findings": {finding["name"]: finding for finding in row["findings"]},
             "failed_controls": [c for c in books.controls(row) if c.verdict == Verdict.FAIL],
             "ledger": books.ledger(row).verdict(),
@@ -64,6 +76,12 @@ def judge(request: HttpRequest, **subject: int) -> HttpResponse:
         if detail.value:
             context |= _closer(address, criterion, row, detail.value, context["calibration"])
     return render(request, "calibration/audits/judge.html", context)
+
+
+def _tally(findings: list[Row]) -> str:
+    """As in "1 failed, 2 passed"."""
+    counts = Counter(finding["verdict"] for finding in findings)
+    return ", ".join(f"{counts[v]} {word}" for v, word in OUTCOMES.items() if counts[v])
 
 
 def _closer(

@@ -16,6 +16,7 @@ from assay_site.pagination import paged
 from calibration.audits import charts, page_context, standards
 from calibration.audits.conclusion import conclusion, ranked
 from calibration.audits.forms import MoreRatingsForm, SlicesForm, ThresholdsForm
+from calibration.audits.next_step import next_step
 from calibration.audits.page_context import Address
 from calibration.audits.verdicts import StudyAudit
 from calibration.models import AuditSettings, Headline
@@ -96,7 +97,9 @@ def _overview(
         "forest": charts.forest(lines, title, rule=bar, ceiling=people["ceiling"][statistic]),
     }
     if rows:
-        context |= {"row": rows[0]} | page_context.agreement_charts(address, criterion, rows[0])
+        context |= page_context.agreement_charts(address, criterion, rows[0])
+        context["row"] = rows[0]
+        context["step"] = next_step(rows[0], address.study.pk, systems=len(calibration["systems"]))
     return context
 
 

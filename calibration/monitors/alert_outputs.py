@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import Resolver404, resolve, reverse
 from django.views.decorators.http import require_GET
 
+from assay.figures import number
 from assay_site.access import requires
 from assay_site.comparison import Output, side_by_side
 from assay_site.models import Role
@@ -70,7 +71,7 @@ def outputs(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404("The alert names no such item.")
     series, item = named[wanted]
     text, asked = _read(item.get("url"), series)
-    now = Output(f"Now, in run {item['run']}", text, f"{item['now']:.4g}", item.get("url") or "")
+    now = Output(f"Now, in run {item['run']}", text, number(item["now"]), item.get("url") or "")
     before = _in_baseline(alert.monitor, series, item["item"])
     context = {"alert": alert, "item": item["item"], "asked": asked, "has_before": bool(before)}
     return render(request, "calibration/alerts/outputs.html", context | side_by_side(before, [now]))
@@ -88,7 +89,7 @@ def _in_baseline(monitor: Monitor, series: Json, item: str) -> list[Output]:
             name = max(scores, key=scores.__getitem__)
         if name in scores:
             url, title = point.run.links.get(name, ""), f"In the baseline, run {point.run.label}"
-            return [Output(title, _read(url, series)[0], f"{scores[name]:.4g}", url)]
+            return [Output(title, _read(url, series)[0], number(scores[name]), url)]
     return []
 
 

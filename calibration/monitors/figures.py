@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from assay.drift import Status
+from assay.figures import number
 from assay.results import estimate_from_json
 from assay_site import charts
 from assay_site.charts import Chart, label
@@ -50,9 +51,12 @@ def control_chart(
             "name": title,
             "x": [dot.x for dot in own],
             "y": [None if value is None else shown(value) for value in values],
-            "text": [f"Run {label(dot.run)}, n = {dot.n:,}" for dot in own],
+            "text": [
+                f"Run {label(dot.run)}, n = {dot.n:,}<br>{title}: {number(shown(value or 0))}"
+                for dot, value in zip(own, values, strict=True)
+            ],
             "customdata": [dot.url for dot in own],
-            "hovertemplate": f"%{{text}}<br>{title}: %{{y:.4~g}}<extra></extra>",
+            "hoverinfo": "text",
             "mode": "lines",
         } | style
 

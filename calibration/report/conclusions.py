@@ -1,12 +1,13 @@
 """A report's opening: its answers, its targets, its unwelcome results and what it leaves out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.utils.text import get_text_list
 
 from assay.results import Json, Verdict
+from assay.stats.leaderboard.sentences import listed
 from assay_site.plurals import count
 from calibration.gate_validation.evaluation import WORST_FIRST
 from calibration.report import findings, targets
@@ -37,6 +38,7 @@ def draw(parts: Json, withheld: dict[str, int]) -> Json:
         "sentence": " ".join([*_tallied(tally), *(each["answer"] for each in answers)]) or NOTHING,
         "simulated": simulated,
         "answers": answers,
+        "next_step": _next_step(counted),
         "notes": list(_notes(parts, kinds, withheld)),
         "tally": {status: tally[status] for status in reversed(WORST_FIRST)},
         "targets": sorted(
@@ -63,10 +65,10 @@ def _tallied(tally: Counter[str]) -> Iterator[str]:
 
 
 def _answers(parts: Json) -> Iterator[Json]:
-    compared = [_compared(study) for study in parts["studies"] if study["comparisons"]]
+    compared = [s | {"sentence": ranking(s)} for s in parts["studies"] if s["comparisons"]]
     parts = parts | {"systems": compared}
     for name, question, summarise in (
-        ("suites", "Which model is best over many tasks?", _of_suites),
+        ("suites", "Which model is best over many tasks?", _of_systems),
         ("scoreboards", "Which model can do the task?", _of_scoreboards),
         ("systems", "Which system is better?", _of_systems),
         ("studies", "Can the scores be believed?", _of_studies),
@@ -83,64 +85,90 @@ def _answers(parts: Json) -> Iterator[Json]:
             }
 
 
-def _of_suites(suites: list[Json]) -> str:
-    compared = [each["comparison"] for each in suites if each["comparison"]]
-    clear = sum(
-        bool(own["leader"]) and [each["could_be_best"] for each in own["systems"]].count(True) == 1
-        for own in compared
-        if len(own["systems"]) > 1
-    )
-    return f"In {clear or 'none'} of {len(suites):,} suites, only one system could be best."
+def _next_step(parts: Json) -> str:
+    """The most pressing thing to do, as it follows "Next:"."""
+    monitors, judged = parts["monitors"], [each for each in parts["studies"] if each["judges"]]
+    unsure = [board for board in parts["scoreboards"] if board["comparisons"] and not _leads(board)]
+    close = [each for each in parts["studies"] if each["comparisons"] and not _best(each)]
+    for subjects, step in (
+        (_with(monitors, Verdict.FAIL), "look into the drift in {}."),
+        (_with(judged, Verdict.FAIL), "mend or replace what failed its audit in {}."),
+        (_with(judged, Verdict.PROVISIONAL, Verdict.CANNOT_CHECK), "finish the audit of {}."),
+        (_with(monitors, Verdict.PROVISIONAL, Verdict.CANNOT_CHECK), "check on {}."),
+        (unsure, "run more attempts of {}, to tell the models apart."),
+        (close, "add items to {}, to tell the systems apart."),
+    ):
+        if subjects:
+            return step.format(_named(each["name"] for each in subjects))
+    return "nothing needs mending." if monitors else "make a monitor, to hear if this changes."
+
+
+def _with(subjects: list[Json], *verdicts: Verdict) -> list[Json]:
+    return [each for each in subjects if each["verdict"] in verdicts]
+
+
+def _named(names: Iterable[str]) -> str:
+    return listed(list(dict.fromkeys(names)))
+
+
+def _leads(board: Json) -> bool:
+    return all(each.get("exceeds_noise") for each in board["comparisons"])
 
 
 def _of_scoreboards(boards: list[Json]) -> str:
     contests = [board for board in boards if board["comparisons"]]
-    leaders = Counter(
-        board["models"][0]["model"]
-        for board in contests
-        if all(each.get("exceeds_noise") for each in board["comparisons"])
-    )
     if not contests:
         return f"Each of the {len(boards):,} scoreboards holds one model, so none is compared."
-    if not leaders:
+    if not (won := list(filter(_leads, contests))):
         return "No model yet leads all of its rivals by more than noise."
-    named = [f"{model} on {times:,}" for model, times in leaders.most_common(MOST_DETAILS)]
-    return (
-        f"On {leaders.total():,} of {count(len(contests), 'scoreboard')} with rivals, one model "
-        f"leads by more than noise: {', '.join(named)}."
-    )
+    wins = _named(f"{board['models'][0]['model']} on {board['name']}" for board in won)
+    rest = count(len(contests) - len(won), "other is,others are")
+    return f"The clear leader is {wins}." + f" {rest} too close to call." * (won != contests)
 
 
-def _compared(study: Json) -> Json:
-    """A judge's ranking never stands without its verdict."""
+def ranking(study: Json) -> str:
+    """Which system leads on the first criterion. A judge's ranking never lacks its verdict."""
     first = study["comparisons"][0]
+    on = f"On {first['criterion']}: " * (len(study["comparisons"]) > 1)
     whose = f" {first['opinion']['sentence']}" * (first["opinion"]["kind"] == "judge")
-    return study | first | {"sentence": first["sentence"] + whose}
+    return on + first["sentence"] + whose
 
 
-def _of_systems(studies: list[Json]) -> str:
-    clear = sum(
-        bool(study["leader"]) and sum(each["could_be_best"] for each in study["systems"]) == 1
-        for study in studies
-    )
-    return (
-        f"In {f'{clear:,}' if clear else 'none'} of {len(studies):,} studies that compare systems, "
-        "only one system could be best."
-    )
+def _best(subject: Json) -> str:
+    """A suite's or a study's one system that could be best, unless an unproven judge says so."""
+    first = subject["comparisons"][0] if "comparisons" in subject else subject["comparison"]
+    if not (first and first["leader"] and len(first["systems"]) > 1):
+        return ""
+    opinion = first.get("opinion", {})
+    if opinion.get("kind") == "judge" and opinion["verdict"] != Verdict.PASS:
+        return ""
+    could = [each["system"] for each in first["systems"] if each["could_be_best"]]
+    return could[0] if len(could) == 1 else ""
+
+
+def _of_systems(subjects: list[Json]) -> str:
+    if not (wins := [f"{best} in {each['name']}" for each in subjects if (best := _best(each))]):
+        return f"There is no clear winner yet in {_named(each['name'] for each in subjects)}."
+    rest = len(subjects) - len(wins)
+    unsettled = f" {count(rest, 'other has,others have')} no clear winner." * bool(rest)
+    return f"The best is {_named(wins)}.{unsettled}"
 
 
 def _of_studies(studies: list[Json]) -> str:
-    verdicts = Counter(study["verdict"] for study in studies)
     rest = _rest(
-        verdicts,
+        Counter(study["verdict"] for study in studies),
         {
             Verdict.FAIL: "failed,failed",
             Verdict.PROVISIONAL: "is not proven yet,are not proven yet",
             Verdict.CANNOT_CHECK: "cannot be checked,cannot be checked",
         },
     )
-    passed = f"{verdicts[Verdict.PASS]:,}" if verdicts[Verdict.PASS] else "none"
-    return f"In {passed} of {len(studies):,} studies, every criterion has a judge to believe.{rest}"
+    if not (passed := _with(studies, Verdict.PASS)):
+        return f"No study has passed its audit yet:{rest}"
+    if not rest:
+        return "Every study passed its audit, so their scores can be believed."
+    names = _named(study["name"] for study in passed)
+    return f"The scores can be believed in {names}. Of the other studies,{rest}"
 
 
 def _of_monitors(monitors: list[Json]) -> str:

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
 
 from assay.errors import InputError
+from assay.figures import number
 from assay_site.access import requires
 from assay_site.comparison import (
     Output,
@@ -111,7 +112,9 @@ def _output(item: Item, criterion: Criterion | None, raters: list[int]) -> Outpu
     if criterion and values:
         is_one = len(set(values)) == 1
         result = (
-            criterion.label(values[0]) if is_one else f"Mean of {len(values)}: {fmean(values):.3g}"
+            criterion.label(values[0])
+            if is_one
+            else f"Mean of {len(values)}: {number(fmean(values), 3)}"
         )
     facts = [(name, str(value)) for name, value in item.extra.items()][:MOST_FACTS]
     text = item.code if item.attempt_id and item.code else item.text

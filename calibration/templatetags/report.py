@@ -1,5 +1,6 @@
 """Tags that draw a report's JSON."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,16 +10,16 @@ from assay.comparison import Comparison
 from assay.drift import sentences
 from assay.results import estimate_from_json
 from assay_site.comparison.page import leaderboard
+from assay_site.plurals import count
 from assay_site.templatetags import page
 from calibration.gate_validation.records import weights
-from calibration.report import geometry
-from rounds.figures import dollars
+from calibration.report import conclusions, geometry
 
 Json = Mapping[str, Any]
 
 register = template.Library()
 register.filter("weights", weights)
-register.filter("dollars", dollars)
+register.filter("ranking", conclusions.ranking)
 
 MOST_CHARTS = 8
 TONES = {
@@ -29,9 +30,26 @@ TONES = {
 }
 
 
+@register.filter
+def tone(name: str) -> str:
+    return TONES.get(name, "")
+
+
+@register.filter
+def counted(rows: Sequence[Json], noun: str) -> str:
+    return count(len(rows), noun)
+
+
+@register.filter
+def kinds(findings: Sequence[Json]) -> str:
+    """As in "3 negative, 1 null"."""
+    tally = Counter(each["kind"].replace("unchecked", "not checked") for each in findings)
+    return ", ".join(f"{number:,} {kind}" for kind, number in tally.items()) or "None"
+
+
 @register.inclusion_tag("calibration/report/state.html")
 def state(name: str) -> dict[str, str]:
-    return {"tone": TONES.get(name, ""), "words": words(name).replace("Unchecked", "Not checked")}
+    return {"tone": tone(name), "words": words(name).replace("Unchecked", "Not checked")}
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """Each model's pass rate as the attempts accumulated, with its interval."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from assay import stats
@@ -8,6 +9,9 @@ from assay_site import charts
 from rounds.scoreboard.summary import Summary, SystemScore
 
 MOST_LINES = 6
+#: Around a single moment, Plotly would divide the axis into parts of a millisecond.
+LEAST_MARGIN = timedelta(minutes=5)
+LONE_MARGIN = timedelta(days=3)
 
 
 def over_time(summary: Summary) -> charts.Chart | None:
@@ -21,11 +25,19 @@ def over_time(summary: Summary) -> charts.Chart | None:
         [trace for index, standing in enumerate(shown) for trace in _traces(index, standing)],
         {
             "yaxis": {"range": [-0.03, 1.03], "tickformat": ".0%"},
-            "xaxis": {"type": "date"},
+            "xaxis": _time_axis([point[0] for each in shown for point in each.tally.history]),
             "showlegend": True,
         },
         height=360,
     )
+
+
+def _time_axis(times: list[str]) -> dict[str, Any]:
+    """Days around one round, and whole minutes at the finest around several."""
+    first, last = (datetime.fromisoformat(end(times)).replace(tzinfo=None) for end in (min, max))
+    margin = max((last - first) * 0.04, LEAST_MARGIN) if last > first else LONE_MARGIN
+    ends = [moment.isoformat(timespec="seconds") for moment in (first - margin, last + margin)]
+    return {"type": "date", "range": ends, "hoverformat": "%-d %b %Y, %H:%M UTC"}
 
 
 def _traces(index: int, standing: SystemScore) -> list[dict[str, Any]]:

@@ -10,17 +10,14 @@ from django.utils.safestring import SafeString, mark_safe
 from assay_site.markup import characters
 from packs.dataset.format import Dataset, dataset_of
 from packs.models import PackVersion, StoredPack
-from rounds import figures, grades
+from rounds import grades
 from rounds.batch.caps import CapForm
 from rounds.board.white_space import UNSEEN, sign
 from rounds.models import Batch, Document, Exposure, Round, Run
 from rounds.outcomes import Outcome, Stop
 
 register = template.Library()
-register.filter("dollars", figures.dollars)
-register.filter("tokens", figures.tokens)
 register.filter("reasons", grades.reasons)
-register.filter("duration", figures.duration)
 
 
 @register.inclusion_tag("rounds/batch/resume.html", takes_context=True)

@@ -1,7 +1,7 @@
 // Draws each .chart from the Plotly JSON in its data-figure, in the page's current colours.
 (() => {
   const axis = {
-    automargin: true, fixedrange: true, zeroline: false,
+    automargin: true, fixedrange: true, zeroline: false, exponentformat: "none", separatethousands: true,
     gridcolor: "var(--line)", linecolor: "var(--line)", zerolinecolor: "var(--line-strong)",
     title: { standoff: 10 },
   };
@@ -52,5 +52,6 @@
   document.addEventListener("assay:theme", () => charts().filter((chart) => chart.figure).forEach(draw));
   document.addEventListener("htmx:afterSettle", drawNew);
   document.addEventListener("toggle", drawNew, true);
+  document.addEventListener("assay:unfolded", drawNew);
   drawNew();
 })();

@@ -38,7 +38,7 @@ def page(rf, source, **query):
 def test_the_leaderboard_gives_intervals_ranks_and_the_frontier(rf):
     shown = page(rf, results())
     first, second = (row.get_text(" ", strip=True) for row in shown.table.tbody.select("tr"))
-    assert first == "1 old Best 66.7% [54.1, 77.3] n\xa0=\xa060 ◆ $0.0200"
+    assert first == "1 old Best 66.7% [54.1, 77.3] n\xa0=\xa060 ◆ $0.02"
     assert second.startswith("2 <new> 25.0%")
     frontier = json.loads(shown.select_one(".chart")["data-figure"])["data"][1]
     assert frontier["x"] == pytest.approx([0.01, 0.02])

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -9,9 +10,9 @@ from assay.results import CannotCheck
 from packs.loader import load_pack
 from packs.store import store
 from rounds.decision import choose
-from rounds.figures import dollars
 from rounds.models import Attempt, Scoreboard
 from rounds.providers.scripted import Raw, Say, call, in_order
+from rounds.scoreboard.chart import over_time
 from rounds.scoreboard.summary import Summary, SystemScore, summarise_scoreboard
 from rounds.scoreboard.tally import MOST_POINTS, Tally
 from tests.rounds.packs import RIGHT, WRONG, label_of
@@ -102,14 +103,13 @@ def test_more_rounds_cost_no_more_queries_and_no_attempt_is_read(play, viewer, u
 
 
 @pytest.mark.parametrize(
-    ("cost", "text"),
+    ("seconds", "ends"),
     [
-        (None, "unknown"),
-        (0, "$0.00"),
-        (0.5, "$0.50"),
-        (0.0000042, "$0.0000042"),
-        (1200, "$1,200.00"),
+        ([0], ["2025-12-29T00:00:00", "2026-01-04T00:00:00"]),
+        ([0, 1], ["2025-12-31T23:55:00", "2026-01-01T00:05:01"]),
     ],
 )
-def test_a_small_cost_never_reads_as_zero(cost, text):
-    assert dollars(cost) == text
+def test_the_time_axis_never_counts_in_parts_of_a_second(seconds, ends):
+    history = [[f"2026-01-01T00:00:0{second}+00:00", 1, 1] for second in seconds]
+    standing = SystemScore("m", Tally({"pass": len(history)}, history=history), 1)
+    assert over_time(SimpleNamespace(standings=[standing])).layout["xaxis"]["range"] == ends

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from assay import figures
 from assay.results import CannotCheck, Estimate
 from assay.stats.intervals import Result
 from assay.stats.leaderboard.rows import Difference, Standing
@@ -40,7 +41,7 @@ class Units:
         """A margin, as "2 points"."""
         if self.in_points:
             return f"{size * 100:g} point{'' if math.isclose(size, 0.01) else 's'}"
-        return f"{size:g}"
+        return figures.number(size, 6)
 
     def count(self, number: int, adjective: str = "") -> str:
         return counted(number, f"{adjective} {self.noun}".strip())
@@ -58,11 +59,9 @@ def listed(names: Sequence[str]) -> str:
 
 def spent(amount: float | None, basis: str | None = "cost") -> str:
     """A cost to three figures or to the cent, or a number of tokens."""
-    if amount is None:
-        return "unknown"
-    if basis == "tokens":
-        return f"{amount:,.0f} tokens"
-    return f"${amount:,.{max(2, 2 - math.floor(math.log10(amount))) if amount else 2}f}"
+    if basis == "tokens" and amount is not None:
+        return f"{figures.number(amount, 1)} tokens"
+    return figures.dollars(amount)
 
 
 def cheapest(systems: Sequence[Standing], basis: str | None) -> Standing | None:

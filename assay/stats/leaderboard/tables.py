@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from assay.figures import number
 from assay.results import Estimate
 from assay.stats.leaderboard.layout import Section
 from assay.stats.leaderboard.rows import Change, Difference, Standing
@@ -74,7 +75,7 @@ def differences(
 def changed(title: str, changes: Sequence[Change]) -> Section:
     shown = sorted(changes, key=lambda change: -abs(change.after - change.before))[:MOST_CHANGES]
     part = f", of which {len(shown)} are shown" if len(changes) > len(shown) else ""
-    rows = [[c.system, c.item, f"{c.before:.4g}", f"{c.after:.4g}"] for c in shown]
+    rows = [[c.system, c.item, number(c.before), number(c.after)] for c in shown]
     return Section(
         f"{title}: {len(changes):,}{part}", ["System", "Item", "Before", "After"], rows, folded=True
     )

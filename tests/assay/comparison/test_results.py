@@ -21,7 +21,7 @@ def test_the_answer_names_the_leader_its_rivals_and_the_cheapest_of_them():
     costs = {"big": 0.5, "mid": 0.1, "tiny": 0.01}
     found = compare(results(table, cost=lambda s, i: costs[s]))
     assert [s.ranks for s in found.systems] == [(1, 2), (1, 2), (3, 3)]
-    assert "cannot be told from it. Of these, mid is cheapest: $0.100 an item." in found.sentence
+    assert "cannot be told from it. Of these, mid is cheapest: $0.10 an item." in found.sentence
     assert found["big"].spend.total_cost == approx(100)
     assert found["tiny"].on_frontier and not found["tiny"].could_be_best
 
@@ -126,7 +126,7 @@ def test_a_gap_makes_no_system_the_leader_or_the_cheapest():
     whole = [0] * 3 + [1] * 27
     found = compare(results({"a": [*whole[:-1], None], "b": whole}, cost=lambda s, i: 0.001))
     assert (found.leader, found.cheapest) == ("b", "b")
-    assert found.sentence.endswith("Each costs $0.00100 an item.")
+    assert found.sentence.endswith("Each costs $0.001 an item.")
 
 
 def test_one_systems_gaps_do_not_change_how_the_others_compare():

@@ -2,6 +2,7 @@ import html
 import re
 
 import pytest
+from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -135,10 +136,28 @@ def test_thresholds_waivers_and_reinstating_need_a_maintainer_and_are_logged(
 
 
 def test_a_click_on_a_chart_opens_its_items(page, study):
-    page.goto(overview(study))
+    page.goto(overview(study) + "#scores")  # A link to a fold opens it, and its chart is drawn.
     dot = page.locator(".chart").nth(1).locator(".scatterlayer .point").last
     dot.scroll_into_view_if_needed()
     assert accessibility_faults(page) == []
     dot.click(force=True)
     page.wait_for_url("**/items/?point=*")
     assert page.locator(".disagreements > li").count() == 25
+
+
+def test_an_audit_leads_with_its_next_step_and_folds_the_rest(viewer, study):
+    for name, step in (("kind", "Mend it"), ("sharp", "Which system is better?")):
+        shown = BeautifulSoup(viewer.get(audit(study, name)).text, "html.parser").main
+        assert shown.select_one(".page-head .primary").text == step
+        for fold in shown.select("details:not([open])"):
+            fold.extract()
+        assert len(shown.text.split()) < 300
+
+
+def test_printing_unfolds_an_audit_and_draws_its_charts(page, study):
+    page.goto(audit(study))
+    assert page.locator(".chart svg").count() == 0
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("details:not([open]), .chart:not(:has(.point))").count() == 0
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert not page.get_by_text("Kendall tau-b").is_visible()

@@ -188,6 +188,7 @@ def test_a_study_is_validated_and_scored_in_the_browser(page):
     study = Study.objects.get(name=rated_study())
     page.goto(f"/studies/{study.pk}/gate/")
     page.get_by_role("button", name="Validate").click()
+    page.get_by_text("Looks at the test split").click()
     page.get_by_text("It has been looked at once.").wait_for()
     assert not accessibility_faults(page)
 

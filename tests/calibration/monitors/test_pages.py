@@ -165,7 +165,9 @@ def test_charts_draw_and_the_sensitivity_button_answers(page):
     sender.send(8)
     monitor = sender.send(2, subject=-1)
     page.goto(monitor.get_absolute_url())
+    page.get_by_text("Other signs").click()
     expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    page.get_by_text("What would it catch?").click()
     page.get_by_role("button", name="Test sensitivity").click()
     expect(page.get_by_text("would be caught within three runs")).to_be_visible()
     assert accessibility_faults(page) == []

@@ -102,7 +102,10 @@ def test_the_file_is_accessible_and_fits_a_phone_and_a_sheet_of_paper(
     tab.set_content(write().html)
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert accessibility_faults(tab) == []
+    assert "Data hash" not in tab.evaluate("document.body.innerText")
     tab.set_viewport_size({"width": 680, "height": 1000})  # A4, less its margins.
     tab.emulate_media(media="print")
+    assert "Data hash" in tab.evaluate("document.body.innerText")
+    assert tab.evaluate("[...document.querySelectorAll('li')].every((e) => e.checkVisibility())")
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
     tab.close()

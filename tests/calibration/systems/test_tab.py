@@ -110,8 +110,11 @@ def test_pairs_go_to_the_systems_whose_order_is_least_sure(bench, maintainer, as
 def test_on_a_phone_a_baseline_leads_to_the_outputs(bench, page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(url(bench))
+    page.locator("summary", has_text="Choose a baseline").click()
     page.get_by_label("Baseline").select_option("small")
     page.get_by_role("button", name="Compare").click()
+    page.wait_for_url("**baseline=small**")
+    page.get_by_text("Score against cost").click()
     page.locator(".chart .scatterlayer .point").first.wait_for()
     for _ in range(2):
         assert page.evaluate("document.documentElement.scrollWidth") == 360

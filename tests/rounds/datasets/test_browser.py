@@ -60,6 +60,7 @@ def test_a_spreadsheet_becomes_a_comparison_then_ratings_then_an_audit(
     assert sum(asked.model != "judge" for asked in endpoint.requests) == 40
     comparison = page.url
     sound(page, tmp_path, "run")
+    page.get_by_text("Systems by items").click()
     page.locator("a[href*='outputs/']").nth(1).click()
     expect(page.locator("main")).to_contain_text("Judge grader")
     page.goto(comparison)
@@ -102,6 +103,7 @@ def test_the_built_in_pack_is_run_blind_and_a_system_is_chosen(page, tmp_path):
     sound(page, tmp_path, "board")
     page.get_by_role("button", name="Choose B").click()
     expect(page.locator("main")).to_contain_text("System B was chosen")
+    page.get_by_text("Systems by items").click()
     page.locator("a[href*='outputs/']").nth(3).click()
     page.wait_for_load_state()
     sound(page, tmp_path, "outputs")

@@ -1,0 +1,40 @@
+"""What to do about an audit's verdict."""
+
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from assay.results import Verdict
+from calibration.audits.conclusion import Row
+from rating.models import Rater
+
+
+class Step(NamedTuple):
+    """A sentence that follows "Next:", and the button that takes the step."""
+
+    text: str
+    button: str
+    url: str
+
+
+def next_step(row: Row, study_id: int, *, systems: int) -> Step:
+    """For the audit `row` of a study whose items were made by so many `systems`."""
+    judges, agreement = reverse("rating:judges", args=[study_id]), row["findings"][0]["verdict"]
+    if row["lapsed"]:
+        return Step("run the judge again, to audit it as it is now.", "Run it again", judges)
+    if row["verdict"] == Verdict.PASS:
+        if systems > 1:
+            url = reverse("calibration:systems", args=[study_id])
+            return Step("put it to use on the systems.", "Which system is better?", url)
+        url = reverse("calibration:monitor-new")
+        return Step("put it to use, and watch it for drift.", "Make a monitor", url)
+    if row["verdict"] != Verdict.FAIL and agreement != Verdict.PASS:
+        if row["unscored"] and "too few labels" not in row["findings"][0]["headline"]:
+            return Step("get its verdicts on the unscored items.", "See its runs", judges)
+        url = reverse("rating:raters", args=[study_id])
+        return Step("have people rate more items.", "Invite people to rate", url)
+    if row["kind"] != Rater.Kind.JUDGE:
+        url = reverse("calibration:cell", args=[study_id, row["criterion_id"], row["judge_id"]])
+        return Step("read where it and people differ, and mend the check.", "See the items", url)
+    url = f"{reverse('calibration:tuner', args=[study_id])}?criterion={row['criterion_id']}"
+    return Step("tune it on half of people's labels, and prove it on the rest.", "Mend it", url)
