@@ -13,8 +13,10 @@ NOISE = 1e-12
 HUGE = 1e15
 
 
-def number(value: float, figures: int = 4) -> str:
+def number(value: float | None, figures: int = 4) -> str:
     """`value` to so many significant `figures`, as "0.00123" or "3.5", or whole, as "22,853"."""
+    if value is None:
+        return UNKNOWN
     if not abs(value) < HUGE:
         return f"{value:.{figures}g}"
     text = f"{value:z,.{_places(value, figures)}f}"
