@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from assay.stats.codes import combine
 from assay.stats.columns import Codes, Column, Floats, as_array, labels, numbers, same_length
 from assay.stats.means import share_of
 from assay.stats.reliability import LEVELS
-from assay.stats.sample import RESAMPLES, Sample
+from assay.stats.sample import Sample, SampleOptions
 
 FEWEST_ITEMS = 30
 FALSE_DISCOVERY_RATE = 0.05
@@ -67,10 +67,7 @@ def alt_test(
     *,
     epsilon: float = 0.2,
     level: str = "interval",
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> AltTest | CannotCheck:
     """The test of Calderon, Reichart and Dror (2025). Each row of `people` is one person.
 
@@ -85,7 +82,7 @@ def alt_test(
         raise InputError(f"epsilon is {epsilon}, but must be at least 0 and below 1.")
     scores, ratings = _read(judge, people, level)
     used = ~np.isnan(scores) & (np.sum(~np.isnan(ratings), axis=0) > 1)
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     scores, ratings = scores[used], ratings[:, used]
     given = ~np.isnan(ratings)
     raters, items = np.nonzero(given)

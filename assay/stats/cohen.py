@@ -1,7 +1,7 @@
 """Cohen's kappa: agreement between two sets of labels, beyond what chance would give."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from assay.stats.codes import Bins, combine, examples, renumber
 from assay.stats.columns import Codes, Column, Floats, Labelled, complete, labels
 from assay.stats.intervals import Result, unseen_share
 from assay.stats.means import share_of
-from assay.stats.sample import FEW_IN_CLASS, RESAMPLES, Sample
+from assay.stats.sample import FEW_IN_CLASS, Sample, SampleOptions
 
 POWERS = {None: 0, "linear": 1, "quadratic": 2}
 MOST_LEVELS = 1001
@@ -91,10 +91,7 @@ def kappa(
     weights: str | None = None,
     *,
     scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Result:
     """Cohen's kappa (1960), plain or with "linear" or "quadratic" weights (1968).
 
@@ -103,7 +100,7 @@ def kappa(
     item. Returns an `Estimate` or `CannotCheck`.
     """
     coded = labels({"x": x, "y": y}, scale)
-    first, second, sample = _pairs(coded, groups, probabilities, resamples, seed)
+    first, second, sample = _pairs(coded, sampling)
     measure = kappa_measure(first, second, coded, weights, sample)
     return measure if isinstance(measure, CannotCheck) else estimate(measure, sample)
 
@@ -114,17 +111,14 @@ def agreement(
     weights: str | None = None,
     *,
     scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Agreement | CannotCheck:
     """`kappa`, with raw and chance agreement and the confusion matrix.
 
     Takes the arguments of `kappa`. Returns an `Agreement` or `CannotCheck`.
     """
     coded = labels({"x": x, "y": y}, scale)
-    first, second, sample = _pairs(coded, groups, probabilities, resamples, seed)
+    first, second, sample = _pairs(coded, sampling)
     measure = kappa_measure(first, second, coded, weights, sample)
     if isinstance(measure, CannotCheck):
         return measure
@@ -202,14 +196,8 @@ def _unfit(across: Codes, down: Codes, coded: Labelled) -> str:
     return continuous(levels, coded)
 
 
-def _pairs(
-    coded: Labelled,
-    groups: Column | None,
-    probabilities: Column | None,
-    resamples: int,
-    seed: int | None,
-) -> tuple[Codes, Codes, Sample]:
+def _pairs(coded: Labelled, sampling: SampleOptions) -> tuple[Codes, Codes, Sample]:
     x, y = coded.columns
     used = complete(x=x, y=y)
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     return x[used].astype(np.intp), y[used].astype(np.intp), sample

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from assay.stats.codes import ranked
 from assay.stats.columns import Column, Floats, Mask, numbers, same_length
 from assay.stats.intervals import Result, Z, fewest, stretch
 from assay.stats.means import is_binary, mean_of
-from assay.stats.sample import RESAMPLES, Sample
+from assay.stats.sample import Sample, SampleOptions
 
 FEWEST_RATINGS = 3
 # A sample that shows fewer of the judge's errors than this is taken to have missed the rest.
@@ -118,14 +118,7 @@ class Correction:
 
 
 def corrected_mean(
-    human: Column,
-    judge: Column,
-    *,
-    scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    human: Column, judge: Column, *, scale: Column | None = None, **sampling: Unpack[SampleOptions]
 ) -> Result:
     """The human mean over all items, by PPI++ (Angelopoulos, Duchi and Zrnic, 2023).
 
@@ -134,27 +127,12 @@ def corrected_mean(
     stays on `scale`, which is people's. n counts the items that people rated. Returns an `Estimate`
     or `CannotCheck`.
     """
-    result = correction(
-        human,
-        judge,
-        scale=scale,
-        groups=groups,
-        probabilities=probabilities,
-        resamples=resamples,
-        seed=seed,
-    )
+    result = correction(human, judge, scale=scale, **sampling)
     return result if isinstance(result, CannotCheck) else result.corrected
 
 
 def correction(
-    human: Column,
-    judge: Column,
-    *,
-    scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    human: Column, judge: Column, *, scale: Column | None = None, **sampling: Unpack[SampleOptions]
 ) -> Correction | CannotCheck:
     """`corrected_mean`, beside the judge's own mean and the human-only baseline.
 
@@ -163,10 +141,10 @@ def correction(
     ratings, scores = numbers(human, "human"), numbers(judge, "judge")
     same_length(human=ratings, judge=scores)
     rated, scored = ~np.isnan(ratings), ~np.isnan(scores)
-    everything = Sample.of(np.ones_like(rated), groups, None, resamples, seed)
-    drawn = Sample.of(
-        rated, None if groups is None else everything.groups, probabilities, resamples, seed
-    )
+    everything = Sample.of(np.ones_like(rated), **sampling | {"probabilities": None})
+    if sampling.get("groups") is not None:
+        sampling["groups"] = everything.groups
+    drawn = Sample.of(rated, **sampling)
     ratings = ratings[rated]
     if refusal := drawn.too_small(FEWEST_RATINGS):
         return refusal

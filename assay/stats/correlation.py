@@ -1,6 +1,7 @@
 """Rank correlations: pooled, within groups and over systems."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from assay.stats.columns import Codes, Column, Floats, complete, numbers
 from assay.stats.intervals import Result
 from assay.stats.means import Mean
 from assay.stats.ranks import Kendall, RankCorrelation, Spearman
-from assay.stats.sample import RESAMPLES, Sample, identities
+from assay.stats.sample import Sample, SampleOptions, identities
 from assay.stats.systems import over_systems
 
 FEWEST_ITEMS = 3
@@ -24,10 +25,7 @@ def spearman(
     *,
     per: str = "item",
     systems: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Result:
     """Spearman's (1904) rank correlation, with mid-ranks for ties.
 
@@ -35,7 +33,7 @@ def spearman(
     counts the groups that have one. `per="system"` correlates the means of `systems`, and its n
     counts them. `x` and `y` hold a score for each item. Returns an `Estimate` or `CannotCheck`.
     """
-    return _correlate(Spearman, x, y, per, systems, groups, probabilities, resamples, seed)
+    return _correlate(Spearman, x, y, per, systems, sampling)
 
 
 def kendall(
@@ -44,16 +42,13 @@ def kendall(
     *,
     per: str = "item",
     systems: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Result:
     """Kendall's (1945) tau-b, which allows for ties. `per` is as for `spearman`.
 
     `x` and `y` hold a score for each item. Returns an `Estimate` or `CannotCheck`.
     """
-    return _correlate(Kendall, x, y, per, systems, groups, probabilities, resamples, seed)
+    return _correlate(Kendall, x, y, per, systems, sampling)
 
 
 def rank_measure(
@@ -77,19 +72,16 @@ def _correlate(
     y: Column,
     per: str,
     systems: Column | None,
-    groups: Column | None,
-    probabilities: Column | None,
-    resamples: int,
-    seed: int | None,
+    sampling: SampleOptions,
 ) -> Result:
     if per not in ("item", "group", "system"):
         raise InputError(f'per is {per!r}, but must be "item", "group" or "system".')
-    if (per == "group" and groups is None) or (per == "system" and systems is None):
+    if (per == "group" and sampling.get("groups") is None) or (per == "system" and systems is None):
         raise InputError(f'per="{per}" needs each item\'s {per}. Give them as {per}s=[...].')
     first, second = numbers(x, "x"), numbers(y, "y")
     used = complete(x=first, y=second)
     first, second = first[used], second[used]
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     if per == "system" and systems is not None:
         makers = identities(systems, "systems", used, required=True)
         return sample.too_small() or over_systems(kind, first, second, makers, sample)

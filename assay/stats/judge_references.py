@@ -1,6 +1,7 @@
 """What to hold a judge's agreement against: people's own, and another judge's."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from assay.stats.intervals import Result
 from assay.stats.means import Mean, share_of
 from assay.stats.people import NO_OVERLAP, overlapping, tally
 from assay.stats.ranks import CORRELATIONS
-from assay.stats.sample import FEW_IN_CLASS, RESAMPLES, Sample
+from assay.stats.sample import FEW_IN_CLASS, Sample, SampleOptions
 
 STATISTICS = ("spearman", "kendall", "kappa", "accuracy")
 
@@ -51,10 +52,7 @@ def difference(
     *,
     weights: str | None = None,
     scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Result:
     """Judge a's agreement with people minus judge b's, on the items that all three rated.
 
@@ -63,7 +61,7 @@ def difference(
     """
     columns, coded = _read({"a": a, "b": b, "human": human}, statistic, scale)
     used = complete(a=columns[0], b=columns[1], human=columns[2])
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     if refusal := sample.too_small():
         return refusal
     one, other, truth = (column[used] for column in columns)
@@ -88,10 +86,7 @@ def human_ceiling(
     *,
     weights: str | None = None,
     scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Result:
     """How well one person agrees with the others, by the statistic that judges are held to.
 
@@ -103,7 +98,7 @@ def human_ceiling(
     """
     (table,), coded = _read({"people": people}, statistic, scale, dimensions=2)
     used, ratings = overlapping(table)
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     if refusal := sample.too_small() if used.any() else NO_OVERLAP:
         return refusal
     items, values, votes = tally(ratings)

@@ -1,6 +1,7 @@
 """Means, shares and accuracy."""
 
 import math
+from typing import Unpack
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from assay.stats.bootstrap import Measure, estimate
 from assay.stats.bounds import Bounds, bounds_of, score_interval, worth
 from assay.stats.columns import Column, Floats, as_array, complete, labels, numbers, sorted_levels
 from assay.stats.intervals import Result, stretch, wilson
-from assay.stats.sample import RESAMPLES, Sample
+from assay.stats.sample import Sample, SampleOptions
 
 
 class Mean(Measure):
@@ -31,13 +32,7 @@ class Mean(Measure):
 
 
 def mean(
-    values: Column,
-    *,
-    scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    values: Column, *, scale: Column | None = None, **sampling: Unpack[SampleOptions]
 ) -> Result:
     """The mean, with an interval that stays on `scale`: its levels, or just its two ends.
 
@@ -47,20 +42,13 @@ def mean(
     given = as_array(values, "values")
     found = numbers(given, "values")
     used = complete(values=found)
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     if all(isinstance(value, bool | np.bool_) for value in given[used]):
         return sample.too_small() or share_of(found[used], sample)
     return mean_of(found[used], sample, bounds_of(found[used], scale))
 
 
-def share(
-    flags: Column,
-    *,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
-) -> Result:
+def share(flags: Column, **sampling: Unpack[SampleOptions]) -> Result:
     """The share that are true, with a Wilson interval at the sample's effective size.
 
     `flags` holds true or false for each item. Returns an `Estimate` or `CannotCheck`.
@@ -69,26 +57,18 @@ def share(
     used = complete(flags=found)
     if not is_binary(found[used]):
         raise InputError("flags must be true or false, or 1 or 0. For other numbers, use mean.")
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     return sample.too_small() or share_of(found[used], sample)
 
 
-def accuracy(
-    x: Column,
-    y: Column,
-    *,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
-) -> Result:
+def accuracy(x: Column, y: Column, **sampling: Unpack[SampleOptions]) -> Result:
     """The share of items on which two sets of labels match.
 
     `x` and `y` hold a label for each item. Returns an `Estimate` or `CannotCheck`.
     """
     first, second = labels({"x": x, "y": y}).columns
     used = complete(x=first, y=second)
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     return sample.too_small() or share_of((first == second)[used].astype(float), sample)
 
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import replace
 from functools import cached_property
+from typing import Unpack
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from assay.stats.columns import Codes, Column, Floats, labels
 from assay.stats.intervals import Result
 from assay.stats.people import NO_OVERLAP, overlapping
 from assay.stats.ranks import centred_ranks, dot
-from assay.stats.sample import RESAMPLES, Sample
+from assay.stats.sample import Sample, SampleOptions
 
 
 class Alpha(Measure):
@@ -136,10 +137,7 @@ def alpha(
     level: str | None = None,
     *,
     scale: Column | None = None,
-    groups: Column | None = None,
-    probabilities: Column | None = None,
-    resamples: int = RESAMPLES,
-    seed: int | None = 0,
+    **sampling: Unpack[SampleOptions],
 ) -> Result:
     """Krippendorff's alpha (2011) at the "nominal", "ordinal" or "interval" level.
 
@@ -157,7 +155,7 @@ def alpha(
     if level == "interval" and coded.numeric:
         positions = np.array(coded.levels, dtype=float)
     used, ratings = overlapping(coded.columns[0])
-    sample = Sample.of(used, groups, probabilities, resamples, seed)
+    sample = Sample.of(used, **sampling)
     if refusal := sample.too_small() if used.any() else NO_OVERLAP:
         return refusal
     given = ~np.isnan(ratings)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
+from typing import TypedDict
 
 import numpy as np
 
@@ -27,6 +28,15 @@ FEW_GROUPS = 30
 FEW_IN_CLASS = 10
 
 
+class SampleOptions(TypedDict, total=False):
+    """The keywords that every statistic takes. `assay.stats` says what each means."""
+
+    groups: Column | None
+    probabilities: Column | None
+    resamples: int
+    seed: int | None
+
+
 @dataclass(frozen=True)
 class Sample:
     """Each row's group, numbered from 0, and weight. `unit` is what to call a group."""
@@ -42,10 +52,10 @@ class Sample:
     def of(
         cls,
         used: Mask,
-        groups: Column | None,
-        probabilities: Column | None,
-        resamples: int,
-        seed: int | None,
+        groups: Column | None = None,
+        probabilities: Column | None = None,
+        resamples: int = RESAMPLES,
+        seed: int | None = 0,
     ) -> "Sample":
         """The used items, from arguments that hold an entry for every item."""
         if not (isinstance(resamples, Integral) and 0 <= resamples <= MOST_RESAMPLES):
