@@ -93,9 +93,11 @@ def _margin(given: float | None, *scores: float | None) -> float:
     return given
 
 
-def _lower(
-    kind: str, subject: str, low: float, real: float, margin: float | None, why: str
-) -> Control:
+def _lower(kind: str, subject: str, margin: float | None, why: str, **scores: Any) -> Control:
+    """The first of two named `scores` must trail the second."""
+    low, real = (read := {name: _score(score, name) for name, score in scores.items()}).values()
+    if low is None or real is None:
+        return _not_run(kind, **read)
     margin = _margin(margin, low, real)
     figures = f"{subject} scored {low:z.2f}, and the real one {real:z.2f}"
     if low < real and round(real - low, 9) >= margin:
@@ -111,11 +113,8 @@ def null_control(null: Any, real: Any, *, margin: float | None = None) -> Contro
     `null` and `real` are their scores, and `margin` the least gap. Returns a `Control` with its
     verdict.
     """
-    low, high = _score(null, "null"), _score(real, "real")
-    if low is None or high is None:
-        return _not_run("null", null=low, real=high)
     why = "The score can be had without doing the task."
-    return _lower("null", "A system that ignores its input", low, high, margin, why)
+    return _lower("null", "A system that ignores its input", margin, why, null=null, real=real)
 
 
 def negative_control(broken: Any, real: Any, *, margin: float | None = None) -> Control:
@@ -123,11 +122,8 @@ def negative_control(broken: Any, real: Any, *, margin: float | None = None) -> 
 
     `broken` and `real` are their scores. Returns a `Control` with its verdict.
     """
-    low, high = _score(broken, "broken"), _score(real, "real")
-    if low is None or high is None:
-        return _not_run("negative", broken=low, real=high)
     why = "The harness cannot tell broken from working."
-    return _lower("negative", "A system broken on purpose", low, high, margin, why)
+    return _lower("negative", "A system broken on purpose", margin, why, broken=broken, real=real)
 
 
 def positive_control(known_good: Any, expected: float | None = None) -> Control:
@@ -173,7 +169,7 @@ def shuffle_control(
             return Control("shuffle", Verdict.PASS, figures, mixed, luck, margin)
     if mixed is None or high is None:
         return _not_run("shuffle", shuffled=mixed, reference=luck if high is None else high)
-    return _lower("shuffle", "A shuffled run", mixed, high, margin, why)
+    return _lower("shuffle", "A shuffled run", margin, why, shuffled=mixed, real=high)
 
 
 def chance_level(

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from argparse import SUPPRESS, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,6 +48,13 @@ def show(console: Console, content: RenderableType) -> None:
         return
     segments = console.render(content)
     console.print(Segments(Segment(CONTROL_CHARACTERS.sub("�", s.text), s.style) for s in segments))
+
+
+def refuse_flags(options: Namespace, names: Iterable[str], why: str) -> None:
+    """Raise `InputError` for the first of these flags that was given. `why` follows its name."""
+    for name in names:
+        if (given := getattr(options, name)) is not False and given not in (None, "", []):
+            raise InputError(f"--{name.replace('_', '-')} {why}")
 
 
 class AssayCommand(BaseCommand):

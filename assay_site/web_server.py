@@ -12,7 +12,7 @@ from waitress.server import create_server
 from assay.errors import InputError
 from assay_site import addresses, jobs
 from assay_site.jobs import shutdown
-from assay_site.jobs.celery_setup import celery_app
+from assay_site.jobs.celery_setup import celery_app, worker_options
 from assay_site.models import Role, SignInLink, User
 
 DEFAULT_PORT = 8000
@@ -54,14 +54,7 @@ def start_worker() -> None:
     app = celery_app()
     app.set_default()
     ready = threading.Event()
-    worker = app.WorkController(
-        pool_cls="threads",
-        concurrency=settings.ASSAY_WORKERS,
-        ready_callback=lambda _: ready.set(),
-        without_heartbeat=True,
-        without_mingle=True,
-        without_gossip=True,
-    )
+    worker = app.WorkController(ready_callback=lambda _: ready.set(), **worker_options())
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
     ready.wait(30)
 

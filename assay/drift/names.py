@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from unicodedata import normalize
 
+from assay.tables.cells import spellings
+
 
 def folded(name: str) -> str:
     """The same for names that differ only in letter case, width, spacing or a full stop."""
@@ -12,10 +14,7 @@ def folded(name: str) -> str:
 
 def one_spelling(names: list[str]) -> list[str]:
     """Each name in its commonest spelling."""
-    spellings: dict[str, str] = {}
-    chosen = {
-        name: spellings.setdefault(folded(name), name) for name, _ in Counter(names).most_common()
-    }
+    chosen = spellings(Counter(names), folded)
     return [chosen[name] for name in names]
 
 

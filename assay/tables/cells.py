@@ -3,6 +3,8 @@
 import json
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Callable
 from datetime import date, datetime, time
 from typing import Any
 
@@ -79,6 +81,12 @@ def as_label(cell: str) -> str | None:
 def fold(name: str) -> str:
     """The same for every spelling of a name, even of one that looks like a placeholder."""
     return as_label(name) or name.strip().casefold()
+
+
+def spellings(uses: Counter[str], key: Callable[[str], str] = fold) -> dict[str, str]:
+    """Each name in `uses` with the commonest spelling among those that share its `key`."""
+    commonest: dict[str, str] = {}
+    return {name: commonest.setdefault(key(name), name) for name, _ in uses.most_common()}
 
 
 def quoted(cell: str) -> str:

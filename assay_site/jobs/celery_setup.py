@@ -59,6 +59,12 @@ def celery_app() -> Celery:
     return app
 
 
+def worker_options() -> dict[str, Any]:
+    """Threads, and none of the talk between workers: rows say all that there is to know."""
+    silent = dict.fromkeys(["without_heartbeat", "without_mingle", "without_gossip"], True)
+    return {"pool_cls": "threads", "concurrency": settings.ASSAY_WORKERS, **silent}
+
+
 def _transport() -> dict[str, Any]:
     if settings.ASSAY_HAS_BROKER:
         options = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}

@@ -3,15 +3,3 @@ from assay_site.models.log import LogEntry
 from assay_site.models.people import ApiToken, Role, SignInLink, User
 from assay_site.models.submissions import Submission
 from assay_site.models.throttle import ThrottleWindow
-
-__all__ = [
-    "ApiToken",
-    "CachedAnswer",
-    "Job",
-    "LogEntry",
-    "Role",
-    "SignInLink",
-    "Submission",
-    "ThrottleWindow",
-    "User",
-]

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from assay.errors import InputError
 from calibration.monitors import frozen as monitors
+from packs.kinds import kind_named, kind_names
 from packs.models import StoredPack
 from packs.store import resolve
 from rating import from_pack
@@ -28,7 +29,7 @@ class Subject:
     @property
     def has_gate(self) -> bool:
         current = self.pack and self.pack.current
-        return current.kind == "documentation" if current else True
+        return kind_named(current.kind).has_corpus if current else True
 
 
 def subject_named(target: str) -> Subject:
@@ -44,8 +45,11 @@ def subject_named(target: str) -> Subject:
 
 def every_subject() -> list[Subject]:
     """Each documentation pack that has been used, and each validated study. Nothing simulated."""
-    packs = StoredPack.objects.active().filter(current__kind="documentation").order_by("name")
-    subjects = [Subject(pack, from_pack.find_study(pack, simulated=False)) for pack in packs]
+    packs = StoredPack.objects.active().filter(current__kind__in=kind_names(has_corpus=True))
+    subjects = [
+        Subject(pack, from_pack.find_study(pack, simulated=False))
+        for pack in packs.order_by("name")
+    ]
     validated = Study.objects.filter(pack=None, simulated=False, gate_versions__fit__isnull=False)
     return [each for each in subjects if each.study or _is_built_but_unscored(each)] + [
         Subject(None, study) for study in validated.distinct().order_by("name")

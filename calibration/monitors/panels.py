@@ -12,18 +12,8 @@ from calibration.monitors import figures
 from calibration.monitors.figures import Dot, Mark
 
 SHOWN_RUNS = 100
-DOT_FIELDS = (
-    "number",
-    "run__label",
-    "mean",
-    "n",
-    "status",
-    "centre",
-    "average",
-    "low",
-    "high",
-    "unscored",
-)
+#: A dot's place and name are its run's, and its address is not stored.
+DOT_FIELDS = ("number", "run__label", *Dot._fields[2:-1])
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from packs.manifest import NAME, PackError
 from packs.pack import builtin_folder
 from packs.symbols import Kind
 
+KIND_NAME = "documentation"
 BUILT_IN_PACK = "library-docs"
 MAX_SOURCES = 100
 TEXTS = ("name", "folder", "repo", "commit", "subfolder", "accept_licence")

@@ -10,7 +10,7 @@ from pathlib import Path
 from assay.errors import InputError
 from packs import git
 from packs.documentation.checkouts import Checkout, read_checkout
-from packs.documentation.format import Source, read_corpus
+from packs.documentation.format import KIND_NAME, Source, read_corpus
 from packs.documentation.licences import licence_of
 from packs.pack import Pack
 from packs.tree import Tree, scratch_folder, subtree, write_tree
@@ -43,7 +43,7 @@ class Opened:
 
 def sources_of(pack: Pack) -> tuple[Source, ...]:
     """The pack's [[corpus]] tables. Raises `InputError` for another kind of pack."""
-    if pack.kind != "documentation":
+    if pack.kind != KIND_NAME:
         raise InputError(
             f"{pack.name} is a {pack.kind} pack, and has no corpus. "
             "`assay init NAME --docs` writes a documentation pack."

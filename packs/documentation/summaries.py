@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.template.defaultfilters import pluralize
-
+from assay_site.plurals import count
 from packs.models import Snapshot
 
 
@@ -13,10 +12,9 @@ def headline(snapshots: Sequence[Snapshot]) -> str:
     documented = sum(each.documented_count for each in snapshots)
     skipped = sum(each.skipped_count for each in snapshots)
     sentence = (
-        f"The corpus has {symbols:,} public symbol{pluralize(symbols)} in {files:,} "
-        f"file{pluralize(files)}, and {documented:,} "
-        f"{pluralize(documented, 'is,are')} documented already."
+        f"The corpus has {count(symbols, 'public symbol')} in {count(files, 'file')}, "
+        f"and {count(documented, 'is,are')} documented already."
     )
     if skipped:
-        sentence += f" {skipped:,} {pluralize(skipped, 'file was,files were')} skipped."
+        sentence += f" {count(skipped, 'file was,files were')} skipped."
     return sentence

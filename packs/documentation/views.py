@@ -11,6 +11,7 @@ from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from packs.documentation import checks
 from packs.documentation.corpus_builder import start_build
+from packs.documentation.format import KIND_NAME
 from packs.documentation.highlights import faults, marked
 from packs.documentation.summaries import headline
 from packs.models import Corpus, CorpusSymbol, PackVersion
@@ -74,7 +75,7 @@ def symbol(request: HttpRequest, pk: int) -> HttpResponse:
 
 def current_version(name: str) -> PackVersion:
     """The current version of the documentation pack `name`, or a 404."""
-    versions = PackVersion.objects.select_related("pack").filter(kind="documentation")
+    versions = PackVersion.objects.select_related("pack").filter(kind=KIND_NAME)
     return get_object_or_404(versions, pack__name=name, pack__current=F("pk"))
 
 

@@ -28,6 +28,8 @@ class PackKind(Protocol):
     in_workspace: bool = False
     #: It has a check that `validate` must find sound before a real model is paid.
     has_check: bool = False
+    #: Its cases come from a corpus, and its outputs are documents for a gate to score.
+    has_corpus: bool = False
     #: The `assay` commands that run it and that read its outputs, and its words on pages.
     command: str
     next_command: str = "compare"
@@ -69,10 +71,10 @@ def kind_named(name: str) -> PackKind:
     return import_module(f"{__name__}.{name}").KIND
 
 
-def kind_names(*, in_workspace: bool | None = None) -> list[str]:
-    """The name of every kind, or of those that are, or are not, attempted in a workspace."""
+def kind_names(**traits: bool) -> list[str]:
+    """The name of every kind, or of those with these `traits`, such as `in_workspace=True`."""
     names = sorted(module.name for module in pkgutil.iter_modules(__path__))
-    return [n for n in names if in_workspace is None or kind_named(n).in_workspace == in_workspace]
+    return [n for n in names if all(getattr(kind_named(n), t) == has for t, has in traits.items())]
 
 
 def require_command(version: "PackVersion", command: str) -> None:

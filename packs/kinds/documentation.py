@@ -9,6 +9,7 @@ from django.db.models import Q
 from assay.errors import InputError
 from assay.hashes import digest
 from packs.cases import Case, Cases, Prompt
+from packs.dataset.grades import said
 from packs.documentation.corpus_builder import built_corpus
 from packs.documentation.format import read_corpus
 from packs.kinds import Graded, PackKind
@@ -17,13 +18,13 @@ from packs.pack import Pack, PackError
 from packs.symbols import Symbol
 
 LAYOUT = "The {kind} `{name}`, in {path}:\n\n{fence}{language}\n{source}\n{fence}"
-THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 WRAPPED = re.compile(r"(`{3,})(?:markdown|md)[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 
 
 class Documentation(PackKind):
     command, next_command = "generate", "score"
     case_noun, output_noun = "symbol", "document"
+    has_corpus = True
 
     def verify(self, pack: Pack, where: str) -> None:
         read_corpus(pack.settings, f"{where}pack.toml")
@@ -91,7 +92,7 @@ def prompt_hash(brief: str) -> str:
 
 def document_in(reply: str) -> str:
     """The reply without a local model's thinking, or a Markdown fence around the whole."""
-    text = THINKING.sub("", reply).replace("\r\n", "\n").strip()
+    text = said(reply).replace("\r\n", "\n")
     return wrapped[2].strip() if (wrapped := WRAPPED.fullmatch(text)) else text
 
 

@@ -2,6 +2,7 @@
 
 from assay.errors import InputError
 from packs.documentation.corpus_builder import folder_of
+from packs.kinds import kind_names
 from packs.models import Corpus, StoredPack
 from packs.pack import builtin_names
 from rating import from_pack
@@ -18,7 +19,7 @@ ROUNDS_OFFERED = 20
 
 def names_pack(target: str) -> bool:
     """Whether a command's argument means a pack. Otherwise it means a study."""
-    stored = StoredPack.objects.filter(name=target, current__kind="documentation")
+    stored = StoredPack.objects.filter(name=target, current__kind__in=kind_names(has_corpus=True))
     if folder_of(target) or stored.exists():
         return True
     if Study.objects.filter(name=target).exists():

@@ -10,7 +10,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.tables import Column
-from assay.tables.cells import as_key, as_label, fold, quoted
+from assay.tables.cells import as_key, as_label, quoted, spellings
 from assay.tables.coded import Coded, constant
 from assay.tables.dates import date_readings
 
@@ -51,8 +51,7 @@ def one_spelling(names: Coded[str]) -> Coded[str]:
     counts = np.bincount(names.codes, minlength=len(names.distinct)).tolist()
     for name, count in zip(names.distinct, counts, strict=True):
         uses[name] += count
-    spellings = {fold(name): name for name, _ in reversed(uses.most_common())}
-    return names.map(lambda name: spellings[fold(name)])
+    return names.map(spellings(uses).__getitem__)
 
 
 def times(column: Column | None, rows: int) -> Coded[datetime | None]:

@@ -110,15 +110,12 @@ def _markdown(text: str) -> SafeString:
 
 
 def _blinded(item: Stored) -> Stored:
-    systems = item.system, item.system_b
     given = "\n".join([item.input, item.context, item.code])
-    return item._replace(
-        input=masked(item.input, *systems, given=given),
-        context=masked(item.context, *systems, given=given),
-        code=masked(item.code, *systems, given=given),
-        text=masked(item.text, *systems, given=given),
-        text_b=masked(item.text_b, *systems, given=given),
-    )
+    texts: dict[str, Any] = {
+        name: masked(getattr(item, name), item.system, item.system_b, given=given)
+        for name in ("input", "context", "code", "text", "text_b")
+    }
+    return item._replace(**texts)
 
 
 def masked(text: str, *systems: str, given: str = "") -> str:

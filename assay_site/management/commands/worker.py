@@ -5,7 +5,7 @@ from django.conf import settings
 
 from assay_site.commands import AssayCommand
 from assay_site.jobs import shutdown
-from assay_site.jobs.celery_setup import celery_app, require_broker
+from assay_site.jobs.celery_setup import celery_app, require_broker, worker_options
 
 
 class Command(AssayCommand):
@@ -20,12 +20,4 @@ class Command(AssayCommand):
         print(f"Working on up to {settings.ASSAY_WORKERS} jobs at once.", flush=True)
         # Celery waits for its threads. Each job keeps its replies in flight, and is queued again.
         worker_shutting_down.connect(lambda **_: shutdown.begun.set(), weak=False)
-        celery_app().Worker(
-            pool_cls="threads",
-            concurrency=settings.ASSAY_WORKERS,
-            quiet=True,
-            redirect_stdouts=False,
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        ).start()
+        celery_app().Worker(quiet=True, redirect_stdouts=False, **worker_options()).start()

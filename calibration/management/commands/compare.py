@@ -10,7 +10,7 @@ from assay.comparison.files import raters_in, source_of
 from assay.comparison.roles import ROLES
 from assay.errors import InputError
 from assay_site import comparison_flags
-from assay_site.commands import AssayCommand, Output
+from assay_site.commands import AssayCommand, Output, refuse_flags
 from assay_site.database import database_exists
 from calibration.systems.stored import StudySystems
 from rating.import_export.comparable import read_comparable
@@ -81,21 +81,15 @@ def _is_file(source: str) -> bool:
     return not database_exists()
 
 
-def _refuse(options: Namespace, flags: tuple[str, ...], why: str) -> None:
-    for flag in flags:
-        if getattr(options, flag):
-            raise InputError(f"--{flag.replace('_', '-')} {why}.")
-
-
 def _of_stored(options: Namespace) -> Output:
     try:
         study = Study.objects.named(options.source)
     except InputError as error:
         if not (run := Run.objects.named(options.source)):
             raise InputError(f"There is no file or run {options.source!r}. {error}") from error
-        _refuse(options, (*FILE_FLAGS, "metric", "rater", "uncorrected"), f"is not for {run}")
+        refuse_flags(options, (*FILE_FLAGS, "metric", "rater", "uncorrected"), f"is not for {run}.")
         return compared(run, options, [f"It is not complete. {why}" for why in run.problems])
-    _refuse(options, FILE_FLAGS, f"is for a file, and {study} is a study")
+    refuse_flags(options, FILE_FLAGS, f"is for a file, and {study} is a study.")
     choice = {name: getattr(options, name) for name in ("uncorrected", "lower_is_better")}
     choice |= {"criterion": options.metric, "by": options.rater}
     asked = StudySystems(study, choice=choice, wait=True)

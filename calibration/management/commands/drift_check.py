@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from assay.drift import Settings, check_file, read_drift_file
 from assay.errors import InputError
-from assay_site.commands import AssayCommand, Output
+from assay_site.commands import AssayCommand, Output, refuse_flags
 
 FILE_OPTIONS = ("baseline", "lower_is_better", "min_effect", "false_alarms", "ignore", "keep_order")
 MONITOR_OPTIONS = ("golden", "no_run", "frozen", "save")
@@ -77,9 +77,11 @@ class Command(AssayCommand):
 
     def run(self, options: Namespace) -> Output:
         if self.uses_database(options):
-            _refuse(options, FILE_OPTIONS, "is for a file on its own. A monitor has its settings.")
+            refuse_flags(
+                options, FILE_OPTIONS, "is for a file on its own. A monitor has its settings."
+            )
             return self.check_monitors(options)
-        _refuse(options, MONITOR_OPTIONS, "is for monitors. Name one, or leave it out.")
+        refuse_flags(options, MONITOR_OPTIONS, "is for monitors. Name one, or leave it out.")
         return self.check_file(options)
 
     def check_monitors(self, options: Namespace) -> Output:
@@ -138,9 +140,3 @@ def _baseline(given: str | None) -> int | list[str] | None:
         return int(given)
     except ValueError:
         return [name.strip() for name in given.split(",") if name.strip()] or [given]
-
-
-def _refuse(options: Namespace, names: tuple[str, ...], reason: str) -> None:
-    for name in names:
-        if getattr(options, name) is not None and getattr(options, name) is not False:
-            raise InputError(f"--{name.replace('_', '-')} {reason}")
