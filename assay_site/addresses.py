@@ -61,6 +61,7 @@ def _address_file() -> Path:
 
 
 def works_only_locally(link: str) -> bool:
+    """Whether `link` names this machine in a way that nobody else can follow."""
     host = urlsplit(link).hostname or "localhost"
     try:
         address = ipaddress.ip_address(host)

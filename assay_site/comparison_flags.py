@@ -13,6 +13,7 @@ from assay_site.comparison.question import check_percent_sign, read_margin
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add the flags that `answer`, `arguments` and `present` read."""
     add = parser.add_argument
     add("--baseline", metavar="SYSTEM", help="take differences from it, and list what broke")
     add("--margin", metavar="X", help="how much worse will do: 0.02 or 2%% is 2 points of a rate")

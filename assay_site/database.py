@@ -17,6 +17,7 @@ MIGRATION_LOCK = int.from_bytes(b"assay")
 
 
 def open_database() -> None:
+    """Connect, and apply any pending migrations. Raises `InputError` if it cannot be opened."""
     with home.locked(settings.ASSAY_HOME):
         if connection.vendor == "sqlite" and connection.settings_dict["NAME"] != ":memory:":
             _keep_private(Path(connection.settings_dict["NAME"]))

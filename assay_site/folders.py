@@ -25,6 +25,7 @@ def write_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
 
 
 def download(folder: str, files: Mapping[str, str]) -> FileResponse:
+    """A zip file that unpacks to `folder`, with the texts in `files` at their paths."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():

@@ -71,6 +71,7 @@ def highlight(code: str, language: str = "") -> SafeString:
 
 
 def markdown(text: str) -> SafeString:
+    """`text` rendered as Markdown, with no raw HTML and no images."""
     parser = _parser()
     tokens = parser.parse(text)
     for token in tokens:

@@ -26,6 +26,7 @@ class Page:
 
 
 def search_text(request: HttpRequest) -> str:
+    """What `?q=` asks for, trimmed and cut to 200 characters."""
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
 
 

@@ -21,6 +21,7 @@ class GitError(InputError):
 
 
 def is_url(repo: str) -> bool:
+    """Whether `repo` is an address to clone, and not a local path."""
     return re.match(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:", repo) is not None
 
 

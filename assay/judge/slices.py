@@ -24,10 +24,12 @@ def members(judged: Judged, by: str) -> dict[str, Mask]:
 
 
 def within(sampling: Sampling, by: str) -> Sampling:
+    """How one slice is sampled: in one pass, and item by item if the slices are the groups."""
     return replace(sampling, resamples=0, groups=None if by == "group" else sampling.groups)
 
 
 def part(judged: Judged, chosen: Mask, by: str) -> SideBySide:
+    """The judge beside people on the `chosen` items, which are one slice by `by`."""
     taken = judged.comparison.take(chosen)
     return replace(taken, sampling=within(taken.sampling, by))
 

@@ -41,6 +41,7 @@ def combine(first: Codes, *rest: Codes) -> Codes:
 
 
 def count(codes: Codes) -> int:
+    """How many codes there are, given that they are numbered from 0."""
     return int(codes.max(initial=-1)) + 1
 
 

@@ -151,6 +151,7 @@ def power(weights: str | None) -> int:
 def kappa_measure(
     x: Codes, y: Codes, coded: Labelled, weights: str | None, sample: Sample
 ) -> Kappa | CannotCheck:
+    """Kappa of two raters' codes as a measure to resample, or why there can be none."""
     ordered = power(weights) > 0
     positions = (
         coded.positions("Weighted kappa") if ordered else np.arange(float(len(coded.levels)))

@@ -42,6 +42,7 @@ def as_array(values: Column, name: str, dimensions: int = 1) -> NDArray[Any]:
 
 
 def is_gap(value: Any) -> bool:
+    """Whether a caller's value stands for no value: None, NaN, pandas' NA or a blank."""
     if isinstance(value, str):
         return not value.strip()
     try:
@@ -61,6 +62,7 @@ def distinct(array: NDArray[Any], name: str) -> tuple[list[Any], Codes]:
 
 
 def numbers(values: Column, name: str, dimensions: int = 1) -> Floats:
+    """`values` as floats, with NaN for a gap. Raises `InputError`, naming `name`, for a word."""
     array = as_array(values, name, dimensions)
     if array.dtype == object:
         found, codes = distinct(array, name)
@@ -162,6 +164,7 @@ def labels(
 
 
 def same_length(**columns: Sized) -> None:
+    """Raise `InputError`, naming each column, unless they are all equally long."""
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         found = " and ".join(f"{name} has {length:,}" for name, length in lengths.items())

@@ -73,10 +73,12 @@ def accuracy(x: Column, y: Column, **sampling: Unpack[SampleOptions]) -> Result:
 
 
 def is_binary(values: Floats) -> bool:
+    """Whether every value is 0 or 1."""
     return bool(((values == 0) | (values == 1)).all())
 
 
 def mean_of(values: Floats, sample: Sample, bounds: Bounds | None = None) -> Result:
+    """The mean of the sample's `values`, with an interval within `bounds`, or `CannotCheck`."""
     if refusal := sample.too_small():
         return refusal
     if is_binary(values) and (bounds == (0, 1) if bounds else np.ptp(values)):

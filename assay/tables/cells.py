@@ -54,6 +54,7 @@ def storable(text: str) -> str:
 
 
 def number_text(number: float) -> str:
+    """A number as a cell holds it: a whole one has no decimal point."""
     return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
 
 

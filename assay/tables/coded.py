@@ -53,12 +53,14 @@ class Coded(Generic[T]):
 
 
 def coded(values: Iterable[U]) -> Coded[U]:
+    """`values`, with the distinct ones in order of appearance."""
     index: dict[U, int] = {}
     codes = np.fromiter((index.setdefault(value, len(index)) for value in values), np.int32)
     return Coded(list(index), codes)
 
 
 def constant(value: T, rows: int) -> Coded[T]:
+    """So many `rows` of one `value`."""
     return Coded([value], np.zeros(rows, np.int32))
 
 
@@ -72,11 +74,13 @@ def combinations(*parts: Coded[Any]) -> tuple[Indices, Indices]:
 
 
 def zipped(*parts: Coded[Any]) -> Coded[tuple[Any, ...]]:
+    """Equally long `parts` side by side: a tuple for each row."""
     firsts, codes = combinations(*parts)
     return Coded(list(zip(*(part.at(firsts) for part in parts), strict=True)), codes)
 
 
 def stacked(parts: Sequence[Coded[T]]) -> Coded[T]:
+    """`parts` end to end. Values that they share are not merged."""
     starts = np.cumsum([0, *(len(part.distinct) for part in parts[:-1])]).tolist()
     codes = [part.codes + start for part, start in zip(parts, starts, strict=True)]
     return Coded([value for part in parts for value in part.distinct], np.concatenate(codes))

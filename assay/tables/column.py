@@ -18,6 +18,7 @@ _NOT_A_NUMBER = Readings(None, None)
 
 
 def not_a_number(cell: str) -> str:
+    """What to tell the user of a word in a column of numbers."""
     return f"{quoted(cell)} is not a number. Correct it, or leave it empty if it is unscored."
 
 

@@ -16,6 +16,7 @@ class TableError(InputError):
 
 
 def check_bytes(name: str, size: int) -> None:
+    """Raise `TableError` if the file `name`, of `size` bytes, is over the limit."""
     if size > MAX_BYTES:
         raise TableError(
             f"{name} is larger than the limit of {MAX_BYTES // MEGABYTE} MB. "
@@ -24,6 +25,7 @@ def check_bytes(name: str, size: int) -> None:
 
 
 def check_unpacked(name: str, size: int) -> None:
+    """Raise `TableError` if the archive `name` unpacks to a `size` over the limit."""
     if size > MAX_UNPACKED_BYTES:
         raise TableError(
             f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB. "

@@ -31,6 +31,7 @@ class Readings(NamedTuple):
 
 
 def readings(cell: str) -> Readings:
+    """The number in `cell` if its decimal mark is a point, and if it is a comma."""
     text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
     text = text.strip(" \t\r\n\u200b\ufeff").removeprefix("'").removesuffix("%").rstrip()
     return Readings(

@@ -50,6 +50,7 @@ def read_table(
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """The content of a file or pipe. Raises `TableError` if it is unreadable or too large."""
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size

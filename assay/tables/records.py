@@ -22,6 +22,7 @@ _DECODER = json.JSONDecoder()
 
 
 def looks_like_json(text: str) -> bool:
+    """Whether `text` opens as JSON records or rows do. Nothing is parsed."""
     return bool(_LOOKS_LIKE_JSON.match(text))
 
 

@@ -60,6 +60,7 @@ class Question:
 
 
 def page_number(request: HttpRequest, name: str) -> int:
+    """The page that the query's `name` asks for, or else 1."""
     asked = request.GET.get(name, "")
     return max(1, int(asked)) if asked.isdecimal() and len(asked) < 9 else 1
 
@@ -75,5 +76,6 @@ def read_margin(text: str | None) -> float | None:
 
 
 def check_percent_sign(margin: str | None, comparison: Comparison) -> None:
+    """Raise `InputError` for a margin such as 2% on scores that are not rates."""
     if (margin or "").strip().endswith("%") and not comparison.units.in_points:
         raise InputError("The scores are not rates, so give the margin in their units, with no %.")

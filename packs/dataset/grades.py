@@ -29,6 +29,7 @@ def entry(grader: Grader, mark: Mark) -> dict[str, Any]:
 
 
 def is_waiting(entry: Mapping[str, Any]) -> bool:
+    """Whether a grader's entry still waits for a judge's verdict."""
     return entry["value"] is None and entry["why"] == WAITING
 
 

@@ -143,6 +143,7 @@ def thaw(folder: Path, pack: StoredPack) -> Study | None:
 
 @transaction.atomic
 def thaw_gate(frozen: Frozen, pack: StoredPack) -> Study:
+    """Put a gate, and any golden set beside its file, in force. Returns the pack's study."""
     with damage_refused(frozen.path):
         study = from_pack.study_of(pack, simulated=frozen.simulated, wording=frozen.rubric)
     if rubrics.described(study.rubric) != frozen.rubric:

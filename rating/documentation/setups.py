@@ -49,6 +49,7 @@ class Setup:
 
 
 def version_in_force(study: Study) -> GateVersion | None:
+    """The gate version that was chosen last, or None if the study has none."""
     versions = study.gate_versions.select_related("rater", "rubric")
     return versions.order_by("chosen", "number").last()
 

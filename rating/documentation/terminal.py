@@ -35,6 +35,7 @@ def _passes(document: Mapping[str, Any], *, static_only: bool) -> bool:
 
 
 def gate_json(gate: Gate, standing: GateStatus) -> dict[str, Any]:
+    """A gate's weights and thresholds with how far it is validated, as `--json` prints them."""
     return gate.as_json() | standing.as_json() | {"validated": standing.validation == "met"}
 
 

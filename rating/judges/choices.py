@@ -24,6 +24,7 @@ NUMBER = re.compile(r"(-?\d{1,15}(?:\.\d+)?)(?:\s*(?:/|out of)\s*(\d{1,15}))?")
 
 
 def choices_of(criterion: Criterion) -> dict[str, float]:
+    """The verdicts that a judge is offered on `criterion`, and the value of each."""
     match criterion.kind:
         case Criterion.Kind.BINARY:
             return dict(PASS_FAIL)

@@ -67,6 +67,7 @@ def judges_of(dataset: Dataset) -> dict[int, Judge]:
 
 
 def model_of(judge: Judge) -> Model:
+    """The model that a judge grader names, or else the first default one."""
     return parse_model(judge.model) if judge.model else default_models()[0]
 
 

@@ -42,6 +42,7 @@ def named(study: Study, label: str) -> Rater:
 
 @transaction.atomic
 def leave_out(judge: Rater, left_out: bool, by: object = None) -> None:
+    """Stop counting `judge`, or count it again, and log that `by` did so."""
     if Rater.objects.filter(pk=judge.pk, left_out=not left_out).update(left_out=left_out):
         judge.study.touch()
         action = f"left {judge} out of" if left_out else f"put {judge} back into"

@@ -193,6 +193,7 @@ def _left(run: JudgeRun, trip: Pass) -> dict[int, str]:
 
 
 def questions_of(trip: Pass, keys: dict[int, str]) -> Iterator[BatchRequest[Asked]]:
+    """A request for each item in `keys`, which gives the key of its call by the item's id."""
     model, schema = parse_model(trip.rater.model), trip.prompt.schema
     for chunk in chunks(keys, CHUNK):
         items = Item.objects.in_bulk(chunk)

@@ -18,6 +18,7 @@ def golden_set(study: Study) -> GoldenSet | None:
 
 
 def golden_items(golden: GoldenSet) -> list[int]:
+    """The ids of the study's items that are in the set."""
     keys = [document["key"] for document in golden.documents]
     return list(golden.study.items.filter(key__in=keys).order_by("pk").values_list("pk", flat=True))
 

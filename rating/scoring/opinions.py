@@ -66,6 +66,7 @@ def ratings_by(rater: Rater, run: str = "") -> QuerySet[Rating]:
 def judge_runs(
     rater: Rater, scales: dict[str, Scale], item_ids: Sequence[int], run: str = ""
 ) -> Runs:
+    """What `rater` said of these items in `run`, on each of `scales`, from 0 to 1."""
     by_id = {scale.criterion.pk: scale for scale in scales.values()}
     ratings = ratings_by(rater, run).filter(criterion__in=by_id)
     runs: Runs = defaultdict(lambda: {name: [] for name in scales})

@@ -53,6 +53,7 @@ def counted(decisions: Iterable[str]) -> dict[str, int]:
 
 
 def headline(decisions: Mapping[str, int], *, judged: bool) -> str:
+    """The counts of `decisions` in a sentence. Unless `judged`, none can have been published."""
     documents = count(sum(decisions.values()), "document")
     if not judged:
         return (

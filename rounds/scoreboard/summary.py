@@ -166,6 +166,7 @@ class Summary:
 
 
 def summarise_scoreboard(scoreboard: Scoreboard, k: int = DEFAULT_K) -> Summary:
+    """Each system's figures from the scoreboard's stored tallies, for `k` attempts."""
     stored = scoreboard.scores.values_list("model", "tally")
     return _summary({model: Tally(**tally) for model, tally in stored}, k)
 
