@@ -11,7 +11,7 @@ class Health(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     part: str
     health: Health
     found: str

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site.database import open_database
-from assay_site.diagnosis import Finding, Health
+from assay_site.diagnosis import Diagnosis, Health
 from assay_site.jobs.celery_setup import celery_app
 from assay_site.jobs.dispatch import job_models
 from assay_site.models import Job
@@ -18,11 +18,11 @@ from assay_site.models import Job
 LONG_WAIT = timedelta(minutes=5)
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     yield (database := _database())
     yield _broker()
     if database.health == Health.OK and (waiting := _jobs_left_waiting()):
-        yield Finding(
+        yield Diagnosis(
             "workers",
             Health.WARNING,
             f"Jobs that have waited over five minutes: {waiting}.",
@@ -31,7 +31,7 @@ def examine() -> Iterator[Finding]:
             else "Start `assay serve`.",
         )
     if connection.vendor != "sqlite" and not os.environ.get("ASSAY_SECRET_KEY"):
-        yield Finding(
+        yield Diagnosis(
             "secret key",
             Health.WARNING,
             "It is kept on this machine, so a second web machine would not accept its sessions.",
@@ -39,7 +39,7 @@ def examine() -> Iterator[Finding]:
         )
 
 
-def _database() -> Finding:
+def _database() -> Diagnosis:
     where = connection.settings_dict
     try:
         open_database()
@@ -49,24 +49,24 @@ def _database() -> Finding:
             if connection.vendor == "sqlite"
             else "Start PostgreSQL, create the database, and check DATABASE_URL."
         )
-        return Finding("database", Health.BROKEN, str(error).splitlines()[0], remedy)
+        return Diagnosis("database", Health.BROKEN, str(error).splitlines()[0], remedy)
     version = ".".join(map(str, connection.get_database_version()))
     place = f"{where['NAME']} on {where['HOST']}" if where["HOST"] else where["NAME"]
-    return Finding("database", Health.OK, f"{connection.display_name} {version}, {place}.")
+    return Diagnosis("database", Health.OK, f"{connection.display_name} {version}, {place}.")
 
 
-def _broker() -> Finding:
+def _broker() -> Diagnosis:
     from kombu.exceptions import OperationalError
 
     if not settings.ASSAY_HAS_BROKER:
-        return Finding("broker", Health.OK, "In memory: `assay serve` does the background work.")
+        return Diagnosis("broker", Health.OK, "In memory: `assay serve` does the background work.")
     try:
         with celery_app().connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
-            return Finding("broker", Health.OK, f"{broker.as_uri()} answers.")
+            return Diagnosis("broker", Health.OK, f"{broker.as_uri()} answers.")
     except (OperationalError, KeyError, ValueError) as error:
         remedy = "Start Redis, and set CELERY_BROKER_URL to redis://HOST:PORT/0."
-        return Finding("broker", Health.BROKEN, f"Cannot reach it: {error}", remedy)
+        return Diagnosis("broker", Health.BROKEN, f"Cannot reach it: {error}", remedy)
 
 
 def _jobs_left_waiting() -> int:

@@ -20,7 +20,7 @@ Trial = Callable[[np.random.Generator], tuple[Any, float]]
 
 
 @dataclass(frozen=True)
-class Ratings:
+class SimulatedRatings:
     people: Array  # Raters by items.
     judge: Array
     groups: Array
@@ -31,9 +31,9 @@ class Ratings:
     def human(self) -> Array:
         return stats.human_mean(self.people)
 
-    def __getitem__(self, items: Array) -> "Ratings":
+    def __getitem__(self, items: Array) -> "SimulatedRatings":
         scores, groups, systems = (each[items] for each in (self.judge, self.groups, self.systems))
-        return Ratings(self.people[:, items], scores, groups, systems, self.scale)
+        return SimulatedRatings(self.people[:, items], scores, groups, systems, self.scale)
 
 
 def rows_of(path: Path) -> list[dict[str, str]]:
@@ -47,7 +47,7 @@ def table(said: dict[str, list[float]], keys: list[str]) -> Array:
     return np.array([[*said[key], *[np.nan] * most][:most] for key in keys]).T
 
 
-def load(folder: Path, model: str, prompt: str = "") -> dict[str, Ratings]:
+def load(folder: Path, model: str, prompt: str = "") -> dict[str, SimulatedRatings]:
     """Each criterion's ratings by people and by one judge."""
     items = {row["item"]: row for row in rows_of(folder / "items.csv")}
     said: Any = defaultdict(lambda: defaultdict(list))
@@ -63,11 +63,11 @@ def load(folder: Path, model: str, prompt: str = "") -> dict[str, Ratings]:
             for column in ("group", "system")
         )
         people, judged = (table(said[criterion, is_person], keys) for is_person in (True, False))
-        found[criterion] = Ratings(people, judged[0], groups, systems)
+        found[criterion] = SimulatedRatings(people, judged[0], groups, systems)
     return found
 
 
-def votes(folder: Path) -> Ratings:
+def votes(folder: Path) -> SimulatedRatings:
     """llmfao's pairs, as the left side's share of the win. A prompt is a group."""
     won = {"left": 1.0, "tie": 0.5, "right": 0.0}
     people, prompts = defaultdict(list), {}
@@ -78,10 +78,10 @@ def votes(folder: Path) -> Ratings:
     judged = {row["pair"]: won.get(row["winner"], np.nan) for row in judges}
     keys = sorted(people.keys() & judged.keys())
     scores, groups = (np.array([column[key] for key in keys]) for column in (judged, prompts))
-    return Ratings(table(people, keys), scores, groups, np.zeros(len(keys)), (0, 1))
+    return SimulatedRatings(table(people, keys), scores, groups, np.zeros(len(keys)), (0, 1))
 
 
-def corrected(data: Ratings, *, judged: float = 1.0) -> Trial:
+def corrected(data: SimulatedRatings, *, judged: float = 1.0) -> Trial:
     """People rate 30 items at random, and the judge those and a share of the rest."""
     human = data.human
 
@@ -94,13 +94,15 @@ def corrected(data: Ratings, *, judged: float = 1.0) -> Trial:
     return trial
 
 
-def by_system(data: Ratings) -> Trial:
+def by_system(data: SimulatedRatings) -> Trial:
     """`corrected`, for one system at random."""
     trials = [corrected(data[data.systems == system]) for system in np.unique(data.systems)]
     return lambda chance: trials[chance.integers(len(trials))](chance)
 
 
-def by_groups(data: Ratings, count: int, statistic: Callable[[Ratings], Any]) -> Trial:
+def by_groups(
+    data: SimulatedRatings, count: int, statistic: Callable[[SimulatedRatings], Any]
+) -> Trial:
     """Groups drawn with replacement, so that the data set is their population."""
     truth = statistic(data).value
     members = [np.flatnonzero(data.groups == group) for group in np.unique(data.groups)]
@@ -113,15 +115,15 @@ def by_groups(data: Ratings, count: int, statistic: Callable[[Ratings], Any]) ->
     return trial
 
 
-def mean(data: Ratings) -> Any:
+def mean(data: SimulatedRatings) -> Any:
     return stats.mean(data.human, scale=data.scale, groups=data.groups)
 
 
-def spearman(data: Ratings) -> Any:
+def spearman(data: SimulatedRatings) -> Any:
     return stats.spearman(data.judge, data.human, groups=data.groups, resamples=500)
 
 
-def kappa(data: Ratings, people: slice = slice(None)) -> Any:
+def kappa(data: SimulatedRatings, people: slice = slice(None)) -> Any:
     return judge.check(data.judge, data.people[people], groups=data.groups, resamples=500).estimate
 
 

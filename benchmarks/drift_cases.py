@@ -12,7 +12,7 @@ FAULT, QUIET = "at most 10%", "at least 95%"
 FALL = [0.0] * 27 + [-0.8] * 3
 
 
-class Case(NamedTuple):
+class Scenario(NamedTuple):
     """`cost` divides the number of trials."""
 
     rows: Callable[[Random], Iterable[str]]
@@ -21,7 +21,7 @@ class Case(NamedTuple):
     cost: int = 2
 
 
-def share_passing(case: Case, random: Random, trials: int) -> float:
+def share_passing(case: Scenario, random: Random, trials: int) -> float:
     """The share of such files that are said to show no drift, or an improvement."""
     passing = 0
     for _ in range(trials):
@@ -54,22 +54,22 @@ def runs(
     return rows
 
 
-def shuffled(name: Callable[[int], str], *, dated: bool = False) -> Case:
-    return Case(lambda r: map(str, r.permutation(runs(r, FALL, name=name, dated=dated))))
+def shuffled(name: Callable[[int], str], *, dated: bool = False) -> Scenario:
+    return Scenario(lambda r: map(str, r.permutation(runs(r, FALL, name=name, dated=dated))))
 
 
 CASES = {
-    "the last run is 90% blank": Case(lambda r: runs(r, [0] * 30, blank=[0.9])),
-    "blanks climb to 60%": Case(lambda r: runs(r, [0] * 30, blank=[*np.linspace(0, 0.6, 30)])),
-    "a fall whose worst 30% is blank": Case(lambda r: runs(r, FALL, blank=[0.3] * 3)),
-    "a fall in runs a tenth the size": Case(
+    "the last run is 90% blank": Scenario(lambda r: runs(r, [0] * 30, blank=[0.9])),
+    "blanks climb to 60%": Scenario(lambda r: runs(r, [0] * 30, blank=[*np.linspace(0, 0.6, 30)])),
+    "a fall whose worst 30% is blank": Scenario(lambda r: runs(r, FALL, blank=[0.3] * 3)),
+    "a fall in runs a tenth the size": Scenario(
         lambda r: runs(r, FALL[:27]) + runs(r, FALL[27:], first=28, n=5)
     ),
-    "a metric stops": Case(lambda r: runs(r, [0] * 29) + runs(r, [0] * 30, "polite")),
-    "a metric is respelt as it falls": Case(
+    "a metric stops": Scenario(lambda r: runs(r, [0] * 29) + runs(r, [0] * 30, "polite")),
+    "a metric is respelt as it falls": Scenario(
         lambda r: runs(r, FALL[:27]) + runs(r, FALL[27:], "Helpful", first=28)
     ),
-    "Latency rises, and latency should be low": Case(
+    "Latency rises, and latency should be low": Scenario(
         lambda r: runs(r, [-level for level in FALL], "Latency"), lower_is_better=["latency"]
     ),
     "a fall, in shuffled runs named run-10": shuffled("run-{}".format),
@@ -77,15 +77,15 @@ CASES = {
     "a fall, in shuffled commits with dates": shuffled(
         lambda at: f"{at * 2654435761 % 16**7:07x}", dated=True
     ),
-    "a rise of 1.5 SD, then one run 1 SD low": Case(
+    "a rise of 1.5 SD, then one run 1 SD low": Scenario(
         lambda r: runs(r, [0] * 20 + [1.5] * 20 + [-1])
     ),
-    "a fall inside the default baseline": Case(lambda r: runs(r, [0] * 8 + [-0.8] * 22)),
-    "a sure fall of 0.07 SD": Case(
+    "a fall inside the default baseline": Scenario(lambda r: runs(r, [0] * 8 + [-0.8] * 22)),
+    "a sure fall of 0.07 SD": Scenario(
         lambda r: runs(r, [0] * 24 + [-0.07] * 6, n=10_000, run_sd=0.005)
     ),
-    "noise in one metric": Case(lambda r: runs(r, [0] * 30), QUIET, cost=1),
-    "noise in 100 metrics": Case(
+    "noise in one metric": Scenario(lambda r: runs(r, [0] * 30), QUIET, cost=1),
+    "noise in 100 metrics": Scenario(
         lambda r: [row for m in range(100) for row in runs(r, [0] * 30, f"m{m}")], QUIET, cost=4
     ),
 }

@@ -24,7 +24,7 @@ PEER_ROWS = 100_000
 
 
 @dataclass
-class Run:
+class Timing:
     seconds: float
     cpu_seconds: float
     megabytes: float
@@ -57,7 +57,7 @@ def keep_writing(stop: threading.Event, waits: list[float]) -> None:
     connection.close()
 
 
-def run(*arguments: str) -> Run:
+def run(*arguments: str) -> Timing:
     """Standard error is a terminal, so that the progress bar is drawn and can be counted."""
     stop, waits = threading.Event(), [0.0]
     writer = threading.Thread(target=keep_writing, args=(stop, waits))
@@ -82,7 +82,7 @@ def run(*arguments: str) -> Run:
     if status:
         sys.exit(drawn.decode()[-2000:])
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Run(
+    return Timing(
         seconds,
         usage.ru_utime + usage.ru_stime,
         megabytes,

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from django.db import Error
 
-from assay_site.diagnosis import Finding, Health
+from assay_site.diagnosis import Diagnosis, Health
 from calibration.models import Destination
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     try:
         locked = [each.name for each in Destination.objects.order_by("name") if each.url is None]
     except Error:
         return  # The database's own finding says why.
     if locked:
-        yield Finding(
+        yield Diagnosis(
             "alerts",
             Health.BROKEN,
             f"These addresses were encrypted under another secret key: {', '.join(locked)}.",

@@ -3,25 +3,25 @@
 import shutil
 from collections.abc import Iterator
 
-from assay_site.diagnosis import Finding, Health
+from assay_site.diagnosis import Diagnosis, Health
 from packs.sandbox import NoSandbox, choose_sandbox
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     """What `assay doctor` says of the sandbox and of git."""
     yield _sandbox()
     if shutil.which("git"):
-        yield Finding("git", Health.OK, "Installed.")
+        yield Diagnosis("git", Health.OK, "Installed.")
     else:
-        yield Finding("git", Health.WARNING, "Not installed.", "Install it to use a repository.")
+        yield Diagnosis("git", Health.WARNING, "Not installed.", "Install it to use a repository.")
 
 
-def _sandbox() -> Finding:
+def _sandbox() -> Diagnosis:
     try:
         name = choose_sandbox().name
     except NoSandbox as error:
-        return Finding("sandbox", Health.BROKEN, error.problem, error.remedy)
+        return Diagnosis("sandbox", Health.BROKEN, error.problem, error.remedy)
     if name == "none":
         problem = "Switched off: model-written code can read and change all that you can."
-        return Finding("sandbox", Health.WARNING, problem, "Unset ASSAY_SANDBOX.")
-    return Finding("sandbox", Health.OK, f"Model-written code runs in {name}.")
+        return Diagnosis("sandbox", Health.WARNING, problem, "Unset ASSAY_SANDBOX.")
+    return Diagnosis("sandbox", Health.OK, f"Model-written code runs in {name}.")

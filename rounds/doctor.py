@@ -9,7 +9,7 @@ from stat import S_IROTH, S_IXOTH
 from django.conf import settings
 
 from assay.errors import InputError
-from assay_site.diagnosis import Finding, Health
+from assay_site.diagnosis import Diagnosis, Health
 from packs.sandbox import SandboxError
 from rounds.harnesses import harness_named
 from rounds.harnesses.agents.files import BUILTIN, agent_files
@@ -24,13 +24,13 @@ MOST_NAMED = 12
 ALSO_CALLED = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "CLAUDE_API_KEY": "ANTHROPIC_API_KEY"}
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     """What `assay doctor` says of the providers and the agents."""
     yield from examine_keys()
     yield from (_agent(name, file) for name, file in agent_files().items())
 
 
-def examine_keys() -> Iterator[Finding]:
+def examine_keys() -> Iterator[Diagnosis]:
     """What it says of the providers' keys and settings."""
     try:
         providers = available_providers()
@@ -39,22 +39,24 @@ def examine_keys() -> Iterator[Finding]:
         yield _defaults() if providers or source("ASSAY_MODELS") else _no_defaults(local)
         yield from _open_files()
     except InputError as error:
-        yield Finding("keys", Health.BROKEN, "The providers' settings cannot be read.", str(error))
+        yield Diagnosis(
+            "keys", Health.BROKEN, "The providers' settings cannot be read.", str(error)
+        )
 
 
-def _agent(name: str, file: Path) -> Finding:
+def _agent(name: str, file: Path) -> Diagnosis:
     try:
         found = locate(file)
     except NotInstalled as error:  # Nobody needs every built-in agent.
-        return Finding(
+        return Diagnosis(
             "agents", Health.OK if file.parent == BUILTIN else Health.WARNING, str(error)
         )
     except (InputError, SandboxError) as error:
-        return Finding("agents", Health.WARNING, f"{name} cannot run.", str(error))
-    return Finding("agents", Health.OK, f"{name} {found.version} is at {found.command[0]}.")
+        return Diagnosis("agents", Health.WARNING, f"{name} cannot run.", str(error))
+    return Diagnosis("agents", Health.OK, f"{name} {found.version} is at {found.command[0]}.")
 
 
-def examine_live() -> Iterator[Finding]:
+def examine_live() -> Iterator[Diagnosis]:
     """Ask each configured provider whether it has the models that Assay would use."""
     try:
         named = [*models_in("ASSAY_MODELS"), *models_in("ASSAY_JUDGE")]
@@ -72,19 +74,19 @@ def examine_live() -> Iterator[Finding]:
             yield from _models(name, list(dict.fromkeys(models)))
         except ProviderError as error:
             found = f"{name} did not list its models. {error.cause}"
-            yield Finding("models", Health.BROKEN, found, error.advice)
+            yield Diagnosis("models", Health.BROKEN, found, error.advice)
         except InputError as error:
-            yield Finding("models", Health.BROKEN, f"{name} was not asked.", str(error))
+            yield Diagnosis("models", Health.BROKEN, f"{name} was not asked.", str(error))
 
 
-def _models(provider: str, models: list[Model]) -> Iterator[Finding]:
+def _models(provider: str, models: list[Model]) -> Iterator[Diagnosis]:
     from rounds.providers import model_list  # Only --live needs HTTP.
 
     listed = model_list.models_of(provider)
-    yield Finding("models", Health.OK, f"{provider} answers, and lists {_some(listed)}.")
+    yield Diagnosis("models", Health.OK, f"{provider} answers, and lists {_some(listed)}.")
     for model in models:
         if model_list.exists(model, listed):
-            yield Finding("models", Health.OK, f"{model} exists.")
+            yield Diagnosis("models", Health.OK, f"{model} exists.")
             continue
         nearest = get_close_matches(model.name, listed, cutoff=0.4)
         variables = ["ASSAY_MODELS", "ASSAY_JUDGE"]
@@ -92,7 +94,7 @@ def _models(provider: str, models: list[Model]) -> Iterator[Finding]:
         variable = where[0] if where else PROVIDERS[provider].variable("MODELS")
         such_as = f", such as {', '.join(nearest)}" if nearest else ""
         remedy = f"In {variable}, name a model that {provider} has{such_as}."
-        yield Finding("models", Health.BROKEN, f"{model} does not exist.", remedy)
+        yield Diagnosis("models", Health.BROKEN, f"{model} does not exist.", remedy)
 
 
 def _some(names: list[str]) -> str:
@@ -100,17 +102,17 @@ def _some(names: list[str]) -> str:
     return ", ".join(sorted(names)[:MOST_NAMED]) + more if names else "no model"
 
 
-def _provider(name: str) -> Finding:
+def _provider(name: str) -> Diagnosis:
     variables = map(PROVIDERS[name].variable, ("API_KEY", "BASE_URL"))
     found = ", and ".join(f"{v} is set in {source(v)}" for v in variables if source(v))
     try:
         Model(name, "any").endpoint()
     except InputError as error:
-        return Finding("keys", Health.BROKEN, f"{found}, but {name} cannot be used.", str(error))
-    return Finding("keys", Health.OK, f"{found}. `assay doctor --live` tries it.")
+        return Diagnosis("keys", Health.BROKEN, f"{found}, but {name} cannot be used.", str(error))
+    return Diagnosis("keys", Health.OK, f"{found}. `assay doctor --live` tries it.")
 
 
-def _defaults() -> Finding:
+def _defaults() -> Diagnosis:
     systems = parse_systems(default_names())
     names = ", ".join(map(str, systems))
     for system in dict.fromkeys(systems):
@@ -118,25 +120,25 @@ def _defaults() -> Finding:
             (model := system.model).endpoint()
             harness_named(system.harness).identify(model)
         except (InputError, SandboxError) as error:
-            return Finding("default models", Health.BROKEN, f"{names}.", str(error))
+            return Diagnosis("default models", Health.BROKEN, f"{names}.", str(error))
         provider = PROVIDERS.get(model.provider)
         if provider and source(provider.variable("BASE_URL")) and model.name in provider.defaults:
             found = f"{names}. The server at {provider.variable('BASE_URL')} may have other names."
             remedy = f"If so, list its models in {provider.variable('MODELS')}."
-            return Finding("default models", Health.WARNING, found, remedy)
-    return Finding("default models", Health.OK, names)
+            return Diagnosis("default models", Health.WARNING, found, remedy)
+    return Diagnosis("default models", Health.OK, names)
 
 
-def _no_defaults(local: list[str]) -> Finding:
+def _no_defaults(local: list[str]) -> Diagnosis:
     for other, ours in ALSO_CALLED.items():
         if source(other):
             found = f"{other} is set, but Assay does not read it."
-            return Finding("keys", Health.WARNING, found, f"Set {ours} to the same key.")
+            return Diagnosis("keys", Health.WARNING, found, f"Set {ours} to the same key.")
     if local:
         remedy = f"Pass --models {local[0]}:NAME, or set ASSAY_MODELS={local[0]}:NAME."
-        return Finding("default models", Health.WARNING, "There are none.", remedy)
+        return Diagnosis("default models", Health.WARNING, "There are none.", remedy)
     variables = ", ".join(p.variable("API_KEY") for p in PROVIDERS.values() if p.needs_key)
-    return Finding(
+    return Diagnosis(
         "keys",
         Health.WARNING,
         "No provider's key is set, so only simulated and local models can run.",
@@ -145,9 +147,9 @@ def _no_defaults(local: list[str]) -> Finding:
     )
 
 
-def _open_files() -> Iterator[Finding]:
+def _open_files() -> Iterator[Diagnosis]:
     for path in dict.fromkeys(path.resolve() for path in key_files()):
         is_reachable = all(place.stat().st_mode & S_IXOTH for place in path.parents)
         if is_reachable and path.stat().st_mode & S_IROTH:
             found = f"Every user of this machine can read {path}."
-            yield Finding("keys", Health.WARNING, found, f"Run chmod 600 {quote(str(path))}")
+            yield Diagnosis("keys", Health.WARNING, found, f"Run chmod 600 {quote(str(path))}")

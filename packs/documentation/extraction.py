@@ -12,7 +12,7 @@ from tree_sitter import Language, Node, Parser
 
 from assay.errors import InputError
 from packs.documentation.languages import BY_SUFFIX, suffix_of, syntax_of
-from packs.documentation.languages.syntax import Definition, Doc, Reading
+from packs.documentation.languages.syntax import Definition, Doc, ParsedFile
 from packs.symbols import IDENTIFIER, Kind, SourceFile, Symbol
 
 MAX_FILE_BYTES = 2_000_000
@@ -119,7 +119,9 @@ _INDENT = re.compile(rb"[ \t]*")
 _LINE_END = re.compile(rb"[ \t]*\n")
 
 
-def _symbol(found: Definition, code: _Code, reading: Reading, language: str, path: str) -> Symbol:
+def _symbol(
+    found: Definition, code: _Code, reading: ParsedFile, language: str, path: str
+) -> Symbol:
     whole = found.kind is Kind.MODULE
     start, end = (0, len(code.source)) if whole else found.node.byte_range
     raw = found.doc.text if found.doc else ""

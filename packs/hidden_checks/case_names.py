@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from packs.hidden_checks.reports import Case
+from packs.hidden_checks.reports import ReportedTest
 
 CHANGING = re.compile(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -23,7 +23,9 @@ def steady(name: str) -> str:
     return CHANGING.sub("*", REPEAT.sub("", name))
 
 
-def under_expected_names(cases: Mapping[str, Case], expected: Sequence[str]) -> dict[str, Case]:
+def under_expected_names(
+    cases: Mapping[str, ReportedTest], expected: Sequence[str]
+) -> dict[str, ReportedTest]:
     """`cases`, where one that differs from a missing expected case only in such parts is that."""
     missing = defaultdict(list)
     for name in reversed(expected):

@@ -44,7 +44,7 @@ WORDS: dict[str, Status] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class ReportedTest:
     name: str
     status: Status
     message: str = ""
@@ -52,7 +52,7 @@ class Case:
     is_whole_file: bool = False
 
 
-def read_junit(report: bytes) -> list[Case]:
+def read_junit(report: bytes) -> list[ReportedTest]:
     """The report's cases. A report that is cut short or not XML has none."""
     if len(report) > MAX_REPORT_BYTES:
         return []
@@ -69,7 +69,7 @@ def read_junit(report: bytes) -> list[Case]:
         return []
 
 
-def _cases(suite: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Case]:
+def _cases(suite: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[ReportedTest]:
     if suite.tag == "testsuite" and suite.get("name"):
         suites = (*suites, suite.attrib["name"])
     for element in suite:
@@ -79,7 +79,7 @@ def _cases(suite: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Case
             yield from _cases(element, suites)
 
 
-def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
+def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest:
     group, name = element.get("classname", "").strip(), element.get("name", "").strip()
     if group == "test":  # Node's runner calls every class "test", and nests suites instead.
         group = "::".join(suites)
@@ -87,8 +87,10 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
     for tag, status in MARKS.items():
         if (mark := element.find(tag)) is not None:
             is_file = mark.get("message") == "collection failure" or SOURCE_FILE.search(name)
-            return Case(label, status, _message(mark), bool(is_file or NOT_A_TEST.search(label)))
-    return Case(label, "passed")
+            return ReportedTest(
+                label, status, _message(mark), bool(is_file or NOT_A_TEST.search(label))
+            )
+    return ReportedTest(label, "passed")
 
 
 def _message(mark: ElementTree.Element) -> str:
@@ -100,7 +102,7 @@ def _message(mark: ElementTree.Element) -> str:
     return clip(" ".join(filter(None, said))[:300])
 
 
-def read_output(output: str, from_unittest: list[Case]) -> list[Case]:
+def read_output(output: str, from_unittest: list[ReportedTest]) -> list[ReportedTest]:
     """The cases in what a command printed. `from_unittest` are those that the probe saw."""
     start, end = output.rfind("<testsuite "), output.rfind("</testsuite>")
     # Mocha before 2.2 prints its XML, wherever it is asked to put it.
@@ -109,9 +111,9 @@ def read_output(output: str, from_unittest: list[Case]) -> list[Case]:
     return found or from_unittest or printed or read_unittest(output)
 
 
-def read_go(output: str) -> list[Case]:
+def read_go(output: str) -> list[ReportedTest]:
     """The cases of `go test -v` or `-json`. Those of a package count once it has ended."""
-    cases: list[Case] = []
+    cases: list[ReportedTest] = []
     waiting: dict[str, Status] = {}
     said: dict[str, list[str]] = {}
     running = cause = ""
@@ -120,10 +122,10 @@ def read_go(output: str) -> list[Case]:
             waiting[found[2]] = WORDS[found[1]]
         elif found := GO_PACKAGE.match(line):
             if found[2]:
-                cases.append(Case(clip(f"{found[1]}::{found[2]}"), "error", cause, True))
+                cases.append(ReportedTest(clip(f"{found[1]}::{found[2]}"), "error", cause, True))
             for name, status in waiting.items():
                 message = " ".join(said.get(name, [])[:6])[:300] * (status != "passed")
-                cases.append(Case(clip(f"{found[1]}::{name}"), status, clip(message)))
+                cases.append(ReportedTest(clip(f"{found[1]}::{name}"), status, clip(message)))
             waiting, said, running = {}, {}, ""
         elif line.startswith("=== "):
             running = line.split()[-1]
@@ -144,7 +146,7 @@ def _from_go_events(output: str) -> str:
     return "".join(text for texts in packages.values() for text in texts) or output
 
 
-def read_cargo(output: str) -> list[Case]:
+def read_cargo(output: str) -> list[ReportedTest]:
     """The cases in what `cargo test` printed. Without a closing summary, there are none."""
     if not re.search(r"(?m)^test result: (ok|FAILED)\. \d+ passed", output):
         return []
@@ -156,11 +158,11 @@ def read_cargo(output: str) -> list[Case]:
             group = f"{found[1] or found[2]}::"
         elif found := RUST_CASE.match(line[:1000]):
             message = clip(said.get(found[1], "")) if found[2] == "FAILED" else ""
-            cases.append(Case(clip(group + found[1]), WORDS[found[2]], message))
+            cases.append(ReportedTest(clip(group + found[1]), WORDS[found[2]], message))
     return cases
 
 
-def read_tap(output: str) -> list[Case]:
+def read_tap(output: str) -> list[ReportedTest]:
     """The cases in TAP output. Without its closing plan (1..N) it is not TAP, or was cut short."""
     if not re.search(r"(?m)^1\.\.\d+", output):
         return []
@@ -175,23 +177,23 @@ def read_tap(output: str) -> list[Case]:
     return cases
 
 
-def _tap_case(found: re.Match[str], group: str) -> Case:
+def _tap_case(found: re.Match[str], group: str) -> ReportedTest:
     status: Status = "skipped" if found[3] else "failed" if found[1] else "passed"
     if SOURCE_FILE.search(found[2]):
-        return Case(clip(found[2]), status, is_whole_file=status == "failed")
-    return Case(clip(f"{group}::{found[2]}" if group else found[2]), status)
+        return ReportedTest(clip(found[2]), status, is_whole_file=status == "failed")
+    return ReportedTest(clip(f"{group}::{found[2]}" if group else found[2]), status)
 
 
-def read_unittest(output: str) -> list[Case]:
+def read_unittest(output: str) -> list[ReportedTest]:
     """Out of the probe's reach, as under `python -I`, unittest names only the tests that fail."""
     endings = UNITTEST_ENDING.findall(output)
     if not endings:
         return []
     if any(word == "FAILED" for _, word, _ in endings):
         names = [name.partition(" (")[0] for name in UNITTEST_FAILURE.findall(output)]
-        return [Case(UNITTEST_RUN, "failed", clip(f"These fail: {', '.join(names)}"[:300]))]
+        return [ReportedTest(UNITTEST_RUN, "failed", clip(f"These fail: {', '.join(names)}"[:300]))]
     if all(ran == "0" or re.search(rf"skipped={ran}\b", counts) for ran, _, counts in endings):
-        return [Case(UNITTEST_RUN, "failed", "No tests ran.")]
+        return [ReportedTest(UNITTEST_RUN, "failed", "No tests ran.")]
     skips = sum(int(n) for *_, counts in endings for n in re.findall(r"skipped=(\d+)", counts))
-    skipped = [Case(f"{UNITTEST_RUN}, skipping {skips}", "skipped")] if skips else []
-    return [Case(UNITTEST_RUN, "passed"), *skipped]
+    skipped = [ReportedTest(f"{UNITTEST_RUN}, skipping {skips}", "skipped")] if skips else []
+    return [ReportedTest(UNITTEST_RUN, "passed"), *skipped]

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from packs.hidden_checks.reports import Case, read_junit, read_output
+from packs.hidden_checks.reports import ReportedTest, read_junit, read_output
 from packs.hidden_checks.results import clip, unique
 from packs.hidden_checks.setup import Installed, prepare
 from packs.pack import Pack
@@ -29,7 +29,7 @@ class Run:
     """One run of the check command, and the cases that it reported."""
 
     done: Completed
-    cases: dict[str, Case]
+    cases: dict[str, ReportedTest]
     #: A watched file ended a test's process, as if all were well, before the test was done.
     ended_early: bool = False
 
@@ -199,7 +199,7 @@ def _named_report(command: str) -> str:
     return MAVEN_REPORTS if re.search(r"\bmvnw?\b", command) else ""
 
 
-def _junit(folder: Path, pattern: str) -> list[Case]:
+def _junit(folder: Path, pattern: str) -> list[ReportedTest]:
     def skip(path: str) -> bool:
         depth = path.count("/") + 1
         return not fnmatchcase(path, "/".join(pattern.split("/")[:depth]))
@@ -211,5 +211,5 @@ def _junit(folder: Path, pattern: str) -> list[Case]:
     return [case for file in files if file.mode != "link" for case in read_junit(file.content)]
 
 
-def _without(text: str, case: Case) -> Case:
+def _without(text: str, case: ReportedTest) -> ReportedTest:
     return replace(case, name=case.name.replace(text, ""), message=case.message.replace(text, ""))

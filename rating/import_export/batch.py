@@ -60,7 +60,7 @@ class Items:
 
 
 @dataclass
-class Ratings:
+class RatingColumns:
     """One entry per rating in each column."""
 
     item: Coded[str]
@@ -90,7 +90,7 @@ class Ratings:
 @dataclass
 class Batch:
     items: Items
-    ratings: Ratings | None = None
+    ratings: RatingColumns | None = None
     #: From an export: the study's settings, rubrics and raters.
     description: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)

@@ -15,7 +15,7 @@ from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
 from packs.models import StoredPack
 from rating.import_export import description, gold_answers, pairs, variants
-from rating.import_export.batch import Answer, Batch, CriterionKey, Ratings
+from rating.import_export.batch import Answer, Batch, CriterionKey, RatingColumns
 from rating.import_export.inference import Evidence, Misfit
 from rating.import_export.plan_items import ItemChanges, plan_items
 from rating.import_export.plan_raters import PEOPLE, Raters
@@ -159,7 +159,7 @@ def _study(name: str, batch: Batch) -> Study:
     return study
 
 
-def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> None:
+def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale]) -> None:
     marks = any(not who.prompt for who in ratings.who.distinct)
     plan.rater = _resolve(
         ratings, ratings.who, lambda who: plan.raters.rater_for(who, prompts_mark_judges=marks)
@@ -198,7 +198,7 @@ def _plan_ratings(plan: Plan, ratings: Ratings, scales: Mapping[str, Scale]) -> 
     _summarise(plan, ratings, settled)
 
 
-def _merge_twins(plan: Plan, ratings: Ratings) -> None:
+def _merge_twins(plan: Plan, ratings: RatingColumns) -> None:
     twins = stored_twins(plan.study, plan.rater, ratings.item, plan.criterion, plan.values)
     for code, stored in twins.items():
         plan.raters.forget(plan.rater.distinct[code])
@@ -210,14 +210,14 @@ def _merge_twins(plan: Plan, ratings: Ratings) -> None:
         )
 
 
-def _name_outputs(plan: Plan, ratings: Ratings, rows: Indices) -> None:
+def _name_outputs(plan: Plan, ratings: RatingColumns, rows: Indices) -> None:
     """In a swapped pair, `left` was the second output."""
     by_place = ratings.answer.where(lambda answer: answer.label in PLACES)
     turned = rows[(by_place & ratings.order.where("ba".__eq__))[rows]]
     plan.values[turned] = Criterion.FIRST + Criterion.SECOND - plan.values[turned]
 
 
-def _resolve(ratings: Ratings, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:
+def _resolve(ratings: RatingColumns, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:
     found = []
     for code, name in enumerate(names.distinct):
         try:
@@ -264,7 +264,7 @@ def _worth(scale: Scale, answers: Coded[Answer]) -> NDArray[np.float64]:
     return np.array(values, dtype=float)[answers.codes]
 
 
-def _without_repeats(plan: Plan, ratings: Ratings) -> Indices:
+def _without_repeats(plan: Plan, ratings: RatingColumns) -> Indices:
     """The first row of each rating, preferring one with a score. Two scores must agree."""
     occasion = plan.criterion, plan.rater, ratings.item, ratings.order, ratings.run, ratings.repeat
     rows, groups = combinations(*occasion)
@@ -291,7 +291,7 @@ def _without_repeats(plan: Plan, ratings: Ratings) -> Indices:
     return rows
 
 
-def _summarise(plan: Plan, ratings: Ratings, scales: list[Scale]) -> None:
+def _summarise(plan: Plan, ratings: RatingColumns, scales: list[Scale]) -> None:
     summary = plan.summary
     for code, (criterion, scale) in enumerate(zip(plan.criterion.distinct, scales, strict=True)):
         values = plan.values[plan.rows[plan.criterion.codes[plan.rows] == code]]

@@ -15,7 +15,7 @@ from rating.import_export.batch import (
     MAX_RATINGS,
     Answer,
     CriterionKey,
-    Ratings,
+    RatingColumns,
     Who,
 )
 from rating.import_export.choices import Choices
@@ -34,7 +34,7 @@ _ORDERS = dict.fromkeys(["ab", "12", "original", "normal", "forward"], "ab") | d
 _LONGEST_NAME = 200
 
 
-def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> Ratings | None:
+def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> RatingColumns | None:
     columns = layout.all("value", *WIDE_ROLES)
     size = len(layout.table)
     if size * len(columns) > MAX_RATINGS:
@@ -63,7 +63,7 @@ def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> Ratings 
     ):
         row = rows[np.argmin(questions.where(lambda question: question.name))]
         raise named.error(row, "it is empty. Say which criterion the value is for.")
-    return Ratings(
+    return RatingColumns(
         item=Coded(keys.distinct, keys.codes[rows]),
         question=questions,
         who=who.take(kept),

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from assay.tables.coded import Indices
 from rating.import_export import description
-from rating.import_export.batch import Ratings
+from rating.import_export.batch import RatingColumns
 from rating.import_export.plan import Plan
 from rating.import_export.temp_tables import CHUNK, Staging, field_of, insert_sql
 from rating.models import EarlierRating, Rating
@@ -26,7 +26,7 @@ _STORED = f"""{_STAGED} CROSS JOIN {RATINGS} r WHERE {_LINKED} AND r.criterion_i
 
 
 def stage_ratings(
-    area: Staging, plan: Plan, ratings: Ratings, advance: Callable[[int], None]
+    area: Staging, plan: Plan, ratings: RatingColumns, advance: Callable[[int], None]
 ) -> None:
     moment = field_of(Rating, "created").db_type(connection)
     opinion = f"value float8, raw text, comment text, seconds float8, created {moment}"
@@ -48,7 +48,7 @@ def stage_ratings(
 
 
 def _rating_rows(
-    plan: Plan, ratings: Ratings, rows: Indices, item_numbers: Indices
+    plan: Plan, ratings: RatingColumns, rows: Indices, item_numbers: Indices
 ) -> Iterator[tuple[Any, ...]]:
     values = [None if value != value else value for value in plan.values[rows].tolist()]
     given = zip(values, ratings.raw.at(rows), ratings.answer.at(rows), strict=True)
@@ -70,7 +70,7 @@ def _rating_rows(
     )
 
 
-def _history_rows(ratings: Ratings, rows: Indices) -> Iterator[tuple[Any, ...]]:
+def _history_rows(ratings: RatingColumns, rows: Indices) -> Iterator[tuple[Any, ...]]:
     fields = [field_of(EarlierRating, name) for name in description.CARRIED[EarlierRating]]
     for row in rows[ratings.history.where(bool)[rows]].tolist():
         for step, entry in enumerate(ratings.history[row]):
@@ -80,7 +80,7 @@ def _history_rows(ratings: Ratings, rows: Indices) -> Iterator[tuple[Any, ...]]:
             yield (row, step, *values)
 
 
-def store_ratings(area: Staging, plan: Plan, ratings: Ratings) -> None:
+def store_ratings(area: Staging, plan: Plan, ratings: RatingColumns) -> None:
     for table, rows in (("staged_criteria", plan.criterion), ("staged_raters", plan.rater)):
         area.create(table, "(n integer PRIMARY KEY, id bigint)")
         area.fill(table, 2, [(index, row.pk) for index, row in enumerate(rows.distinct)])

@@ -40,7 +40,7 @@ CONTRADICTS = "The reply contradicts itself"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadVerdict:
     """With no value, `raw` says why and holds the reply."""
 
     value: float | None
@@ -56,7 +56,7 @@ class Pairs(list[tuple[str, Any]]):
         return [value for key, value in self if key.strip().casefold() in wanted]
 
 
-def read(reply: Reply, prompt: Prompt, judged: str = "") -> dict[int, Reading]:
+def read(reply: Reply, prompt: Prompt, judged: str = "") -> dict[int, ReadVerdict]:
     """A reading for each of the prompt's criteria, by id. `judged` is what the judge was shown."""
     text, shown = _after_thinking(reply.text, judged), JudgedText(judged)
     fault = (
@@ -94,8 +94,8 @@ def _after_thinking(reply: str, judged: str) -> str:
     return reply
 
 
-def unscored(why: str, said: str = "") -> Reading:
-    return Reading(None, raw=_kept(f"{why}: {said}" if said else f"{why}."))
+def unscored(why: str, said: str = "") -> ReadVerdict:
+    return ReadVerdict(None, raw=_kept(f"{why}: {said}" if said else f"{why}."))
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class _Reader:
     judged: JudgedText
     said: str
 
-    def read(self) -> Reading:
+    def read(self) -> ReadVerdict:
         if self.prompt.verdict_pattern:
             return self.by_pattern()
         return self.from_json() if self.prompt.wants_json else self.from_words()
@@ -113,7 +113,7 @@ class _Reader:
     def value(self, verdict: Any) -> float | None:
         return value_of(verdict, self.criterion, own_scale=bool(self.prompt.template))
 
-    def by_pattern(self) -> Reading:
+    def by_pattern(self) -> ReadVerdict:
         pattern = compiled(self.prompt.verdict_pattern)
         stated = {
             Span(*found.span()): self.value(next(filter(None, found.groups()), found.group()))
@@ -121,7 +121,7 @@ class _Reader:
         }
         return self.settled(stated)
 
-    def from_words(self) -> Reading:
+    def from_words(self) -> ReadVerdict:
         """A verdict that is the first line, the last line, or the last sentence."""
         text = self.said
         lines = [(0, len(text.partition("\n")[0])), (text.rfind("\n") + 1, len(text))]
@@ -134,7 +134,7 @@ class _Reader:
             stated.setdefault(Span(*ending.span()), self.value(ending[1]))
         return self.settled({span: value for span, value in stated.items() if value is not None})
 
-    def settled(self, stated: dict[Span, float | None]) -> Reading:
+    def settled(self, stated: dict[Span, float | None]) -> ReadVerdict:
         if len(stated) > MAX_VERDICTS:
             return unscored(NO_VERDICT, self.said)
         quoted = self.judged.quoted(self.said, sorted(stated, key=lambda span: span.start))
@@ -144,9 +144,9 @@ class _Reader:
         if len(values) > 1:
             return unscored(CONTRADICTS, self.said)
         is_bare = "\n" not in self.said and len(self.said.split()) < 3
-        return Reading(values.pop(), comment="" if is_bare else _kept(self.said))
+        return ReadVerdict(values.pop(), comment="" if is_bare else _kept(self.said))
 
-    def from_json(self) -> Reading:
+    def from_json(self) -> ReadVerdict:
         found = list(_objects(self.said))
         spans = [span for span, each in found if self.verdicts([each])[0]]
         if len(spans) > MAX_VERDICTS:
@@ -174,9 +174,9 @@ class _Reader:
         restated += self.conclusions(reason)
         if len((values | set(map(self.value, restated))) - {None}) > 1:
             return unscored(CONTRADICTS, self.said)
-        return Reading(values.pop(), comment=_kept(reason))
+        return ReadVerdict(values.pop(), comment=_kept(reason))
 
-    def without_json(self, concluded: list[str]) -> Reading:
+    def without_json(self, concluded: list[str]) -> ReadVerdict:
         """The verdict of a reply that is nothing else, or that quotes one and then concludes."""
         bare = len(self.said) < 120 and BARE.fullmatch(self.said)
         value = next(
@@ -184,7 +184,7 @@ class _Reader:
         )
         if value is None or len(self.prompt.criteria) > 1:
             return unscored(NO_VERDICT, self.said)
-        return Reading(value, comment=_kept(self.said) if concluded else "")
+        return ReadVerdict(value, comment=_kept(self.said) if concluded else "")
 
     def conclusions(self, text: str) -> list[str]:
         """The verdict with which the text ends, unless it ends by quoting one."""

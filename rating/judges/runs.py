@@ -221,7 +221,7 @@ def ratings_from(asked: Asked, answer: Call | Unanswerable, run: str = "") -> li
     return ratings
 
 
-def _unanswered(answer: Call | Unanswerable) -> replies.Reading:
+def _unanswered(answer: Call | Unanswerable) -> replies.ReadVerdict:
     if isinstance(answer, Filtered):
         return replies.unscored(answer.cause.rstrip("."))
     detail = str(answer) if isinstance(answer, Truncated) else ""

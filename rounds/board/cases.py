@@ -6,19 +6,19 @@ from itertools import zip_longest
 from packs.hidden_checks import CheckResult, Row
 from packs.hidden_checks.results import WHOLE_CHECK
 from rounds.board.masks import Mask
-from rounds.board.values import Answer, Case, Cell
+from rounds.board.values import Answer, BoardCase, Cell
 
 PASSES = "passes"
 
 Results = Sequence[CheckResult | None]
 
 
-def cases_of(results: Results, mask: Mask) -> tuple[Case, ...]:
+def cases_of(results: Results, mask: Mask) -> tuple[BoardCase, ...]:
     """The rows of the pack's outcome, and then each failure that those rows do not show."""
     unshown = dict.fromkeys(case for r in results if r for case in _unshown(r))
     problems = [{f.case: f.problem for f in r.failures} if r else {} for r in results]
     failed = (
-        Case(
+        BoardCase(
             mask(case),
             "",
             ("Result",),
@@ -32,7 +32,7 @@ def cases_of(results: Results, mask: Mask) -> tuple[Case, ...]:
     return (*_produced(results, mask), *failed)
 
 
-def _produced(results: Results, mask: Mask) -> Iterable[Case]:
+def _produced(results: Results, mask: Mask) -> Iterable[BoardCase]:
     """Rows are matched across attempts by label."""
     outcomes = [result and result.outcome for result in results]
     headings = next((outcome.columns for outcome in outcomes if outcome), ())
@@ -43,7 +43,7 @@ def _produced(results: Results, mask: Mask) -> Iterable[Case]:
         # A row that crashed may come without its expected values.
         fullest = max(given, key=lambda row: len(row.expected))
         width = max(len(headings), len(fullest.expected), *(len(row.cells) for row in given))
-        yield Case(
+        yield BoardCase(
             label=mask(label),
             note=mask(fullest.note),
             headings=tuple(map(mask, _padded(headings, width))),

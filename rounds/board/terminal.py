@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from rounds.board.values import Board, Case, Cell
+from rounds.board.values import Board, BoardCase, Cell
 from rounds.board.white_space import spelled_out
 from rounds.outcomes import Outcome
 
@@ -50,7 +50,7 @@ def _verdicts(board: Board) -> Table:
     return table
 
 
-def _cases(board: Board, cases: list[Case]) -> Iterator[RenderableType]:
+def _cases(board: Board, cases: list[BoardCase]) -> Iterator[RenderableType]:
     """A table for each case, under its name. They share their widths, so the columns line up."""
     heading = [Text(), *(Text(name, "bold") for name in ("Should be", *board.labels))]
     bodies = [

@@ -79,7 +79,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Case:
+class BoardCase:
     """`answers` follows the board's attempts, with None for one that produced nothing here."""
 
     label: str
@@ -117,12 +117,12 @@ class Board:
     subtitle: str
     policy: str
     attempts: tuple[Column, ...]
-    cases: tuple[Case, ...]
+    cases: tuple[BoardCase, ...]
     notes: tuple[str, ...] = ()
     simulated: bool = False
 
     @property
-    def wrong_cases(self) -> list[Case]:
+    def wrong_cases(self) -> list[BoardCase]:
         return [case for case in self.cases if case.wrong]
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from assay_site.plurals import count
-from rounds.board import Board, Case, Cell, Column, FileChange
+from rounds.board import Board, BoardCase, Cell, Column, FileChange
 from rounds.board.values import listed
 from rounds.board.white_space import spelled_out
 from rounds.github import markdown as md
@@ -94,7 +94,7 @@ def _cases(board: Board, room: int) -> tuple[str, int]:
     return md.paragraphs(opening, *tables), len(rows)
 
 
-def _case(case: Case) -> str:
+def _case(case: BoardCase) -> str:
     name = _bold(case.label) + (f"<br>{md.plain(case.note)}" if case.note else "")
     rows = [
         [md.plain(line.heading), md.plain(spelled_out(line.expected)), *map(_cell, line.cells)]

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from packs.documentation.languages.syntax import (
     Definition,
-    Reading,
+    ParsedFile,
     Syntax,
     children,
     comment_above,
@@ -28,7 +28,7 @@ MEMBERS = {"field_declaration", "method_elem"}
 DOCUMENTED = {"package_clause", "type_declaration", *FUNCTIONS, *SPECS, *MEMBERS}
 
 
-def read(root: Node, path: str) -> Reading:
+def read(root: Node, path: str) -> ParsedFile:
     """A Go file's package, definitions, doc comments and imports."""
     definitions: list[Definition] = []
     package, doc = "", None
@@ -49,7 +49,7 @@ def read(root: Node, path: str) -> Reading:
     module = Definition(root, package, Kind.MODULE, not internal, doc, f"package {package}")
     module.members = names_of(definitions)
     docs = doc_comments(root, DOCUMENTED)
-    return Reading(package, module if package else None, definitions, docs, dict(_imports(root)))
+    return ParsedFile(package, module if package else None, definitions, docs, dict(_imports(root)))
 
 
 def _types(declaration: Node) -> Iterator[Definition]:

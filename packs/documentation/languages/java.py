@@ -8,7 +8,7 @@ from tree_sitter import Node
 from packs.documentation.languages.syntax import (
     MAX_NESTING,
     Definition,
-    Reading,
+    ParsedFile,
     Syntax,
     children,
     comment_above,
@@ -27,7 +27,7 @@ FIELDS = {"field_declaration", "constant_declaration", "enum_constant"}
 MEMBERS = TYPES | METHODS | FIELDS
 
 
-def read(root: Node, path: str) -> Reading:
+def read(root: Node, path: str) -> ParsedFile:
     """A Java file's package, definitions, doc comments and imports."""
     package, module = "", None
     imports = {}
@@ -41,7 +41,7 @@ def read(root: Node, path: str) -> Reading:
             wildcard = any(child.type == "asterisk" for child in node.children)
             imports["*" if wildcard else names[0].rpartition(".")[2]] = names[0]
     definitions = list(_definitions(root, "", public=True, implied=False))
-    return Reading(package, module, definitions, doc_comments(root, MEMBERS), imports)
+    return ParsedFile(package, module, definitions, doc_comments(root, MEMBERS), imports)
 
 
 def _definitions(

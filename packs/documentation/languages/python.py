@@ -10,7 +10,7 @@ from packs.documentation.languages.syntax import (
     MAX_NESTING,
     Definition,
     Doc,
-    Reading,
+    ParsedFile,
     Syntax,
     children,
     header,
@@ -29,7 +29,7 @@ LEAVES = {"expression_statement", "return_statement", "call", "parameters", "dec
 NO_VALUE = {"None", "NoReturn", "Never", "typing.NoReturn", "typing.Never"}
 
 
-def read(root: Node, path: str) -> Reading:
+def read(root: Node, path: str) -> ParsedFile:
     """A Python file's module, definitions, docstrings and imports."""
     definitions = list(_definitions(root, "", public=True))
     if (exported := _exported(root)) is not None:
@@ -42,7 +42,7 @@ def read(root: Node, path: str) -> Reading:
     statements = list(inside(root, {"expression_statement", *IMPORTS}, LEAVES))
     docs = [doc for statement in statements if (doc := _as_doc(statement))]
     imports = dict(pair for node in statements if node.type in IMPORTS for pair in _bound(node))
-    return Reading(name, module, definitions, docs, imports)
+    return ParsedFile(name, module, definitions, docs, imports)
 
 
 def module_name(path: str) -> str:

@@ -37,7 +37,7 @@ class Definition:
 
 
 @dataclass
-class Reading:
+class ParsedFile:
     """One file as its language sees it. `module` is None where a file is not a module."""
 
     module_name: str
@@ -53,7 +53,7 @@ class Syntax:
 
     name: str
     grammars: dict[str, Callable[[], object]]
-    read: Callable[[Node, str], Reading]
+    read: Callable[[Node, str], ParsedFile]
     # Put around a bare method, it makes a file of it.
     class_wrapper: tuple[str, str] | None = None
 

@@ -12,7 +12,7 @@ from packs.documentation.languages.syntax import (
     MAX_NESTING,
     Definition,
     Doc,
-    Reading,
+    ParsedFile,
     Syntax,
     children,
     comment_above,
@@ -46,7 +46,7 @@ COMMON_JS = re.compile(r"(?:module\.)?exports\b\.?")
 NO_VALUE = {"void", "never", "undefined", "Promise<void>"}
 
 
-def read(root: Node, path: str) -> Reading:
+def read(root: Node, path: str) -> ParsedFile:
     """A TypeScript or JavaScript file's definitions, doc comments and imports."""
     definitions = _without_overloads(list(_definitions(root, "", _exported(root))))
     parts = PurePosixPath(path).with_suffix("").parts
@@ -55,7 +55,9 @@ def read(root: Node, path: str) -> Reading:
     doc = _module_doc(root, definitions)
     module = Definition(root, name, Kind.MODULE, not parts[-1].startswith("_"), doc)
     module.members = names_of(definitions)
-    return Reading(name, module, definitions, doc_comments(root, DOCUMENTED), dict(_imports(root)))
+    return ParsedFile(
+        name, module, definitions, doc_comments(root, DOCUMENTED), dict(_imports(root))
+    )
 
 
 def _exported(root: Node) -> set[str] | None:

@@ -8,7 +8,7 @@ from cmarkgfm.cmark import Options
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from rounds.board import Answer, Board, Case, Cell, Column, FileChange
+from rounds.board import Answer, Board, BoardCase, Cell, Column, FileChange
 from rounds.github.board import board_comment
 from rounds.github.markdown import JOINER, prose, size
 from rounds.outcomes import Outcome
@@ -33,7 +33,7 @@ def board_of(text, attempts=2, cases=1, files=1, code=None):
         for label in "ABCDEFGHIJKL"[:attempts]
     )
     answers = (Answer((Cell(f"a{text}", wrong=True),), f"a{text}"),) * attempts
-    case = Case(f"a{text}", f"a{text}", (text,), (text,), answers)
+    case = BoardCase(f"a{text}", f"a{text}", (text,), (text,), answers)
     return Board("p", text, f"a{text}", text, text, "Policy.", columns, (case,) * cases, (text,))
 
 
