@@ -33,20 +33,8 @@ def audit(
     scores: Any = None,
     texts: Any = None,
     *,
-    texts_b: Any = None,
-    padded: Any = None,
-    swapped: Any = None,
-    swapped_names: Naming = None,
-    wordings: Any = None,
-    own: Any = None,
-    systems: Any = None,
-    systems_b: Any = None,
-    slices: Any = None,
-    repeats: Any = None,
-    scale: Iterable[Any] | None = None,
-    weights: Weights = "auto",
     thresholds: Bars = None,
-    **sampling: Any,
+    **more: Any,
 ) -> Report:
     """Audit a judge. Every argument has one entry for each item; give what you have.
 
@@ -66,28 +54,9 @@ def audit(
     a verdict on them all.
     """
     bars = Thresholds.of(thresholds)
-    judged = arguments.read(
-        model,
-        human,
-        bars,
-        scores=scores,
-        texts=texts,
-        texts_b=texts_b,
-        padded=padded,
-        swapped=swapped,
-        swapped_names=swapped_names,
-        wordings=wordings,
-        own=own,
-        systems=systems,
-        systems_b=systems_b,
-        slices=slices,
-        repeats=repeats,
-        scale=scale,
-        weights=weights,
-        **sampling,
-    )
+    judged = arguments.read(model, human, bars, scores=scores, texts=texts, **more)
     report = examine(judged, bars)
-    return replace(report, repeatability=None) if repeats is None else report
+    return replace(report, repeatability=None) if more.get("repeats") is None else report
 
 
 def check(
