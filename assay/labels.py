@@ -1,15 +1,16 @@
 """Turn verdicts as callers hold them into numbers on one scale."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from assay import scales
+from assay import scale_kinds, scales
 from assay.errors import InputError
+from assay.scale_kinds import BINARY, CATEGORIES, PAIR, SCALE, Answer, Reading
 from assay.tables.cells import TRUTHS, as_label, as_text, number_text, quoted
 
 Floats = NDArray[np.float64]
@@ -73,6 +74,19 @@ class Labels:
     def recoded(self, code_of: Mapping[str, float]) -> Floats:
         codes = np.array([*(code_of[word] for word in self.as_words()), np.nan])
         return codes[np.searchsorted(self.used(), self.values)]
+
+    def answers(self) -> dict[Answer, int]:
+        """How often each number or word was given."""
+        codes, counts = np.unique(self.values[~np.isnan(self.values)], return_counts=True)
+        given = [_answer(self.words[int(c)]) for c in codes] if self.words else codes.tolist()
+        return dict(zip(given, counts.tolist(), strict=True))
+
+    def worth(self, value_of: Callable[[Answer], float | None]) -> Floats:
+        """The value of each answer, with NaN where it has none."""
+        used = self.used()
+        given = [_answer(self.words[int(code)]) for code in used] if self.words else used
+        values = np.array([*map(value_of, given), None], dtype=float)
+        return values[np.searchsorted(used, self.values)]
 
     def numbers(self) -> Floats | None:
         """The values, with pass as 1 and fail as 0; None if they are other words."""
@@ -146,6 +160,11 @@ def _number(word: str) -> float | None:
     return number if math.isfinite(number) else math.nan
 
 
+def _answer(word: str) -> Answer:
+    number = _number(word)
+    return word if number is None or math.isnan(number) else number
+
+
 def read_numbers(given: Any, name: str, items: int | None = None) -> Floats:
     """One number for each item: the mean, where several rows are given."""
     labels = read(given, name, items)
@@ -162,71 +181,94 @@ def row_mean(rows: Floats) -> Floats:
 
 
 def align(
-    judge: Labels, people: Labels, levels: Iterable[Any] | None = None, weights: Weights = "auto"
-) -> tuple[Floats, Floats, Scale]:
-    """The judge's values and people's in the same terms, with the scale that people used."""
+    judge: Labels,
+    people: Labels,
+    levels: Iterable[Any] | None = None,
+    weights: Weights = "auto",
+    *,
+    of_pairs: bool = False,
+) -> tuple[str, Floats, Floats, Scale]:
+    """The kind of criterion, the judge's values and people's in the same terms, and their scale.
+
+    A judge's word that is not on the scale is a gap. A person's raises `InputError`.
+    """
     if weights not in ("auto", "linear", "quadratic", None):
         raise InputError(f'weights is {weights!r}. Use None, "linear" or "quadratic".')
-    declared = None if levels is None else read(levels, "scale")
-    ours, theirs = judge.numbers(), people.numbers()
-    if ours is None and theirs is not None and declared is None:
-        ours = _pass_or_fail(judge, theirs)
-    if declared is not None and declared.words:
-        order = [declared.words[int(code)] for code in declared.values[0] if not np.isnan(code)]
-        ours, theirs, scale = _align_words(judge, people, list(dict.fromkeys(order)))
-    elif ours is None or theirs is None:
-        ours, theirs, scale = _align_words(judge, people, [])
-    elif declared is not None:
-        scale = Scale.of_numbers(declared.used(), "quadratic" if len(declared.used()) > 2 else None)
-    elif people.words:
-        scale = Scale.of_names(("fail", "pass"))
+    said, rated = judge.answers(), people.answers()
+    if levels is None:
+        of_pairs = of_pairs and weights in ("auto", None)
+        found = scale_kinds.scale_of(rated, said, of_pairs=of_pairs)
     else:
-        scale = infer_scale(Labels(ours).used(), people.used())
-    if declared is not None and (off := set(Labels(theirs).used()) - set(scale.levels)):
-        raise InputError(f"People gave {number_text(min(off))}, which is not on the scale.")
-    return ours, theirs, scale if weights == "auto" else Scale(scale.levels, scale.names, weights)
-
-
-def _pass_or_fail(judge: Labels, people: Floats) -> Floats | None:
-    """Where people say pass or fail, a judge's other words are replies with no verdict."""
-    used = set(Labels(people).used())
-    if not (used and used <= {0, 1} and TRUTHS.keys() & set(judge.words)):
-        return None
-    numbers = {word: number for word in judge.words if (number := _number(word)) is not None}
-    return judge.recoded(dict.fromkeys(judge.words, np.nan) | numbers | TRUTHS)
-
-
-def _align_words(judge: Labels, people: Labels, order: list[str]) -> tuple[Floats, Floats, Scale]:
-    for name, labels in (("model", judge), ("human", people)):
-        stray = [word for word in labels.words if _number(word) is None]
-        if not order and stray and len(labels.words) - len(stray) > 3:
+        found = _declared(read(levels, "scale"))
+    scale, value_of = _terms(found, rated or said)
+    for answer in rated:
+        value = value_of(answer)
+        if levels is not None and value not in scale.levels:
+            spelt = quoted(answer) if isinstance(answer, str) else number_text(answer)
             raise InputError(
-                f"{name} holds {quoted(stray[0])} among numbers. Correct it, or use None for a gap."
+                f"People gave {spelt}, which is not on the scale {', '.join(scale.names)}."
             )
-    known = order or people.as_words()
-    by_truth = {TRUTHS[word]: word for word in known if word in TRUTHS}
+        if value is None:
+            raise InputError(
+                f"human holds {quoted(scale_kinds.spelt(answer))}, which does not fit its other "
+                "labels. Correct it, or use None for a gap."
+            )
+    kind = BINARY if [TRUTHS.get(name) for name in scale.names] == [0, 1] else found.kind
+    if weights != "auto" and kind != PAIR:
+        kind = SCALE if weights and kind == CATEGORIES else kind
+        scale = replace(scale, weights=weights)
+    elif kind == BINARY or (levels is not None and len(scale.levels) < 3):
+        scale = replace(scale, weights=None)
+    return kind, judge.worth(value_of), people.worth(value_of), scale
+
+
+def _declared(levels: Labels) -> Reading:
+    if not levels.words:
+        return Reading(SCALE, tuple(levels.used()))
+    order = [levels.words[int(code)] for code in levels.values[0] if not np.isnan(code)]
+    return Reading(SCALE, tuple(map(_answer, dict.fromkeys(order))))
+
+
+def _terms(
+    found: Reading, given: Collection[Answer]
+) -> tuple[Scale, Callable[[Answer], float | None]]:
+    """The scale that kappa uses, and what an answer is worth on it. Any number stays as it is."""
+    weights = "quadratic" if found.kind == SCALE else None
+    numbers = [level for level in found.levels or given if not isinstance(level, str)]
+
+    def number_or(word: Callable[[Answer], float | None]) -> Callable[[Answer], float | None]:
+        return lambda answer: word(answer) if isinstance(answer, str) else answer
+
+    if found.kind == PAIR:
+        return Scale((0.0, 1.0, 2.0), ("tie", "A", "B")), number_or(scale_kinds.pick)
+    if found.kind == BINARY or found.levels == (0, 1):
+        names = ("0", "1") if len(numbers) == len(given) else ("fail", "pass")
+        return Scale.of_names(names), number_or(scale_kinds.truth)
+    if not found.levels:
+        return levels_of(sorted(numbers)), number_or(lambda _: None)
+    if len(numbers) == len(found.levels):
+        return Scale.of_numbers(numbers, weights), number_or(lambda _: None)
+    place = {level: float(at) for at, level in enumerate(found.levels)}
     # The judge's "yes" is people's "pass".
-    spelt = {
-        word: word if word in known else by_truth.get(TRUTHS.get(word, -1), word)
-        for word in judge.as_words() + people.as_words()
+    alike = {
+        truth: at for level, at in place.items() if (truth := scale_kinds.truth(level)) is not None
     }
-    if order and (off := sorted(set(spelt.values()) - set(order))):
-        raise InputError(f"{quoted(off[0])} is not on the scale {', '.join(order)}.")
-    order = order or scales.ladder_of(set(spelt.values()))
-    names = order or sorted(set(spelt.values()))
-    position = {name: index for index, name in enumerate(names)}
-    code_of = {word: position[name] for word, name in spelt.items()}
-    scale = Scale.of_names(names, "quadratic" if len(order) > 2 else None)
-    return judge.recoded(code_of), people.recoded(code_of), scale
+    scale = Scale.of_names(list(map(scale_kinds.spelt, found.levels)), weights)
+    is_counted = found.kind == SCALE and (len(place) > 2 or not alike)
+
+    def value_of(answer: Answer) -> float | None:
+        if answer in place:
+            return place[answer]
+        if is_counted and not isinstance(answer, str):
+            return answer - 1  # A number counts a worded scale's steps from 1.
+        return alike.get(TRUTHS.get(scale_kinds.spelt(answer), -1))
+
+    return scale, value_of
 
 
-def infer_scale(judge: list[float], people: list[float]) -> Scale:
-    """0, 1 and 2 alone are taken as categories, since they so often mean tie, first and second."""
-    if set(people) <= {0, 1}:
-        return Scale.of_numbers((0, 1, 2) if set(judge) == {0, 1, 2} else (0, 1))
-    if set(people) <= {0, 1, 2}:
-        return Scale.of_numbers(sorted({*people, *({0} & set(judge)), 1, 2}))
-    if ends := scales.whole_range(people, judge):
+def levels_of(people: list[float]) -> Scale:
+    """The steps at which kappa reads these ascending numbers, on a scale that lists no levels."""
+    if ends := scales.whole_range(people or [0.0], ()):
         return Scale.of_numbers(range(ends[0], ends[1] + 1), "quadratic")
     low, high = math.floor(people[0]), math.ceil(people[-1])
     step = step_of(people)

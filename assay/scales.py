@@ -1,4 +1,4 @@
-"""What answers say about their scale. An audit of a file and an import both read them so."""
+"""The usual scales: their words, their ends and their codes for "none"."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -55,11 +55,15 @@ _STEPS = {step for ladder in LADDERS for step in ladder}
 _NUMBERED = re.compile(r"(-?[0-9]{1,2}) ?[-–—=:.()] ?([^\W\d][^()]{0,40})\)?")
 
 
-def ladder_of(words: Collection[str]) -> list[str]:
-    """The lower-case words from worst to best, if they are steps of one well-known scale."""
+def ladder_of(words: Collection[str], beside: Collection[object] = ()) -> list[str]:
+    """The lower-case words from worst to best, if they are steps of one well-known scale.
+
+    Its steps that are among `beside` are given too.
+    """
     for ladder in LADDERS:
-        if len(words) > 1 and set(words) <= set(ladder):
-            return [step for step in ladder if step in words]
+        steps = [step for step in ladder if step in words or step in beside]
+        if len(steps) > 1 and set(words) <= set(ladder):
+            return steps
     return []
 
 
@@ -80,7 +84,7 @@ def whole_range(people: Collection[float], judges: Iterable[float]) -> tuple[int
     """The ends of the scale behind people's numbers; None unless all are small whole ones."""
     if not all(number.is_integer() and abs(number) <= MAX_LEVEL for number in people):
         return None
-    low, high = int(min(*people, 1)), int(max(people))
+    low, high = int(min([*people, 1])), int(max(people))
     top = min(usual for usual in USUAL_TOPS if usual >= high)
     if top == high + 1 and top in judges:
         high = top

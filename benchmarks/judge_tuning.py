@@ -16,12 +16,12 @@ import numpy as np
 
 from assay import stats
 from assay.judge import blend
-from assay.judge.audit_data import PAIR, SCALE
 from assay.judge.blend import Targets
 from assay.judge.looks import lowest
 from assay.judge.side_by_side import Panel, Sampling, SideBySide
 from assay.labels import Floats, Scale, row_mean
 from assay.results import Estimate
+from assay.scale_kinds import PAIR, SCALE
 from assay.splits import Split, split
 from assay.stats.votes import Votes
 

@@ -30,6 +30,7 @@ def dump(study: Study) -> dict[str, Any]:
         "version": VERSION,
         "thresholds": settings.thresholds if settings else {},
         "groups_are_slices": bool(settings and settings.groups_are_slices),
+        "own_systems": settings.own_systems if settings else {},
         "prices": prices.by_system if prices else {},
         "entries": listed(entries, (*ENTRY, "withdrawal", "criterion_name")),
         "lapses": listed(Lapse.objects.filter(judge__study=study), LAPSE),
@@ -39,10 +40,11 @@ def dump(study: Study) -> dict[str, Any]:
 def load(study: Study, data: dict[str, Any]) -> None:
     raters = {rater.key: rater for rater in study.raters.all()}
     criteria = {c.name: c for c in Criterion.objects.filter(rubric__study=study).order_by("pk")}
-    if (sliced := data.get("groups_are_slices") is True) or data["thresholds"]:
+    own = {name: list(map(str, each)) for name, each in dict(data.get("own_systems", {})).items()}
+    if (sliced := data.get("groups_are_slices") is True) or own or data["thresholds"]:
         Thresholds.of(data["thresholds"])  # Refuses a damaged file.
         AuditSettings.objects.create(
-            study=study, thresholds=data["thresholds"], groups_are_slices=sliced
+            study=study, thresholds=data["thresholds"], groups_are_slices=sliced, own_systems=own
         )
     if prices := data.get("prices"):
         by_system = {system: list(map(float, each)) for system, each in dict(prices).items()}

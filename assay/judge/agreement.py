@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from assay.judge.audit_data import CATEGORIES, Judged
+from assay.judge.audit_data import Judged
 from assay.judge.findings import Agreement, Result
 from assay.judge.side_by_side import SideBySide
 from assay.judge.thresholds import Thresholds
 from assay.labels import Floats, Scale
 from assay.results import CannotCheck, Estimate, Verdict
+from assay.scale_kinds import CATEGORIES
 from assay.stats.sample import FEW_GROUPS
 from assay.tables.cells import number_text, quoted
 
@@ -38,7 +39,8 @@ def assess(judged: Judged, bars: Thresholds) -> Agreement:
     rough = [f"The interval is rough. {kappa.rough}"] * bool(kappa.rough)
     notes = [*_ties(comparison, details), *_caveats(judged, details), *_readings(judged)]
     explanation = " ".join([figures, meaning, *rough, *notes])
-    return Agreement("agreement", verdict, headline, explanation, kappa, details)
+    obscured = verdict == Verdict.CANNOT_CHECK
+    return Agreement("agreement", verdict, headline, explanation, kappa, details, obscured)
 
 
 def _measure(judged: Judged) -> tuple[Result, dict[str, Any]]:
@@ -64,6 +66,8 @@ def _measure(judged: Judged) -> tuple[Result, dict[str, Any]]:
 
 def _obstacle(judged: Judged, details: dict[str, Any], bars: Thresholds) -> str:
     comparison, panel, n = judged.comparison, judged.sheet.panel, details["n"]
+    if not comparison.scored.any() and judged.note:
+        return f"None of the judge's answers is on people's scale ({_listed(panel.scale)})."
     if not comparison.scored.any():
         return "There are no verdicts from the judge. Run it on items that people have rated."
     if not panel.rated.any():
@@ -131,8 +135,14 @@ def _grade(kappa: Estimate, judged: Judged, bars: Thresholds) -> tuple[Verdict, 
         better = "better than guessing, but" if kappa.low > 0 else "not clearly above guessing, and"
         advice = f"That is {better} under the bar of {bar:g}."
         return Verdict.FAIL, "has only weak agreement with people", advice
+    share = f"{judged.unscored_share:.1%}".replace(".0%", "%")
+    if isinstance(worst := judged.comparison.at_worst, Estimate) and round(worst.value, 9) < bar:
+        advice = (
+            f"But if it is wrong on the unscored items, kappa is {worst.value:.2f}, under the bar "
+            f"of {bar:g}. Get its verdicts on them."
+        )
+        return Verdict.CANNOT_CHECK, f"gave no verdict on {share} of the items", advice
     if judged.unscored_share > bars.max_unscored:
-        share = f"{judged.unscored_share:.1%}".replace(".0%", "%")
         advice = (
             f"But {share} of the items are unscored, and at most {bars.max_unscored:.0%} may be. "
             "Get its verdicts on them."

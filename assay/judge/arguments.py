@@ -9,16 +9,15 @@ import numpy as np
 
 from assay import labels, scales
 from assay.errors import InputError
-from assay.judge.audit_data import BINARY, CATEGORIES, PAIR, SCALE, Items, Judged, Labelling, Sheet
+from assay.judge.audit_data import Items, Judged, Labelling, Sheet
 from assay.judge.side_by_side import Panel, Sampling
 from assay.judge.thresholds import Thresholds
-from assay.labels import Floats, Labels, Scale, Weights
-from assay.tables.cells import TRUTHS, name_key, quoted
+from assay.labels import Floats, Labels, Weights
+from assay.scale_kinds import PAIR, pick
+from assay.tables.cells import quoted
 
 Naming = Literal["output", "position"] | None
 
-PLACES = {"first": 1.0, "left": 1.0, "second": 2.0, "right": 2.0}
-PICKS = scales.PAIR_WORDS | PLACES
 OWN, OTHER = "its own model", "other systems"
 MOST_NAMED = 5
 
@@ -71,7 +70,7 @@ def read(
         values, note = labels.without_codes(people.values)
         people = replace(people, values=values)
     of_pairs = any(given is not None for given in (swapped, texts_b, systems_b))
-    kind, ours, theirs, found = _align(said, people, scale, weights, of_pairs=of_pairs)
+    kind, ours, theirs, found = labels.align(said, people, scale, weights, of_pairs=of_pairs)
     ends = np.cumsum([len(column.values) for column in columns.values()])
     rows = dict(zip(columns, np.split(ours, ends[:-1]), strict=True))
 
@@ -94,7 +93,7 @@ def read(
     order = "" if swapped is None else "ab"
     runs = {order: rows["model"]}
     if swapped is not None:
-        by_place = swapped_names is None and PLACES.keys() & set(said.words)
+        by_place = swapped_names is None and scales.PLACES & set(said.words)
         turned = swapped_names == "position" or by_place
         runs["ba"] = _by_output(rows["swapped"], sheet) if turned else rows["swapped"]
 
@@ -149,45 +148,10 @@ def _people(human: Any, size: int) -> Labels:
     return labels.read(np.full(size, np.nan) if nobody else human, "human", size)
 
 
-def _align(
-    said: Labels, people: Labels, scale: Iterable[Any] | None, weights: Weights, *, of_pairs: bool
-) -> tuple[str, Floats, Floats, Scale]:
-    """The kind of criterion, the judge's values, people's, and their scale."""
-    deciding = people if people.used() else said
-    words = {name_key(word) for word in deciding.as_words()}
-    if deciding is said and {1, 2} <= set(map(PICKS.get, words)) and said.words:
-        words &= PICKS.keys()  # The rest are replies with no pick.
-    if scale is None and weights in ("auto", None) and _are_picks(words, of_pairs=of_pairs):
-        ours, theirs = (
-            side.recoded({word: _pick(word) for word in side.as_words()}) for side in (said, people)
-        )
-        return PAIR, ours, theirs, Scale((0.0, 1.0, 2.0), ("tie", "A", "B"))
-    scale = None if scale is None else list(scale)
-    ours, theirs, found = labels.align(
-        said, deciding, scale, "auto" if weights is None else weights
-    )
-    truths = [TRUTHS.get(name) for name in found.names]
-    in_order = len(found.levels) == 2 and (scale or found == Scale.of_numbers(found.levels))
-    kind = BINARY if truths == [0, 1] else SCALE if found.weights or in_order else CATEGORIES
-    found = replace(found, weights=None) if weights is None else found
-    return kind, ours, theirs if deciding is people else people.values, found
-
-
-def _pick(word: str) -> float:
-    return PICKS.get(name_key(word), float(word) if word.isdecimal() else np.nan)
-
-
-def _are_picks(words: set[str], *, of_pairs: bool) -> bool:
-    """A and B alone, or 1 and 2, could be anything."""
-    if not words <= PICKS.keys():
-        return False
-    return bool(words - {"a", "b", "0", "1", "2"} or (of_pairs and words - {"0", "1"}))
-
-
 def _by_output(picks: Floats, sheet: Sheet) -> Floats:
     """Picks that name a place in the swapped order, as the outputs that stood there."""
     scale = sheet.panel.scale
-    sides = [v for v, name in zip(scale.levels, scale.names, strict=True) if PICKS.get(name) != 0]
+    sides = [v for v, name in zip(scale.levels, scale.names, strict=True) if pick(name) != 0]
     sides = list(scale.levels) if len(scale.levels) == 2 else sides
     if len(sides) != 2:
         listed = ", ".join(scale.names[:MOST_NAMED])

@@ -13,13 +13,13 @@ from assay.judge.names import model_name
 from assay.judge.side_by_side import Panel, Sampling, SideBySide
 from assay.labels import Floats, Labels, row_mean
 from assay.results import CannotCheck
+from assay.scale_kinds import BINARY, CATEGORIES, PAIR, SCALE
 from assay.stats.votes import Votes
 from assay.tables.cells import TRUTHS
 
 Codes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
-BINARY, SCALE, CATEGORIES, PAIR = "binary", "scale", "categories", "pair"
 NO_ORDER = CannotCheck("Categories have no order, so nothing can rise or fall with them.")
 
 

@@ -25,18 +25,17 @@ def too_few(present: Mask, what: str, bars: Thresholds) -> CannotCheck | None:
     return CannotCheck(f"It needs {bars.min_bias_items} {what}, and has {present.sum()}.")
 
 
-def _unless_blank(
-    finding: Finding, asked: Mask, scored: Mask, what: str, bars: Thresholds
-) -> Finding:
-    """A probe that was put to the judge and came back blank has cleared it of nothing."""
+def _unless_blank(finding: Finding, asked: Mask, scored: Mask, what: str, most: float) -> Finding:
+    """A probe that came back blank on over this share has cleared the judge of nothing."""
     blank, total = int((asked & ~scored).sum()), int(asked.sum())
-    if finding.verdict == Verdict.FAIL or round(blank - bars.max_unscored * total, 9) <= 0:
+    if finding.verdict == Verdict.FAIL or not blank or round(blank - most * total, 9) <= 0:
         return finding
     return replace(
         finding,
-        verdict=Verdict.PROVISIONAL,
+        verdict=Verdict.CANNOT_CHECK,
         headline=f"left too many {what} unscored",
         explanation=f"{finding.explanation} It left {blank:,} of {total:,} {what} unscored.",
+        obscured=True,
     )
 
 
@@ -80,13 +79,15 @@ def length(judged: Judged, bars: Thresholds) -> Finding:
     found = _length(scores, sheet.items.lengths, rated, gains, span, sheet.items.sampling, bars)
     if probe is None:
         return found
-    return _unless_blank(found, probe.asked, probe.comparison.scored, "padded outputs", bars)
+    return _unless_blank(
+        found, probe.asked, probe.comparison.scored, "padded outputs", bars.max_unscored
+    )
 
 
 def _span(scores: Floats) -> float:
     """The width of the scale that these scores seem to be on."""
     used = labels.Labels(scores).used()
-    levels = labels.infer_scale([], used).levels
+    levels = labels.levels_of(used).levels
     return max(levels[-1] - levels[0], 1.0)
 
 
@@ -182,8 +183,10 @@ def position(judged: Judged, bars: Thresholds) -> Finding:
         verdict, does = (Verdict.FAIL, "changes") if fails else (Verdict.PASS, "keeps")
         headline = f"{does} its pick when a pair is swapped"
         finding = Finding("position", verdict, headline, explanation, found, details)
-    asked = (judged.asked_in.sum(axis=0) > 1) & (before.given | after.given)
-    return _unless_blank(finding, asked, both, "swapped pairs", bars)
+    asked = judged.asked_in.sum(axis=0) > 1
+    # Any pair that lacks a verdict might have flipped.
+    room = bars.max_flips - float(np.nansum(flipped)) / max(int(asked.sum()), 1)
+    return _unless_blank(finding, asked, both, "swapped pairs", min(room, bars.max_unscored))
 
 
 def rubric(judged: Judged, bars: Thresholds) -> Finding:
@@ -197,9 +200,11 @@ def rubric(judged: Judged, bars: Thresholds) -> Finding:
         kappas[judged.wording] = judged.comparison.take(probed).seen
     finding = _compare_wordings(kappas, bars)
     for other in judged.wordings.values():
-        if finding.verdict != Verdict.PROVISIONAL:
+        if not finding.obscured:
             scored = other.comparison.scored
-            finding = _unless_blank(finding, other.asked, scored, "reworded questions", bars)
+            finding = _unless_blank(
+                finding, other.asked, scored, "reworded questions", bars.max_unscored
+            )
     return finding
 
 

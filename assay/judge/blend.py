@@ -9,8 +9,9 @@ import scipy
 from numpy.typing import NDArray
 
 from assay import scales
-from assay.judge.audit_data import BINARY, CATEGORIES, PAIR, SCALE, Sheet
+from assay.judge.audit_data import Sheet
 from assay.labels import Floats, Scale
+from assay.scale_kinds import BINARY, CATEGORIES, PAIR, SCALE
 from assay.splits import folds
 
 #: The ridge penalty on standardised scores, in labels' worth of evidence for a weight of zero.

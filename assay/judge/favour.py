@@ -47,7 +47,10 @@ def self_preference_of(judged: Judged, bars: Thresholds) -> Finding:
     if not sheet.has_merit:
         return Finding.not_run("self_preference", NO_ORDER.reason)
     if not judged.own.any():
-        reason = "No system here has the judge's name or model. If one is its own, give --own."
+        reason = (
+            "No system here has the judge's name or model. If one is its own, give --own, or tick "
+            "it under the study's Thresholds."
+        )
         return Finding.not_run("self_preference", reason)
     scores, rated = sheet.outputs(judged.merit), sheet.outputs(sheet.human)
     mine = np.where(sheet.authors < 0, np.nan, judged.own)

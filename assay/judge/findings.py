@@ -40,6 +40,9 @@ class Finding:
     explanation: str
     estimate: Result
     details: Mapping[str, Any] = field(default_factory=dict)
+    #: It cannot be checked because the judge's blanks could hide a failure. That holds the audit
+    #: back, as a check that was never run does not.
+    obscured: bool = False
 
     @classmethod
     def not_run(cls, name: str, reason: str) -> "Finding":
@@ -81,7 +84,7 @@ class Agreement(Finding):
     @property
     def kappa(self) -> Result:
         """Kappa, if there were enough labels to rest a verdict on. `estimate` has it regardless."""
-        unchecked = self.verdict == Verdict.CANNOT_CHECK
+        unchecked = self.verdict == Verdict.CANNOT_CHECK and not self.obscured
         return CannotCheck(self.explanation) if unchecked else self.estimate
 
     @property
@@ -129,7 +132,15 @@ class Report:
         found = tuple(f for f in self.findings if f.verdict == verdict)
         if verdict == Verdict.PROVISIONAL:
             return (*found, *self.shortfalls)
-        return found if verdict == Verdict.FAIL else ()
+        return found if verdict == Verdict.FAIL else self._obscured
+
+    @property
+    def _obscured(self) -> tuple[Finding, ...]:
+        if isinstance(self.kappa, CannotCheck):
+            return ()
+        return tuple(
+            f for f in (*self.findings, self.repeatability) if f is not None and f.obscured
+        )
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -137,15 +148,17 @@ class Report:
 
     @property
     def not_checked(self) -> tuple[Finding, ...]:
-        return tuple(f for f in self.biases if f.verdict == Verdict.CANNOT_CHECK)
+        return tuple(f for f in self.biases if f.verdict == Verdict.CANNOT_CHECK and not f.obscured)
 
     @property
     def verdict(self) -> Verdict:
-        if self.agreement.verdict == Verdict.CANNOT_CHECK:
+        if isinstance(self.kappa, CannotCheck):
             # A judge that contradicts itself fails without any help from people.
             flips = any(f.name == "position" and f.verdict == Verdict.FAIL for f in self.biases)
             return Verdict.FAIL if flips else Verdict.CANNOT_CHECK
         found = {finding.verdict for finding in self.findings}
+        if self._obscured and Verdict.FAIL not in found:
+            return Verdict.CANNOT_CHECK
         found |= {Verdict.PROVISIONAL} if self.shortfalls else set()
         return next((v for v in (Verdict.FAIL, Verdict.PROVISIONAL) if v in found), Verdict.PASS)
 
@@ -159,7 +172,7 @@ class Report:
 
     def sentence(self, who: str = "This judge") -> str:
         verdict = self.verdict
-        if verdict == Verdict.CANNOT_CHECK:
+        if verdict == Verdict.CANNOT_CHECK and not self.causes:
             return f"{who} cannot be audited yet. {self.agreement.explanation}"
         if verdict == Verdict.PASS:
             ran = len(self.not_checked) < len(self.biases)
@@ -168,6 +181,8 @@ class Report:
         reasons = "; it ".join(f.headline for f in self.causes)
         if verdict == Verdict.FAIL:
             return f"{who} cannot be believed: it {reasons}."
+        if verdict == Verdict.CANNOT_CHECK:
+            return f"{who} cannot be checked: it {reasons}, which could hide a failure."
         if self.shortfalls:
             overall = "it agrees with people overall, but " * self.agreement.ok
             return f"{who} cannot be relied on yet: {overall}it {reasons}."
@@ -175,7 +190,11 @@ class Report:
 
     def text(self) -> str:
         parts = [fill(f"{self.verdict}. {self.sentence()}", 88)]
-        parts += [f.text() for f in self.findings if f.verdict != Verdict.CANNOT_CHECK]
+        parts += [
+            f.text()
+            for f in self.findings
+            if f.verdict != Verdict.CANNOT_CHECK or f in self._obscured
+        ]
         if self.repeatability is not None:
             parts.append(self.repeatability.text())
         parts += [f.text() for f in self.causes if f.name in ("slices", "controls")]

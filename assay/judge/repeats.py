@@ -1,6 +1,7 @@
 """Does the judge say the same thing twice?"""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -40,7 +41,13 @@ def of_judge(judged: Judged, bars: Thresholds) -> Finding:
     levels = np.array(sheet.panel.scale.levels)
     if sheet.rated and not isinstance(judged.comparison.verdicts, CannotCheck):
         bands = (levels[1:] + levels[:-1]) / 2
-    return _assess(repeats, bands, sheet.items.sampling, bars)
+    found = _assess(repeats, bands, sheet.items.sampling, bars)
+    if len(repeats) > 1 and np.count_nonzero(~np.isnan(repeats), axis=0).max(initial=0) < 2:
+        words = "It was asked again, but no item has two verdicts. Get its verdicts on the repeats."
+        return replace(
+            found, headline="left its repeats unscored", explanation=words, obscured=True
+        )
+    return found
 
 
 def _steps(scores: Floats) -> Floats:

@@ -247,6 +247,14 @@ class SideBySide:
         """Kappa on the items that have a verdict."""
         return self.kappa(self.panel.scale.weights)
 
+    @cached_property
+    def at_worst(self) -> Result:
+        """Kappa if every missing verdict is as wrong as it could be."""
+        if not self.blanks[self.panel.rated].any():
+            return self.seen
+        quick = replace(self, sampling=replace(self.sampling, resamples=0))
+        return quick.kappa(self.panel.scale.weights, self._wrong())
+
     def kappa(self, weights: str | None, added: Floats | None = None) -> Result:
         """`added` are levels that stand in for the missing verdicts."""
         if isinstance(self.verdicts, CannotCheck):

@@ -67,24 +67,24 @@ def read(options: Namespace) -> tuple[dict[str, Any], list[str]]:
     def column(name: str | None, how: Any) -> Any:
         return None if name is None else how(table.column(name))
 
-    def verdicts(found: Column) -> list[Any]:
+    def ratings(found: Column) -> list[Any]:
         return found.labels() if options.scale and not found.is_numeric else found.values()
 
-    def each(columns: dict[str, Column]) -> dict[str, Any] | None:
-        return {name: verdicts(found) for name, found in columns.items()} or None
+    def each(columns: dict[str, Column], how: Any = _verdicts) -> dict[str, Any] | None:
+        return {name: how(found) for name, found in columns.items()} or None
 
     systems, systems_b = (column(name, Column.keys) for name in (options.system, options.system_b))
     check_own(options.own, {*(systems or ()), *(systems_b or ())})
     return {
-        "model": column(model, verdicts),
-        "human": each(people),
-        "scores": column(options.score, Column.numbers),
+        "model": column(model, _verdicts),
+        "human": each(people, ratings),
+        "scores": column(options.score, _scores),
         "texts": column(options.text, _lengths),
         "texts_b": column(options.text_b, _lengths),
         "slices" if options.resample == "items" else "groups": column(options.group, Column.keys),
         "probabilities": column(options.probability, Column.numbers),
-        "padded": column(options.padded, verdicts),
-        "swapped": column(options.swapped, verdicts),
+        "padded": column(options.padded, _scores if options.score else _verdicts),
+        "swapped": column(options.swapped, _verdicts),
         "swapped_names": "position" if options.by_position else None,
         "systems": systems,
         "systems_b": systems_b,
@@ -100,6 +100,18 @@ def _columns(table: Table, given: list[str]) -> dict[str, Column]:
     """`--human ann,bob` is two columns, unless the file has one of that very name."""
     names = [name for each in given for name in ([each] if table.find(each) else each.split(","))]
     return {found.name: found for found in map(table.column, names)}
+
+
+def _verdicts(column: Column) -> list[Any]:
+    """Numbers and words alike. The audit takes a word that is off the scale for no verdict."""
+    cells = zip(column.distinct_numbers_among_words, column.distinct_labels, strict=True)
+    return column.spread([label if number is None else number for number, label in cells])
+
+
+def _scores(column: Column) -> Any:
+    if not column.is_mostly_numeric:
+        return column.numbers() if (truths := column.truths()) is None else truths
+    return column.spread(column.distinct_numbers_among_words)
 
 
 def _lengths(column: Column) -> Any:

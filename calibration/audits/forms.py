@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from assay.hashes import digest
 from assay.judge.thresholds import Thresholds
 from assay.obligations import OBLIGATIONS, State
 from assay_site import input_errors
@@ -51,6 +52,27 @@ class SlicesForm(forms.Form):
         help_text="Tick this if they are fixed parts of your data, such as five languages, and no "
         "sample of tasks or prompts. Intervals then resample items, and speak only of these.",
     )
+
+
+class OwnSystemsForm(forms.Form):
+    """A field for each judge. `own` is what is stored, by the judge's name."""
+
+    def __init__(
+        self, judges: list[str], systems: list[str], own: dict[str, list[str]], data: Any
+    ) -> None:
+        super().__init__(data)
+        self.judges = {f"own_{digest(name)[:12]}": name for name in judges if systems}
+        for key, name in self.judges.items():
+            self.fields[key] = forms.MultipleChoiceField(
+                label=f"Systems that {name} wrote",
+                choices=[(system, system) for system in systems],
+                initial=own.get(name),
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+            )
+
+    def by_judge(self) -> dict[str, list[str]]:
+        return {name: self.cleaned_data[key] for key, name in self.judges.items()}
 
 
 class MoreRatingsForm(forms.Form):

@@ -2,7 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
@@ -38,6 +38,21 @@ def declare_slices(study: Study, declared: bool, by: object = None) -> None:
         Headline.objects.filter(study=study).delete()
         what = "slices" if declared else "a sample"
         LogEntry.record(by, f"declared the groups to be {what} in", study)
+
+
+@transaction.atomic
+def declare_own(study: Study, by_judge: Mapping[str, Sequence[str]], by: object = None) -> None:
+    """Record which systems each of these judges wrote. Other judges keep theirs."""
+    settings, _ = AuditSettings.objects.get_or_create(study=study)
+    own = {
+        name: sorted(each) for name, each in {**settings.own_systems, **by_judge}.items() if each
+    }
+    if own != settings.own_systems:
+        settings.own_systems = own
+        settings.save(update_fields=["own_systems"])
+        Headline.objects.filter(study=study).delete()
+        detail = "; ".join(f"{name}: {', '.join(each)}" for name, each in own.items())
+        LogEntry.record(by, "said which systems the judges wrote in", study, detail or "none")
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -1,14 +1,14 @@
 """From a loaded study to sheets: which items count, how they are weighted and who rated them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from assay.judge.side_by_side import Panel, Sampling
 from assay.judge.thresholds import Thresholds
-from assay.labels import Floats, Labels, Scale, infer_scale, without_codes
+from assay.labels import Floats, Labels, Scale, align, levels_of, without_codes
 from assay.results import CannotCheck
 from calibration.audits import held_out
 from calibration.audits.criterion_data import Codes, Items, Judged, Labelling, Mask, Sheet
@@ -22,7 +22,7 @@ MOST_NAMED_PEOPLE = 20
 class Scope:
     """A study without some systems. `resample` is "groups" or "items".
 
-    `own` names systems that the judges' own model wrote, besides any that bear its name.
+    `own` gives, by a judge's name, the systems that its model wrote under another name.
     """
 
     data: StudyData
@@ -30,7 +30,7 @@ class Scope:
     resample: str = "groups"
     resamples: int = 2000
     seed: int | None = None
-    own: Sequence[str] = ()
+    own: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @cached_property
     def kept(self) -> Mask:
@@ -151,7 +151,7 @@ class Scope:
             runs=runs,
             asked_in=np.array(asked),
             unscored=int(np.isnan(rows.value).sum()),
-            names=(rater.name, rater.model, *self.own),
+            names=(rater.name, rater.model, *self.own.get(rater.name, ())),
             foreign=(is_check and sheet.kind != Criterion.Kind.BINARY) or None,
             padded=next((p for p in probes if p.rater.probe == Rater.Probe.PADDING), None),
             wording=f"prompt {rater.prompt}" if rater.prompt else "as written",
@@ -179,15 +179,14 @@ def _people(data: StudyData, criterion: Criterion) -> tuple[Floats, Scale, str]:
     ratings, note = without_codes(given)
     if note:
         rows = data.ratings(criterion)
-        said = Labels(rows.value[np.isin(rows.rater, list(map(data.index, data.judges)))]).used()
-        scale = replace(infer_scale(said, Labels(ratings).used()), weights="quadratic")
+        said = rows.value[np.isin(rows.rater, list(map(data.index, data.judges)))]
+        *_, scale = align(Labels(said), Labels(ratings))
     return ratings, scale, note
 
 
 def _scale(criterion: Criterion, ratings: Floats) -> Scale:
     if not criterion.levels:
-        guess = infer_scale([], used := Labels(ratings).used())
-        return guess if guess.weights else Scale.of_numbers(used or (0, 1), "quadratic")
+        return levels_of(Labels(ratings).used())
     levels = tuple(sorted(map(float, criterion.scale)))
     weights = "quadratic" if criterion.kind == Criterion.Kind.SCALE else None
     return Scale(levels, tuple(map(criterion.label, levels)), weights)

@@ -15,10 +15,10 @@ from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from calibration.audits import charts, page_context, standards
 from calibration.audits.conclusion import conclusion, ranked
-from calibration.audits.forms import MoreRatingsForm, SlicesForm, ThresholdsForm
+from calibration.audits.forms import MoreRatingsForm, OwnSystemsForm, SlicesForm, ThresholdsForm
 from calibration.audits.next_step import next_step
 from calibration.audits.page_context import Address
-from calibration.audits.verdicts import StudyAudit
+from calibration.audits.verdicts import StudyAudit, judge_names, system_names
 from calibration.models import AuditSettings, Headline
 from rating import queue, sampler
 from rating.models import Criterion, Study
@@ -115,13 +115,16 @@ def thresholds(request: HttpRequest, study_id: int) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = ThresholdsForm(data, initial=stored.thresholds if stored else {})
     sliced = SlicesForm(data, initial={"groups_are_slices": stored and stored.groups_are_slices})
-    if not (form.is_valid() and sliced.is_valid()):
-        context = {"study": found, "form": form, "sliced": sliced}
+    wrote = stored.own_systems if stored else {}
+    own = OwnSystemsForm(judge_names(found), system_names(found), wrote, data)
+    if not (form.is_valid() and sliced.is_valid() and own.is_valid()):
+        context = {"study": found, "form": form, "sliced": sliced, "own": own}
         return render(request, "calibration/audits/thresholds.html", context)
     bars = form.cleaned_data
     with transaction.atomic():
         AuditSettings.objects.update_or_create(study=found, defaults={"thresholds": bars})
         standards.declare_slices(found, sliced.cleaned_data["groups_are_slices"], request.user)
+        standards.declare_own(found, own.by_judge(), request.user)
         Headline.objects.filter(study=found).delete()
         detail = ", ".join(f"{name} {value:g}" for name, value in bars.items()) or "the site's"
         LogEntry.record(request.user, "set the audit thresholds of", found, detail)

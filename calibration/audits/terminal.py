@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from assay.controls import Controls
@@ -26,9 +27,15 @@ def add_flags(parser: ArgumentParser) -> None:
         "--without", metavar="SYSTEM", action="append", default=[], help="leave a system out"
     )
     group.add_argument("--rubric", type=int, metavar="N", help="an earlier rubric version")
-    parser.add_argument(
-        "--own", metavar="SYSTEM", action="append", default=[], help="one that the judge wrote"
+    own = parser.add_mutually_exclusive_group()
+    own.add_argument(
+        "--own",
+        metavar="SYSTEM",
+        action="append",
+        default=[],
+        help="one that the judge wrote; a study keeps it for --judge, or else for every judge",
     )
+    own.add_argument("--no-own", action="store_true", help="take back a study's --own")
     parser.add_argument(
         "--resample",
         choices=["groups", "items"],
@@ -52,9 +59,12 @@ def audit(study: Study, options: Namespace) -> StudyAudit:
     scope = given(options, "resample", "resamples", "seed")
     if without := systems_named(study, options.without):
         scope["without"] = without
-    if own := own_systems(study, options.own):
-        scope["own"] = own
-    return StudyAudit(study, rubric, scope, standards.from_flags(options), wait=True)
+    asked = StudyAudit(study, rubric, scope, standards.from_flags(options), wait=True)
+    if options.own or options.no_own:
+        own = own_systems(study, options.own)
+        judges = [row["judge"] for row in chosen(asked.calibration().value["judges"], options)]
+        standards.declare_own(study, dict.fromkeys(judges, own))
+    return replace(asked)  # Without the settings that it has read.
 
 
 def chosen(rows: Sequence[Row], options: Namespace) -> list[Row]:

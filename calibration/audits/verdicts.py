@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q
 
 from assay.errors import InputError
-from assay.judge.names import check_own
+from assay.judge.names import check_own, model_name
 from assay.judge.thresholds import Thresholds
 from assay.results import Verdict
 from assay_site.edition import edition
@@ -41,7 +41,9 @@ class StudyAudit:
 
     @property
     def _scope(self) -> dict[str, Any]:
-        return {**({"resample": "items"} if self._settings.groups_are_slices else {}), **self.scope}
+        stored: dict[str, Any] = {"resample": "items"} if self._settings.groups_are_slices else {}
+        stored |= {"own": own} if (own := self._settings.own_systems) else {}
+        return {**stored, **self.scope}
 
     def loaded(self) -> tuple[Scope, Thresholds]:
         """For a job: the study's data as its audits read it, and the bars that they hold."""
@@ -141,8 +143,18 @@ def systems_named(study: Study, names: Sequence[str]) -> list[str]:
 
 
 def own_systems(study: Study, names: Sequence[str]) -> list[str]:
-    """The names, once each is known to be some spelling of one of the study's systems."""
-    if names:
-        sides = study.items.values_list("system", "system_b").distinct()
-        check_own(names, {system for pair in sides for system in pair})
-    return sorted(names)
+    """The study's systems that these are spellings of. A name that is none raises `InputError`."""
+    systems = system_names(study)
+    check_own(names, systems)
+    wanted = set(map(model_name, names))
+    return [system for system in systems if model_name(system) in wanted]
+
+
+def system_names(study: Study) -> list[str]:
+    sides = study.items.order_by().values_list("system", "system_b").distinct()
+    return sorted({system for pair in sides for system in pair} - {""})
+
+
+def judge_names(study: Study) -> list[str]:
+    judges = study.raters.filter(kind=Rater.Kind.JUDGE, probe="")
+    return sorted(set(judges.values_list("name", flat=True)))

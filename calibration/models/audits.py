@@ -12,6 +12,8 @@ class AuditSettings(models.Model):
     thresholds = models.JSONField(default=dict)
     #: The owner's word that its groups are fixed parts of the data, and no sample of tasks.
     groups_are_slices = models.BooleanField(default=False)
+    #: By a judge's name, the systems that its own model wrote under another name.
+    own_systems = models.JSONField(default=dict)
 
 
 class LedgerEntry(models.Model):

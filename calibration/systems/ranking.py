@@ -64,7 +64,10 @@ class Ranking:
             names = ", ".join(each.name for each in self.criteria)
             raise InputError(f"There are no ratings on {wanted!r}. Choose from: {names}.")
         unordered = Criterion.Kind.CATEGORIES
-        return self.scope.sheet(min(fits, key=lambda c: (c.name != wanted, c.kind == unordered)))
+        sheet = self.scope.sheet(min(fits, key=lambda c: (c.name != wanted, c.kind == unordered)))
+        # To rank by 0, 1 and 2 is to take them for scores, as a comparison of a file does.
+        is_scored = sheet.kind == unordered and sheet.panel.scale.names == ("0", "1", "2")
+        return replace(sheet, kind=Criterion.Kind.SCALE) if is_scored else sheet
 
     @cached_property
     def opinions(self) -> list[Opinion]:

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.scale_kinds import MAX_CATEGORIES
 from assay.scales import MAX_LEVEL, PAIR_WORDS, ladder_of
 from assay.tables import Column, TableError, cells
 from assay.tables.cells import as_key, fold, name_key
 from assay.tables.coded import zipped
 from assay.tables.numbers import out_of
-from rating.import_export.scales import MAX_CATEGORIES
 
 TRUTHS, POINTS, NUMBERS, WORDS = "truths", "points", "numbers", "words"
 _LONGEST_CLASS = 40

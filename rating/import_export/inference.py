@@ -1,19 +1,21 @@
-"""Which scale a criterion's answers are on. People's answers decide; a judge may stray."""
+"""A criterion's scale from its answers, as `assay.scale_kinds` reads them, with slips refused."""
 
 import difflib
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from assay.scales import MAX_LEVEL, PAIR_WORDS, PLACES, USUAL_TOPS, ladder_of, whole_range
-from assay.tables.cells import TRUTHS, as_key, name_key, number_text, quoted
+from assay import scale_kinds as reading
+from assay.scale_kinds import MAX_CATEGORIES
+from assay.scales import MAX_LEVEL, USUAL_TOPS
+from assay.tables.cells import TRUTHS, as_key, number_text, quoted
 from assay.tables.column import not_a_number
 from rating.import_export.batch import DEFAULT_CRITERION, Answer
 from rating.import_export.scales import (
-    MAX_CATEGORIES,
-    NUMBER,
     PAIR,
     PASS_FAIL,
+    UNORDERED,
     Kind,
     Scale,
 )
@@ -45,56 +47,60 @@ class Evidence:
 
 
 def infer(evidence: Evidence) -> Scale:
-    answers = evidence.deciding
-    if not answers:
-        return PAIR if evidence.of_pairs else NUMBER
     _refuse_unclear_sides(evidence)
-    if _is_pair(evidence):
-        return PAIR
-    if _mostly(evidence, PASS_FAIL):
-        return PASS_FAIL
-    numeric = sum(count for answer, count in answers.items() if answer.number is not None)
-    if 2 * numeric >= answers.total():
-        return _numbers(evidence)
-    strays = [answer for answer in evidence.by_people if not _fits(PASS_FAIL, answer)]
-    if strays and all(answer.number is not None for answer in strays):
-        raise Misfit(
-            strays[0],
-            f"{quoted(strays[0].text)} is neither a pass nor a fail, unlike the other values.",
-        )
-    return categories(evidence, ladders=True)
+    found = reading.scale_of(
+        _counts(evidence.by_people),
+        _counts(evidence.by_judges),
+        of_pairs=evidence.of_pairs,
+        asks_for_pick=bool(_PAIR_CRITERION.search(evidence.criterion)),
+    )
+    if found.kind in (Kind.PAIR, Kind.BINARY):
+        return PAIR if found.kind == Kind.PAIR else PASS_FAIL
+    if any(isinstance(level, str) for level in found.levels):
+        _refuse_numbers_among_passes(evidence.by_people)
+        return _worded(found.kind, found.levels, evidence)
+    for answer in evidence.by_people:
+        if answer.number is None:
+            raise Misfit(answer, not_a_number(answer.text))
+    _refuse_slips_of_size(evidence.by_people)
+    return Scale.labelled(found.kind, map(reading.spelt, found.levels))
 
 
-def categories(evidence: Evidence, *, ladders: bool = False) -> Scale:
-    """A class that only a judge used is still a class: dropping it would flatter the judge."""
+def categories(evidence: Evidence) -> Scale:
+    """The classes that were used, for a criterion that is said to have categories."""
+    classes = reading.classes_of(*(+_counts(c) for c in (evidence.deciding, evidence.by_judges)))
+    return _worded(Kind.CATEGORIES, classes, evidence)
+
+
+def _counts(answers: Counter[Answer]) -> Counter[reading.Answer]:
+    """The 5 of "4/5" is a level too, if one that nobody gave."""
+    counts: Counter[reading.Answer] = Counter()
+    for answer, count in answers.items():
+        counts[(answer.label or "") if answer.number is None else float(answer.number)] += count
+        if answer.top:
+            counts[float(answer.top)] += 0
+    return counts
+
+
+def _worded(kind: str, levels: Sequence[reading.Answer], evidence: Evidence) -> Scale:
     _refuse_slips_of_spelling(evidence.by_people)
-    classes = _classes(evidence.deciding)
-    if len(classes) > MAX_CATEGORIES:
+    if len(classes := _classes(evidence.deciding)) > MAX_CATEGORIES and kind == Kind.CATEGORIES:
         raise Misfit(
             next(iter(evidence.deciding)),
             f"{quoted(evidence.criterion)} has {len(classes):,} different values, more than the "
             f"limit of {MAX_CATEGORIES} categories. Check that this column holds the ratings.",
         )
-    known = Scale.labelled(Kind.CATEGORIES, classes.values())
-    short = Counter(
-        {
-            a: n
-            for a, n in evidence.by_judges.items()
-            if _could_be_a_class(a) and not _fits(known, a)
-        }
-    )
-    all_numbers = all(answer.number is not None for answer in evidence.deciding)
-    if not all_numbers and len(wider := _classes(short) | classes) <= MAX_CATEGORIES:
-        classes = wider
-    if ladders and (steps := ladder_of(classes)):
-        return Scale.labelled(Kind.SCALE, (classes[step] for step in steps))
-    in_order = sorted(classes, key=float) if all_numbers else sorted(classes)
-    return Scale.labelled(Kind.CATEGORIES, (classes[label] for label in in_order))
+    written = _classes(evidence.by_judges) | classes
+    return Scale.labelled(kind, (written.get(name, name) for name in map(reading.spelt, levels)))
 
 
 def widen(scale: Scale, evidence: Evidence) -> Scale:
     """Room for what an earlier file happened not to use: a 5 on 1 to 4, a further category."""
     new = [answer for answer in evidence.by_people if not _fits(scale, answer)]
+    if scale == UNORDERED and new and all(answer.number is not None for answer in new):
+        # A 3 shows that they were levels after all.
+        known = Counter({Answer(label, label, value): 1 for value, label in scale.levels})
+        return infer(replace(evidence, by_people=evidence.by_people + known))
     if new and scale.kind == Kind.CATEGORIES:
         known = Counter({Answer(label, label.casefold(), None): 10**9 for _, label in scale.levels})
         _refuse_slips_of_spelling(known + evidence.by_people)
@@ -116,12 +122,13 @@ def _fits(scale: Scale, answer: Answer) -> bool:
     return value is not None and scale.holds(value)
 
 
-def _mostly(evidence: Evidence, scale: Scale) -> bool:
-    """Every person's answer fits or, with no people, nine in ten of the judges' and no number."""
-    misfits = {a: n for a, n in evidence.deciding.items() if not _fits(scale, a)}
-    if evidence.by_people or any(answer.number is not None for answer in misfits):
-        return not misfits
-    return sum(misfits.values()) <= _SLIP_SHARE * evidence.deciding.total()
+def _refuse_numbers_among_passes(answers: Counter[Answer]) -> None:
+    strays = [answer for answer in answers if not _fits(PASS_FAIL, answer)]
+    if strays and all(answer.number is not None for answer in strays):
+        raise Misfit(
+            strays[0],
+            f"{quoted(strays[0].text)} is neither a pass nor a fail, unlike the other values.",
+        )
 
 
 def _refuse_unclear_sides(evidence: Evidence) -> None:
@@ -137,32 +144,6 @@ def _refuse_unclear_sides(evidence: Evidence) -> None:
             f"with only 0 and 1, {quoted(zero.text)} could be the first output, the second, a tie "
             "or a fail. Write A, B or tie, or set the scale: pair (0 is a tie) or pass-fail.",
         )
-
-
-def _is_pair(evidence: Evidence) -> bool:
-    picks = sum(n for a, n in evidence.deciding.items() if a.number is None and _fits(PAIR, a))
-    if evidence.of_pairs and 2 * picks > evidence.deciding.total():
-        return True  # Any other word is then a slip, and not a class.
-    if not _mostly(evidence, PAIR):
-        return False
-    words = {name_key(a.label or "") for a in evidence.deciding if a.number is None}
-    if words & PAIR_WORDS.keys() - {"a", "b", *PLACES} or (words and evidence.of_pairs):
-        return True
-    has_second = any(PAIR.worth(a) == 2 for a in (*evidence.by_people, *evidence.by_judges))
-    named_so = bool(_PAIR_CRITERION.search(evidence.criterion))
-    return (evidence.of_pairs and (has_second or named_so)) or (has_second and named_so)
-
-
-def _numbers(evidence: Evidence) -> Scale:
-    for answer in evidence.by_people:
-        if answer.number is None:
-            raise Misfit(answer, not_a_number(answer.text))
-    _refuse_slips_of_size(evidence.by_people)
-    numbers = {answer.number for answer in evidence.deciding if answer.number is not None}
-    tops = {float(answer.top) for answer in evidence.deciding if answer.top}
-    reached = [n for a in evidence.by_judges for n in (a.number, a.top) if n is not None]
-    ends = whole_range(numbers | tops, reached)
-    return Scale.whole_numbers(*ends) if ends else NUMBER
 
 
 def _refuse_slips_of_size(answers: Counter[Answer]) -> None:
@@ -199,10 +180,6 @@ def _is_a_slip_for(label: str, other: str) -> bool:
     """Not `unsafe` beside `safe`, nor `type 3` beside `type 1`."""
     same_start = label[:1] == other[:1] and abs(len(label) - len(other)) <= 1
     return same_start and label.isalpha() and other.isalpha()
-
-
-def _could_be_a_class(answer: Answer) -> bool:
-    return answer.number is None and len(answer.text) <= 40 and len(answer.text.split()) <= 3
 
 
 def _classes(answers: Counter[Answer]) -> dict[str, str]:

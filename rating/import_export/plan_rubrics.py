@@ -11,7 +11,7 @@ from rating.import_export import description, inference
 from rating.import_export.batch import DEFAULT_CRITERION, MAX_CRITERIA, CriterionKey
 from rating.import_export.inference import Evidence
 from rating.import_export.plan_raters import PEOPLE
-from rating.import_export.scales import CATEGORIES, Scale
+from rating.import_export.scales import CATEGORIES, UNORDERED, Scale
 from rating.models import Criterion, Rater, Rubric, Study
 
 
@@ -103,10 +103,11 @@ class Rubrics:
             wanted = None if has_them else inference.categories(evidence)
         if not criterion.kind:
             scale = wanted or inference.infer(evidence)
-            if not wanted and scale == Scale.whole_numbers(0, 2):
+            if not wanted and scale == UNORDERED:
                 notes.append(
-                    f"{quoted(criterion.name)} holds only 0, 1 and 2, and is taken for an ordered "
-                    "scale. If they mean tie, first and second, set the scale to pair."
+                    f"{quoted(criterion.name)} holds only 0, 1 and 2, which are read as "
+                    "categories. For levels, set the scale to 0-2; for tie, first and second, to "
+                    "pair."
                 )
         else:
             old = Scale.of(criterion)

@@ -17,7 +17,6 @@ from rating.import_export.batch import Answer
 from rating.models import Criterion
 
 Kind = Criterion.Kind
-MAX_CATEGORIES = 30
 
 _RANGE = re.compile(r"(-?\d{1,3})\s*(?:-|–|\.\.|to)\s*(-?\d{1,3})")
 FORMS = "pass-fail, pair, number, categories, 1-5, low<medium<high or red,green,blue"
@@ -135,6 +134,8 @@ PASS_FAIL = Scale(Kind.BINARY, ((Criterion.FAIL, "Fail"), (Criterion.PASS, "Pass
 PAIR = Scale(Kind.PAIR, ((Criterion.FIRST, "A"), (Criterion.SECOND, "B"), (Criterion.TIE, "Tie")))
 NUMBER = Scale(Kind.SCALE)
 CATEGORIES = Scale(Kind.CATEGORIES)
+#: What 0, 1 and 2 alone are read as.
+UNORDERED = Scale(Kind.CATEGORIES, ((0, "0"), (1, "1"), (2, "2")))
 _NAMED = {
     "passfail": PASS_FAIL,
     "pass/fail": PASS_FAIL,

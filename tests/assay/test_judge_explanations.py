@@ -16,7 +16,7 @@ def test_a_word_that_only_one_side_uses_is_named_and_counted():
 
 def test_sides_with_no_label_in_common_are_shown_side_by_side():
     found = judge.check(["high", "low"] * 40, HUMAN)
-    assert 'it gives "high", "low", and they give "fail", "pass"' in found.explanation
+    assert 'scale (fail, pass). Only the judge uses "high", "low"' in found.explanation
 
 
 def test_fractions_against_pass_and_fail_are_told_to_become_verdicts():

@@ -14,6 +14,9 @@ LEVELS = {
     "quarters": [0, 0.25, 0.5, 0.75, 1],
     "worded": ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"],
     "categories": ["billing", "bug", "other"],
+    "bare": [0, 1, 2],
+    "two levels": [1, 2],
+    "two words": ["bad", "good"],
     "pair": ["A", "B", "tie"],
 }
 JUDGE = "gpt-4"

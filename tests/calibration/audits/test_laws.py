@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
+from assay import judge
 from calibration.audits import lapses
+from rating.models import Criterion
 from tests.calibration.audits import doors
 from tests.calibration.audits.conftest import TRUTH, calibration, noisy
 from tests.calibration.audits.doors import LEVELS, Ratings, figures, rounded
@@ -44,6 +47,37 @@ def test_every_door_gives_the_same_answer(assay, api, tmp_path, kind, case):  # 
             assert rounded(found["repeatability"]["estimate"]) == rounded(steady["estimate"])
 
 
+@pytest.mark.parametrize("kind", ["binary", "scale", "worded", "categories", "bare"])
+def test_a_judges_stray_answers_are_read_alike_by_every_door(assay, tmp_path, kind):
+    ratings = Ratings.simulate(kind, 0)
+    ratings.runs[0, :3] = "unclear", "I cannot rate this answer at all", 7
+    expected = ratings.audit().as_json()
+    assert expected["findings"][0]["details"]["unscored"] == 2
+    for door in (doors.by_file, doors.by_study):
+        assert figures(door(ratings, assay, tmp_path)) == figures(expected)
+
+
+def test_0_1_and_2_alone_have_no_order_until_one_is_declared(assay, tmp_path):
+    ratings = Ratings.simulate("bare", 0, people=1)
+    said, rated = ratings.runs[0].tolist(), ratings.people[0].tolist()
+    plain, weighted = (cohen_kappa_score(said, rated, weights=w) for w in (None, "quadratic"))
+    assert doors.by_study(ratings, assay, tmp_path)["kappa"]["value"] == pytest.approx(plain)
+    assert assay("compare", "study", "--json").json["systems"][0]["score"]["value"] > 0.5
+    assert assay("import", "study", tmp_path / "long.csv", "--scale", "0-2").status == 0
+    assert assay("judge", "study", "--json").json["kappa"]["value"] == pytest.approx(weighted)
+    assert judge.check(said, rated, scale=[0, 1, 2]).value == pytest.approx(weighted)
+
+
+def test_a_later_3_makes_0_1_and_2_the_scale_that_one_file_would_have(assay, tmp_path):
+    for values in ([0, 1, 2], [3]):
+        rows = [
+            {"item": f"i{v}", "rater": "ann", "rater_kind": "human", "value": v} for v in values
+        ]
+        assert assay("import", "s", doors.write(tmp_path / "part.csv", rows)).status == 0
+    (criterion,) = Criterion.objects.all()
+    assert (criterion.kind, list(criterion.scale)) == ("scale", [0, 1, 2, 3])
+
+
 @pytest.mark.parametrize("kind", LEVELS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_order_of_items_raters_and_repeats_changes_nothing(kind, seed):
@@ -63,6 +97,7 @@ def test_blank_verdicts_never_earn_a_pass_or_narrow_kappa(kind, seed):
     for chosen in (mistakes, a_tenth, random.random(200) < 0.05, random.random(200) < 0.5):
         after = ratings.blanked(chosen).audit()
         assert before.ok or not after.ok
+        assert before.agreement.verdict != "FAIL" or after.verdict in ("FAIL", "CANNOT_CHECK")
         assert chosen.mean() <= 0.1 or not after.ok
         assert after.kappa.high - after.kappa.low >= before.kappa.high - before.kappa.low
 
@@ -74,7 +109,7 @@ def test_hiding_its_mistakes_passes_no_judge_by_any_door(assay, api, tmp_path, k
     found = [doors.by_file(hidden, assay, tmp_path), doors.by_study(hidden, assay, tmp_path)]
     found += [doors.by_api(hidden, api), doors.by_report(assay, tmp_path)]
     assert ratings.audit().verdict == "FAIL"
-    assert not {each["verdict"] for each in found} & {"PASS"}
+    assert {each["verdict"] for each in found} == {"CANNOT_CHECK"}
 
 
 @pytest.mark.django_db
@@ -84,7 +119,7 @@ def test_a_verdict_that_was_dropped_counts_like_a_blank_one():
     rate(study, "blank", TRUTH[:60].tolist() + [None] * 140, kind="judge")
     rate(study, "dropped", TRUTH[:60].tolist(), kind="judge")
     blank, dropped = calibration(study)["judges"]
-    assert figures(blank) == figures(dropped) and blank["verdict"] == "PROVISIONAL"
+    assert figures(blank) == figures(dropped) and blank["verdict"] == "CANNOT_CHECK"
 
 
 @pytest.mark.parametrize("kind", ["binary", "categories", "pair"])
@@ -102,11 +137,25 @@ def test_ties_where_the_judge_is_wrong_do_not_excuse_it(kind, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_blanking_the_pairs_that_flip_does_not_clear_a_judge(seed):
-    ratings = Ratings.simulate("pair", seed, items=200, accuracy=0.8)
+    ratings = Ratings.simulate("pair", seed, items=200, accuracy=0.88)
     flips = ratings.swapped != ratings.runs[0]
-    hidden = replace(ratings, swapped=np.where(flips, None, ratings.swapped))
     assert ratings.audit()["position"].verdict == "FAIL"
-    assert hidden.audit()["position"].verdict == "PROVISIONAL"
+    for chosen in (flips, flips & (flips.cumsum() > 10)):
+        one_order = replace(ratings, swapped=np.where(chosen, None, ratings.swapped))
+        for hidden in (one_order, ratings.blanked(chosen)):
+            assert hidden.audit().verdict == "CANNOT_CHECK"
+            assert "swapped pairs unscored, which could hide a failure" in hidden.audit().sentence()
+
+
+def test_blanking_every_repeat_does_not_clear_an_unsteady_judge(assay, tmp_path):
+    ratings = Ratings.simulate("binary", 0, runs=2, accuracy=0.8, items=200, people=1)
+    assert (ratings.audit().verdict, ratings.audit().repeatability.verdict) == (
+        "PROVISIONAL",
+        "FAIL",
+    )
+    ratings.runs[1] = None
+    found = [door(ratings, assay, tmp_path) for door in (doors.by_file, doors.by_study)]
+    assert {ratings.audit().verdict, *(each["verdict"] for each in found)} == {"CANNOT_CHECK"}
 
 
 @pytest.mark.parametrize("accuracy", [0.5, 0.97])
@@ -114,11 +163,11 @@ def test_no_lapse_and_no_loss_of_a_judge_passes_a_study(assay, accuracy):
     study = make_study(items=200, criteria={"correct": "binary", "safe": "binary"})
     for criterion, right in (("correct", 0.97), ("safe", accuracy)):
         rate(study, "ann", TRUTH.tolist(), criterion=criterion)
-        judge = rate(study, f"{criterion} judge", noisy(right, 1), "judge", criterion)
+        rater = rate(study, f"{criterion} judge", noisy(right, 1), "judge", criterion)
     assert calibration(study)["verdict"] == ("PASS" if accuracy > 0.9 else "FAIL")
-    lapses.lapse(judge, "It drifted.")
+    lapses.lapse(rater, "It drifted.")
     assert calibration(study)["verdict"] == ("CANNOT_CHECK" if accuracy > 0.9 else "FAIL")
-    judge.ratings.all().delete()
+    rater.ratings.all().delete()
     study.touch()
     assert calibration(study)["verdict"] == "CANNOT_CHECK"
     assert "There is none for safe." in calibration(study)["sentence"]

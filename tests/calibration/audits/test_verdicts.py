@@ -123,7 +123,7 @@ def test_a_files_groups_can_be_slices(assay, tmp_path):
 def test_filler_that_pays_fails_by_itself(texts):
     assert judge.audit(STEPS, STEPS, texts=texts, padded=STEPS + 1).verdict == "FAIL"
     assert judge.audit(STEPS, STEPS, texts=texts, padded=STEPS + (np.arange(80) == 0)).ok
-    assert judge.audit(STEPS, STEPS, texts=texts, padded=[None] * 80).verdict == "PROVISIONAL"
+    assert judge.audit(STEPS, STEPS, texts=texts, padded=[None] * 80).verdict == "CANNOT_CHECK"
 
 
 @pytest.mark.django_db
@@ -171,3 +171,26 @@ def test_own_names_a_studys_system_and_the_chart_shows_the_texts_figures(assay, 
     )
     assert assay(*command, "gamma").status == 2
     assert "--scale describes a file" in assay("judge", study, "--scale", "a,b").err
+
+
+def test_own_is_kept_for_one_judge_by_command_page_and_export(assay, study, maintainer, tmp_path):
+    for name in ("vain", "other"):
+        rate(study, name, [1 if n % 2 == 0 else int(TRUTH[n]) for n in range(200)], "judge")
+
+    def favours(name=study.name):
+        rows = assay("calibrate", name, "--json").json["judges"]
+        return [r["judge"] for r in rows if finding(r, "self_preference")["verdict"] == "FAIL"]
+
+    assay("judge", study, "--judge", "vain", "--own", "ALPHA")
+    assert favours() == ["vain"]
+    assay("export", study, "-o", tmp_path / "study.csv")
+    assay("import", "copy", tmp_path / "study.csv")
+    assert favours("copy") == ["vain"]
+    address = f"/studies/{study.pk}/calibration/thresholds/"
+    ticked = maintainer.get(address).context["own"]
+    fields = {name: key for key, name in ticked.judges.items()}
+    assert ticked[fields["vain"]].initial == ["alpha"]
+    maintainer.post(address, {fields["other"]: "alpha"})
+    assert favours() == ["other"]
+    assay("judge", study, "--no-own")
+    assert favours() == []
