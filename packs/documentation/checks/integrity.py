@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import partial
 
 from packs.documentation.checks.claims import Claims
 from packs.documentation.checks.interface import Evidence, MetricResult
+from packs.documentation.checks.outsiders import why_outside
 from packs.documentation.checks.samples import SURNAME, is_sample
 from packs.documentation.examples import Reference, Role
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
@@ -29,7 +31,7 @@ PROPER_NOUNS = word_set("""
 """)
 TEST_CALLS = word_set("describe it test expect assertEquals assertTrue assertFalse assertThrows")
 PLACEHOLDER = re.compile(
-    r"(?:^|_)(?:foo|bar|baz|my|your|some)(?:$|_|[A-Z]|app|model|field|project)|^(?:Foo|Bar|Baz|My|Your|Some)(?:$|[A-Z])|FOO|XXX|Xxx|xxx"
+    r"(?:^|_)(?:foo|bar|baz|my|your|some)(?:$|_|[A-Z]|app|model|field|project)|^(?:Foo|Bar|Baz|My|Your|Some)(?:$|[A-Z])|^my(?!sql|py)[a-z]{3,}$|FOO|XXX|Xxx|xxx"
 )
 QUOTED_NAME = re.compile(r"_?[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+|(?:[A-Z][a-z]+)+(?:Error|Exception)")
 GREEK = "alpha|beta|gamma|delta|epsilon|theta|lambda|mu|nu|pi|rho|sigma|tau|phi|chi|psi|omega"
@@ -166,6 +168,9 @@ class _Scope:
     def is_plain(self, part: str, mention: Mention) -> bool:
         if part in self.own or part in PROPER_NOUNS or FORMULA.fullmatch(part):
             return True
+        steps = part.split("__")  # A path through fields, as in Django's `author__name`.
+        if len(steps) > 1 and all(step and self.knows(step, loosely=False) for step in steps):
+            return True
         if mention.use is not Use.BARE:
             # A call in capitals is SQL or Fortran.
             is_foreign = part in TEST_CALLS or (part.isupper() and part.isalpha())
@@ -213,7 +218,8 @@ class _Scope:
             return "an example has it as a value"
         if mention.use is Use.CODE and is_sample(mention, self.document):
             return "it reads as a sample value"
-        return ""
+        is_python = self.symbol.language == "python"
+        return why_outside(mention, self.document, partial(self.knows, loosely=False), is_python)
 
     def is_outside(self, root: str) -> bool:
         imports = self.context.imports
@@ -240,9 +246,11 @@ class _Scope:
 
 
 def _forms(name: str) -> Iterator[str]:
-    """A name, and what it may be the plural, a numbered one or the public spelling of."""
+    """A name, and what it may be the plural, capitals, a numbered one or public spelling of."""
     yield name
     yield f"_{name}"
+    if name.isalpha() and name.isupper():  # An option that is read in any letter case.
+        yield name.lower()
     if name[-1].isdigit():
         yield name.rstrip("0123456789_")
     if name.endswith("s") and "_" not in name:

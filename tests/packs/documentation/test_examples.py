@@ -183,3 +183,20 @@ USES = [
 def test_using_a_name_in_examples_never_clears_it(name, uses):
     example = fenced("\n".join(use.format(name) for use in uses))
     assert unknown(f"Pass `{name}`. {example}", CONTEXTS["late_fee"]) == {name}
+
+
+@pytest.mark.parametrize(
+    ("honest", "invented"),
+    [
+        ("It is `20 * late_days`, where `late_days` is how late it is.", "If `late_days` is 0."),
+        ("In C:\n\n```c\nint fee(int day_count);\n```\n\nSee `day_count`.", "See `day_count`."),
+        ("If you have a loan `old_loan`, pass its dates.", "It reads `old_loan`."),
+        ("It is like Koha's `calc_fine`.", "It is like its `calc_fine`."),
+        ("The rule is known as FlatRate.", "The rule is in FlatRate."),
+        ("It follows the FlatRate Fines Policy.", "It raises FlatError When Books are late."),
+    ],
+)
+def test_a_name_that_the_document_places_outside_the_code_is_no_claim(honest, invented):
+    context = snippet_context(LATE_FEE, "python")
+    assert not unknown(honest, context)
+    assert len(unknown(invented, context)) == 1
