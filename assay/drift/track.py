@@ -10,7 +10,7 @@ from assay.drift.baseline import Baseline, fit_baseline
 from assay.drift.chart import Chart, Point, Settings, Status
 from assay.drift.runs import Run
 from assay.drift.steps import STRETCHED, SUSPECTED, find_step
-from assay.drift.unscored import MOST, UnscoredShare, left_out
+from assay.drift.unscored import MOST, UnscoredShare, left_out, shrunk
 from assay.results import CannotCheck
 
 # A run is too small at a quarter of the baseline's smallest, unless it has this many scores.
@@ -94,7 +94,8 @@ class Track:
                 f"run {run.label} has n = {run.n:,}, where every baseline run has {smallest:,} "
                 "or more"
             )
-        self.shortfall = self.shortfall or left_out(run, self.chart.baseline)
+        baseline = self.chart.baseline
+        self.shortfall = self.shortfall or left_out(run, baseline) or shrunk(run, baseline)
         chart = self._rescaled(self.chart, run)
         point = chart.add(run, whole=not self.shortfall)
         self.untested = chart.unchecked.reason if chart.unchecked else ""
@@ -166,7 +167,8 @@ class Track:
 
     def _doubt(self, chart: Chart) -> str:
         """Why staying within the limits is no sign that nothing is worse."""
-        if (usual := self.unscored.usual or 0) > MOST:
+        usual = self.unscored.usual or 0
+        if usual > MOST or self.unscored.has_fallen(chart.recent[-1][0]):
             return (
                 f"Of the baseline's results, {usual:.0%} are unscored, so its level is not known. "
                 "Choose a baseline with more scores."

@@ -1,8 +1,13 @@
 """The share of a series' results that have no score. Those that are left may be the good ones."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
+import scipy
+
+from assay.drift import rates
 from assay.drift.baseline import Baseline, ManyRuns, OneRun
 from assay.drift.chart import Better, Chart, Settings
 from assay.drift.runs import Run
@@ -13,6 +18,8 @@ MOST = 0.5
 RISE = 0.1
 # Runs that make the usual share, where the baseline's own runs did not record theirs.
 FEWEST_RUNS = 4
+# How often chance may make a run's size or unscored share look unlike the baseline's.
+CHANCE = 0.001
 
 
 class UnscoredShare:
@@ -69,6 +76,13 @@ class UnscoredShare:
             f"({share:.0%}{usual})"
         )
 
+    def has_fallen(self, run: Run) -> bool:
+        """Whether the baseline lacks a part of its scores that this run has."""
+        if run.unscored is None or (self.usual or 0) - run.unscored / run.size <= RISE:
+            return False
+        blank, total = map(sum, zip(*self.counts, strict=True))
+        return rates.exact_p(blank, total, run.unscored, run.size, -1) < CHANCE
+
     def _fitted(self) -> Chart:
         if self._chart is None:
             runs = [_share("baseline", *counts) for counts in self.counts]
@@ -91,6 +105,27 @@ def left_out(run: Run, baseline: Baseline) -> str:
     if not (is_one_list and recurs and lacking > max(1, RISE * usual)):
         return ""
     return f"run {run.label} has no row for {lacking:,} of the baseline's {usual:,} items"
+
+
+def shrunk(run: Run, baseline: Baseline) -> str:
+    """Say that the run is smaller than the baseline's runs vary by, if it is.
+
+    It may be a smaller sample, or what is left when the worst rows are lost. Nothing tells which.
+    """
+    smallest = baseline.smallest
+    if smallest - run.size <= max(1, RISE * smallest):
+        return ""
+    sizes, least = np.log([each.size for each in baseline.runs]), smallest / 2
+    if len(sizes) > 1:  # Student's limit for one more size.
+        spread = sizes.std(ddof=1) * math.sqrt(1 + 1 / len(sizes))
+        limit = math.exp(sizes.mean() + scipy.special.stdtrit(len(sizes) - 1, CHANCE) * spread)
+        least = max(limit, least * (len(sizes) < FEWEST_RUNS))
+    if run.size > least:
+        return ""
+    return (
+        f"run {run.label} has {run.size:,} results, where every baseline run has {smallest:,} or "
+        "more (if that is meant, reset the baseline)"
+    )
 
 
 def _share(label: str, blank: int, total: int) -> Run:

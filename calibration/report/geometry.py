@@ -46,7 +46,6 @@ def control_chart(series: Json, changes: Sequence[Json]) -> dict[str, Any]:
         return [index for index, point in enumerate(points) if point["status"] == status]
 
     changed = {change["run"] for change in changes}
-    step = -(-len(points) // MOST_TICKS)
     return {
         "means": [spot(index, "mean") for index in range(len(points))],
         "lines": [
@@ -60,12 +59,43 @@ def control_chart(series: Json, changes: Sequence[Json]) -> dict[str, Any]:
             for i in among(Status.BASELINE)
         ),
         "changes": [across.at(i - 0.5) for i, p in enumerate(points) if p["run"] in changed],
-        "runs": [(across.at(i), points[i]["run"]) for i in range(step // 2, len(points), step)],
+        "runs": _ticks(points, across),
         "levels": [
             (y(level), sentences.figure(level, baseline.get("sd") or high - low, rate))
             for level in dict.fromkeys((low, (low + high) / 2, high))
         ],
     }
+
+
+def unscored_chart(series: Json) -> dict[str, Any]:
+    """Each run's share of results with no score, beside the baseline's."""
+    points, usual = series["points"], series.get("usually_unscored")
+    across, up = Axis(-0.5, len(points) - 0.5), Axis(0, 1)
+
+    def y(share: float) -> str:
+        return up.at(1 - share)
+
+    shares = [
+        {"own": None if blank is None else blank / (point["n"] + blank), "usual": usual}
+        for point in points
+        for blank in [point["unscored"]]
+    ]
+    known = [(at, each["own"]) for at, each in enumerate(shares) if each["own"] is not None]
+    return {
+        "means": [{"x": across.at(at), "y": y(share)} for at, share in known],
+        "lines": [
+            {"name": style, "path": _path(shares, name, across, y)}
+            for style, name in (("low", "usual"), ("average", "own"))
+        ],
+        "latest": f"{known[-1][1]:.0%}",
+        "runs": _ticks(points, across),
+        "levels": [(y(share), f"{share:.0%}") for share in (0, 0.5, 1)],
+    }
+
+
+def _ticks(points: Sequence[Json], across: Axis) -> list[tuple[str, str]]:
+    step = -(-len(points) // MOST_TICKS)
+    return [(across.at(i), points[i]["run"]) for i in range(step // 2, len(points), step)]
 
 
 def _path(points: Sequence[Json], name: str, across: Axis, y: Callable[[float], str]) -> str:

@@ -74,6 +74,13 @@ def control_chart(series: Json, changes: Sequence[Json]) -> Json:
     return {"series": series, "chart": geometry.control_chart(series, changes)}
 
 
+@register.inclusion_tag("calibration/report/chart.html")
+def unscored_chart(series: Json) -> Json:
+    if not any(point.get("unscored") for point in series["points"]):
+        return {}
+    return {"series": series, "chart": geometry.unscored_chart(series), "of_unscored": True}
+
+
 @register.inclusion_tag("site/estimate.html")
 def in_units(series: Json, estimate: Json, change: bool = False) -> Json:
     """A level or a change, to as many places as the series' spread calls for."""

@@ -61,11 +61,42 @@ def test_one_item_over_and_over_does_not_stand_in_for_the_others():
     assert "no row for 199 of" in check_series(runs, baseline=8).cannot_check.reason
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("wobble", [0, 5])
+def test_no_loss_of_over_a_fifth_of_the_rows_hides_a_fall_where_there_are_no_items(seed, wobble):
+    random = np.random.default_rng(seed)
+    sizes = 200 + random.integers(-wobble, wobble + 1, 10)
+    before = [Run.of_scores(str(at), random.random(n) < 0.85) for at, n in enumerate(sizes)]
+    fallen = np.sort(random.random(200) < 0.55)
+    assert check_series([*before, Run.of_scores("x", fallen)], baseline=10).status == "drift"
+    for lost in (40, 60, 100, 140):
+        report = check_series([*before, Run.of_scores("x", fallen[lost:])], baseline=10)
+        assert report.status in ("drift", "cannot_check")
+
+
+def test_a_small_run_is_no_trouble_where_sizes_vary():
+    sizes = [200, 90, 400, 150, 110, 300, 95, 250, 60]
+    runs = [Run.of_mean(str(at), 3 + 0.02 * (at % 3), n, 1) for at, n in enumerate(sizes)]
+    assert check_series(runs, baseline=8).status == "no_drift"
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("share", [0.15, 0.3, 0.5])
+def test_blanking_the_best_of_a_baseline_does_not_hide_a_fall(seed, share):
+    random = np.random.default_rng(seed)
+    before = np.sort(random.normal(size=(10, 100)))
+    fallen = [Run.of_scores(f"x{at}", random.normal(-0.5, size=100)) for at in range(3)]
+    for blank, allowed in ((0, ["drift"]), (share, ["drift", "cannot_check"])):
+        scores = np.where(np.arange(100) >= 100 * (1 - blank), np.nan, before)
+        runs = [Run.of_scores(str(at), row) for at, row in enumerate(scores)]
+        assert check_series([*runs, *fallen], baseline=10).status in allowed
+
+
 @pytest.mark.parametrize(
     ("step", "items"),
-    [(0, range(185)), (0, range(60, 260)), (0, range(500, 600)), (50, range(100))],
+    [(0, range(185)), (0, range(60, 260)), (0, range(500, 700)), (50, range(190))],
 )
-def test_a_few_items_less_new_items_and_a_smaller_rolling_sample_lack_nothing(step, items):
+def test_a_few_items_less_new_items_and_a_rolling_sample_lack_nothing(step, items):
     before = [passes(at, 0.85, range(at * step, at * step + 200)) for at in range(8)]
     assert check_series([*before, passes(8, 0.85, items)], baseline=8).status == "no_drift"
 
@@ -97,10 +128,9 @@ def test_runs_that_are_mostly_blank_do_not_end_an_incident():
 
 
 def test_small_runs_that_would_have_signalled_if_whole_cannot_be_checked():
-    baseline = [Run.of_mean(str(at), 3 + 0.02 * (at % 3), 200, 1) for at in range(20)]
-    whole, small = ([*baseline, *[Run.of_mean("x", 2.8, n, 1)] * 2] for n in (200, 60))
-    assert check_series(whole, baseline=20).status == "drift"
-    assert "had they been whole" in check_series(small, baseline=20).cannot_check.reason
+    whole, small = ([Run.of_mean("0", 3, 200, 1), Run.of_mean("x", 2.72, n, 1)] for n in (200, 110))
+    assert check_series(whole, baseline=1).status == "drift"
+    assert "had they been whole" in check_series(small, baseline=1).cannot_check.reason
 
 
 def test_a_last_run_too_small_to_test_does_not_leave_the_verdict_of_the_one_before():

@@ -4,6 +4,8 @@ from django.test.utils import CaptureQueriesContext
 
 from calibration.audits import ledger
 from calibration.models import Alert
+from calibration.monitors.readings import Reading
+from calibration.monitors.recorder import record
 from calibration.report import cache, report_data
 from rating.models import Study
 from tests.browser import accessibility_faults
@@ -109,3 +111,12 @@ def test_the_file_is_accessible_and_fits_a_phone_and_a_sheet_of_paper(
     assert tab.evaluate("[...document.querySelectorAll('li')].every((e) => e.checkVisibility())")
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
     tab.close()
+
+
+def test_the_unscored_share_is_drawn_once_a_run_has_blanks(write, sender):
+    assert "the share unscored" not in write().words
+    sender.sent += 1
+    blanks = {"run": sender.sent, "metrics": {"quality": {"scores": [None] * 30 + [0.5] * 10}}}
+    record(sender.monitor, [Reading.from_json(blanks)])
+    chart = write().page.select_one('[aria-label*="unscored, 75% in the latest run"]')
+    assert [dot["cy"] for dot in chart.select("circle")][-2:] == ["100.00%", "25.00%"]
