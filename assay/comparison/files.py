@@ -78,9 +78,7 @@ def source_of(
         who = listed(raters) if len(raters) <= MOST_NAMED else f"{len(raters):,} raters"
         sheet.notes.append(f"This pools the opinions of {who}. --rater takes one.")
     if "system_b" in roles:
-        if slices:
-            raise InputError("Votes cannot be sliced. Compare each part's votes on their own.")
-        return sheet.votes()
+        return sheet.votes(slices)
     return sheet.results(slices) if "system" in roles or "value" in roles else sheet.wide(slices)
 
 
@@ -148,7 +146,7 @@ class _Sheet:
     def amounts(self, role: str) -> Floats | None:
         return amounts_in(self.roles[role][0]) if role in self.roles else None
 
-    def votes(self) -> Votes:
+    def votes(self, slices: Sequence[str]) -> Votes:
         column = self.need("value")
         labels = set(column.distinct_labels) - {None}
         if "0" in labels and labels <= {"0", "1"}:
@@ -161,7 +159,8 @@ class _Sheet:
         usual = {fold(name): name for name in {*first, *second}}
         words = [usual.get(fold(cell), as_key(cell)) for cell in column.distinct]
         winners = _objects(words)[column.codes]
-        votes = Votes(first, second, winners, self.names("group"), self.names("item"), self.notes)
+        groups, item = self.names("group"), self.names("item")
+        votes = Votes(first, second, winners, groups, item, self.notes, self._slices(slices))
         try:
             ballots_of(votes)
         except UnknownWinner as error:

@@ -65,6 +65,22 @@ class Gaps:
         unseen = np.maximum(level * span, piled * largest)
         return cls(value, np.sqrt(spread) / n, items, groups, effective, unseen, sums, span)
 
+    def error_at_most(self, least: Floats, most: Floats, starts: Codes | None) -> Floats:
+        """The largest standard error of differences that lie between `least` and `most`."""
+        known, centre = ~np.isnan(least), self.value[:, None]
+        n = np.maximum(known.sum(axis=1), 1)
+        below, above, sizes = (
+            np.nan_to_num(least - centre),
+            np.nan_to_num(most - centre),
+            known * 1.0,
+        )
+        if starts is not None:
+            below, above, sizes = (
+                np.add.reduceat(x, starts, axis=1) for x in (below, above, sizes)
+            )
+        rest = np.maximum(1 - sizes / n[:, None], 1e-12)
+        return np.sqrt((np.maximum(below**2, above**2) / rest).sum(axis=1)) / n
+
     def interval(self, alpha: float = ALPHA) -> tuple[Floats, Floats]:
         """Student's interval, reaching at least to what items that were never drawn could do.
 

@@ -61,12 +61,13 @@ def fit(wins: Floats) -> Fit:
 
 
 def covariance(
-    fitted: Fit, first: Codes, second: Codes, share: Floats, groups: Codes
-) -> tuple[Floats, Floats]:
-    """The log strengths' covariance, clustered by group, and each system's effective groups.
+    fitted: Fit, first: Codes, second: Codes, share: Floats, groups: Codes, unseen: float = 0.5
+) -> Floats:
+    """The log strengths' covariance, clustered by group.
 
     It is the sandwich of Liang and Zeger (1986). The spread of one more decisive vote for each
-    system is added, or a run of ties or of wins would pass for certainty.
+    system is added, or a run of ties or of wins would pass for certainty. `unseen` is that vote's
+    residual.
     """
     size, chances = len(fitted.logs), _chances(fitted.logs)
     extra = _one_vote_each(fitted.wins)
@@ -75,11 +76,17 @@ def covariance(
     residuals = share - chances[first, second]
     systems, twice = np.concatenate([first, second]), np.tile(groups, 2)
     scores = sparse(np.concatenate([residuals, -residuals]), twice, systems, (count(groups), size))
-    spread = (scores.T @ scores).toarray() + _laplacian(extra / 4)
-    cells = combine(systems, twice)
+    spread = (scores.T @ scores).toarray() + _laplacian(extra * unseen**2)
+    return inverse @ spread @ inverse
+
+
+def groups_of(first: Codes, second: Codes, groups: Codes, size: int) -> tuple[Codes, Floats]:
+    """How many groups each system is in, and how many equally large ones would tell as much."""
+    systems = np.concatenate([first, second])
+    cells = combine(systems, np.tile(groups, 2))
     votes, owner = np.bincount(cells).astype(float), systems[examples(cells)]
     effective = add_up(owner, votes, size) ** 2 / np.maximum(add_up(owner, votes**2, size), 1)
-    return inverse @ spread @ inverse, effective
+    return np.bincount(owner, None, size), effective
 
 
 def _chances(logs: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """All that a comparison's page shows, as JSON whose size does not grow with the items."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,21 @@ MOST_LABELS = 200
 Refs = Sequence[int | str]
 
 
+def answer(
+    compare: Callable[..., Comparison], question: Question, refs: Refs | None = None
+) -> dict[str, Any]:
+    """The `digest` of `compare(**question.options)`.
+
+    A margin that does not fit is left out, with a `margin_error`, so that the page keeps its form.
+    """
+    try:
+        return digest(compare(**question.options), question, refs)
+    except InputError as error:
+        if not question.margin:
+            raise
+        return answer(compare, replace(question, margin=""), refs) | {"margin_error": str(error)}
+
+
 def digest(comparison: Comparison, question: Question, refs: Refs | None = None) -> dict[str, Any]:
     """What `page_context` needs. Store it, and the page costs the same for any number of items.
 
@@ -28,17 +43,17 @@ def digest(comparison: Comparison, question: Question, refs: Refs | None = None)
     """
     check_percent_sign(question.margin, comparison)
     found: dict[str, Any] = {"comparison": replace(comparison, grid=None).as_json()}
+    found["slice_names"] = [
+        name for name, labels in comparison.slice_counts.items() if 1 < labels <= MOST_LABELS
+    ]
+    if question.slice and comparison.systems:
+        found["slices"] = _slices(comparison, question.slice)
     if (grid := comparison.grid) is None or not grid.items:
         return found
     found["ends"] = [float(end) for end in grid.ends]
     found["grid"] = _grid(grid, question, refs)
-    found["slice_names"] = [
-        name for name, labels in grid.labels.items() if 1 < len(set(labels)) <= MOST_LABELS
-    ]
     if comparison.baseline:
         found["changes"] = _changes(comparison, grid, question, refs)
-    if question.slice:
-        found["slices"] = _slices(comparison, question.slice)
     return found
 
 
@@ -107,7 +122,7 @@ def _slices(comparison: Comparison, by: str) -> list[dict[str, Any]]:
     return [
         {
             "label": label,
-            "size": len(part.grid.items) if part.grid else 0,
+            "size": len(part.grid.items) if part.grid else _votes_in(part),
             "sentence": part.sentence,
             "leader": part.leader,
             "systems": [
@@ -119,3 +134,7 @@ def _slices(comparison: Comparison, by: str) -> list[dict[str, Any]]:
         }
         for label, part in comparison.slices(by).items()
     ]
+
+
+def _votes_in(comparison: Comparison) -> int:
+    return sum(sum(standing.record or ()) for standing in comparison.systems) // 2

@@ -49,6 +49,7 @@ def page_context(request: HttpRequest, stored: Row | None, outputs_url: str = ""
         "differences": _differences(result, changes.get("counts", {})),
         "slice_names": stored.get("slice_names"),
         "slices": stored.get("slices"),
+        "margin_error": stored.get("margin_error"),
     }
     if grid := stored.get("grid"):
         page = _page(request, "page", grid["rows"], grid["found"], question.search)

@@ -79,19 +79,26 @@ class Cases:
     def slices(self, kept: NDArray[np.bool_]) -> dict[str, Names]:
         """The columns that describe a case and not an output, and have few enough labels."""
         case = np.unique(self.names[kept], return_inverse=True)[1]
+        found = {}
+        for name, labels in self.columns.items():
+            given = labels[kept] != ""
+            pairs = set(zip(case[given].tolist(), labels[kept][given], strict=True))
+            is_few = len(set(labels)) <= case.max(initial=0)
+            if is_few and len(pairs) == len(np.unique(case[given])):
+                found[name] = labels
+        return found
+
+    @cached_property
+    def columns(self) -> dict[str, Names]:
+        """Each item's label in the imported columns that have no other role, and few labels."""
         used = assign(self._extras, {})
         taken = {column.name for role in (*USAGE, "trials") for column in used.get(role, ())}
-        found = {}
-        for column in self._extras.columns:
-            if column.name in (*taken, "group", variants.COLUMN):
-                continue
-            if 1 < len(column.distinct) <= min(MOST_LABELS, case.max(initial=0)):
-                labels = _objects(column.keys())
-                given = labels[kept] != ""
-                pairs = set(zip(case[given].tolist(), labels[kept][given], strict=True))
-                if len(pairs) == len(np.unique(case[given])):
-                    found[column.name] = labels
-        return found
+        return {
+            column.name: _objects(column.keys())
+            for column in self._extras.columns
+            if column.name not in (*taken, "group", variants.COLUMN)
+            and 1 < len(column.distinct) <= min(MOST_LABELS, len(self.systems) - 1)
+        }
 
     @cached_property
     def _extras(self) -> Table:

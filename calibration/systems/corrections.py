@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from assay import stats
+from assay.comparison import Votes
 from assay.comparison.samples import stand_ins
 from assay.labels import Floats
 from assay.results import CannotCheck, Estimate, estimate_from_json
+from assay.stats.leaderboard.ballots import ballots_of
 from calibration.audits.corrected import MAX_SYSTEMS, corrected_scores, guide_of
 from calibration.audits.criterion_data import Judged, Sheet
 from calibration.audits.study_data import Scope
+from calibration.systems.cases import Cases
+from calibration.systems.sources import votes_of
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,32 @@ def estimated(scope: Scope, sheet: Sheet, judged: Judged | None) -> Estimated | 
             human if is_whole else stand_ins(score, human, guess, weights[own], groups, rng)
         )
     return Estimated(scores, values)
+
+
+def corrected_votes(scope: Scope, cases: Cases, judged: Judged) -> Votes | CannotCheck:
+    """The judge's pick on each pair that it was asked, beside people's sample of those pairs."""
+    sheet, items = judged.sheet, scope.data.items
+    if isinstance(at_random := sheet.items.at_random, CannotCheck):
+        return at_random
+    guide, drawn = guide_of(judged, scope), at_random & ~np.isnan(sheet.human)
+    # A pick that its own label shaped is no guide, and that pair is passed over.
+    asked = judged.asked & (np.isnan(guide) == np.isnan(judged.merit))
+    asked &= (cases.systems != "") & (cases.systems_b != "")
+    if (asked & ~drawn & (items.probability == 0)).any():
+        return CannotCheck("Some pairs had no chance of being drawn. Queue a sample of them all.")
+    if not (asked & drawn).any():
+        return CannotCheck("The judge has voted on none of the pairs that people did.")
+    chances = sheet.items.sampling.probabilities
+    if chances is not None and not drawn.all():
+        # The judge may have been asked more of the sample than of the rest.
+        inside, outside = asked[drawn].mean(), asked[~drawn].mean()
+        chances = chances * inside / (chances * inside + (1 - chances) * outside)
+    rows = np.flatnonzero(asked)
+    votes = replace(
+        votes_of(scope, cases, rows, guide[rows], []),
+        human=np.where(drawn, sheet.human, np.nan)[rows],
+        probabilities=None if chances is None else chances[rows],
+    )
+    found = ballots_of(votes)
+    assert found.sample
+    return found.sample.refusal(found.first, found.second, found.systems) or votes

@@ -15,7 +15,7 @@ from assay_site.comparison import priceable
 from calibration.audits.criterion_data import Sheet
 from calibration.audits.study_data import Scope
 from calibration.systems.cases import Cases
-from calibration.systems.corrections import Estimated, estimated
+from calibration.systems.corrections import Estimated, corrected_votes, estimated
 from calibration.systems.opinions import CHECK, JUDGE, PEOPLE, Opinion, opinion_named, opinions_on
 from calibration.systems.sources import Source, results_of, source_of
 from rating.arrays import StudyData
@@ -89,20 +89,21 @@ class Ranking:
         return replace(source, rows=replace(source.rows, lower_is_better=self.lower_is_better))
 
     @cached_property
-    def correction(self) -> Estimated | CannotCheck | None:
+    def correction(self) -> Estimated | Votes | CannotCheck | None:
         """None where there is nothing to correct, or nothing to correct it with."""
         sheet, opinion = self.sheet, self.opinion
-        if not 0 < sheet.rated < len(sheet.items) or sheet.is_pair or not sheet.is_ranked:
+        if not 0 < sheet.rated < len(sheet.items) or not sheet.is_ranked:
             return None
-        if opinion.kind == JUDGE:
-            return estimated(self.scope, sheet, self.scope.judged(sheet, opinion.raters[0]))
-        return None if opinion.raters else estimated(self.scope, sheet, None)
+        judged = self.scope.judged(sheet, opinion.raters[0]) if opinion.kind == JUDGE else None
+        if sheet.is_pair:
+            return judged and corrected_votes(self.scope, self.cases, judged)
+        return estimated(self.scope, sheet, judged) if judged or not opinion.raters else None
 
     @property
-    def estimates(self) -> Estimated | None:
+    def estimates(self) -> Estimated | Votes | None:
         is_refused = self.uncorrected and self.opinion.kind == JUDGE
         found = None if is_refused else self.correction
-        return found if isinstance(found, Estimated) else None
+        return None if isinstance(found, CannotCheck) else found
 
     @cached_property
     def priceable(self) -> dict[str, int]:
@@ -118,6 +119,9 @@ class Ranking:
         """As `assay.comparison.compare`."""
         rows, estimates = self.source.rows, self.estimates
         found = compare(rows, baseline=baseline, margin=margin, prices=prices)
+        if isinstance(estimates, Votes):
+            better = compare(replace(estimates, notes=rows.notes), baseline=baseline, margin=margin)
+            return replace(better, slicer=found.slicer, slice_counts=found.slice_counts)
         if not isinstance(rows, Results) or found.grid is None:
             return found
         if estimates:
@@ -181,14 +185,15 @@ class Ranking:
             "opinion": self.opinion.as_json()
             | {
                 "corrected": is_judge and bool(self.estimates),
-                "can_correct": is_judge and isinstance(self.correction, Estimated),
+                "can_correct": is_judge and isinstance(self.correction, Estimated | Votes),
                 "sentence": f"Ranked{on} by {self.opinion.title}{self._basis()}{simulated}",
             },
         }
 
     def _basis(self) -> str:
         rated, size, kind = self.sheet.rated, len(self.sheet.items), self.opinion.kind
-        sample = f"a random sample of {rated:,} of the {size:,} outputs"
+        sample = f"a random sample of {rated:,} of the {size:,} "
+        sample += "pairs" if self.sheet.is_pair else "outputs"
         refusal = self.correction.reason if isinstance(self.correction, CannotCheck) else ""
         if kind == PEOPLE and self.estimates:
             return f", who rated {sample}."
@@ -200,8 +205,6 @@ class Ranking:
             return f", corrected by people's ratings of {sample}."
         if rated == size:
             return ", uncorrected. People rated every item, so their own ranking is there to see."
-        if self.sheet.is_pair and rated:
-            return ", uncorrected. Its audit gives each system's corrected share of pairs won."
         return (
             f", uncorrected. {refusal or 'No person has rated a sample yet.' * (not rated)}".strip()
         )
@@ -223,7 +226,8 @@ class Ranking:
         """A judge's own ratings, or people's weighted by how their sample was drawn."""
         other = replace(self, uncorrected=True)
         vars(other).update(scope=self.scope, sheet=self.sheet, cases=self.cases, opinion=opinion)
-        return self._stood_in(other.estimates) if other.estimates else other.source.rows
+        found = other.estimates
+        return self._stood_in(found) if isinstance(found, Estimated) else other.source.rows
 
     def _stood_in(self, estimates: Estimated) -> Results:
         sheet = self.sheet

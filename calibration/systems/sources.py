@@ -14,7 +14,6 @@ from calibration.audits.criterion_data import Codes, Mask, Sheet
 from calibration.audits.study_data import Scope
 from calibration.systems.cases import USAGE, Cases
 from calibration.systems.opinions import CHECK, Opinion
-from rating.models import Criterion
 
 NO_SYSTEMS = (
     "This study's items do not say which system made them, so there is nothing to compare. "
@@ -113,12 +112,22 @@ def _votes(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Source
     if not opinion.raters:
         settled = scope.data.settled(sheet.criterion)[items]
         values = np.where(np.isnan(settled + values), values, settled)
+    return Source(votes_of(scope, cases, items, sheet.scores(values), notes), items)
+
+
+def votes_of(scope: Scope, cases: Cases, items: Codes, shares: Floats, notes: list[str]) -> Votes:
+    """A vote on each of `items`, for the first system where its share is over a half."""
     first, second = cases.systems[items], cases.systems_b[items]
-    picks = [values == pick for pick in (Criterion.FIRST, Criterion.SECOND, Criterion.TIE)]
+    picks = [shares > 0.5, shares < 0.5, shares == 0.5]
     winners = np.select(picks, [first, second, np.full(len(items), "tie", dtype=object)], "")
     keys, groups = np.array(scope.data.items.keys, dtype=object)[items], cases.groups[items]
-    groups = np.where(groups == "", keys, groups) if scope.resampled == "groups" else None
-    return Source(Votes(first, second, winners, groups, keys, notes), items)
+    slices = {name: labels[items] for name, labels in cases.columns.items()}
+    if scope.resampled == "groups":
+        return Votes(
+            first, second, winners, np.where(groups == "", keys, groups), keys, notes, slices
+        )
+    slices |= {"group": groups} if any(groups) else {}
+    return Votes(first, second, winners, None, keys, notes, slices)
 
 
 def _left_out(kept: Mask, noun: str, why: str) -> list[str]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import Any
 
 from assay.errors import InputError
 from assay.results import Json
-from assay_site.comparison import Question, digest
+from assay_site.comparison import Question
+from assay_site.comparison.digests import answer
 from assay_site.comparison.question import check_percent_sign
 from calibration.audits.verdicts import StudyAudit
 from calibration.models import AuditSettings, Prices
@@ -118,10 +119,10 @@ def _page(ranking: Ranking, question: Json, prices: Json) -> Json:
     menu: Json = {"criteria": [each.name for each in ranking.criteria]}
     try:
         menu["opinions"] = [each.as_json() for each in ranking.opinions]
-        found = ranking.compare(**asked.options, prices=ranking.usable(prices))
+        found = partial(ranking.compare, prices=ranking.usable(prices))
         refs = ranking.data.items.ids[ranking.source.items].tolist()
         return (
-            menu | ranking.about() | {"priceable": ranking.priceable} | digest(found, asked, refs)
+            menu | ranking.about() | {"priceable": ranking.priceable} | answer(found, asked, refs)
         )
     except InputError as error:
         return menu | {"error": str(error)}

@@ -92,8 +92,8 @@ def test_gaps_are_counted_and_are_never_a_class():
 def test_bad_input_names_its_cause():
     with pytest.raises(InputError, match="human has 3 entries, but there are 2"):
         judge.check([1, 0], [1, 0, 1])
-    with pytest.raises(InputError, match='"fuor" among numbers'):
-        judge.check([1, 2, 3, 5, "fuor"], [1, 2, 3, 5, 4])
+    with pytest.raises(InputError, match='"fuor", which does not fit'):
+        judge.check([1, 2, 3, 5, 4], [1, 2, 3, 5, "fuor"])
     with pytest.raises(InputError, match="min_kappa is 40"):
         judge.check([1], [1], thresholds={"min_kappa": 40})
     with pytest.raises(InputError, match='No threshold is called "kapa"'):

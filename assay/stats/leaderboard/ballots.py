@@ -7,7 +7,8 @@ import numpy as np
 from assay.errors import InputError
 from assay.scales import FIRST, PAIR_WORDS, SECOND, TIE
 from assay.stats.codes import combine, examples, renumber
-from assay.stats.columns import Codes, Floats, same_length
+from assay.stats.columns import Codes, Column, Floats, Mask, same_length
+from assay.stats.corrected_votes import PeopleSample
 from assay.stats.leaderboard.sentences import counted
 from assay.stats.leaderboard.sources import Votes, check_systems, named
 from assay.tables.cells import as_label, name_key
@@ -35,7 +36,8 @@ class Ballots:
     """The votes that count. `share` is the first system's: 1, a half or 0.
 
     `groups` numbers each vote's cluster, and `clusters` holds their names, "" for a lone vote.
-    `blank` counts each system's votes with no winner.
+    `blank` counts each system's votes with no winner. Where people's sample corrects the votes,
+    those stay, with a `share` of NaN.
     """
 
     systems: list[str]
@@ -46,39 +48,87 @@ class Ballots:
     clusters: list[str]
     blank: Codes
     notes: list[str]
+    sample: PeopleSample | None = None
+
+
+Named = tuple[list[str], Codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Poll:
+    """Every row that was given. `labels` holds the columns that it can be sliced by."""
+
+    systems: list[str]
+    first: Codes
+    second: Codes
+    share: Floats
+    items: Named
+    groups: Named
+    labels: dict[str, Named]
+    sample: PeopleSample | None
+    notes: list[str]
+
+    @classmethod
+    def of(cls, votes: Votes) -> "Poll":
+        """Read votes, or raise `InputError`."""
+        (left, a), (right, b) = named(votes.system, "system"), named(votes.system_b, "system_b")
+        words, word = named(votes.winner, "winner", required=False)
+        same_length(system=a, system_b=b, winner=word)
+        systems = sorted({*left, *right})
+        check_systems(systems)
+        first = np.array([systems.index(name) for name in left], dtype=np.intp)[a]
+        second = np.array([systems.index(name) for name in right], dtype=np.intp)[b]
+        notes: list[str] = []
+        share = _shares(systems, first, second, words, word, notes)
+
+        def column(given: Column | None, name: str) -> Named:
+            found = named([None] * len(a) if given is None else given, name, required=False)
+            same_length(system=a, **{name: found[1]})
+            return found
+
+        items = column(votes.item, "item")
+        labels = {} if votes.groups is None else {"group": column(votes.groups, "groups")}
+        groups = labels.get("group", items)
+        labels |= {name: column(each, f"the slice {name}") for name, each in votes.slices.items()}
+        sample = None
+        if votes.human is not None:
+            sample = PeopleSample.of(votes.human, votes.probabilities, len(a))
+        return cls(systems, first, second, share, items, groups, labels, sample, notes)
+
+    def take(self, rows: Mask) -> "Poll":
+        """One slice, uncorrected. Within one group, its items are the sample."""
+        items, groups = ((names, codes[rows]) for names, codes in (self.items, self.groups))
+        groups = items if np.ptp(groups[1]) == 0 else groups
+        sides = self.first[rows], self.second[rows], self.share[rows]
+        return Poll(self.systems, *sides, items, groups, {}, None, [])
+
+    def ballots(self) -> Ballots:
+        first, second, (names, group) = self.first, self.second, self.groups
+        is_blank, is_own, notes = np.isnan(self.share), first == second, list(self.notes)
+        dropped = is_blank & (self.sample is None)
+        used = ~dropped & ~is_own
+        for left_out, what in ((dropped, "with no winner"), (is_own, "of a system against itself")):
+            if left_out.any():
+                notes.append(f"Left out: {counted(int(left_out.sum()), 'vote')} {what}.")
+        is_alone = np.array([not name for name in names], dtype=bool)[group]
+        groups = renumber(np.where(is_alone, len(names) + np.arange(len(first)), group)[used])
+        blanks = np.append(first[is_blank], second[is_blank])
+        return Ballots(
+            systems=self.systems,
+            first=first[used],
+            second=second[used],
+            share=self.share[used],
+            groups=groups,
+            clusters=[names[code] for code in group[used][examples(groups)].tolist()],
+            blank=np.bincount(blanks, minlength=len(self.systems)),
+            notes=notes,
+            sample=self.sample and self.sample.take(used),
+        )
 
 
 def ballots_of(votes: Votes) -> Ballots:
     """Read votes, or raise `InputError`."""
-    (left, a), (right, b) = named(votes.system, "system"), named(votes.system_b, "system_b")
-    words, word = named(votes.winner, "winner", required=False)
-    same_length(system=a, system_b=b, winner=word)
-    systems = sorted({*left, *right})
-    check_systems(systems)
-    first = np.array([systems.index(name) for name in left], dtype=np.intp)[a]
-    second = np.array([systems.index(name) for name in right], dtype=np.intp)[b]
-    notes: list[str] = []
-    share = _shares(systems, first, second, words, word, notes)
-    is_blank, is_own = np.isnan(share), first == second
-    used = ~is_blank & ~is_own
-    for left_out, what in ((is_blank, "with no winner"), (is_own, "of a system against itself")):
-        if left_out.any():
-            notes.append(f"Left out: {counted(int(left_out.sum()), 'vote')} {what}.")
-    column = votes.item if votes.groups is None else votes.groups
-    names, group = named([None] * len(a) if column is None else column, "groups", required=False)
-    same_length(system=a, groups=group)
-    is_alone = np.array([not name for name in names], dtype=bool)[group]
-    groups = renumber(np.where(is_alone, len(names) + np.arange(len(a)), group)[used])
-    return Ballots(
-        systems=systems,
-        first=first[used],
-        second=second[used],
-        share=share[used],
-        groups=groups,
-        clusters=[names[code] for code in group[used][examples(groups)].tolist()],
-        blank=np.bincount(np.append(first[is_blank], second[is_blank]), minlength=len(systems)),
-        notes=notes,
-    )
+    return Poll.of(votes).ballots()
 
 
 def _shares(

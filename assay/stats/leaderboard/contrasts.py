@@ -1,6 +1,7 @@
 """One system against others, on a grid that may have gaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,8 @@ class Contrasts:
 
     Unless the gaps are random, a system is shown better, or within a margin, only if it still is
     with the worst value in each of its own gaps, blank repeats included. `sign` is -1 where lower
-    is better. Figures are turned so that higher is better, until they go into a `Difference`.
+    is better. No interval is narrower than the missing results could have made it. Figures are
+    turned so that higher is better, until they go into a `Difference`.
     """
 
     grid: Grid
@@ -30,9 +32,11 @@ class Contrasts:
         """Each of `ours` less `theirs`, with the ends of its interval."""
         a, b = self.grid.values[ours], self.grid.values[theirs]
         gaps = self._gaps(a, b)
-        low, high = gaps.tested(alpha)
         if self.missing_at_random:
-            return gaps, low, high
+            return gaps, *gaps.tested(alpha)
+        if self._has_gaps[[*ours, theirs]].any():
+            gaps = self._no_surer(gaps, ours, theirs)
+        low, high = gaps.tested(alpha)
         if (rows := np.flatnonzero((low > 0) & _lacks(self.grid.lost[ours], b))).size:
             low[rows[self._gaps(self._filled(ours[rows]), b).tested(alpha)[0] <= 0]] = 0
         if (rows := np.flatnonzero((high < 0) & _lacks(self.grid.lost[theirs], a))).size:
@@ -113,6 +117,20 @@ class Contrasts:
 
     def _gaps(self, a: Floats, b: Floats) -> Gaps:
         return Gaps.of(a - b if self.sign > 0 else b - a, self.grid.span, self.grid.starts)
+
+    @cached_property
+    def _has_gaps(self) -> Mask:
+        return np.count_nonzero(self.grid.lost, axis=1) > 0
+
+    def _no_surer(self, gaps: Gaps, ours: Codes, theirs: int) -> Gaps:
+        """With the largest error that the missing results could have given, had they been there."""
+        listed = np.where(self.grid.listed[ours] | self.grid.listed[theirs], self.sign, np.nan)
+        least = (self._filled(ours) - self._filled(theirs, at_best=True)) * listed
+        most = (self._filled(ours, at_best=True) - self._filled(theirs)) * listed
+        widest = gaps.error_at_most(least, most, self.grid.starts)
+        return replace(
+            gaps, error=np.where(gaps.groups > 1, np.maximum(gaps.error, widest), gaps.error)
+        )
 
     def _filled(self, systems: Codes | int, *, at_best: bool = False) -> Floats:
         """Their values, with the worst there is, or the best, for each result that is missing."""

@@ -25,7 +25,8 @@ class Comparison:
     `systems` runs from the best. `differences` holds each other system less the baseline, or else
     less the leader. `gate` is None without a baseline. `cost_basis` is "cost", "tokens" or None.
     `doubt[a, b]` is the chance that the systems in those places are the other way round. `grid` has
-    its systems in the same order, and is None for votes.
+    its systems in the same order, and is None for votes. `slice_counts` gives the number of labels
+    in each column that it can be sliced by.
     """
 
     systems: list[Standing]
@@ -39,6 +40,7 @@ class Comparison:
     lower_is_better: bool = False
     notes: list[str] = field(default_factory=list)
     grid: Grid | None = None
+    slice_counts: Mapping[str, int] = field(default_factory=dict)
     slicer: Callable[[str], dict[str, "Comparison"]] | None = None
 
     @classmethod
@@ -119,7 +121,7 @@ class Comparison:
     @property
     def slice_names(self) -> list[str]:
         """What `slices` can go by: "group", and the results' own slices."""
-        return list(self.grid.labels) if self.grid else []
+        return list(self.slice_counts)
 
     def slices(self, by: str = "group") -> dict[str, "Comparison"]:
         """A comparison for each label of a column, corrected for the number of labels too."""

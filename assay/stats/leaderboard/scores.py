@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
 from assay.stats.codes import renumber
 from assay.stats.columns import Codes, Column, Floats, Mask
@@ -17,12 +16,10 @@ from assay.stats.leaderboard.grid import Grid, grid_of
 from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.rows import Standing
 from assay.stats.leaderboard.sentences import Units, counted, listed
-from assay.stats.leaderboard.sources import Results, find_system
+from assay.stats.leaderboard.sources import Results, check_slices, find_system
 from assay.stats.means import mean_of
 from assay.stats.paired import ALPHA, all_pairs_alpha, fewest_groups
 from assay.stats.sample import Sample
-
-MOST_SLICES = 200
 
 
 def compare_systems(
@@ -112,7 +109,7 @@ class _Question:
         systems = [
             Standing(
                 system=grid.systems[s],
-                score=_score(grid, s),
+                score=_score(grid, s) if at_random else _no_surer(grid, s),
                 ranks=ranks,
                 could_be_best=ranks[0] == 1,
                 missing=int(np.isnan(grid.values[s]).sum()),
@@ -147,17 +144,14 @@ class _Question:
             lower_is_better=self.results.lower_is_better,
             notes=notes,
             grid=grid,
+            slice_counts={name: len(set(labels)) for name, labels in grid.labels.items()},
             slicer=lambda by: self._slices(grid, by),
         )
 
     def _slices(self, grid: Grid, by: str) -> dict[str, Comparison]:
         labels = np.array(grid.labels[by], dtype=object)
         names = sorted(set(grid.labels[by]))
-        if len(names) > MOST_SLICES:
-            raise InputError(
-                f"{by} has {len(names):,} labels, and the limit for slices is {MOST_SLICES}. "
-                "Slice by a coarser column."
-            )
+        check_slices(by, names)
         parts = {}
         for name in names:
             part = grid.take(items=np.flatnonzero(labels == name))
@@ -218,9 +212,29 @@ def _order(grid: Grid, merits: Floats, beats: Mask) -> Codes:
     return np.array(unbeaten + [s for s in order if s not in unbeaten], dtype=np.intp)
 
 
-def _score(grid: Grid, system: int) -> Result:
-    known = ~np.isnan(grid.values[system])
-    values, n = grid.values[system][known], int(known.sum())
+def _no_surer(grid: Grid, system: int) -> Result:
+    """The score, with an interval as wide as its blank results could have made it."""
+    score, lost = _score(grid, system), grid.lost[system] * grid.listed[system]
+    if not (isinstance(score, Estimate) and lost.any()):
+        return score
+    # Scores scatter most with each blank at an end of the scale, and their mean in its middle.
+    (low, high), listed = grid.ends, grid.listed[system]
+    least = np.where(listed, np.nan_to_num(grid.values[system]) * (1 - lost) + low * lost, np.nan)
+    room = (low + high) / 2 * listed.sum() - np.nansum(least)
+    raised = lost * (high - low)
+    filled = least + raised * (raised.cumsum() - raised / 2 <= room)
+    if not isinstance(widest := _score(grid, system, filled), Estimate):
+        return score
+    extra = max(widest.high - widest.low - (score.high - score.low), 0)
+    bottom, top = grid.bounds or (-math.inf, math.inf)
+    down = min(max(extra / 2, extra - (top - score.high)), score.low - bottom)
+    return replace(score, low=score.low - down, high=min(score.high + extra - down, top))
+
+
+def _score(grid: Grid, system: int, filled: Floats | None = None) -> Result:
+    row = grid.values[system] if filled is None else filled
+    known = ~np.isnan(row)
+    values, n = row[known], int(known.sum())
     if not n:
         return CannotCheck(f"{grid.systems[system]} has no result on any item.")
     if n == 1:

@@ -10,6 +10,7 @@ from assay.errors import InputError
 from assay.stats.columns import Codes, Column, as_array, distinct, is_gap
 
 MOST_SYSTEMS = 500
+MOST_SLICES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,11 @@ class Votes:
 
     `winner` is a system's name; "a", "left" or "first"; "b", "right" or "second"; "tie"; or a
     number (see `bradley_terry`). Intervals are clustered by `groups`, or else by `item`.
-    `notes` are passed on to the reader.
+    `slices` maps a column's name to each row's label. `notes` are passed on to the reader.
+
+    `human` corrects a judge's votes, which then have one row for each pair. It holds the share of
+    people who preferred the first system, with a tie as a half, on a random sample of the pairs,
+    and None or NaN on the rest. `probabilities` are the chances of being drawn, if they differ.
     """
 
     system: Column
@@ -59,6 +64,9 @@ class Votes:
     groups: Column | None = None
     item: Column | None = None
     notes: Sequence[str] = ()
+    slices: Mapping[str, Column] = field(default_factory=dict)
+    human: Column | None = None
+    probabilities: Column | None = None
 
 
 def named(column: Column, name: str, *, required: bool = True) -> tuple[list[str], Codes]:
@@ -79,6 +87,14 @@ def check_systems(systems: Sequence[str]) -> None:
         raise InputError(
             f"There are {len(systems):,} systems, and the limit is {MOST_SYSTEMS}. "
             "Check that the column of systems is the right one, or compare fewer at a time."
+        )
+
+
+def check_slices(by: str, labels: Sequence[str]) -> None:
+    if len(labels) > MOST_SLICES:
+        raise InputError(
+            f"{by} has {len(labels):,} labels, and the limit for slices is {MOST_SLICES}. "
+            "Slice by a coarser column."
         )
 
 

@@ -2,20 +2,22 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
 from assay.stats import strengths
-from assay.stats.codes import add_up, combine, examples
+from assay.stats.codes import add_up
 from assay.stats.columns import Codes, Column, Floats
 from assay.stats.intervals import Result, Z
-from assay.stats.leaderboard.ballots import Ballots, ballots_of
+from assay.stats.leaderboard.ballots import Ballots, Poll
 from assay.stats.leaderboard.gate import check_margin, decide, rank_ranges
 from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.rows import Difference, Standing
 from assay.stats.leaderboard.sentences import Units, counted, listed
-from assay.stats.leaderboard.sources import Votes, find_system
+from assay.stats.leaderboard.sources import Votes, check_slices, find_system
 from assay.stats.paired import ALPHA, all_pairs_alpha, fewest_groups
 from assay.stats.rates import Z_POWER
 from assay.stats.sample import FEW_GROUPS
@@ -47,13 +49,32 @@ def compare_votes(
 ) -> Comparison:
     """As `bradley_terry`, for `Votes`."""
     check_margin(margin, 0.5)
-    ballots = ballots_of(votes)
-    names, size = ballots.systems, len(ballots.systems)
-    chosen = None if baseline is None else find_system(baseline, names, "to be the baseline")
+    poll = Poll.of(votes)
+    chosen = None if baseline is None else find_system(baseline, poll.systems, "to be the baseline")
+
+    def slices(by: str) -> dict[str, Comparison]:
+        labels, codes = poll.labels[by]
+        check_slices(by, labels)
+        return {
+            label or "(blank)": _answer(poll.take(codes == at), chosen, margin, len(labels))
+            for at, label in sorted(enumerate(labels), key=lambda each: each[1])
+        }
+
+    found = _answer(poll, chosen, margin)
+    return replace(
+        found,
+        notes=[*votes.notes, *found.notes],
+        slice_counts={name: len(labels) for name, (labels, _) in poll.labels.items()},
+        slicer=slices,
+    )
+
+
+def _answer(poll: Poll, chosen: int | None, margin: float | None, slices: int = 1) -> Comparison:
+    ballots, names, size = poll.ballots(), poll.systems, len(poll.systems)
     units = Units(False, 3 if size <= 20 else 4, "vote")
     if not size:
-        return Comparison([], [], units, np.zeros((0, 0)), notes=list(votes.notes))
-    model, alpha = _Model.of(ballots), all_pairs_alpha(size)
+        return Comparison([], [], units, np.zeros((0, 0)))
+    model, alpha = _Model.of(ballots), all_pairs_alpha(size) / slices
     ranks = rank_ranges(model.gaps > model.reach(alpha))
     pools = model.pools()
     places = zip(pools, model.groups < 2, -model.strengths.round(12), range(size), strict=True)
@@ -72,7 +93,7 @@ def compare_votes(
     ]
     against, gate = order[0], None
     if chosen is not None:
-        against, alpha = chosen, ALPHA / max(size - 1, 1)
+        against, alpha = chosen, ALPHA / max(size - 1, 1) / slices
     others, reach, plain = [s for s in order if s != against], model.reach(alpha), model.reach()
     differences = [model.difference(s, against, reach, plain, alpha, margin) for s in others]
     if chosen is not None:
@@ -86,7 +107,7 @@ def compare_votes(
         baseline=None if chosen is None else names[chosen],
         margin=margin,
         gate=gate,
-        notes=[*votes.notes, *ballots.notes, *_notes(model, systems)],
+        notes=[*ballots.notes, *_notes(model, systems)],
     )
 
 
@@ -105,17 +126,31 @@ class _Model:
     @classmethod
     def of(cls, ballots: Ballots) -> "_Model":
         a, b, share, size = ballots.first, ballots.second, ballots.share, len(ballots.systems)
-        fit = strengths.fit(strengths.win_table(a, b, share, size, np.ones(len(a))))
-        covariance, effective = strengths.covariance(fit, a, b, share, ballots.groups)
-        both = np.append(a, b)
-        groups = np.bincount(both[examples(combine(both, np.tile(ballots.groups, 2)))], None, size)
-        outcomes = (2 * np.append(share, 1 - share)).astype(np.intp)
-        records = np.bincount(3 * both + outcomes, None, 3 * size).reshape(size, 3)
+        fitted, spread, unseen, seen = share, share, 0.5, np.ones(len(a), dtype=bool)
+        if sample := ballots.sample:
+            if refusal := sample.refusal(a, b, ballots.systems):
+                raise InputError(refusal.reason)
+            (fitted, spread, unseen), seen = sample.shares(a, b, share, size), sample.rated
+        fit = strengths.fit(strengths.win_table(a, b, fitted, size, np.ones(len(a))))
+        covariance = strengths.covariance(fit, a, b, spread, ballots.groups, unseen)
+        groups, effective = strengths.groups_of(a[seen], b[seen], ballots.groups[seen], size)
+        outcomes, both = 2 * np.append(share, 1 - share), np.append(a, b)
+        cells = (3 * both + outcomes)[~np.isnan(outcomes)].astype(np.intp)
+        records = np.bincount(cells, None, 3 * size).reshape(size, 3)
         return cls(ballots, fit, fit.strengths, covariance, effective, groups, records)
 
     @property
     def gaps(self) -> Floats:
         return self.fit.logs[:, None] - self.fit.logs
+
+    @cached_property
+    def met(self) -> Floats:
+        """How many votes with a winner each pair of systems has."""
+        ballots = self.ballots
+        given = (~np.isnan(ballots.share)).astype(float)
+        return strengths.win_table(
+            ballots.first, ballots.second, given / 2, len(self.strengths), 2 * given
+        )
 
     def pools(self) -> list[int]:
         """Numbered from the largest. A system with no vote that counts is in none of its own."""
@@ -158,15 +193,16 @@ class _Model:
         value, (wins, ties, losses) = float(self.strengths[system]), self.record(system)
         error = self._error(self._slope(system)) / max(value * (1 - value), 1e-300)
         reach = float(_critical(self.effective[system], ALPHA)) * error
-        low = float(expit(logit(value) - reach)) if wins or ties else 0.0
-        high = float(expit(logit(value) + reach)) if losses or ties else 1.0
+        is_mixed = ties or self.ballots.sample  # A judge's record does not bound people's.
+        low = float(expit(logit(value) - reach)) if wins or is_mixed else 0.0
+        high = float(expit(logit(value) + reach)) if losses or is_mixed else 1.0
         n = wins + ties + losses
         return Estimate(value, min(low, value), max(high, value), n, self._rough(system))
 
     def difference(
         self, a: int, b: int, reach: Floats, plain: Floats, alpha: float, margin: float | None
     ) -> Difference:
-        from scipy.special import expit, ndtri  # Slow to import.
+        from scipy.special import expit  # Slow to import.
 
         names = self.ballots.systems[a], self.ballots.systems[b]
         if math.isinf(reach[a, b]):
@@ -180,13 +216,9 @@ class _Model:
         within = None
         if margin is not None:
             within = True if low > 0.5 - margin else False if high < 0.5 - margin else None
-        settled, more = abs(gap) > half, None
-        if not settled and abs(gap) > 1e-9:
-            groups, z = float(self.effective[[a, b]].min()), float(ndtri(1 - alpha / 2))
-            error = half / float(_critical(np.array(groups), alpha))
-            needed = ((z + Z_POWER) * error / gap) ** 2 * (groups + 2) + z * z / 2
-            needed = max(needed, fewest_groups(alpha) + 2, 1.1 * groups)
-            more = math.ceil(len(self.ballots.share) * (needed / groups - 1))
+        settled, for_margin = abs(gap) > half, None
+        if margin and within is None:
+            for_margin = self._more(a, b, gap + 2 * math.atanh(2 * margin), half, alpha)
         return Difference(
             *names,
             difference=difference,
@@ -194,16 +226,29 @@ class _Model:
             settled=settled,
             worse=settled and gap < 0,
             within_margin=within,
-            more_items=more,
+            more_items=None if settled else self._more(a, b, gap, half, alpha),
+            more_for_margin=for_margin,
             win_chance=Estimate(chance, low, high, difference.n, difference.rough),
         )
+
+    def _more(self, a: int, b: int, distance: float, half: float, alpha: float) -> int | None:
+        """Further votes for four chances in five of clearing a line that is this far away."""
+        from scipy.special import ndtri  # Slow to import.
+
+        if abs(distance) <= 1e-9:
+            return None
+        groups, z = float(self.effective[[a, b]].min()), float(ndtri(1 - alpha / 2))
+        error = half / float(_critical(np.array(groups), alpha))
+        needed = ((z + Z_POWER) * error / distance) ** 2 * (groups + 2) + z * z / 2
+        needed = max(needed, fewest_groups(alpha) + 2, 1.1 * groups)
+        return math.ceil(len(self.ballots.share) * (needed / groups - 1))
 
     def blind_spot(self, system: int, baseline: int, alpha: float, margin: float | None) -> str:
         """Empty, or why the system might have escaped being shown worse than the baseline."""
         groups, fewest = int(self.groups[[system, baseline]].min()), fewest_groups(alpha) + 2
         if groups < fewest:
             return f"It takes {fewest} {self._unit}s to show any system worse. Add more."
-        if not self.ballots.blank[[system, baseline]].any():
+        if self.ballots.sample or not self.ballots.blank[[system, baseline]].any():
             return ""
         blank = int(self.ballots.blank[[system, baseline]].max())
         ballots, lone = self.ballots, len(self.ballots.clusters) + np.arange(blank)
@@ -259,7 +304,7 @@ class _Model:
             near = min(near, size * math.exp(-reach / size)) if near > 0 else near
             far = min(max(far, size + reach), 1.0)
         low, value, high = (near, size, far) if gap >= 0 else (-far, -size, -near)
-        votes = self.records[[a, b]].sum() - self.fit.wins[a, b] - self.fit.wins[b, a]
+        votes = self.records[[a, b]].sum() - self.met[a, b]
         return Estimate(value, low, high, int(votes), self._rough(a, b))
 
 
@@ -280,6 +325,13 @@ def _notes(model: _Model, systems: list[Standing]) -> list[str]:
             f"The sample is the {counted(len(clusters), 'group')}, "
             "so more votes must come in new groups."
         )
+    if sample := model.ballots.sample:
+        return [
+            *notes,
+            f"Strengths estimate people's, from their votes on {sample.rated.sum():,} of the "
+            f"{len(sample.rated):,} pairs. Records and slices are the judge's own. A count of more "
+            "votes is of pairs, with people voting on the same share.",
+        ]
     records = [(s.system, s.record) for s in systems if s.record and sum(s.record)]
     for what, side, limit in (("lost", 0, "upper"), ("won", 2, "lower")):
         if names := [name for name, record in records if record[side] == sum(record)]:

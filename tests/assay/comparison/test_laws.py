@@ -44,6 +44,25 @@ def test_dropping_its_own_results_never_shows_a_system_better():
             assert compare(results(table | {"b": kept}))["a"].could_be_best, seed
 
 
+@pytest.mark.parametrize("grouped", [False, True])
+def test_blanking_results_never_narrows_an_interval(grouped):
+    def widths(table):
+        found = compare(results(table, **more), baseline="a")
+        return np.array(
+            [e.high - e.low for e in (found.differences[0].uncorrected, found["b"].score)]
+        )
+
+    more = {"groups": lambda s, i: i // 3} if grouped else {}
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        table = simulated(seed, {"a": 1.5, "b": rng.uniform(0, 2)}, 120)
+        own, whole = np.array(table["b"]), widths(table)
+        for hidden in (own != table["a"], own == 0, rng.random(120) < 0.2):
+            less = table | {"b": np.where(hidden, np.nan, own)}
+            # With groups, the widest that a score could be is found only roughly.
+            assert (widths(less) >= whole * [1 - 1e-9, 0.9 if grouped else 1 - 1e-9]).all(), seed
+
+
 def test_half_the_evidence_in_the_same_proportions_never_narrows_an_interval():
     for seed in range(20):
         half = simulated(seed, {"a": 0.5, "b": 0}, 15 + seed)

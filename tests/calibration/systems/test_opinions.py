@@ -122,3 +122,37 @@ def test_a_blank_repeat_reaches_the_comparison_as_it_would_from_a_file(db):
     ]
     values = StudySystems(stored("s", ratings, items)).ranking().source.rows.value
     assert (len(values), np.isnan(values).sum()) == (30, 20)
+
+
+def test_a_judges_votes_are_corrected_by_peoples_sample_and_can_be_sliced(db, viewer):
+    items = [
+        {"item": f"p{n}", "system": "x", "system_b": "y", "topic": ("sums", "words")[n // 100]}
+        | {"text": f"one {n}", "text_b": f"other {n}"}
+        for n in range(200)
+    ]
+    ratings = [
+        {"item": f"p{n}", "rater": name, "rater_kind": kind, "value": pick}
+        for n in range(200)
+        for name, kind, pick in (("gpt", "judge", "AAAB"[n % 4]), ("ann", "human", "AB"[n % 2]))
+        if kind == "judge" or n % 5 == 0
+    ]
+    study = stored("s", ratings, items)
+    assert "did not draw" in answer(study, by="gpt")["opinion"]["sentence"]
+    Study.objects.update(declared_random=True)
+    study.touch()
+    alone, corrected = answer(study, by="gpt", uncorrected=True), answer(study, by="gpt")
+    assert alone["systems"][0]["score"]["value"] == pytest.approx(0.75)
+    assert corrected["systems"][0]["score"]["value"] == pytest.approx(0.5, abs=0.01)
+    assert [each["differences"][0]["settled"] for each in (alone, corrected)] == [True, False]
+    shown = tab(viewer, study, by="gpt", slice="topic")
+    assert "a random sample of 40 of the 200 pairs" in shown.select_one(".reading").text
+    assert "sums · 100 votes" in shown.select_one("#slices").text
+
+
+@pytest.mark.parametrize("margin", ["lots", "2", "-1"])
+def test_a_bad_margin_keeps_the_form_and_the_baseline_and_passes_no_gate(study, viewer, margin):
+    shown = tab(viewer, study, baseline="plain", margin=margin)
+    assert shown.select_one("#margin")["value"] == margin
+    assert shown.select_one("#baseline [selected]").text == "plain"
+    assert "The margin is" in shown.select_one("#margin-error").text
+    assert "No system is shown worse" not in shown.text
