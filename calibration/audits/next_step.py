@@ -28,8 +28,13 @@ def next_step(row: Row, study_id: int, *, systems: int) -> Step:
             return Step("put it to use on the systems.", "Which system is better?", url)
         url = reverse("calibration:monitor-new")
         return Step("put it to use, and watch it for drift.", "Make a monitor", url)
-    if row["verdict"] != Verdict.FAIL and agreement != Verdict.PASS:
-        if row["unscored"] and "too few labels" not in row["findings"][0]["headline"]:
+    is_obscured = (
+        row["verdict"] == Verdict.CANNOT_CHECK and "could hide a failure" in row["sentence"]
+    )
+    if is_obscured or (row["verdict"] != Verdict.FAIL and agreement != Verdict.PASS):
+        if is_obscured or (
+            row["unscored"] and "too few labels" not in row["findings"][0]["headline"]
+        ):
             return Step("get its verdicts on the unscored items.", "See its runs", judges)
         url = reverse("rating:raters", args=[study_id])
         return Step("have people rate more items.", "Invite people to rate", url)

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("calibration", "0008_dataset_monitors"),
+        ("calibration", "0009_suite_monitors"),
     ]
 
     operations = [
