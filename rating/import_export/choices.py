@@ -22,6 +22,8 @@ class Choices:
     encoding: str | None = None
     #: Read ordinary tables, whatever format they resemble.
     plain: bool = False
+    #: The file was brought to compare systems, so results that name no rater are a check's.
+    to_compare: bool = False
     #: Where nothing will be stored, people need no pseudonyms, whose key is in the database.
     nameless: bool = False
 

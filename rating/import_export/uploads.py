@@ -30,20 +30,22 @@ _QUICK_BYTES = 3 * 2**20
 _PART_BYTES = 2**20
 
 
-def receive(owner: User, study_name: str, files: list[tuple[str, UploadedFile]]) -> Upload:
+def receive(
+    owner: User, study_name: str, files: list[tuple[str, UploadedFile]], to_compare: bool = False
+) -> Upload:
     # It starts as an ended job, so that no worker takes it before all its parts are there.
     upload = Upload.objects.create(owner=owner, study_name=study_name, state=Job.State.DONE)
     for slot, file in files:
         for data in iter(partial(file.read, _PART_BYTES), b""):
             upload.parts.create(slot=slot, file_name=storable(file.name or slot), data=data)
-    revise(upload, {})
+    revise(upload, {"to_compare": to_compare})
     return upload
 
 
 def revise(upload: Upload, choices: dict[str, Any], *, confirmed: bool = False) -> None:
     """Preview or import with these choices. An upload that is busy or imported is left alone."""
     idle = Upload.objects.filter(pk=upload.pk, study=None).exclude(state__in=Job.UNFINISHED)
-    upload.choices = choices
+    upload.choices = choices = {"to_compare": upload.choices.get("to_compare", False)} | choices
     if not confirmed and upload.parts.count() * _PART_BYTES <= _QUICK_BYTES:
         fresh = {"state": Job.State.DONE, "error": "", "confirmed": False}
         idle.update(choices=choices, preview=_preview(upload), **fresh)
@@ -125,6 +127,7 @@ def _choices(upload: Upload) -> Choices:
         sheet=said.get("sheet") or None,
         encoding=said.get("encoding") or None,
         plain=said.get("plain", False),
+        to_compare=said.get("to_compare", False),
         **named,
     )
 

@@ -1,3 +1,4 @@
+import re
 from itertools import chain
 from typing import cast
 
@@ -17,8 +18,11 @@ from assay_site.models import Job, Role, User
 from rating.import_export import uploads
 from rating.import_export.export import FORMATS, export
 from rating.import_export.forms import FilesForm, MappingForm
-from rating.import_export.goals import Goal, goal_of
+from rating.import_export.goals import GOALS, Goal, goal_of
 from rating.models import Study, Upload
+
+#: A message's aside on which flag does the same. The page has a field for it.
+FLAGS = re.compile(r" \(--[^()]*\)")
 
 
 @requires(Role.MAINTAINER)
@@ -36,7 +40,8 @@ def choose_files(request: HttpRequest) -> HttpResponse:
         owner = cast(User, request.user)
         try:
             with full_disk_named("Nothing was imported."):
-                received = uploads.receive(owner, form.cleaned_data["name"], form.uploaded)
+                name, to_compare = form.cleaned_data["name"], goal is GOALS["comparison"]
+                received = uploads.receive(owner, name, form.uploaded, to_compare)
                 return _on_to(received.get_absolute_url(), goal)
         except DiskFull as error:
             form.add_error(None, str(error))
@@ -69,6 +74,8 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         uploads.revise(upload, form.choices(), confirmed=confirmed and not form.reads_differently)
         return _on_to(request.path, goal)
     context = {"upload": upload, "preview": upload.preview, "form": form, "goal": goal}
+    context["faults"] = FLAGS.sub("", upload.preview.get("error", "")).splitlines()
+    context["notes"] = [FLAGS.sub("", note) for note in upload.preview.get("notes", ())]
     return render(request, "rating/import_export/preview.html", context)
 
 

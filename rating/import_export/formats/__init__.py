@@ -5,6 +5,7 @@ from assay.tables import TableError
 from rating.import_export.formats import (
     argilla,
     chat,
+    compared,
     crowd,
     form,
     inspect,
@@ -23,7 +24,7 @@ from rating.import_export.formats.protocol import File, Format, Reading
 DOCUMENTS: tuple[Format, ...] = (inspect, promptfoo, label_studio)
 TABLES: tuple[Format, ...] = (
     *(label_studio_table, argilla, langfuse, crowd, survey),
-    *(preferences, votes, form, chat, results),
+    *(preferences, votes, form, chat, results, compared),
 )
 
 

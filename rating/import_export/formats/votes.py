@@ -58,6 +58,9 @@ def read(file: File) -> Reading:
     if not _first(roles, "item") and (question or not _first(roles, "text")):
         keys = _keys(file, roles, anonymous=rater is None)
         roles[table.add("pair", keys)] = "item"
+    if rater is None and file.choices.to_compare:
+        roles[table.add("rater", ["voters"] * len(table))] = "rater"
+        table.notes.append(f'{file.name} names no voter, so its votes go under the name "voters".')
     asked = _first(roles, "input") or file.column_for("input")
     if asked and not question and not file.column_for("value"):
         groups = [f"question-{digest(cell.strip())}" if cell else "" for cell in asked.distinct]

@@ -1,15 +1,22 @@
 from datetime import timedelta
 from pathlib import Path
 
+import pytest
+from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 
+from assay.comparison import compare, read_file
 from assay.errors import MORE_FAULTS, MOST_FAULTS
 from rating.import_export import uploads
+from rating.import_export.goals import GOALS
 from rating.models import Criterion, Study, Upload, UploadPart
 from tests.browser import accessibility_faults
+from tests.environment import ROOT
+from tests.forms import form_with
 from tests.rating.import_export.conftest import long, values
 
+SAMPLES = ROOT / "static/samples"
 LAYOUTS = Path(__file__).parent / "files/layouts"
 
 
@@ -79,6 +86,55 @@ def test_the_list_of_faults_is_bounded_and_invents_none(maintainer):
     assert (len(faults), faults[-1]) == (MOST_FAULTS + 1, MORE_FAULTS)
     lone = send(maintainer, ratings="item,rater,value\n,ann,4\n").context["preview"]["error"]
     assert "row 2" in lone and "\n" not in lone
+
+
+def arrive(client, run_jobs, goal, text):
+    """The page that an upload for this goal ends on, with nothing corrected on the way."""
+    file = SimpleUploadedFile("mine.csv", text.encode())
+    page = client.post(f"/studies/import/?for={goal}", {"ratings": file}, follow=True)
+    assert page.context["faults"] == []
+    address = form_with(page, GOALS[goal].button).press(GOALS[goal].button).url
+    run_jobs()
+    poll = client.get(address, headers={"HX-Request": "true"})
+    assert client.get(address).url == poll["HX-Redirect"]
+    client.get(poll["HX-Redirect"])
+    run_jobs()
+    return BeautifulSoup(client.get(poll["HX-Redirect"]).text, "html.parser")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        (SAMPLES / "results.csv").read_text(),
+        (SAMPLES / "votes.csv").read_text(),
+        "Task;old;new\n" + "".join(f"t{n};0,{n % 7};0,{n % 5 + 4}\n" for n in range(30)),
+        "model,question,score\n"
+        + "".join(f"m{n % 2},q{n % 15},{n % 7 + n % 2}\n" for n in range(60)),
+    ],
+    ids=["results", "votes", "a column for each system", "repeats"],
+)
+def test_results_land_on_the_answer_that_the_command_gives(maintainer, run_jobs, tmp_path, text):
+    (path := tmp_path / "mine.csv").write_text(text)
+    answer = arrive(maintainer, run_jobs, "comparison", text).select_one(".answer").text
+    assert compare(read_file(path)).text().partition(" on ")[0] in answer
+
+
+def test_labels_land_on_the_verdict_and_never_join_a_study_unasked(maintainer, run_jobs):
+    Study.objects.create(name="mine")
+    page = arrive(maintainer, run_jobs, "audit", (SAMPLES / "labels.csv").read_text())
+    assert "weak agreement with people" in page.main.text
+    assert Study.objects.get(name="mine 2").items.count() == 120
+
+
+def test_a_preview_says_what_its_goal_lacks_and_names_no_flag(maintainer):
+    for goal, text, words in [
+        ("audit", long(1, 5), "nobody here was read as a judge"),
+        ("comparison", long(1, 5), "needs two systems"),
+        ("audit", "item,value\n1,4\n", "name that rater."),
+    ]:
+        file = SimpleUploadedFile("mine.csv", text.encode())
+        page = maintainer.post(f"/studies/import/?for={goal}", {"ratings": file}, follow=True)
+        assert words in page.text
 
 
 def test_changed_columns_are_previewed_before_they_are_imported(maintainer, run_jobs):
