@@ -216,17 +216,20 @@ def packs_of_upload(data: bytes, repository: str = "") -> list[Pack]:
     try:
         tree = from_upload(data)
     except TreeError as error:
-        raise PackError(str(error)) from None
+        raise PackError(*error.faults) from None
     found = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "pack.toml"}
     folders = {""} if "" in found else {f for f in found if found.isdisjoint(parents_of(f))}
     if not folders:
         raise PackError("The zip holds no pack.toml. Zip the folder that holds the packs.")
     packs: dict[str, Pack] = {}
-    with git.opened(repository) if repository else nullcontext() as local:
+    opened = git.opened(repository) if repository else nullcontext()
+    with opened as local, Faults(PackError) as faults:
         for folder in sorted(folders):
-            pack = _uploaded(subtree(tree, folder) if folder else tree, folder, repository, local)
-            if packs.setdefault(pack.name, pack) is not pack:
-                raise PackError(f"Two packs are named {pack.name}. Rename one in its pack.toml.")
+            files = subtree(tree, folder) if folder else tree
+            pack = faults.read(None, _uploaded, files, folder, repository, local)
+            if pack and packs.setdefault(pack.name, pack) is not pack:
+                twice = f"Two packs are named {pack.name}. Rename one in its pack.toml."
+                faults.errors.append(PackError(twice))
     return list(packs.values())
 
 

@@ -2,54 +2,22 @@
 
 import json
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
 from assay.errors import InputError
 from assay.tables.cells import storable
-from assay_site.addresses import link_to, works_only_locally
 from assay_site.jobs import Lease
-from packs import briefs, git, history, miner, starters, store
-from packs.expectations import learn_cases
+from packs import briefs, history, miner, starters, store
 from packs.loader import load_pack
 from packs.models import Mining, StoredPack
+from packs.proof import tried
+from packs.repositories import allowed_repository
 from packs.sandbox import Sandbox, choose_sandbox
 
 MOST_REASONS = 12
 LONGEST_REASON = 3_000
-
-
-def allowed_repository(typed: str) -> Path:
-    """The root of the working copy at the path `typed`, if this site may read it.
-
-    A site that other machines can reach opens only what lies under ASSAY_REPOSITORIES, since
-    its admins need not be the people who may read the server's files. Raises `InputError`.
-    """
-    roots = [Path(root).expanduser().resolve() for root in settings.ASSAY_REPOSITORIES]
-    is_shared = settings.ASSAY_PUBLIC_URL or not works_only_locally(link_to("/"))
-    if is_shared and not roots:
-        raise InputError(
-            "This site is shared, so it opens no folder until whoever runs it sets "
-            "ASSAY_REPOSITORIES to the folder that holds the repositories."
-        )
-    if git.is_url(typed):
-        raise InputError("That is an address. Clone it on the server, and give the clone's folder.")
-
-    def inside(path: Path) -> Path:
-        if roots and not any(path.is_relative_to(root) for root in roots):
-            raise InputError(f"This site opens only what lies in {', '.join(map(str, roots))}.")
-        return path
-
-    try:
-        if not (path := Path(typed).expanduser()).is_absolute():
-            raise InputError("Give the whole path, starting with / or ~.")
-        if not inside(path := path.resolve()).is_dir():
-            raise InputError(f"There is no folder {path} on the machine that runs this site.")
-    except (OSError, RuntimeError):
-        raise InputError(f"{typed} cannot be opened on the machine that runs this site.") from None
-    return inside(git.top_folder(path).resolve())
 
 
 def perform(job: Mining, lease: Lease) -> None:
@@ -104,12 +72,16 @@ def _found(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _one_commit(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: Sandbox) -> None:
-    lease.update(doing="Running the tests, to learn their cases…")
-    learnt = learn_cases(starters.from_commit(wishes, job.commit), sandbox)
-    lease.end_if_stopping()
-    pack, grade = learnt.pack, briefs.grade(learnt.pack)
+    def tell(sentence: str) -> None:
+        lease.update(doing=sentence)
+        lease.end_if_stopping()
+
+    pack, notes, faults = tried(starters.from_commit(wishes, job.commit), sandbox, tell)
+    if faults:
+        raise InputError(*map(storable, [*faults, *notes]))
+    grade = briefs.grade(pack)
     facts = {"name": pack.name, "commit": job.commit, "date": history.day(wishes.repo, job.commit)}
-    notes = [storable(note) for note in (*learnt.notes, pack.omissions) if note]
+    notes = [storable(note) for note in (*notes, pack.omissions) if note]
     found = {"packs": [facts | {"brief": grade.name, "flags": grade.flags}], "notes": notes}
     with lease.write():
         if StoredPack.objects.usable().filter(name=pack.name).exists():

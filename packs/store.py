@@ -184,7 +184,8 @@ def _refusal(validation: Validation) -> str:
     why = " ".join(f["sentence"] for f in findings if f["tone"] == "bad") or validation.error
     return (
         f"{validation.version} is not ready for a round, so no model was called. {why} "
-        f"`assay validate {validation.version.name}` has the details, and tries it again."
+        f"Validate it again on its page, or with `assay validate {validation.version.name}`, for "
+        "the details."
     )
 
 

@@ -17,7 +17,9 @@ CAUSES = {
     "content filter": "A provider's content filter stopped an attempt. Reword the brief.",
     "credit or quota|HTTP 402": "A provider's credit or quota is used up. Add credit there.",
     "HTTP 429": "A provider's rate limit was reached. Run it again later.",
-    "_API_KEY|HTTP 40[13]": f"A provider has no key that it accepts. Check the keys {DOCTOR}",
+    "_API_KEY|HTTP 40[13]": (
+        f"A provider has no key that it accepts. Replace it under Team, or check the keys {DOCTOR}"
+    ),
     "model's name|HTTP 404": f"A provider does not know a model. Check the names {DOCTOR}",
     "larger context": "A model's context is too small for the task. Give it a larger one.",
     "tool-call-parser": "A server does not parse tool calls. Turn on its tool parser.",

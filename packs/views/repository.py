@@ -16,8 +16,8 @@ from assay_site.forms import one_at_a_time
 from assay_site.models import LogEntry, Role
 from packs import git
 from packs.forms import code_widget, pack_name, unix, unused_name
-from packs.mining_job import allowed_repository
 from packs.models import Mining, StoredPack
+from packs.repositories import allowed_repository
 from packs.sandbox import choose_sandbox
 
 MOST_WANTED = 200
@@ -138,5 +138,5 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     stored = StoredPack.objects.active().select_related("current").in_bulk(names, field_name="name")
     rows = [(pack, stored[pack["name"]]) for pack in packs if pack["name"] in stored]
     query = {"pack": [own.name for _, own in rows]} | ({} if job.commit else {"name": [job.name]})
-    run = reverse("rounds:new", query=query)
+    run = reverse("rounds:new" if job.commit else "rounds:new-suite", query=query)
     return render(request, "packs/mining.html", {"job": job, "rows": rows, "run": run})

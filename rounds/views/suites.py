@@ -24,6 +24,7 @@ from packs.kinds import kind_named, kind_names
 from packs.loader import packs_of_upload
 from packs.models import StoredPack
 from packs.pack import Pack, builtin_names
+from packs.repositories import allowed_source
 from packs.store import store, store_builtins
 from packs.suites import LONGEST_NAME, suite_from
 from rounds import suite_runs
@@ -97,7 +98,8 @@ class SuiteForm(ModelsForm):
         if upload := data.get("archive"):
             with input_errors.on_form(self, "archive"):
                 content = upload.read(MAX_ZIP_BYTES + 1)
-                self.uploaded = packs_of_upload(content, data.get("repository", ""))
+                typed = data.get("repository", "")
+                self.uploaded = packs_of_upload(content, typed and allowed_source(typed))
             data["name"] = data.get("name") or PurePath(upload.name).stem
         elif not (data.get("packs") or self.errors.keys() & {"packs", "archive"}):
             self.add_error("packs", "Tick the packs to run.")

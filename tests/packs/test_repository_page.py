@@ -1,4 +1,5 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from packs.models import Mining, StoredPack
@@ -40,7 +41,8 @@ def test_a_history_becomes_stored_packs_that_are_ready_to_run(admin, repo, run_j
     assert "1 task is ready. The history holds no more." in page.text
     assert "It changes no test." in page.text
     stored = StoredPack.objects.get()
-    assert f"pack={stored.name}" in page.context["run"]
+    start = form_with(admin.get(page.context["run"]), "Start").values()
+    assert (start["packs"], start["name"]) == ([stored.name], ["shop"])
     assert stored.current.load().fixture["shop.py"].text == WRONG
     assert "fixture/shop.py" not in admin.get(reverse("packs:edit", args=[stored.name])).text
 
@@ -61,7 +63,7 @@ def test_a_commit_that_makes_no_task_says_why_and_can_be_changed(admin, repo, ru
 
 
 def test_it_can_be_stopped(admin, repo, run_jobs, isolating):
-    form_with(admin.get(ask(admin, repo).url), "Stop after this commit").press()
+    form_with(admin.get(ask(admin, repo).url), "Stop").press()
     run_jobs()
     assert (Mining.objects.get().state, StoredPack.objects.count()) == ("interrupted", 0)
 
@@ -82,6 +84,9 @@ def test_a_wrong_folder_or_commit_is_named_before_any_work(admin, repo):
 def test_a_shared_site_opens_only_the_folders_that_it_was_given(admin, repo, settings, isolating):
     settings.ASSAY_PUBLIC_URL = "https://assay.example.com"
     assert "ASSAY_REPOSITORIES" in ask(admin, repo).text
+    for source in (str(repo), f"file://{repo}"):
+        zipped_suite = {"archive": SimpleUploadedFile("a.zip", b"zip"), "repository": source}
+        assert "ASSAY_REPOSITORIES" in admin.post(reverse("rounds:new-suite"), zipped_suite).text
     (allowed := repo / "inner").mkdir()
     (allowed / "link").symlink_to(repo)
     settings.ASSAY_REPOSITORIES = [str(allowed)]

@@ -66,7 +66,7 @@ def test_a_mined_zip_opens_only_the_repository_that_an_admin_names(admin, tmp_pa
         return form.press(archive=zipped(tmp_path / "shop"), models=MODELS, repository=repository)
 
     assert "Say where the server finds that" in send("").text
-    assert "no repository that has it" in send(str(tmp_path / "nowhere")).text
+    assert "There is no folder" in send(str(tmp_path / "nowhere")).text
     assert not StoredPack.objects.filter(name="a").exists()
     assert send(str(repo)).status_code == 302
     assert StoredPack.objects.get(name="a").current.load().fixture["solution.py"].text == FIXTURE
