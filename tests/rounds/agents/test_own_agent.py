@@ -15,10 +15,12 @@ from rounds.harnesses.agents.channel import Exchange
 from rounds.harnesses.agents.files import own_folder
 from rounds.harnesses.agents.harness import Agent
 from rounds.harnesses.agents.installation import locate
+from rounds.harnesses.agents.proxy import Proxy
 from rounds.models import Call
 from rounds.providers.scripted import Raw, Say, call, in_order
 from rounds.reruns import run_again
 from rounds.systems import entrants
+from tests.environment import eventually
 from tests.rounds.wire import OUTPUT, WIRES, Said, streamed
 
 
@@ -133,28 +135,41 @@ def test_its_pause_after_a_broken_stream_is_off_the_clock(define, attempt, model
     assert done.seconds < (done.finished - done.created).total_seconds() - 1.4
 
 
-def test_one_that_gives_up_during_a_rate_limit_is_not_counted(define, attempt, models, endpoint):
-    models["m"] = in_order("Hi", limited(1.5), "Hi")
-    define("""
-        import socket
-        post().read(), socket.setdefaulttimeout(1)
-        post()
-    """)
+@pytest.fixture
+def impatient(define, models, monkeypatch):
+    """`impatient(answer, code)`: the agent hangs up on a call that then gets `answer`."""
+    (signs := own_folder() / "signs").mkdir()
+    exchanges, serve = [], Proxy.serve
+    monkeypatch.setattr(Proxy, "serve", lambda *a: (exchanges.append(a[1]), serve(*a)))
+
+    def impatient(answer, code):
+        def slow(asked):
+            (signs / "asked").touch()
+            eventually(exchanges[0].has_hung_up)
+            return answer
+
+        models["m"] = slow
+        leaves = f"""
+            from http.client import HTTPConnection
+            line = HTTPConnection(os.environ["URL"].removeprefix("http://"))
+            line.request("POST", "/v1/chat/completions", json.dumps(dict(model="m", messages=[])))
+            while not os.path.exists("{signs}/asked"): time.sleep(0.02)
+            line.close()
+            {code}
+        """
+        define(leaves, 'readable = ["signs"]')
+
+    return impatient
+
+
+def test_giving_up_during_a_rate_limit_is_the_providers_failure(impatient, attempt, endpoint):
+    impatient(limited(1.1), "")
     done = attempt("pocket+openai:m")
-    assert (done.stop, done.is_judged, len(endpoint.requests)) == ("provider", False, 2)
+    assert (done.stop, done.is_judged, len(endpoint.requests)) == ("provider", False, 1)
 
 
-def test_a_reply_that_it_timed_out_on_is_not_paid_for_twice(define, attempt, models, endpoint):
-    left = threading.Event()
-    models["m"] = lambda asked: (left.wait(1.5), "Hi")[1]
-    define("""
-        import socket
-        socket.setdefaulttimeout(0.7)
-        try: post()
-        except OSError: socket.setdefaulttimeout(None)
-        assert b"Hi" in post().read()
-        solve()
-    """)
+def test_a_reply_that_it_timed_out_on_is_not_paid_for_twice(impatient, attempt, endpoint):
+    impatient("Hi", "assert b'Hi' in post(messages=[]).read(); solve()")
     done = attempt("pocket+openai:m")
     assert (done.outcome, done.turns, len(endpoint.requests)) == ("pass", 1, 1)
 
