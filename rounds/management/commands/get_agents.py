@@ -26,7 +26,8 @@ class Command(AssayCommand):
 
     def run(self, options: Namespace) -> Output:
         text = "\n".join([setting("ASSAY_MODELS"), *map(_read, options.files)])
-        installed, failed = [], []
+        installed: list[str] = []
+        failed: list[str] = []
         # The text may be a stranger's. It only picks among the agents, and enters no command.
         for name, file in agent_files().items():
             if not re.search(rf"(?<![\w.-]){re.escape(name)}(@[\w.-]+)?[ \t]*\+", text, re.I):
