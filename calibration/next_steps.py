@@ -33,12 +33,9 @@ DAILY = 24
 def people(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Send the outputs to the pack's study, and open its page of invite links, which has one."""
     run = get_object_or_404(Run, pk=run_id)
-    try:
-        studies = _send(request, run, pairs="pairs" in request.POST)
-    except InputError as error:
-        messages.warning(request, str(error))
-        return redirect(run)
-    return _invite(request, studies[0])
+    with input_errors.as_message(request, messages.WARNING):
+        return _invite(request, _send(request, run, pairs="pairs" in request.POST)[0])
+    return redirect(run)
 
 
 @requires(Role.MAINTAINER)
@@ -46,15 +43,13 @@ def people(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def audit(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Bring the study up to date and open its audit, unless nobody has rated anything yet."""
     run = get_object_or_404(Run, pk=run_id)
-    try:
+    with input_errors.as_message(request, messages.WARNING):
         study = _send(request, run, pairs=False)[0]
-    except InputError as error:
-        messages.warning(request, str(error))
-        return redirect(run)
-    if Rating.objects.filter(rater__study=study, rater__kind=Rater.Kind.HUMAN).exists():
-        return redirect("calibration:study", study.pk)
-    messages.warning(request, "An audit needs people's ratings, and there are none yet.")
-    return _invite(request, study)
+        if Rating.objects.filter(rater__study=study, rater__kind=Rater.Kind.HUMAN).exists():
+            return redirect("calibration:study", study.pk)
+        messages.warning(request, "An audit needs people's ratings, and there are none yet.")
+        return _invite(request, study)
+    return redirect(run)
 
 
 @requires(Role.MAINTAINER)
@@ -62,13 +57,11 @@ def audit(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def monitor(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Watch the run's models daily. A monitor that already does so is opened instead."""
     run = get_object_or_404(Run, pk=run_id)
-    try:
+    with input_errors.as_message(request, messages.WARNING):
         made = _monitor(run, request.user)
-    except InputError as error:
-        messages.warning(request, str(error))
-        return redirect(run)
-    scheduler.start_due(Monitor.objects.filter(pk=made.pk))
-    return redirect(made)
+        scheduler.start_due(Monitor.objects.filter(pk=made.pk))
+        return redirect(made)
+    return redirect(run)
 
 
 def _require_named(run: Run) -> None:

@@ -6,5 +6,3 @@ Every form with `{% csrf_token %}` is acted on once, however often it is sent. A
 
 from assay_site.forms.edits import Seen, guard, one_at_a_time
 from assay_site.forms.questions import ask_first
-
-__all__ = ["Seen", "ask_first", "guard", "one_at_a_time"]

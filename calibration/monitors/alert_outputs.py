@@ -9,14 +9,13 @@ from django.urls import Resolver404, resolve, reverse
 from django.views.decorators.http import require_GET
 
 from assay.figures import number
+from assay.results import Json
 from assay_site.access import requires
 from assay_site.comparison import Output, side_by_side
 from assay_site.models import Role
 from calibration.models import Alert, Monitor
 from rating.models import Item
 from rounds.models import Attempt, Document
-
-Json = dict[str, Any]
 
 
 def _of_item(item_id: int, **_: Any) -> tuple[str, str]:

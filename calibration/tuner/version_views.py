@@ -105,8 +105,7 @@ def run(request: HttpRequest, **subject: int) -> HttpResponse:
     )
     plan = usual.order_by("pk").values("repeats", "probes", "only_rated").last() or {"repeats": 1}
     with input_errors.as_message(request):
-        if not form.is_valid():
-            raise InputError("A budget must be a number above zero.")
+        cap = form.cap
         if not judge or judge.identity(rater.study.rubric)["identity"] != rater.identity:
             raise InputError("It was imported, or the rubric has changed. Run a new judge instead.")
         if "promote" not in request.POST:
@@ -114,7 +113,7 @@ def run(request: HttpRequest, **subject: int) -> HttpResponse:
         with transaction.atomic():
             if is_candidate:
                 versions.promote(rater, request.user)
-            start_run(rater.study, judge, cap=form.cap, **plan)
+            start_run(rater.study, judge, cap=cap, **plan)
     return _page(criterion, rater)
 
 

@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from assay.errors import InputError
 from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
@@ -33,8 +32,6 @@ def resume(job: Batch, cap: Cap) -> None:
 def resume_view(request: HttpRequest, model: type[Any], **lookup: Any) -> HttpResponse:
     job, form = get_object_or_404(model, **lookup), CapForm(request.POST)
     with input_errors.as_message(request):
-        if not form.is_valid():
-            raise InputError("A budget must be a number above zero.")
         resume(job, form.cap)
     return redirect(job)
 

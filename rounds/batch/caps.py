@@ -56,6 +56,9 @@ class CapForm(forms.Form):
 
     @property
     def cap(self) -> Cap:
+        """The cap that was sent. Raises `InputError` if it is not a usable one."""
+        if {"max_tokens", "max_cost"} & self.errors.keys():
+            raise InputError("A budget must be a number above zero.")
         return Cap(self.cleaned_data["max_tokens"], self.cleaned_data["max_cost"])
 
 
@@ -72,4 +75,5 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def from_flags(options: Namespace) -> Cap:
+    """The cap that the flags of `add_flags` give."""
     return Cap(options.max_tokens, options.max_cost)

@@ -48,10 +48,12 @@ class Units:
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its regular noun, as in "1,200 items"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Sequence[str]) -> str:
+    """As in "a, b and c". A long list ends with how many others there are."""
     if len(names) > MOST_NAMED:
         names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
@@ -141,6 +143,7 @@ def advice(differences: Sequence[Difference], units: Units) -> str:
 
 
 def finding(difference: Difference) -> str:
+    """What a difference shows, in the few words of a table's cell."""
     if isinstance(difference.difference, CannotCheck):
         return "not comparable"
     if not difference.settled:

@@ -15,5 +15,3 @@ DIALECTS: dict[str, Dialect] = {
     "app": Application(),
 }
 DECODERS: dict[str, Decoder] = {**DIALECTS, "gemini": Gemini()}
-
-__all__ = ["DECODERS", "DIALECTS", "Decoder", "Dialect", "Stream"]
