@@ -27,7 +27,7 @@ Checked = CheckResult | CheckError
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Remark:
     """A sentence that anyone may read, and details that may quote the check."""
 
     tone: Tone
@@ -39,7 +39,7 @@ class Finding:
 class Findings:
     fixture_fails: bool | None
     reference_passes: bool | None
-    findings: tuple[Finding, ...]
+    findings: tuple[Remark, ...]
 
     @property
     def valid(self) -> bool:
@@ -69,33 +69,33 @@ def findings_of(pack: Pack, fixture: Checked, reference: Checked | None) -> Find
     ]
     if flags := briefs.open_flags(pack):
         sentence = f"Its brief is flagged, so `assay eval` leaves it out. {briefs.ACCEPT}"
-        findings.append(Finding("warn", sentence, flags))
+        findings.append(Remark("warn", sentence, flags))
     if writer := briefs.writer_of(pack):
-        findings.append(Finding("unknown", f"Its brief is model-written, by {writer}."))
+        findings.append(Remark("unknown", f"Its brief is model-written, by {writer}."))
     return Findings(fails, passes, tuple(findings))
 
 
 def _about_fixture(
     pack: Pack, result: Checked, reference_passes: bool
-) -> tuple[bool | None, Finding]:
+) -> tuple[bool | None, Remark]:
     if isinstance(result, CheckError):
-        return None, Finding("bad", "The check gives no verdict on the fixture.", (result.reason,))
+        return None, Remark("bad", "The check gives no verdict on the fixture.", (result.reason,))
     if result.passed:
         sentence = (
             "The untouched fixture passes, so a pass would show nothing. Add a case it fails."
         )
-        return False, Finding("bad", sentence)
+        return False, Remark("bad", sentence)
     # A reference that passes shows that everything needed is installed.
     if not reference_passes and (missing := _missing_dependency(pack, result)):
         sentence = (
             f"The untouched fixture fails for the wrong reason: {missing} is not installed. "
             "Install it with `setup` under [fixture]."
         )
-        return None, Finding("bad", sentence, _details(result))
+        return None, Remark("bad", sentence, _details(result))
     if not reference_passes and re.search(r"no tests ran|no tests found|: file or dir", result.log):
         sentence = "The untouched fixture fails for the wrong reason: the command finds no tests."
-        return None, Finding("bad", sentence, _details(result))
-    return True, Finding("good", f"The untouched fixture fails{_score(result)}.", _details(result))
+        return None, Remark("bad", sentence, _details(result))
+    return True, Remark("good", f"The untouched fixture fails{_score(result)}.", _details(result))
 
 
 def _missing_dependency(pack: Pack, result: CheckResult) -> str:
@@ -114,36 +114,36 @@ def _missing_dependency(pack: Pack, result: CheckResult) -> str:
     return ""
 
 
-def _about_reference(pack: Pack, result: Checked | None) -> Finding:
+def _about_reference(pack: Pack, result: Checked | None) -> Remark:
     if not pack.reference:
         sentence = "There is no reference solution, so nothing shows that the check can be passed."
-        return Finding("unknown", sentence)
+        return Remark("unknown", sentence)
     if result is None:
-        return Finding("unknown", "The reference solution was not tried.")
+        return Remark("unknown", "The reference solution was not tried.")
     if isinstance(result, CheckError):
-        return Finding("bad", "The check gives no verdict on the reference.", (result.reason,))
+        return Remark("bad", "The check gives no verdict on the reference.", (result.reason,))
     if not result.passed:
-        return Finding("bad", f"The reference solution fails{_score(result)}.", _details(result))
-    return Finding("good", f"The reference solution passes {_cases(result.total)}.")
+        return Remark("bad", f"The reference solution fails{_score(result)}.", _details(result))
+    return Remark("good", f"The reference solution passes {_cases(result.total)}.")
 
 
-def _cautions(pack: Pack, fixture: Checked, reference: Checked | None) -> Iterator[Finding]:
+def _cautions(pack: Pack, fixture: Checked, reference: Checked | None) -> Iterator[Remark]:
     if isinstance(fixture, CheckError):
         return
     best = reference if isinstance(reference, CheckResult) and reference.passed else None
     rows = (best or fixture).outcome
     if best and best.outcome_error:
-        yield Finding("bad", "outcome.py gives no rows for the reference.", (best.outcome_error,))
+        yield Remark("bad", "outcome.py gives no rows for the reference.", (best.outcome_error,))
     elif fixture.outcome_error.startswith("outcome.py"):
-        yield Finding("warn", "outcome.py gives no rows for the fixture.", (fixture.outcome_error,))
+        yield Remark("warn", "outcome.py gives no rows for the fixture.", (fixture.outcome_error,))
     if best and rows and (wrong := tuple(row.label for row in rows.rows if row.wrong)):
-        yield Finding("bad", "outcome.py marks rows wrong that the check passes.", wrong[:10])
+        yield Remark("bad", "outcome.py marks rows wrong that the check passes.", wrong[:10])
     if best and UNCONFIRMED in best.flags:
-        yield Finding("warn", UNCONFIRMED)
+        yield Remark("warn", UNCONFIRMED)
     if best and (flags := tuple(f for f in best.flags if f not in (STATUS_ONLY, UNCONFIRMED))):
-        yield Finding("warn", "The reference changes test-runner configuration.", flags)
+        yield Remark("warn", "The reference changes test-runner configuration.", flags)
     if pack.check.command and rows and [row.label for row in rows.rows] == [WHOLE_COMMAND]:
-        yield Finding(
+        yield Remark(
             "warn",
             "The command reports no cases, so only its exit status counts, and the board has no "
             "rows. Have it write JUnit XML to {junit}.",

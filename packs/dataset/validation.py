@@ -7,7 +7,7 @@ from assay.tables.cells import quoted
 from packs.dataset.format import Dataset
 from packs.graders.protocol import Grader, Row
 from packs.pack import PackError
-from packs.validation import Finding, Findings
+from packs.validation import Findings, Remark
 
 #: Above these shares of wrong answers passing, a grader is lenient, and then useless.
 LENIENT, USELESS = 0.02, 0.5
@@ -20,9 +20,9 @@ def validate(dataset: Dataset) -> Findings:
     numbers = random.Random(0).sample(range(len(dataset)), min(len(dataset), MOST_TRIED))
     rows = [dataset.row(number) for number in numbers]
     keys = [dataset.keys[number] for number in numbers]
-    right: list[Finding] = []
-    wrong: list[Finding] = []
-    others = [Finding("warn", note) for note in dataset.table.notes]
+    right: list[Remark] = []
+    wrong: list[Remark] = []
+    others = [Remark("warn", note) for note in dataset.table.notes]
     others += _blank(dataset)
     for grader in dataset.graders:
         others += _ungradable(dataset, grader)
@@ -31,32 +31,32 @@ def validate(dataset: Dataset) -> Findings:
             right.append(_expected_pass(grader, usable))
             wrong += _shuffled_fail(grader, usable)
         except PackError as error:
-            others.append(Finding("bad", f"The {grader.name} grader cannot run.", (str(error),)))
+            others.append(Remark("bad", f"The {grader.name} grader cannot run.", (str(error),)))
     if not dataset.graders:
-        others.append(Finding("unknown", "There is no grader, so only people can score outputs."))
+        others.append(Remark("unknown", "There is no grader, so only people can score outputs."))
     return Findings(_verdict(wrong), _verdict(right), (*right, *wrong, *others))
 
 
-def _verdict(findings: Sequence[Finding]) -> bool | None:
+def _verdict(findings: Sequence[Remark]) -> bool | None:
     tones = {finding.tone for finding in findings} - {"unknown"}
     return "bad" not in tones if tones else None
 
 
-def _blank(dataset: Dataset) -> Iterator[Finding]:
+def _blank(dataset: Dataset) -> Iterator[Remark]:
     columns = [dataset.table.column(name).texts() for name in dataset.shown_columns]
     if blank := [at for at, cells in enumerate(zip(*columns, strict=True)) if not any(cells)]:
         row = dataset.table.columns[0].places[blank[0]]
-        yield Finding(
+        yield Remark(
             "bad" if len(blank) == len(dataset) else "warn",
             f"{len(blank):,} of {len(dataset):,} cases have nothing in the columns that a model is "
             f"shown, such as row {row}. Fill them in or delete them.",
         )
 
 
-def _ungradable(dataset: Dataset, grader: Grader) -> Iterator[Finding]:
+def _ungradable(dataset: Dataset, grader: Grader) -> Iterator[Remark]:
     if not grader.column:
         if flaw := grader.flaw_in(grader.constant):
-            yield Finding("bad", f"The {grader.name} grader's value is no good.", (flaw,))
+            yield Remark("bad", f"The {grader.name} grader's value is no good.", (flaw,))
         return
     column = dataset.table.column(grader.column)
     faults = column.spread([grader.fault({grader.column: cell}) for cell in column.distinct])
@@ -64,7 +64,7 @@ def _ungradable(dataset: Dataset, grader: Grader) -> Iterator[Finding]:
         has_flaws = any(cell and grader.flaw_in(cell.strip()) for cell in column.distinct)
         is_bad = has_flaws or len(found) == len(dataset)
         ending = "Correct or empty those cells." if has_flaws else "They will not count."
-        yield Finding(
+        yield Remark(
             "bad" if is_bad else "warn",
             f"The {grader.name} grader has no usable expected answer in {quoted(grader.column)} "
             f"for {len(found):,} of {len(dataset):,} cases, such as "
@@ -73,24 +73,24 @@ def _ungradable(dataset: Dataset, grader: Grader) -> Iterator[Finding]:
         )
 
 
-def _expected_pass(grader: Grader, rows: Mapping[str, Row]) -> Finding:
+def _expected_pass(grader: Grader, rows: Mapping[str, Row]) -> Remark:
     examples = {key: example for key, row in rows.items() if (example := grader.example(row))}
     if not examples:
-        return Finding("unknown", f"No known answer shows that the {grader.name} grader can pass.")
+        return Remark("unknown", f"No known answer shows that the {grader.name} grader can pass.")
     marks = grader.marks([(rows[key], example) for key, example in examples.items()])
     failed = [f"{k}: {m.why}" for k, m in zip(examples, marks, strict=True) if m.value != 1]
     if failed:
         share = f"{len(failed):,} of {len(marks):,}"
-        return Finding(
+        return Remark(
             "bad", f"{share} expected answers fail the {grader.name} grader.", tuple(failed[:5])
         )
-    return Finding("good", f"All {len(marks):,} expected answers pass the {grader.name} grader.")
+    return Remark("good", f"All {len(marks):,} expected answers pass the {grader.name} grader.")
 
 
-def _shuffled_fail(grader: Grader, rows: Mapping[str, Row]) -> Iterator[Finding]:
+def _shuffled_fail(grader: Grader, rows: Mapping[str, Row]) -> Iterator[Remark]:
     """Each case is given the next answer that differs from its own, or nonsense if none does."""
     if grader.marked_by:
-        yield Finding("unknown", "Validation calls no model. Audit the judge against people.")
+        yield Remark("unknown", "Validation calls no model. Audit the judge against people.")
     if grader.marked_by or grader.negated or not rows:
         return
     given = _others([grader.example(row) or "" for row in rows.values()])
@@ -103,17 +103,17 @@ def _shuffled_fail(grader: Grader, rows: Mapping[str, Row]) -> Iterator[Finding]
     if faults := [mark.why for mark in marks if mark.value is None]:
         sentence = f"The {grader.name} grader gives no verdict on {len(faults):,} of {answers}."
         advice = "Such replies would not count: have it fail them."
-        yield Finding("warn", f"{sentence} {advice}", tuple(faults[:3]))
+        yield Remark("warn", f"{sentence} {advice}", tuple(faults[:3]))
     if not passed:
         if len(faults) < len(marks):
-            yield Finding("good", f"None of {answers} passes the {grader.name} grader.")
+            yield Remark("good", f"None of {answers} passes the {grader.name} grader.")
         return
     share = len(passed) / len(marks)
     sentence = f"{len(passed):,} of {answers} pass the {grader.name} grader."
     if share > USELESS and (is_shuffled or grader.column):
-        yield Finding("bad", f"{sentence} A pass would show little.", tuple(passed[:5]))
+        yield Remark("bad", f"{sentence} A pass would show little.", tuple(passed[:5]))
     else:
-        yield Finding("warn" if share > LENIENT else "good", sentence, tuple(passed[:5]))
+        yield Remark("warn" if share > LENIENT else "good", sentence, tuple(passed[:5]))
 
 
 def _others(answers: list[str]) -> list[str]:
