@@ -66,6 +66,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the sites here, once")
     parser.add_argument("--times", type=int, default=100, help="how much larger the large site is")
     parser.add_argument("--loads", type=int, default=TRIALS, help="of each page, for the best")
+    parser.add_argument("--each", type=int, default=8, help="pages of a kind to take links from")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
@@ -81,7 +82,7 @@ def main() -> None:
             small("grow", *SMALL)
             large("grow", *(size * options.times for size in SMALL))
         if not (listing := folder / "pages.json").exists():
-            listing.write_text(json.dumps(small("pages")))
+            listing.write_text(json.dumps(small("pages", options.each)))
         compare(small, large, json.loads(listing.read_text()), options.loads)
 
 

@@ -24,7 +24,7 @@ from packs.store import store
 from rating.models import Study
 from rating.queue import members
 from rounds.demo.history import twin
-from rounds.models import Attempt, Round, Run, Score, Scoreboard
+from rounds.models import Attempt, Round, Run, Score, Scoreboard, SuiteJob
 from rounds.runs import start_run
 from rounds.scoreboard.counter import by_model, conditions_of
 from rounds.scoreboard.tally import Tally
@@ -54,6 +54,7 @@ def grow(ratings: int, rounds: int) -> None:
     members.invite(study)
     study.invites.update(secret="the-same-on-both-sites")
     _copy_rounds(rounds)
+    _copy_suite_runs(rounds // 10)
     _vacuum()
 
 
@@ -82,7 +83,7 @@ def _run_dataset(cases: int) -> None:
 
 @transaction.atomic
 def _copy_rounds(rounds: int) -> None:
-    """Copies of a decided round, spread over the year before it. Every tenth is in a run."""
+    """Copies of a decided round, spread over the year before it."""
     decided = Round.objects.filter(status=Round.Status.DECIDED, runs=None).latest("created")
     attempts, step = list(decided.attempts.all()), timedelta(days=365) / rounds
     copies = Round.objects.bulk_create(
@@ -102,8 +103,18 @@ def _copy_rounds(rounds: int) -> None:
         score.save()
     for each in copies:
         LogEntry.record("the benchmark", "chose in", each)
-    for each in copies[::10]:
-        Run.objects.create(plan=each.pk.hex, created=each.created).rounds.add(each)
+
+
+@transaction.atomic
+def _copy_suite_runs(runs: int) -> None:
+    job = SuiteJob.objects.select_related("run").get()
+    rounds = list(job.run.rounds.all())
+    for age in range(1, runs + 1):
+        when = job.run.created - timedelta(days=365) * age / runs
+        run = twin(job.run, id=uuid4(), plan=uuid4().hex, created=when)
+        run.save(force_insert=True)
+        run.rounds.set(rounds)
+        twin(job, id=None, run=run, funded=when).save(force_insert=True)
 
 
 def own_names() -> list[str]:
@@ -134,16 +145,24 @@ def _html(path: str) -> str:
     return response.text if is_page else ""
 
 
-def pages() -> list[tuple[str, str]]:
+def _html_to_crawl(path: str) -> str:
+    """Most pages start no work, so that one load is enough."""
+    with jobs.run_here():
+        response = _admin().get(path)
+    is_page = response.status_code == 200 and "Content-Disposition" not in response
+    return response.text if is_page and 'class="job"' not in response.text else _html(path)
+
+
+def pages(each: int) -> list[tuple[str, str]]:
     study = Study.objects.get(name=STUDY)
     sections = ["packs", "rounds", "scoreboard", "studies", "calibration", "monitors", "report"]
     run = Run.objects.get(rounds__pack__name=DATASET)
     # What has grown comes first, so that it is the example of each kind that it has.
     starts = [each.get_absolute_url() for each in (study, run, run.rounds.get().pack)]
-    starts += [*(f"/{s}/" for s in sections), "/", "/team/people/", "/account/"]
+    starts += [*(f"/{s}/" for s in sections), "/suites/", "/", "/team/people/", "/account/"]
     found: dict[str, str] = {}
     # Several of a kind, as only some rounds and studies lead to the rest.
-    for path, page in crawl(_html, starts, each=8):
+    for path, page in crawl(_html_to_crawl, starts, each=each):
         if page.main:
             found.setdefault(kind_of(path), path)
     return list(found.items())

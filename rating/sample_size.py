@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from assay import stats
+from assay.figures import number
 from rating.models import Criterion
 
 QUESTIONS = {
@@ -48,7 +49,7 @@ def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int
     if is_scale:
         span = max(scale) - min(scale) if scale else 0
         sizes = {
-            f"±{w * span:.2g}" if span else f"±{w * 100:g}% of the range": _for_mean(w)
+            f"±{number(w * span, 2)}" if span else f"±{w * 100:g}% of the range": _for_mean(w)
             for w in MEAN_WIDTHS
         }
         assumption = "If ratings use the whole scale."

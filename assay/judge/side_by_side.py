@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay import labels
+from assay.figures import number
 from assay.judge.findings import Result
 from assay.labels import Floats, Scale
 from assay.results import CannotCheck, Estimate
@@ -219,8 +220,8 @@ class SideBySide:
                     "as its scores."
                 )
             return CannotCheck(
-                f"Kappa does not apply: the judge's numbers run from {given.min():g} to "
-                f"{given.max():g}, which is not people's scale ({scale.names[0]} to "
+                f"Kappa does not apply: the judge's numbers run from {number(given.min())} to "
+                f"{number(given.max())}, which is not people's scale ({scale.names[0]} to "
                 f"{scale.names[-1]}). Have the judge give its verdict on that scale, or "
                 "declare the scale that both use."
             )

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from assay.errors import InputError
+from assay.figures import number
 from assay.results import CannotCheck, Estimate
 from assay.stats.bounds import Bounds, bounds_of, score_interval, worth
 from assay.stats.codes import ranked
@@ -101,7 +102,7 @@ class Correction:
         if advice := self.suggestion():
             more, target = advice
             ratings = f"{more:,} more rating{'' if more == 1 else 's'}"
-            line += f"; {ratings} would narrow it to ±{target * (100 if percent else 1):g}"
+            line += f"; {ratings} would narrow it to ±{number(target * (100 if percent else 1))}"
         return line
 
     def as_json(self) -> dict[str, Any]:

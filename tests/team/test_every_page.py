@@ -5,6 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
+from bs4 import BeautifulSoup
 from django.urls import resolve
 
 from assay.tables import write_csv
@@ -15,6 +16,17 @@ from tests.environment import ROOT
 from tests.processes import Site
 
 MARKUP = "<x-markup>"
+#: Unfolds everything and lengthens each name of a model, judge, pack, study, monitor or person.
+WITH_LONG_NAMES = r"""() => {
+  document.querySelectorAll("details").forEach((fold) => (fold.open = true));
+  const names = /simulated:\S+|\S*demo\S*|chore-recurrence|library-docs|\(simulated|admin/g;
+  const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = texts.currentNode;
+    if (!text.parentElement.closest(".chart")) text.data = text.data.replace(names, "W".repeat(90));
+  }
+  return document.documentElement.scrollWidth > innerWidth;
+}"""
 
 
 def sections(home):
@@ -52,6 +64,26 @@ def test_the_demo_fills_every_section_and_says_that_it_is_simulated(pages):
         assert "Simulated" in pages[path].main.text, path
 
 
+def test_every_tab_of_every_demo_study_has_something_to_show(demo, pages):
+    get = html_of(demo.admin())
+    studies = {a["href"] for a in pages["/studies/"].select("main a[href]")}
+    studies = [path for path in studies if re.fullmatch(r"/studies/\d+/", path)]
+    assert len(studies) > 6
+    for study in studies:
+        overview = BeautifulSoup(get(study), "html.parser")
+        assert "opinions wanted" in overview.select_one(".answer").text, study
+        for tab in overview.select(".tabs a"):
+            shown = get(tab["href"])
+            assert 'class="empty"' not in shown and "Simulated" in shown, tab["href"]
+            assert "nothing to compare" not in shown, tab["href"]
+
+
+def test_every_page_opens_with_a_sentence_and_no_number_has_an_exponent(pages):
+    for path, page in pages.items():
+        assert path == "/report/" or page.select_one(".answer").text.strip(), path
+        assert not re.search(r"\b\d(\.\d+)?e[+-]\d\d\b(?![\w-])", page.main.text), path
+
+
 def test_no_page_has_an_inline_script_or_loads_from_elsewhere(pages):
     assert len(pages) > 50
     for path, page in pages.items():
@@ -73,6 +105,8 @@ def test_every_page_is_accessible_and_fits_its_screen(demo, pages, browser, sche
         faults += [(path, fault) for fault in accessibility_faults(tab)]
         if tab.evaluate("document.documentElement.scrollWidth > innerWidth"):
             faults.append((path, "wider than the screen"))
+        if tab.evaluate(WITH_LONG_NAMES):
+            faults.append((path, "a long name widens it"))
     tab.close()
     assert faults == []
 
