@@ -41,9 +41,9 @@ def load(model: type[Model], data: Mapping[str, Any], names: Iterable[str]) -> d
         if value is None and not field.null:
             raise Damaged(f"{name} is missing")
         if isinstance(field, JSONField) and value is not None:
-            kind = dict if field.null else type(field.get_default())
-            if not isinstance(value, kind):
-                raise Damaged(f"{name} must be a {kind.__name__}")
+            default = {} if field.null else field.get_default()
+            if default is not None and not isinstance(value, type(default)):
+                raise Damaged(f"{name} must be a {type(default).__name__}")
     return values
 
 

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from django.db.models import Model
+
+from assay.results import Json
 from assay_site import rows
 from rating import holdout
 from rating.documentation import scorecards
@@ -31,8 +34,8 @@ LOOK = ("criterion", "key", "subject", "by", "at")
 GOLDEN = ("hash", "documents", "created")
 
 
-def dump(study: Study) -> dict[str, Any] | None:
-    def row(of: GateVersion | Scoring, fields: tuple[str, ...]) -> dict[str, Any]:
+def dump(study: Study) -> Json | None:
+    def row(of: GateVersion | Scoring, fields: tuple[str, ...]) -> Json:
         links = {"rater": of.rater and list(of.rater.key), "rubric": of.rubric.version}
         return rows.dump(of, fields) | links
 
@@ -55,43 +58,44 @@ def dump(study: Study) -> dict[str, Any] | None:
     }
 
 
-def _by_item(found: Any) -> dict[str, Any]:
+def _by_item(found: Any) -> Json:
     return {row.pop("item__key"): row for row in found}
 
 
-def load(study: Study, data: dict[str, Any]) -> None:
+def load(study: Study, data: Json) -> None:
     raters = {rater.key: rater for rater in study.raters.all()}
     items = dict(study.items.values_list("key", "pk"))
 
-    def fields(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    def fields(model: type[Model], row: Json, names: tuple[str, ...]) -> Json:
         Gate(**row["gate"]), GateStatus(**row["standing"])  # Refuses a damaged file.
-        return {name: row[name] for name in names} | {
+        return rows.load(model, row, names) | {
             "study": study,
             "rater": row["rater"] and raters[tuple(row["rater"])],
             "rubric": study.rubrics.get(version=row["rubric"]),
         }
 
-    def of_items(part: str, names: Any) -> list[dict[str, Any]]:
+    def of_items(model: type[Model], part: str, names: Any) -> list[Json]:
         """An item whose rows were deleted from the file is left out."""
         kept = ((items[key], row) for key, row in data[part].items() if key in items)
-        return [{"item_id": pk} | {name: row[name] for name in names} for pk, row in kept]
+        return [{"item_id": pk} | rows.load(model, row, names) for pk, row in kept]
 
-    cards = (Scorecard(**row) for row in of_items("scorecards", scorecards.FIELDS))
+    cards = (Scorecard(**row) for row in of_items(Scorecard, "scorecards", scorecards.FIELDS))
     Scorecard.objects.bulk_create(cards, batch_size=500)
     if data["split"]:
         Holdout.objects.create(study=study, split=data["split"])
-    GateVersion.objects.bulk_create(GateVersion(**fields(row, GATE)) for row in data["versions"])
+    for row in data["versions"]:
+        GateVersion.objects.create(**fields(GateVersion, row, GATE))
     for row in data.get("looks", []):
         rubric = study.rubrics.get(version=row["rubric__version"])
-        Look.objects.create(rubric=rubric, **{name: row[name] for name in LOOK})
+        Look.objects.create(rubric=rubric, **rows.load(Look, row, LOOK))
     for version in study.gate_versions.exclude(looked_at=None).order_by("looked_at"):
         holdout.record_gate_look(version)  # Format 1 has them nowhere else.
     for row in data["golden"]:
-        GoldenSet.objects.create(study=study, **{name: row[name] for name in GOLDEN})
+        GoldenSet.objects.create(study=study, **rows.load(GoldenSet, row, GOLDEN))
     if data["scoring"]:
-        scored = of_items("scores", SCORE)
+        scored = of_items(DocumentScore, "scores", SCORE)
         scoring = Scoring.objects.create(
-            item_ids=[row["item_id"] for row in scored], **fields(data["scoring"], SCORING)
+            item_ids=[row["item_id"] for row in scored], **fields(Scoring, data["scoring"], SCORING)
         )
         scores = (DocumentScore(scoring=scoring, **row) for row in scored)
         DocumentScore.objects.bulk_create(scores, batch_size=500)
