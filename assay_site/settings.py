@@ -113,6 +113,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
+                "assay_site.templatetags.forms",
                 "assay_site.templatetags.page",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",

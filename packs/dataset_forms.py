@@ -193,7 +193,6 @@ class DatasetForm(forms.Form):
     """A pack's prompts and graders, each with a spare. `edited` gives the pack that they make."""
 
     base = forms.CharField(widget=forms.HiddenInput)
-    replaces = forms.CharField(widget=forms.HiddenInput)
     case = forms.IntegerField(label="Case", required=False, min_value=1, initial=1)
     temperature = forms.FloatField(
         required=False, min_value=0, max_value=2, help_text="Left empty, it is the provider's."
@@ -206,7 +205,6 @@ class DatasetForm(forms.Form):
         self.pack, self.dataset = pack, dataset_of(pack)
         initial = {
             "base": pack.hash,
-            "replaces": pack.hash,
             "raters_see_expected": self.dataset.raters_see_expected,
             "temperature": pack.settings.get("settings", {}).get("temperature"),
         }
@@ -260,7 +258,8 @@ class DatasetForm(forms.Form):
     def edited(self) -> Pack | None:
         """The next version, or the same pack if nothing changed. None if there are errors."""
         if not all([form.is_valid() for form in (self, *self.prompts, *self.graders)]):  # noqa: C419
-            self.add_error(None, "Nothing was saved. Mend the fields that are marked below.")
+            if not self.non_field_errors():
+                self.add_error(None, "Nothing was saved. Mend the fields that are marked below.")
             return None
         try:
             return self._pack()

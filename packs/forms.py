@@ -74,10 +74,9 @@ class EditForm(forms.Form):
     """The brief, settings and files of `pack`. Once valid, `edited` is the pack that they make."""
 
     base = forms.CharField(widget=forms.HiddenInput)
-    replaces = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, pack: Pack, data: Any = None) -> None:
-        super().__init__(data, initial={"base": pack.hash, "replaces": pack.hash})
+        super().__init__(data, initial={"base": pack.hash})
         self.pack = self.edited = pack
         self.paths = {"brief": "brief.md"} if "brief.md" in pack.files else {}
         self.has_code = kind_named(pack.kind).in_workspace
@@ -146,6 +145,11 @@ class EditForm(forms.Form):
             parts[name.partition("_")[0]].append((self[name], self[f"delete_{name}"]))
         return dict(parts)
 
+    @property
+    def shape(self) -> object:
+        """Equal for two versions whose forms have the same fields, for the same files."""
+        return list(self.fields), self.paths
+
     def ceiling_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in CEILINGS]
 
@@ -168,15 +172,6 @@ class EditForm(forms.Form):
             return
         with input_errors.as_invalid():
             self.edited = pack_of_files(files, self.pack.origin)
-
-    def warn_of(self, newer: PackVersion) -> None:
-        """Keep what was typed, and let a second save replace the version that came between."""
-        self.data = {**dict(self.data.items()), "replaces": newer.hash}
-        self.add_error(
-            None,
-            f"{newer.author or 'Someone'} saved version {newer.short_hash} while you were editing. "
-            "Save again to put your version in its place. Theirs stays in the list of versions.",
-        )
 
     def _changed_settings(self) -> dict[tuple[str, str], Any]:
         data, pack = self.cleaned_data, self.pack
@@ -203,9 +198,12 @@ class EditForm(forms.Form):
 
 
 def next_manifest(pack: Pack) -> Any:
-    """pack.toml as a document to edit, with the next version number. Its comments are kept."""
+    """pack.toml as a document to edit, comments and all, with the next unused version number."""
     document = tomlkit.parse(unix(pack.files["pack.toml"].text or ""))
-    label = re.sub(r"\d+(?=\D*$)", lambda last: str(int(last[0]) + 1), pack.version)
+    taken = set(PackVersion.objects.filter(pack__name=pack.name).values_list("version", flat=True))
+    label, last_number = pack.version, re.compile(r"\d+(?=\D*$)")
+    while last_number.search(label) and label in taken | {pack.version}:
+        label = last_number.sub(lambda last: str(int(last[0]) + 1), label)
     document["version"] = int(label) if type(pack.settings["version"]) is int else label
     return document
 

@@ -37,7 +37,8 @@ class Heading:
     policy: str
     simulated: bool
     created: datetime
-    has_pack: bool
+    #: The page of the round's own version, or blank if its files are not on this site.
+    pack_url: str
     spent: Exposure | None
     issue: Issue | None
 
@@ -60,11 +61,11 @@ def heading(round_: Round) -> Heading:
         is_repeat=round_.kind == Round.Kind.REPEAT,
         pack=round_.pack.name,
         pack_id=round_.pack_id,
-        version=f"{round_.version.version} ({round_.version.short_hash})",
+        version=f"{round_.version.label} ({round_.version.short_hash})",
         policy=str(round_.policy),
         simulated=round_.simulated,
         created=round_.created,
-        has_pack=round_.version.has_files,
+        pack_url=round_.version.get_absolute_url() if round_.version.has_files else "",
         spent=Exposure.before(round_),
         issue=_issue(round_),
     )

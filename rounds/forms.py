@@ -1,5 +1,5 @@
 from datetime import UTC, datetime, time
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.db.models import QuerySet
@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from assay.errors import InputError
 from assay_site import input_errors
 from packs.kinds import kind_names
-from packs.models import StoredPack
+from packs.models import PackVersion, StoredPack
 from packs.pack import builtin_names
 from rounds.models import Exposure, Round
 from rounds.models.rounds import RoundQuerySet, id_starts_with
@@ -62,19 +62,35 @@ class StartForm(forms.Form):
         help_text="Leave it empty for the pack's own. Another ceiling has its own scoreboard.",
     )
 
-    def __init__(self, *args: Any, simulated: bool = False, **kwargs: Any) -> None:
-        """A `simulated` form lists only the built-in packs, as the scripts know no other."""
+    def __init__(
+        self, *args: Any, simulated: bool = False, version: PackVersion | None = None, **kwargs: Any
+    ) -> None:
+        """A `simulated` form lists only the built-in packs, as the scripts know no other.
+
+        With a `version`, it lists only that one's pack, and starts no other version.
+        """
         super().__init__(*args, **kwargs)
         self.simulated, self.packs = simulated, code_packs().order_by("name")
         if simulated:
             self.packs = self.packs.filter(name__in=builtin_names())
-        self.fields["pack"].queryset = self.packs  # type: ignore[attr-defined]
+        if version:
+            self.packs = self.packs.filter(pk=version.pack_id)
+        self.version, choice = version, cast(Any, self.fields["pack"])
+        wanted = str(self["pack"].value() or "").replace("\0", "")
+        if wanted and not self.packs.filter(name=wanted).exists():
+            choice.empty_label = "Choose a pack"  # Or else the first would be chosen in its place.
+        choice.queryset = self.packs
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("kind") != Round.Kind.REPEAT:
+            self.errors.pop("n", None)  # It is hidden, and not used.
 
     def spent(self) -> list[tuple[str, Exposure]]:
-        """The packs on offer whose current version has been on a public board."""
-        exposures = Exposure.objects.filter(pack_hash__in=self.packs.values("current__hash"))
-        exposed = exposures.in_bulk()
-        packs = self.packs.filter(current__hash__in=exposed).values_list("name", "current__hash")
+        """The packs whose version on offer has been on a public board."""
+        offered = [self.version.pk] if self.version else self.packs.values("current")
+        versions = PackVersion.objects.filter(pk__in=offered).order_by("pack__name")
+        exposed = Exposure.objects.filter(pack_hash__in=versions.values("hash")).in_bulk()
+        packs = versions.filter(hash__in=exposed).values_list("pack__name", "hash")
         return [(name, exposed[pack_hash]) for name, pack_hash in packs]
 
     def start(self, by: object) -> Round | None:
@@ -84,7 +100,7 @@ class StartForm(forms.Form):
         data = self.cleaned_data
         n = (data["n"] or DEFAULT_REPEATS) if data["kind"] == Round.Kind.REPEAT else None
         with input_errors.on_form(self):
-            version, ceiling = data["pack"].current, data["max_tokens"]
+            version, ceiling = self.version or data["pack"].current, data["max_tokens"]
             refuse_simulated(version.name, data["models"])
             return start_round(version, data["models"], n, max_tokens=ceiling, by=by)
         return None

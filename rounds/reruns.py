@@ -75,6 +75,7 @@ def _can_reopen(round_: Round) -> bool:
 def _form(round_: Round, attempts: Sequence[Attempt]) -> str:
     models = sorted(unversioned(attempt.system) for attempt in attempts)
     given: dict[str, object] = {"pack": round_.pack.name, "kind": round_.kind}
+    given["version"] = round_.version.hash
     if round_.kind == Round.Kind.REPEAT:
         models = sorted(set(models))
         given["n"] = round_.size // len(models)

@@ -92,7 +92,8 @@ def guard(request: HttpRequest, *forms: BaseForm, also: Mapping[str, Any] | None
         if field is None:
             changes.append(f"{name} is now {_quoted(now)}")
         elif not _holds(field, now):
-            changes.append(f"{field.label} is now {_quoted(now, field)}")
+            if not field.is_hidden:
+                changes.append(f"{field.label} is now {_quoted(now, field)}")
             if _holds(field, seen.then.get(name)):
                 _fill(field, now)
     if changes:

@@ -43,6 +43,8 @@ def announce(alert: Alert) -> None:
 
 
 def perform(delivery: Delivery, lease: jobs.Lease) -> None:
+    if delivery.destination is None:
+        raise InputError("Its destination was removed.")
     lease.update(sends=F("sends") + 1, retry_at=None)
     message = messages.about(delivery.alert) if delivery.alert else messages.TEST
     if (url := delivery.destination.url) is None:
@@ -68,7 +70,8 @@ def plan_retry(delivery: Delivery) -> None:
     """A test is not tried again: someone is waiting for its answer."""
     if delivery.alert_id and delivery.sends <= len(RETRY_AFTER):
         wait = RETRY_AFTER[max(0, delivery.sends - 1)]
-        Delivery.objects.filter(pk=delivery.pk).update(retry_at=timezone.now() + wait)
+        row = Delivery.objects.filter(pk=delivery.pk).exclude(destination=None)
+        row.update(retry_at=timezone.now() + wait)
 
 
 def retry_due() -> None:

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from assay_site import input_errors, jobs
 from assay_site.access import requires
+from assay_site.forms import ask_first
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from calibration.alerts.delivery import client
@@ -102,6 +103,10 @@ def test(request: HttpRequest, pk: int) -> HttpResponse:
 @transaction.atomic
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     destination = get_object_or_404(Destination, pk=pk)
+    consequence = "It gets no more alerts, and its address is erased. Past ones still name it."
+    ask_first(request, f"Remove the destination {destination}?", consequence, "Remove")
     LogEntry.record(request.user, "removed the destination", destination)
+    destination.deliveries.filter(alert=None).delete()
+    destination.deliveries.update(former_name=destination.name, retry_at=None)
     destination.delete()
     return redirect("calibration:destinations")

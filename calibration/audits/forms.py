@@ -78,5 +78,3 @@ class OwnSystemsForm(forms.Form):
 class MoreRatingsForm(forms.Form):
     count = forms.IntegerField(min_value=1, max_value=1_000_000)
     system = forms.CharField(required=False, strip=False, max_length=500)
-    #: How many of these items were in the sample when the button was shown.
-    drawn = forms.IntegerField(required=False, min_value=0)

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from assay import taxonomy
 from assay_site.access import requires
 from assay_site.edition import edition
+from assay_site.forms import Seen, guard, one_at_a_time
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from calibration.audits import charts, page_context, standards
@@ -109,14 +110,17 @@ def _on(rows: list[dict[str, Any]], criterion: int) -> list[dict[str, Any]]:
 
 @require_http_methods(["GET", "POST"])
 @requires(Role.MAINTAINER)
+@one_at_a_time
 def thresholds(request: HttpRequest, study_id: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=study_id)
     stored = AuditSettings.objects.filter(study=found).first()
     data = request.POST if request.method == "POST" else None
     form = ThresholdsForm(data, initial=stored.thresholds if stored else {})
-    sliced = SlicesForm(data, initial={"groups_are_slices": stored and stored.groups_are_slices})
+    are_slices = bool(stored and stored.groups_are_slices)
+    sliced = SlicesForm(data, initial={"groups_are_slices": are_slices})
     wrote = stored.own_systems if stored else {}
     own = OwnSystemsForm(judge_names(found), system_names(found), wrote, data)
+    guard(request, form, sliced, own)
     if not (form.is_valid() and sliced.is_valid() and own.is_valid()):
         context = {"study": found, "form": form, "sliced": sliced, "own": own}
         return render(request, "calibration/audits/thresholds.html", context)
@@ -141,10 +145,10 @@ def more_ratings(request: HttpRequest, study_id: int) -> HttpResponse:
         return redirect("calibration:study", found.pk)
     count, system = form.cleaned_data["count"], form.cleaned_data["system"]
     with transaction.atomic():
-        found.touch()  # Also a lock: of two clicks, the second sees what the first drew.
+        found.touch()  # Also a lock.
         sample = sampler.items_of(found, system or None).filter(drawn=True)
-        if (seen := form.cleaned_data["drawn"]) is not None and sample.count() > seen:
-            words = "More have been queued since that button was shown, so it added none."
+        if Seen(request, {"drawn": sample.count()}).changed:
+            words = "The sample has changed since that button was shown, so it added none."
             messages.info(request, words)
             return redirect("rating:raters", found.pk)
         drawn = queue.queue_more(found, count, system or None)

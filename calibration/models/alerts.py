@@ -50,6 +50,7 @@ class Alert(models.Model):
     created = models.DateTimeField(default=timezone.now)
     acknowledged_at = models.DateTimeField(null=True)
     acknowledged_by = models.TextField(blank=True)
+    acknowledgement = models.TextField(blank=True)
     resolved_at = models.DateTimeField(null=True)
     resolved_by = models.TextField(blank=True)
     resolution = models.TextField(blank=True)
@@ -143,10 +144,18 @@ class Delivery(Job):
     on_cut_short = "calibration.alerts.delivery.plan_retry"
 
     alert = models.ForeignKey(Alert, models.CASCADE, null=True, related_name="deliveries")
-    destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries")
+    destination = models.ForeignKey(
+        Destination, models.SET_NULL, null=True, related_name="deliveries"
+    )
+    #: The destination's name, once it has been removed.
+    former_name = models.CharField(max_length=100, blank=True)
     sends = models.PositiveSmallIntegerField(default=0)
     retry_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         verbose_name_plural = "deliveries"
         constraints = [models.UniqueConstraint("alert", "destination", name="one_delivery_each")]
+
+    @property
+    def recipient(self) -> str:
+        return str(self.destination or f"{self.former_name} (since removed)")

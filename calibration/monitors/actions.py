@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from assay_site import input_errors, jobs
 from assay_site.access import requires
+from assay_site.forms import guard, one_at_a_time
 from assay_site.models import Job, LogEntry, Role
 from calibration.models import Monitor, SensitivityTest, Series
 from calibration.monitors import history, recorder, scheduler
@@ -40,9 +41,11 @@ def new(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.MAINTAINER)
+@one_at_a_time
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     monitor, edited = get_object_or_404(Monitor, pk=pk), get_object_or_404(Monitor, pk=pk)
     form = FORMS[monitor.kind](request.POST or None, instance=edited)
+    guard(request, form)
     if not form.is_valid():
         return render(
             request, "calibration/monitors/settings.html", {"monitor": monitor, "form": form}

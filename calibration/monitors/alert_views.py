@@ -1,5 +1,6 @@
 """Pages and buttons of the alerts that monitors raise."""
 
+from django.contrib import messages
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -51,7 +52,7 @@ def alert(request: HttpRequest, pk: int) -> HttpResponse:
         "has_destination": Destination.objects.filter(
             Q(every_monitor=True) | Q(monitors=monitor)
         ).exists(),
-        "undelivered": any(own.has_ended and own.error for own in deliveries),
+        "undelivered": any(own.has_ended and own.error and own.destination for own in deliveries),
     }
     return render(request, "calibration/alerts/alert.html", context)
 
@@ -61,9 +62,12 @@ def alert(request: HttpRequest, pk: int) -> HttpResponse:
 @transaction.atomic
 def acknowledge(request: HttpRequest, pk: int) -> HttpResponse:
     alert = get_object_or_404(Alert, pk=pk)
+    note, by = _note(request), str(request.user)
     waiting = Alert.objects.filter(pk=pk, acknowledged_at=None, resolved_at=None)
-    if waiting.update(acknowledged_at=timezone.now(), acknowledged_by=str(request.user)):
-        LogEntry.record(request.user, "acknowledged", alert)
+    if waiting.update(acknowledged_at=timezone.now(), acknowledged_by=by, acknowledgement=note):
+        LogEntry.record(request.user, "acknowledged", alert, note)
+    else:
+        _too_late(request, alert, note)
     return redirect(alert)
 
 
@@ -72,17 +76,29 @@ def acknowledge(request: HttpRequest, pk: int) -> HttpResponse:
 @transaction.atomic
 def resolve(request: HttpRequest, pk: int) -> HttpResponse:
     alert = get_object_or_404(Alert, pk=pk)
-    note = request.POST.get("note", "").replace("\0", "").strip()[:LONGEST_NOTE]
+    note = _note(request)
     waiting = Alert.objects.filter(pk=pk, resolved_at=None)
     if waiting.update(resolved_at=timezone.now(), resolved_by=str(request.user), resolution=note):
         LogEntry.record(request.user, "resolved", alert, note)
+    else:
+        _too_late(request, alert, note)
     return redirect(alert)
+
+
+def _note(request: HttpRequest) -> str:
+    return request.POST.get("note", "").replace("\0", "").strip()[:LONGEST_NOTE]
+
+
+def _too_late(request: HttpRequest, alert: Alert, note: str) -> None:
+    alert.refresh_from_db()
+    typed = f" Your note was not saved: “{note}”" if note else ""
+    messages.warning(request, f"It was {alert.state} after you opened the page.{typed}")
 
 
 @requires(Role.MAINTAINER)
 @require_POST
 def resend(request: HttpRequest, pk: int) -> HttpResponse:
     alert = get_object_or_404(Alert, pk=pk)
-    for delivery in alert.deliveries.exclude(state=Job.State.DONE):
+    for delivery in alert.deliveries.exclude(state=Job.State.DONE).exclude(destination=None):
         jobs.resume(delivery)
     return redirect(alert)

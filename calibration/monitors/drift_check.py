@@ -68,9 +68,7 @@ def report(monitors: QuerySet[Monitor], since: datetime) -> Output:
             link = link_to(alert.get_absolute_url())
             lines.append(f"  {alert.state.capitalize()}: {alert.headline.lower()}{when}. {link}")
     failed = Delivery.objects.filter(finished__gte=since).exclude(error="")
-    undelivered = [
-        f"{own.destination}: {own.error}" for own in failed.select_related("destination")
-    ]
+    undelivered = [f"{own.recipient}: {own.error}" for own in failed.select_related("destination")]
     alerts = [alert for state in states for alert in state["alerts"]]
     passed = all(state["verdict"] == Verdict.PASS or state["gathering"] for state in states)
     data = {

@@ -20,6 +20,7 @@ from assay_site.comparison import (
     page_context,
     side_by_side,
 )
+from assay_site.forms import guard, one_at_a_time
 from assay_site.models import LogEntry, Role
 from calibration.models import Prices
 from calibration.systems.pairs import MOST_PAIRS, default_name, make_pairs
@@ -41,6 +42,7 @@ class PairsForm(forms.Form):
 
 @requires(Role.VIEWER)
 @require_http_methods(["GET", "POST"])
+@one_at_a_time
 def systems(request: HttpRequest, study_id: int) -> HttpResponse:
     asked = _asked(request, study_id)
     study, result = asked.study, asked.page(Question.of(request))
@@ -49,6 +51,7 @@ def systems(request: HttpRequest, study_id: int) -> HttpResponse:
     if getattr(request.user, "can_maintain", False) and stored.get("priceable"):
         data = request.POST if request.method == "POST" else None
         context["prices_form"] = form = PricesForm(stored["priceable"], asked.prices, data)
+        guard(request, form)
         if form.is_valid():
             others = {s: p for s, p in asked.prices.items() if s not in form.names}
             Prices.objects.update_or_create(

@@ -48,6 +48,8 @@ class PackVersion(models.Model):
     pack = models.ForeignKey(StoredPack, models.PROTECT, related_name="versions")
     hash = models.CharField(max_length=64, unique=True)
     version = models.CharField(max_length=50)
+    #: From 2 for a version whose pack.toml has the same `version` as an earlier one's.
+    revision = models.PositiveIntegerField(default=1)
     kind = models.CharField(max_length=20, default="code")
     summary = models.TextField(blank=True)
     author = models.TextField(blank=True)
@@ -61,6 +63,7 @@ class PackVersion(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         if not self._state.adding:
             raise TypeError("A pack version never changes. Store a new one.")
+        self.revision = self.pack.versions.filter(version=self.version).count() + 1
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
@@ -69,6 +72,11 @@ class PackVersion(models.Model):
     @property
     def name(self) -> str:
         return self.pack.name
+
+    @property
+    def label(self) -> str:
+        """What pages call it. No two versions of a pack have the same."""
+        return f"{self.version} rev. {self.revision}" if self.revision > 1 else self.version
 
     @property
     def short_hash(self) -> str:

@@ -1,17 +1,16 @@
 """Pages that change packs. They are for admins, and every change goes into the audit log."""
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import Seen, guard, one_at_a_time
 from assay_site.models import Role
 from packs import store
 from packs.forms import EditForm, TemplateForm, UploadForm
-from packs.models import StoredPack
 from packs.views.pages import about, find_version
 
 
@@ -45,23 +44,24 @@ def add_builtins(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
+@one_at_a_time
 def edit(request: HttpRequest, name: str) -> HttpResponse:
     current = find_version(name)
     base = find_version(name, request.POST.get("base", ""))
-    form = EditForm(base.load(), request.POST if request.method == "POST" else None)
+    data = request.POST if request.method == "POST" else None
+    form = EditForm(base.load(), data)
+    if base != current and (newer := EditForm(current.load(), data)).shape == form.shape:
+        form = newer  # Its fields mean the same, so the two edits can be put together.
+    guard(request, form, also={"the pack's version": current.short_hash})
     if form.is_valid():
-        with transaction.atomic():
-            latest = StoredPack.objects.select_for_update().get(name=name).current
-            if latest and latest.hash in (form.cleaned_data["replaces"], form.edited.hash):
-                version = store.store(form.edited, request.user)
-                saved = f"Saved as version {version.short_hash}."
-                messages.success(request, "Nothing was changed." if version == latest else saved)
-                if omissions := form.edited.omissions if version != latest else "":
-                    messages.warning(request, omissions)
-                if "validate" in request.POST and form.has_code:
-                    store.start_validation(version, request.user)
-                return redirect(version.pack)
-        form.warn_of(find_version(name))
+        version = store.store(form.edited, request.user)
+        saved = f"Saved as version {version.short_hash}."
+        messages.success(request, "Nothing was changed." if version == current else saved)
+        if omissions := form.edited.omissions if version != current else "":
+            messages.warning(request, omissions)
+        if "validate" in request.POST and form.has_code:
+            store.start_validation(version, request.user)
+        return redirect(version.pack)
     return render(request, "packs/edit.html", about(current) | {"form": form})
 
 
@@ -77,7 +77,12 @@ def validate(request: HttpRequest, name: str, content_hash: str) -> HttpResponse
 @require_POST
 @requires(Role.ADMIN)
 def use(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
-    version = store.store(find_version(name, content_hash).load(), request.user)
+    version = find_version(name, content_hash)
+    if Seen(request, {"current": version.pack.current_id}).changed:
+        words = f"Nothing was changed: {version.pack.current} became current after you opened this."
+        messages.warning(request, words)
+        return redirect(version)
+    store.store(version.load(), request.user)
     messages.success(request, f"New rounds now use version {version.short_hash}.")
     return redirect(version.pack)
 

@@ -12,6 +12,7 @@ from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.addresses import link_to, works_only_locally
+from assay_site.forms import ask_first
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from rating import results
@@ -65,6 +66,12 @@ def new_invite(request: HttpRequest, study_id: int) -> HttpResponse:
 @require_POST
 def close_invite(request: HttpRequest, study_id: int, invite_id: int) -> HttpResponse:
     invite = get_object_or_404(Invite, study=study_id, pk=invite_id)
+    if "expire" in request.POST:
+        consequence = "Nobody new can ever join by it. Those who have joined carry on."
+        ask_first(request, "Have this invite link expire now?", consequence, "Expire now")
+    else:
+        consequence = "It stops working, and the queues of those who joined by it close."
+        ask_first(request, "Revoke this invite link?", f"{consequence} Ratings stay.", "Revoke")
     with transaction.atomic():
         if "expire" in request.POST:
             Invite.objects.filter(pk=invite.pk).update(expires=timezone.now())

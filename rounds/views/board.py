@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -14,7 +15,8 @@ from assay_site.pagination import paged
 from rounds import reruns
 from rounds.blind_view import blind_board, check_errors, heading, progress
 from rounds.errors import provider_errors
-from rounds.models import Round, Run
+from rounds.models import Round, Run, Scoreboard
+from rounds.scoreboard.counter import conditions_of
 from rounds.scoreboard.summary import summarise_round
 from rounds.views.generation import round_page
 from rounds.views.scoreboard import asked_k, rates_context
@@ -59,7 +61,14 @@ def _board(request: HttpRequest, round_: Round) -> HttpResponse:
     receipts = list(round_.attempts.counted().in_order().defer("artefact", "check_result"))
     chosen = next((attempt for attempt in receipts if attempt.label == round_.choice), None)
     reveal = {"revealed": round_, "receipts": receipts, "chosen": chosen}
+    reveal["scoreboard_url"] = _scoreboard_url(round_)
     return render(request, "rounds/reveal.html", context | reveal)
+
+
+def _scoreboard_url(round_: Round) -> str:
+    """That of the round's own version and policy."""
+    own = Scoreboard.objects.filter(**conditions_of(round_)).first()
+    return own.get_absolute_url() if own else reverse("rounds:scoreboard")
 
 
 def _repeat(request: HttpRequest, round_: Round) -> HttpResponse:
@@ -67,6 +76,7 @@ def _repeat(request: HttpRequest, round_: Round) -> HttpResponse:
     context = {
         "round": heading(round_),
         "revealed": round_,
+        "scoreboard_url": _scoreboard_url(round_),
         "again": reruns.offer(round_),
         "notes": provider_errors(attempts.unjudged()),
         "page": paged(request, attempts, search=["model", "outcome"]),

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
@@ -15,10 +14,11 @@ from assay.errors import InputError
 from assay.tables import read_table
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import guard, one_at_a_time
 from assay_site.models import Role
 from packs.archive import MAX_ZIP_BYTES
 from packs.dataset_forms import DatasetForm
-from packs.models import PackVersion, StoredPack
+from packs.models import PackVersion
 from packs.pack import builtin_names
 from packs.store import refuse_retired, store
 from packs.views.dataset import find_dataset
@@ -72,13 +72,14 @@ class RunForm(CapForm):
 
 @requires(Role.MAINTAINER)
 @require_http_methods(["GET", "HEAD", "POST"])
+@one_at_a_time
 def workbench(request: HttpRequest, name: str) -> HttpResponse:
     """Only an admin changes the pack, as on its other pages. A maintainer runs it as it is."""
     data = request.POST if request.method == "POST" else None
     action, version = request.POST.get("action", ""), find_dataset(name)
     edits = data if getattr(request.user, "is_admin", False) else None
     base = find_dataset(name, edits.get("base", "")) if edits else version
-    editor, defaults = DatasetForm(base.load(), edits), []
+    editor, defaults = _editor(request, base, edits), []
     with suppress(InputError):  # With no key, the page says how to add one.
         defaults = list(map(str, default_models()))
     offered = _last_models(version) or defaults or (SORTERS if name in builtin_names() else ())
@@ -87,7 +88,7 @@ def workbench(request: HttpRequest, name: str) -> HttpResponse:
         if action == "save":
             messages.success(request, f"Saved as version {saved.short_hash}.")
             return redirect(request.path)
-        editor, version = DatasetForm(saved.load()), saved
+        editor, version = _editor(request, saved), saved
         with input_errors.on_form(form):
             if form.is_valid():
                 return redirect(form.start(saved, action, request.user))
@@ -109,22 +110,19 @@ def run_all(request: HttpRequest, run_id: UUID) -> HttpResponse:
     return redirect(run)
 
 
+def _editor(request: HttpRequest, base: PackVersion, edits: Any = None) -> DatasetForm:
+    editor, current = DatasetForm(base.load(), edits), find_dataset(base.name)
+    if base != current:
+        newer = DatasetForm(current.load(), edits)
+        if (newer.paths, len(newer.graders)) == (editor.paths, len(editor.graders)):
+            editor = newer  # Its fields mean the same, so the two edits can be put together.
+    also = {"the pack's version": current.short_hash}
+    guard(request, editor, *editor.prompts, *editor.graders, also=also)
+    return editor
+
+
 def _saved(request: HttpRequest, editor: DatasetForm) -> PackVersion | None:
-    """Someone else's newer version is replaced only on the second press."""
-    if not (pack := editor.edited()):
-        return None
-    with transaction.atomic():
-        latest = StoredPack.objects.select_for_update().get(name=pack.name).current
-        assert latest
-        if latest.hash in (editor.cleaned_data["replaces"], pack.hash):
-            return store(pack, request.user)
-    editor.data = {**dict(editor.data.items()), "replaces": latest.hash}
-    editor.add_error(
-        None,
-        f"{latest.author or 'Someone'} saved version {latest.short_hash} after this page was "
-        "opened. Press the button again to use yours. That one stays in the list of versions.",
-    )
-    return None
+    return store(pack, request.user) if (pack := editor.edited()) else None
 
 
 def _last_models(version: PackVersion) -> list[str]:

@@ -11,10 +11,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import ask_first
 from assay_site.models import Role
 from assay_site.pagination import paged
 from packs.pack import builtin_names
-from packs.store import store_builtins
+from packs.store import refuse_retired, store_builtins
+from packs.views.pages import find_version
 from rounds import decision, reruns
 from rounds.demo import SIMULATED_ROUND
 from rounds.forms import FilterForm, StartForm, code_packs
@@ -50,11 +52,14 @@ def new(request: HttpRequest) -> HttpResponse:
     own = code_packs().exclude(name__in=builtin_names())
     if wanted := request.GET.get("pack", "").replace("\0", ""):
         own = own.filter(name=wanted)
+        with input_errors.as_message(request, messages.WARNING):
+            refuse_retired(wanted)
+    version = find_version(wanted, asked) if (asked := request.GET.get("version")) else None
     simulated = "simulated" in request.GET or not (defaults or own.exists())
     offered = SIMULATED_ROUND if simulated else defaults
     initial = {"models": "\n".join(map(str, offered))} | request.GET.dict()
     data = request.POST if request.method == "POST" else None
-    form = StartForm(data, initial=initial, simulated=simulated)
+    form = StartForm(data, initial=initial, simulated=simulated, version=version)
     if round_ := form.start(request.user):
         return redirect(round_)
     return render(request, "rounds/new.html", {"form": form, "has_key": bool(defaults)})
@@ -64,6 +69,9 @@ def new(request: HttpRequest) -> HttpResponse:
 @require_POST
 def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
+    if request.POST.get("label") == "none" and not round_.is_revealed:
+        consequence = "The models are revealed, and no attempt can be chosen afterwards."
+        ask_first(request, "Choose none of these attempts?", consequence, "Choose none")
     with input_errors.as_message(request, messages.WARNING):
         decision.choose(round_, request.POST.get("label", ""), by=request.user)
     return redirect(round_)
@@ -73,6 +81,14 @@ def choose(request: HttpRequest, round_id: UUID) -> HttpResponse:
 @require_POST
 def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
+    revealed = "The models are revealed, and no attempt can be chosen afterwards."
+    stopped = "Attempts that have not ended are cut short, and no rate counts them."
+    if round_.status == Round.Status.READY:
+        ask_first(request, f"Abandon {round_}?", revealed, "Abandon and reveal")
+    elif round_.status == Round.Status.RUNNING and round_.kind == Round.Kind.REPEAT:
+        ask_first(request, f"Stop {round_}?", stopped, "Stop")
+    elif round_.status == Round.Status.RUNNING:
+        ask_first(request, f"Stop {round_}?", f"{stopped} {revealed}", "Stop and reveal")
     with input_errors.as_message(request, messages.WARNING):
         decision.abandon(round_, by=request.user)
     return redirect(round_)
@@ -83,5 +99,6 @@ def abandon(request: HttpRequest, round_id: UUID) -> HttpResponse:
 def again(request: HttpRequest, round_id: UUID) -> HttpResponse:
     round_ = get_object_or_404(Round, pk=round_id)
     with input_errors.as_message(request, messages.WARNING):
+        refuse_retired(round_.pack.name)
         round_ = reruns.run_again(round_, by=request.user)
     return redirect(round_)

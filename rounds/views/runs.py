@@ -15,6 +15,7 @@ from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.comparison import Output, Question, asked_refs, page_context, side_by_side
 from assay_site.comparison.question import WINDOW, page_number
+from assay_site.forms import ask_first
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import PAGE_SIZE, Page
 from packs.kinds import kind_named
@@ -147,6 +148,9 @@ def _output(row: Attempt | Document) -> Output:
 @require_POST
 def choose(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
+    if request.POST.get("label") == "none" and run.is_blind:
+        consequence = "The systems are revealed, and none can be chosen afterwards."
+        ask_first(request, "Choose none of these systems?", consequence, "Choose none")
     with input_errors.as_message(request, messages.WARNING):
         blind_runs.choose(run, request.POST.get("label", ""), by=request.user)
     return redirect(run)

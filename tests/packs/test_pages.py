@@ -158,13 +158,15 @@ def test_a_broken_edit_is_refused_and_keeps_what_was_typed(admin, version):
 
 
 def test_an_edit_does_not_silently_replace_another(admin, version):
-    mine = form_data(admin, brief="Mine")
-    admin.post(EDIT, form_data(admin, brief="Theirs"))
-    response = admin.post(EDIT, mine)
-    assert "while you were editing" in response.text
+    save = "Save and validate"
+    mine = form_with(admin.get(EDIT), save)
+    admin.post(EDIT, form_data(admin, brief="Theirs", max_turns=7))
+    refused = mine.press(save, brief="Mine")
+    assert "brief.md is now “Theirs”" in refused.text
     assert resolve("sample").load().brief == "Theirs"
-    admin.post(EDIT, mine | {"replaces": response.context["form"]["replaces"].value()})
-    assert resolve("sample").load().brief == "Mine"
+    form_with(refused, save).press(save)
+    pack = resolve("sample").load()
+    assert (pack.brief, pack.budget.max_turns) == ("Mine", 7)
 
 
 def test_only_admins_see_a_check_or_change_a_pack(admin, maintainer, version, run_jobs, isolating):

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from django.core import signing
 from django.urls import reverse
 
 from assay import stats
@@ -93,7 +94,8 @@ def test_more_are_queued_for_a_system_that_is_always_side_b(maintainer):
     study.items.update(system_b="b")
     rate(study, "judge", [1, 2, 2, 0] * 25, kind="judge")
     rate_by_queue(study, to_rate(study), [1, 2, 2, 1, 0] * 20)
-    button = {"system": "b", "count": 15, "drawn": corrected(study)["b"]["drawn"]}
+    seen = signing.Signer(salt="seen").sign_object({"drawn": corrected(study)["b"]["drawn"]})
+    button = {"system": "b", "count": 15, "seen": seen}
     for _ in range(2):
         maintainer.post(reverse("calibration:more-ratings", args=[study.pk]), button)
     assert study.items.filter(drawn=True).count() == 35

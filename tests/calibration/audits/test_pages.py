@@ -12,6 +12,7 @@ from rating import results
 from rating.models import Rater, Rating, Study
 from tests.browser import accessibility_faults
 from tests.calibration.audits.conftest import TRUTH
+from tests.forms import forms_in
 from tests.rating.studies import add_items, make_study, rate
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -107,9 +108,9 @@ def test_the_button_queues_the_ratings_that_it_promises(maintainer):
     page = maintainer.get(overview(study)).text
     more = int(re.search(r"(\d+) more ratings would narrow it", page)[1])
     assert f'name="system" value="alpha"><input type="hidden" name="count" value="{more}"' in page
-    button = {"system": "alpha", "count": more, "drawn": re.search(r'drawn" value="(\d+)', page)[1]}
-    for _ in range(2):  # A double click.
-        maintainer.post(overview(study) + "more-ratings/", button)
+    tabs = [forms_in(maintainer.get(overview(study))) for _ in range(2)]
+    for forms in tabs:
+        next(form for form in forms if form.values().get("system") == ["alpha"]).press()
         assert study.items.filter(drawn=True, system="alpha").count() == 40 + more
     page = maintainer.get(overview(study)).text
     assert f"{more} drawn items are waiting" in page and 'name="system" value="alpha"' not in page

@@ -6,6 +6,7 @@ from django.utils import timezone
 from calibration.alerts.delivery import RETRY_AFTER, retry_due
 from calibration.alerts.messages import plain
 from calibration.models import Alert, Delivery, Destination, Monitor
+from tests.forms import form_with
 
 
 def retry(run_jobs):
@@ -51,6 +52,20 @@ def test_retries_end_but_a_person_can_try_again(sender, webhook, run_jobs, maint
     maintainer.post(f"/alerts/{Alert.objects.get().pk}/resend/")
     run_jobs()
     assert Delivery.objects.get().state == "done"
+
+
+@pytest.mark.parametrize(("status", "words"), [(200, "Delivered"), (500, "Not delivered")])
+def test_an_alert_names_a_removed_destination(sender, webhook, run_jobs, admin, status, words):
+    webhook.status, name = status, Destination.objects.get().name
+    sender.send(subject=-1)
+    run_jobs()
+    question = form_with(admin.get("/alerts/destinations/"), "Remove").press("Remove")
+    form_with(question, "Remove").press()
+    retry(run_jobs)
+    page = admin.get(Alert.objects.get().get_absolute_url()).text
+    assert f"{name} (since removed)" in page and words in page
+    assert "sent nowhere" not in page and "Try again" not in page
+    assert (len(webhook.received), Destination.objects.count()) == (1, 0)
 
 
 def test_a_destination_for_other_monitors_hears_nothing(sender, webhook, admin):

@@ -69,10 +69,10 @@ def test_scores_are_uploaded_and_a_bad_file_loses_nothing(maintainer):
 def test_an_acknowledged_alert_stays_open_until_it_is_resolved(sender, maintainer, viewer):
     url = sender.send(subject=-1).alerts.get().get_absolute_url()
     assert viewer.post(f"{url}acknowledge/").status_code == 403
-    maintainer.post(f"{url}acknowledge/")
+    assert "Mine" in maintainer.post(f"{url}acknowledge/", {"note": "Mine"}, follow=True).text
     assert Alert.objects.open().get().state == "acknowledged"
     for note in ("Rolled back", "Twice"):
-        maintainer.post(f"{url}resolve/", {"note": note})
+        assert note in maintainer.post(f"{url}resolve/", {"note": note}, follow=True).text
     assert Alert.objects.get().resolution == "Rolled back"
     assert [entry.action for entry in LogEntry.objects.order_by("pk")] == [
         "acknowledged",
