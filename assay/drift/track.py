@@ -27,7 +27,7 @@ class State(StrEnum):
     NO_DRIFT = "no_drift"
 
 
-class Finding(NamedTuple):
+class Condition(NamedTuple):
     """`reason` says why a series cannot be checked. `gathering` means that it only needs time."""
 
     state: State
@@ -112,21 +112,21 @@ class Track:
             return Lack("failed", f"no score has come{since}")
         return Lack("unscored", self.shortfall) if self.shortfall else None
 
-    def finding(self, now: int, baseline_runs: int) -> Finding:
+    def finding(self, now: int, baseline_runs: int) -> Condition:
         chart = self.chart
         if chart and chart.incident and chart.incident.worse:
-            return Finding(State.DRIFT)
+            return Condition(State.DRIFT)
         if lack := self.lack(now):
-            return Finding(State.CANNOT_CHECK, f"{lack.text[0].upper()}{lack.text[1:]}.")
+            return Condition(State.CANNOT_CHECK, f"{lack.text[0].upper()}{lack.text[1:]}.")
         if self.untested:
-            return Finding(State.CANNOT_CHECK, self.untested)
+            return Condition(State.CANNOT_CHECK, self.untested)
         if chart is None or not chart.recent:
-            return Finding(State.CANNOT_CHECK, self._waiting(baseline_runs), gathering=True)
+            return Condition(State.CANNOT_CHECK, self._waiting(baseline_runs), gathering=True)
         if doubt := self._doubt(chart):
-            return Finding(State.CANNOT_CHECK, doubt)
+            return Condition(State.CANNOT_CHECK, doubt)
         if chart.slight():
-            return Finding(State.UNDER_THRESHOLD)
-        return Finding(State.IMPROVED if chart.incident else State.NO_DRIFT)
+            return Condition(State.UNDER_THRESHOLD)
+        return Condition(State.IMPROVED if chart.incident else State.NO_DRIFT)
 
     def state(self) -> dict[str, Any]:
         """What `resume` needs besides the chart's own state and the runs, as plain JSON."""

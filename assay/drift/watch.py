@@ -10,7 +10,7 @@ from assay.drift.causes import Moved, what_moved
 from assay.drift.chart import Better, Chart, Incident, Point, Settings
 from assay.drift.names import folded, unmatched
 from assay.drift.runs import Run
-from assay.drift.track import Finding, Lack, State, Track
+from assay.drift.track import Condition, Lack, State, Track
 from assay.results import Verdict
 
 # How often all the series together may be called slightly worse by chance, in any one run.
@@ -120,21 +120,21 @@ class Watch:
         """The series whose scores are missing, in whole or in too large a part."""
         return {key: lack for key, track in self.tracks.items() if (lack := track.lack(self.now))}
 
-    def finding(self, key: Key) -> Finding:
+    def finding(self, key: Key) -> Condition:
         self.chart(key)
         return self.tracks[key].finding(self.now, self.baseline_runs)
 
-    def overall(self, findings: Mapping[Key, Finding] | None = None) -> Finding:
+    def overall(self, findings: Mapping[Key, Condition] | None = None) -> Condition:
         """The gravest finding. Nothing passes while any series cannot be checked."""
         findings = findings or {key: self.finding(key) for key in self.watched()}
         if not findings:
-            return Finding(State.CANNOT_CHECK, "No run has been scored yet.", gathering=True)
+            return Condition(State.CANNOT_CHECK, "No run has been scored yet.", gathering=True)
         key, worst = min(
             findings.items(), key=lambda each: (list(State).index(each[1].state), each[1].gathering)
         )
         strays = unmatched(self.lower_is_better, [key.metric for key in self.tracks])
         if strays and worst.state != State.DRIFT:
-            return Finding(
+            return Condition(
                 State.CANNOT_CHECK,
                 f"Lower is said to be better for {strays[0]!r}, but no metric has that name. "
                 f"There are: {', '.join(key.metric for key in [*self.tracks][:20])}.",

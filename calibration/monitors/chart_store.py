@@ -11,7 +11,7 @@ from assay.drift import Key, Run, Settings, State, Status, Watch, distributions,
 from assay.drift.chart import MEMORY, Chart, Point
 from assay.drift.runs import pooled_scores
 from assay.drift.series import describe
-from assay.drift.track import Finding, Track
+from assay.drift.track import Condition, Track
 from assay.errors import InputError
 from assay.results import CannotCheck
 from assay_site.models import Job
@@ -141,7 +141,7 @@ class Charts:
             chart, track = self.watch.chart(key), self.watch.tracks[key]
             finding = self.watch.finding(key)
             if track.retired:
-                finding = Finding(State.CANNOT_CHECK, "It is no longer watched.")
+                finding = Condition(State.CANNOT_CHECK, "It is no longer watched.")
             else:
                 findings[key] = finding
             series.baseline, series.retired = track.places, track.retired
@@ -153,7 +153,7 @@ class Charts:
         overall = self.watch.overall(findings)
         gaps = monitor.alerts.filter(ongoing=True, kind__in=[Alert.Kind.FAILED, Alert.Kind.MISSED])
         if overall.state != State.DRIFT and (gap := gaps.order_by("pk").last()):
-            overall = Finding(State.CANNOT_CHECK, gap.summary)
+            overall = Condition(State.CANNOT_CHECK, gap.summary)
         monitor.standing, monitor.reason, monitor.gathering = overall
         monitor.method = METHOD
         monitor.save()
@@ -191,7 +191,7 @@ def _track(series: Series) -> Track:
     return track
 
 
-def _summary(chart: Chart | None, track: Track, finding: Finding) -> dict[str, Any]:
+def _summary(chart: Chart | None, track: Track, finding: Condition) -> dict[str, Any]:
     summary: dict[str, Any] = {"usually_unscored": track.unscored.usual}
     if finding.reason:
         summary |= CannotCheck(finding.reason).as_json()

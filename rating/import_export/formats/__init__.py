@@ -18,7 +18,7 @@ from rating.import_export.formats import (
     survey,
     votes,
 )
-from rating.import_export.formats.protocol import File, Format, Reading
+from rating.import_export.formats.protocol import File, FileTable, Format
 
 #: These come first, because their files may not be tables at all.
 DOCUMENTS: tuple[Format, ...] = (inspect, promptfoo, label_studio)
@@ -28,11 +28,11 @@ TABLES: tuple[Format, ...] = (
 )
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     """The file as its format reads it, or else as a plain table."""
     found = None if file.choices.plain else _recognise(file)
     if found is None:
-        return Reading(file.table)
+        return FileTable(file.table)
     try:
         reading = found.read(file)
     except InputError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from assay.tables.cells import as_text
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import (
     Record,
     Records,
@@ -38,7 +38,7 @@ def recognises(file: File) -> bool:
     return nested and isinstance(structure(table.column("fields")[0]), dict)
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     records, rows = Records.in_place_of(file.table), []
     answers = defaultdict(list)
     for place, row in file.table.records():

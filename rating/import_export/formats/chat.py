@@ -6,7 +6,7 @@ from typing import Any
 
 from assay.tables import Column
 from assay.tables.cells import as_text, fold
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import structure, without
 
 NAME = "chat transcripts"
@@ -20,7 +20,7 @@ def recognises(file: File) -> bool:
     return bool(column and not file.column_for("text") and any(map(_has_reply, column.distinct)))
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     chats = _transcripts(file)
     assert chats
     silent = ~chats.where(_has_reply)
@@ -33,7 +33,7 @@ def read(file: File) -> Reading:
     }
     table.columns.remove(chats)
     repeated = [c for c in table.columns if c.name.lower() in ("prompt", "question", "instruction")]
-    return Reading(table, dict.fromkeys(repeated, "extra") | roles)
+    return FileTable(table, dict.fromkeys(repeated, "extra") | roles)
 
 
 def split(cell: str, turn: int = 0) -> tuple[str, str] | None:

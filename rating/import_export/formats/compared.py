@@ -13,7 +13,7 @@ from assay.stats.leaderboard.sources import Results
 from assay.tables import Table
 from assay.tables.cells import number_text
 from assay.tables.column import CellError
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 
 NAME = "results to compare"
 _AMOUNTS = ("cost", "tokens", "input_tokens", "output_tokens")
@@ -31,7 +31,7 @@ def recognises(file: File) -> bool:
     return True
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     """A row for each output, whose result is a check's."""
     found, source = source_of(file.table), file.table
     assert isinstance(found, Results)
@@ -56,7 +56,7 @@ def read(file: File) -> Reading:
             roles[table.add(name, _texts(amounts))] = "extra"
     for column in unused(source, assign(source, {})) if len(items) == len(source) else ():
         roles[table.add(column.name, column.texts())] = "extra"
-    return Reading(table, roles)
+    return FileTable(table, roles)
 
 
 def _keys(items: list[str], systems: list[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from assay.tables import Column, Table
 from assay.tables.cells import as_label, as_text, name_key
 from rating.import_export import evidence, guesses, headers
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import digest, is_comment, structure, without
 
 NAME = "a crowd batch"
@@ -21,7 +21,7 @@ def recognises(file: File) -> bool:
     return bool(file.table.find(*_WORKERS)) and any(map(_ANSWER.match, file.table.headers))
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     table = file.table
     if status := table.find(*_STATUSES):
         unused = status.where(lambda cell: as_label(cell) in _UNUSED)
@@ -39,7 +39,7 @@ def read(file: File) -> Reading:
             roles[column] = "scores" if is_rating else "ignore"
     roles[table.add("rater_kind", ["human"] * len(table))] = "rater_kind"
     table.columns = [column for column in table.columns if not _ANSWER.match(column.name)]
-    return Reading(table, {column: roles[column] for column in table.columns})
+    return FileTable(table, {column: roles[column] for column in table.columns})
 
 
 def _is_about_the_work(name: str) -> bool:

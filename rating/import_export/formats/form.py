@@ -6,7 +6,7 @@ from assay.tables import Column
 from assay.tables.cells import as_key, name_key
 from rating.import_export import headers
 from rating.import_export.formats import questions
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.roles import RATER_ROLES
 
 NAME = "a form's responses"
@@ -31,7 +31,7 @@ def recognises(file: File) -> bool:
     return any(headers.is_question(n) or (leads and ("[" in n or n.count(" ") > 1)) for n in asked)
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     table = file.table
     who = [
         file.column_for("rater"),

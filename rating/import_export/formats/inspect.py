@@ -17,7 +17,7 @@ from typing import Any
 from assay.tables import TableError
 from assay.tables.limits import check_unpacked
 from rating.import_export import people
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import Records, digest, key
 
 if sys.version_info >= (3, 14):
@@ -97,7 +97,7 @@ def _trimmed(sample: dict[str, Any]) -> dict[str, Any]:
     return {part: sample[part] for part in _READ if part in sample} | {"asked": asked}
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     if file.data.startswith(b"PK"):
         (spec, samples), notes = _unpack(file.name, file.data), []
     else:

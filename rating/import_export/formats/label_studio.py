@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import Records, about_the_item, key
 
 NAME = "a file from Label Studio"
@@ -19,7 +19,7 @@ def recognises(file: File) -> bool:
     )
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     document, records = file.document, Records(file.name, "task", file.text.notes)
     for place, task in enumerate(document if isinstance(document, list) else [document], start=1):
         file.at = f"task {place}"

@@ -9,7 +9,7 @@ from assay.tables import Column, Table
 from assay.tables.cells import as_key, as_text, name_key
 from rating.import_export import evidence, guesses, headers
 from rating.import_export.formats import label_studio
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import Records, is_comment, structure
 from rating.import_export.roles import names_for
 
@@ -22,7 +22,7 @@ def recognises(file: File) -> bool:
     return file.table.has("id", "annotator", "annotation_id")
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     table, people = file.table, Records.in_place_of(file.table)
     task, annotator = table.column("id"), table.column("annotator")
     others = [
@@ -54,7 +54,7 @@ def read(file: File) -> Reading:
         roles[task.holding(task.map(lambda cell: f"task-{as_key(cell)}"))] = "item"
     table.columns = list(roles)
     roles[table.add("rater_kind", ["human"] * len(table))] = "rater_kind"
-    return Reading(table, roles)
+    return FileTable(table, roles)
 
 
 def _controls(table: Table, others: list[Column], task: Column) -> list[Column]:

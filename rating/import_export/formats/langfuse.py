@@ -3,7 +3,7 @@
 from collections import Counter
 
 from assay.tables.cells import name_key
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import Record, Records, key, structure
 
 NAME = "a file from Langfuse"
@@ -23,7 +23,7 @@ def recognises(file: File) -> bool:
     return bool(table.find(*_SUBJECTS)) and bool(sources & _KINDS.keys())
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     records = Records.in_place_of(file.table)
     rows = [(n, {name_key(k): v for k, v in row.items()}) for n, row in file.table.records()]
     scores: dict[tuple[object, ...], tuple[int, Record]] = {}

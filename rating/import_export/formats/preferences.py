@@ -2,7 +2,7 @@
 
 from rating.import_export import evidence
 from rating.import_export.formats import chat
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import digest
 
 NAME = "preference records"
@@ -15,7 +15,7 @@ def recognises(file: File) -> bool:
     return bool(both) and not evidence.holds_scores(file.table.column(both[0]))
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     table = file.table
     texts, systems = ([table.column(n) for n in _both(file, names)] for names in (_NAMES, _SYSTEMS))
     rows = map(chat.split_pair, *(column.texts() for column in texts))
@@ -37,7 +37,7 @@ def read(file: File) -> Reading:
         roles |= dict.fromkeys(repeated, "extra") | {table.add("earlier turns", asked): "input"}
     elif prompt := table.find("prompt"):
         roles[prompt] = "input"
-    return Reading(table, roles)
+    return FileTable(table, roles)
 
 
 def _both(file: File, patterns: tuple[str, ...]) -> list[str]:

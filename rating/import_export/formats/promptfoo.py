@@ -6,7 +6,7 @@ A click overwrites the row's own `success` and `score`, so those are never read 
 from typing import Any
 
 from rating.import_export import variants
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import Records, digest, key
 
 NAME = "a file from promptfoo"
@@ -42,7 +42,7 @@ def _run(document: Any, rows: list[Any]) -> str:
     return str(rows[0].get("evalId") or digest(sorted(map(digest, rows))))
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     rows, records = _rows(file) or [], Records(file.name, "result", file.text.notes)
     run = _run(file.document, rows)
     for place, row in enumerate(rows, start=1):

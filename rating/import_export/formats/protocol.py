@@ -23,7 +23,7 @@ _OTHER_HEADERS = (
 
 
 @dataclass
-class Reading:
+class FileTable:
     """A table, and the roles that its format knows. The other columns go by their names."""
 
     table: Table
@@ -36,7 +36,7 @@ class Format(Protocol):
 
     def recognises(self, file: "File") -> bool: ...
 
-    def read(self, file: "File") -> Reading: ...
+    def read(self, file: "File") -> FileTable: ...
 
 
 @dataclass

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from assay.tables import Column, Table, TableError
 from assay.tables.cells import as_key, quoted
 from rating.import_export import evidence, headers
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import Records, digest, is_comment
 from rating.import_export.roles import advice
 
@@ -20,7 +20,7 @@ _ROW = re.compile(r"(.+?)(?: \[(.+)\]| - (.+))", re.S)
 _ABOUT_ONESELF = re.compile(r"\b(your (age|gender|role|team)|how old|consent|familiar)", re.I)
 
 
-def read(file: File, table: Table, raters: list[str], questions: Questions) -> Reading:
+def read(file: File, table: Table, raters: list[str], questions: Questions) -> FileTable:
     """With a column that names the item, questions are criteria. Without, they name the items."""
     named = file.column_for("item")
     item = table.find(named.name) if named and named.name.lower() != "id" else None
@@ -41,12 +41,12 @@ def read(file: File, table: Table, raters: list[str], questions: Questions) -> R
     roles |= dict.fromkeys(list(comments)[:1], "comment")
     roles[table.add("respondent", raters)] = "rater"
     roles[table.add("rater_kind", ["human"] * len(table))] = "rater_kind"
-    return Reading(table, roles)
+    return FileTable(table, roles)
 
 
 def _item_per_question(
     table: Table, raters: list[str], rated: Questions, comments: Questions
-) -> Reading:
+) -> FileTable:
     meanings = _meanings(rated)
     if not meanings:
         raise TableError(

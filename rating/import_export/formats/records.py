@@ -17,7 +17,7 @@ from assay.tables.cells import as_text, name_key
 from assay.tables.column import Origin
 from assay.tables.table import from_records
 from rating.import_export import people
-from rating.import_export.formats.protocol import Reading
+from rating.import_export.formats.protocol import FileTable
 from rating.import_export.roles import ITEM_ROLES, KNOWN_NAMES, names_for
 
 Record = dict[str, Any]
@@ -51,13 +51,13 @@ class Records:
         for index, rating in enumerate(ratings or [{}]):
             self.rows.append((place, blank | rating | ({} if index else item)))
 
-    def reading(self) -> Reading:
+    def reading(self) -> FileTable:
         counts = [f"{what}: {count:,}." for what, count in self.skipped.items() if count]
         if not self.rows:
             raise TableError(" ".join([f"{self.origin.name} holds nothing to import.", *counts]))
         table = from_records(self.origin, self.rows)
         table.notes = [*self.notes, *counts]
-        return Reading(table)
+        return FileTable(table)
 
 
 def without(table: Table, rows: NDArray[np.bool_], what: str) -> Table:

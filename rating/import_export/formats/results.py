@@ -5,7 +5,7 @@ import numpy as np
 from assay.tables import Column
 from assay.tables.cells import number_text
 from rating.import_export import evidence, guesses, headers
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 
 NAME = "a benchmark's results"
 _TASKS = ("task", "task_id", "instance_id", "problem_id", "question_id", "case", "case_id")
@@ -27,7 +27,7 @@ def recognises(file: File) -> bool:
     return bool(plain.one("check")) and not plain.all("person", "judge", "value")
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     table, task, system = file.table, _task(file), file.column_for("system", *_SYSTEMS)
     assert task
     roles = {task: "item"}
@@ -39,7 +39,7 @@ def read(file: File) -> Reading:
     again = table.find(*_REPEATS)
     if again and not table.has("repeat") and evidence.differs_within(again, list(roles)[:2]):
         roles[again] = "repeat" if evidence.sort_of(again) == evidence.POINTS else "run"
-    return Reading(table, roles)
+    return FileTable(table, roles)
 
 
 def _task(file: File) -> Column | None:

@@ -7,7 +7,7 @@ import numpy as np
 from assay.tables import Column, Table
 from assay.tables.cells import as_label, name_key
 from rating.import_export.formats import questions
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import without
 
 NAME = "a survey's responses"
@@ -25,7 +25,7 @@ def recognises(file: File) -> bool:
     return bool(_header_rows(file.table))
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     rows = _header_rows(file.table)
     monkey = file.table.has("Respondent ID")
     wordings = _monkey(file.table) if monkey else _qualtrics(file.table, rows)

@@ -13,7 +13,7 @@ from assay.tables.coded import zipped
 from assay.tables.numbers import readings
 from rating.import_export import evidence
 from rating.import_export.formats import chat
-from rating.import_export.formats.protocol import File, Reading
+from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import digest, key
 from rating.import_export.roles import Roles, having
 
@@ -40,7 +40,7 @@ def recognises(file: File) -> bool:
     return bool(labels) and len(votes) == len(labels) and not labels <= {"0", "1"}
 
 
-def read(file: File) -> Reading:
+def read(file: File) -> FileTable:
     table = file.table
     roles = _sides(file) | _conversations(file)
     roles[_votes(file, roles)] = "value"
@@ -66,7 +66,7 @@ def read(file: File) -> Reading:
         groups = [f"question-{digest(cell.strip())}" if cell else "" for cell in asked.distinct]
         roles[table.add("question key", asked.spread(groups))] = "group"
     # In an arena it is the language that people spoke, not that of any code.
-    return Reading(table, {c: "extra" for c in table.columns if c.name == "language"} | roles)
+    return FileTable(table, {c: "extra" for c in table.columns if c.name == "language"} | roles)
 
 
 def _winner(file: File) -> Column | None:

@@ -1,6 +1,6 @@
 """Does mending a judge with no model call help, on labels that the fit never saw?
 
-    python -m benchmarks.judge_tuning DATA [--splits N] [--draws N]
+    python -m benchmarks.tuner DATA [--splits N] [--draws N]
 
 DATA holds a folder for each data set, with ratings.csv and items.csv.
 """
