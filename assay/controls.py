@@ -19,7 +19,7 @@ import numpy as np
 from assay import labels as reading
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate, Verdict
-from assay.rulings import Ruling
+from assay.rulings import HasVerdict, Ruling
 
 MARGIN = 0.05
 FLOOR = 0.9
@@ -33,7 +33,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Control:
+class Control(HasVerdict):
     """`observed` is what the control scored, and `reference` what it was held against."""
 
     kind: str
@@ -43,11 +43,7 @@ class Control:
     reference: float | None = None
     margin: float = 0.0
 
-    @property
-    def ok(self) -> bool:
-        return self.verdict == Verdict.PASS
-
-    passed = ok
+    passed = HasVerdict.ok
 
     def text(self) -> str:
         return f"{self.kind.capitalize()} control: {self.verdict}. {self.explanation}"
@@ -59,12 +55,6 @@ class Control:
     def from_json(cls, stored: Mapping[str, Any]) -> "Control":
         fields: dict[str, Any] = {**stored, "verdict": Verdict(stored["verdict"])}
         return cls(**fields)
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __str__(self) -> str:
-        return self.text()
 
 
 def _score(given: Any, name: str) -> float | None:

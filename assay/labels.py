@@ -105,6 +105,7 @@ def as_list(given: Any, name: str) -> Any:
 
 
 def same_length(items: int, **others: Any) -> None:
+    """Raise `InputError`, naming the argument, for any of `others` without `items` entries."""
     for name, other in others.items():
         if other is not None and len(other) != items:
             raise InputError(
@@ -176,6 +177,7 @@ def read_numbers(given: Any, name: str, items: int | None = None) -> Floats:
 
 
 def row_mean(rows: Floats) -> Floats:
+    """Each item's mean over the rows that have a value for it, or NaN where none has."""
     counts = (~np.isnan(rows)).sum(axis=0)
     return np.nansum(rows, axis=0) / np.where(counts, counts, np.nan)
 

@@ -7,6 +7,20 @@ from typing import Any, Self
 from assay.results import Verdict
 
 
+class HasVerdict:
+    """For a result with a `verdict` and a `text()`. It is true, like `ok`, only on PASS."""
+
+    @property
+    def ok(self: Any) -> bool:
+        return bool(self.verdict == Verdict.PASS)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self: Any) -> str:
+        return self.text()
+
+
 class Ruling(str):
     """Equal to its verdict ("FAIL", `Verdict.FAIL`), and true only on PASS."""
 

@@ -119,6 +119,7 @@ def named(name: str) -> PackVersion:
 
 
 def refuse_retired(name: str) -> None:
+    """Raise `PackError` if the stored pack of this name is retired."""
     if StoredPack.objects.filter(name=name).exclude(retired_at=None).exists():
         raise PackError(f"{name} is retired. An admin can bring it back on the pack's page.")
 

@@ -8,6 +8,7 @@ from typing import Any
 from assay.controls import Controls
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate, Verdict
+from assay.rulings import HasVerdict
 
 Result = Estimate | CannotCheck
 
@@ -31,7 +32,7 @@ def plain(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(HasVerdict):
     """One check. `headline` completes "The judge ...", and `explanation` gives the evidence."""
 
     name: str
@@ -47,10 +48,6 @@ class Finding:
     @classmethod
     def not_run(cls, name: str, reason: str) -> "Finding":
         return cls(name, Verdict.CANNOT_CHECK, "could not be checked", reason, CannotCheck(reason))
-
-    @property
-    def ok(self) -> bool:
-        return self.verdict == Verdict.PASS
 
     @property
     def value(self) -> float | None:
@@ -70,12 +67,6 @@ class Finding:
             "estimate": self.estimate.as_json(),
             "details": plain(self.details),
         }
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __str__(self) -> str:
-        return self.text()
 
 
 class Agreement(Finding):
@@ -103,7 +94,7 @@ class Agreement(Finding):
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(HasVerdict):
     """A whole audit. It is true, like `ok`, only on PASS; `report["length"]` is one finding."""
 
     agreement: Agreement
@@ -163,10 +154,6 @@ class Report:
         return next((v for v in (Verdict.FAIL, Verdict.PROVISIONAL) if v in found), Verdict.PASS)
 
     @property
-    def ok(self) -> bool:
-        return self.verdict == Verdict.PASS
-
-    @property
     def kappa(self) -> Result:
         return self.agreement.kappa
 
@@ -223,9 +210,3 @@ class Report:
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __str__(self) -> str:
-        return self.text()

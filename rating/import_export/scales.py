@@ -148,6 +148,7 @@ _NAMED = {
 
 
 def parse_scale(text: str) -> Scale:
+    """The scale that `text` writes in one of `FORMS`. Raises `InputError` for anything else."""
     if name_key(text) in _NAMED:
         return _NAMED[name_key(text)]
     span = _RANGE.fullmatch(text.strip())
