@@ -14,8 +14,9 @@ setup: .venv/.installed
 demo: setup
 	$(BIN)/assay demo $(ARGS)
 
+# Hundreds of processes start, so none should compile the project again or start idle threads.
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist loadfile $(ARGS)
 
 # Spends a little money with whichever providers have a key.
 test-live: setup

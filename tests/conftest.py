@@ -1,8 +1,11 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -22,10 +25,26 @@ pytest_plugins = [
 hypothesis_settings.register_profile("assay", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("assay")
 
+# Assay uses neither table, and Django would fill both again after every test that commits.
+post_migrate.disconnect(create_contenttypes)
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # These would run the same on PostgreSQL: a process that a test starts has its own database.
+        if "django_db_setup" not in item.fixturenames and not item.get_closest_marker("django_db"):
+            item.add_marker("sqlite")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The oracles' libraries are most of the heap, and are never garbage.
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("ASSAY_TEST_SLOW"):
-        pytest.skip("starts servers or installs packages: set ASSAY_TEST_SLOW=1")
+        pytest.skip("starts servers, installs packages or takes seconds: set ASSAY_TEST_SLOW=1")
 
 
 @pytest.hookimpl(wrapper=True)
