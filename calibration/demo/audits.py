@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from rich.console import RenderableType
 
-from calibration.audits.conclusion import ranked
 from calibration.audits.verdicts import StudyAudit
 from calibration.demo import lenient
 from packs.kinds import kind_named, kind_names
@@ -18,10 +17,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
     _queue_validations()
     judged = Rater.objects.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.CHECK]).values("study")
     for study in Study.objects.filter(simulated=True, pk__in=judged).order_by("pk"):
-        audit = StudyAudit(study, wait=True)
-        calibration = audit.calibration().value
-        for row in ranked(calibration["judges"])[:1]:
-            audit.detail(row)
+        calibration = StudyAudit(study, wait=True).calibration().value
         show(f"{study} (simulated): {calibration['sentence']}")
 
 

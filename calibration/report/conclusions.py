@@ -166,9 +166,9 @@ def _of_studies(studies: list[Json]) -> str:
     if not (passed := _with(studies, Verdict.PASS)):
         return f"No study has passed its audit yet:{rest}"
     if not rest:
-        return "Every study passed its audit, so their scores can be believed."
+        return "Every study has a judge that can be believed."
     names = _named(study["name"] for study in passed)
-    return f"The scores can be believed in {names}. Of the other studies,{rest}"
+    return f"There is a judge to believe in {names}. Of the other studies,{rest}"
 
 
 def _of_monitors(monitors: list[Json]) -> str:

@@ -20,12 +20,19 @@ LEFT_TO_RATE = 8
 
 
 @transaction.atomic
-def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Random) -> None:
-    """One person for each rate of slips. They take turns, and the last leaves some unrated."""
+def rate(
+    invite: Invite,
+    slips: list[float],
+    opinion: Opinion,
+    chance: random.Random,
+    *,
+    stop_short: bool = True,
+) -> None:
+    """One person for each rate of slips. They take turns, and may `stop_short` of the end."""
     criteria = list(invite.study.rubric.criteria.all())
     sheet = sheet_of(criteria, "")
     people = {_join(invite, number): slip for number, slip in enumerate(slips)}
-    last, stint = list(people)[-1], invite.study.items.filter(drawn=True).count() - LEFT_TO_RATE
+    left = invite.study.items.filter(drawn=True).count() * invite.study.raters_per_item
     while people:
         for secret, slip in list(people.items()):
             with open_session(secret, changes_ratings=True) as desk:
@@ -33,10 +40,9 @@ def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Ra
                 if isinstance(turn, Pause):
                     del people[secret]
                     continue
-                if secret == last and turn.number >= stint:
+                if stop_short and (left := left - 1) < LEFT_TO_RATE:
                     answers.skip(desk, turn, Turn.Reason.UNSURE, "Simulated: I have to stop here.")
-                    del people[secret]
-                    continue
+                    return
                 seconds = chance.lognormvariate(2.8 - 2.5 * slip, 0.4)
                 values = {criteria[0].pk: opinion(turn.item_id, slip)}
                 answer = answers.Answer(values, order=sheet.order(turn.swapped))
@@ -45,8 +51,9 @@ def rate(invite: Invite, slips: list[float], opinion: Opinion, chance: random.Ra
 
 def leave_some(study: Study) -> None:
     """For ratings made in bulk: take back the last person's last few, and invite others to them."""
-    last = study.raters.filter(kind=Rater.Kind.HUMAN).latest("pk")
-    own = Rating.objects.filter(rater=last)
+    people = study.raters.filter(kind=Rater.Kind.HUMAN)
+    Study.objects.filter(pk=study.pk).update(raters_per_item=people.count())
+    own = Rating.objects.filter(rater=people.latest("pk"))
     items = sorted(set(own.values_list("item", flat=True)))[-LEFT_TO_RATE:]
     own.filter(item__in=items).delete()
     members.invite(study)

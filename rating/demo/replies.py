@@ -52,7 +52,9 @@ def scaled() -> Study:
         return min(5, max(1, truth[item_id] + step))
 
     _judge_scaled(criterion, items, {pk: opinion(pk, 0.2) for pk in truth}, chance)
-    people.rate(members.invite(study), [0.1, 0.15, 0.15, 0.2, 0.55], opinion, chance)
+    people.rate(
+        members.invite(study), [0.1, 0.15, 0.15, 0.2, 0.55], opinion, chance, stop_short=False
+    )
     return study
 
 
