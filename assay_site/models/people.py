@@ -88,6 +88,9 @@ class SignInLink(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
 
+    def __str__(self) -> str:
+        return f"Sign-in link for {self.user}"
+
     @classmethod
     def issue(cls, user: User) -> str:
         """The path of a new link, which works once. The person's older links end."""

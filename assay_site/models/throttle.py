@@ -7,3 +7,6 @@ class ThrottleWindow(models.Model):
     key = models.CharField(max_length=64, primary_key=True)
     count = models.PositiveIntegerField(default=0)
     expires = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

@@ -156,6 +156,9 @@ class Delivery(Job):
         verbose_name_plural = "deliveries"
         constraints = [models.UniqueConstraint("alert", "destination", name="one_delivery_each")]
 
+    def __str__(self) -> str:
+        return f"delivery {self.pk}"
+
     @property
     def recipient(self) -> str:
         return str(self.destination or f"{self.former_name} (since removed)")

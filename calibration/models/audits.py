@@ -15,6 +15,9 @@ class AuditSettings(models.Model):
     #: By a judge's name, the systems that its own model wrote under another name.
     own_systems = models.JSONField(default=dict)
 
+    def __str__(self) -> str:
+        return f"audit settings of {self.study}"
+
 
 class LedgerEntry(models.Model):
     """Someone's word on an obligation. An entry can be withdrawn, but never removed."""
@@ -54,6 +57,9 @@ class Lapse(models.Model):
                 "judge", condition=models.Q(reinstated=None), name="one_open_lapse_per_judge"
             )
         ]
+
+    def __str__(self) -> str:
+        return f"lapse of {self.judge}"
 
 
 class Headline(models.Model):

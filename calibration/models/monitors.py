@@ -237,6 +237,9 @@ class ChartPoint(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("series", "number", name="one_point_per_run")]
 
+    def __str__(self) -> str:
+        return f"point {self.number}"
+
 
 class BaselineReset(models.Model):
     monitor = models.ForeignKey(Monitor, models.CASCADE, related_name="resets")
@@ -255,3 +258,6 @@ class SensitivityTest(Job):
 
     series = models.ForeignKey(Series, models.CASCADE, related_name="sensitivity_tests")
     result = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"sensitivity test {self.pk}"

@@ -10,3 +10,6 @@ class Prices(models.Model):
 
     class Meta:
         verbose_name_plural = "prices"
+
+    def __str__(self) -> str:
+        return f"prices of {self.study}"

@@ -18,3 +18,6 @@ class SiteReport(CachedAnswer):
     page = models.TextField(blank=True)
     html = models.TextField(blank=True)
     json = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return "the report"

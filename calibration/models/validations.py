@@ -18,5 +18,8 @@ class GateTrial(Job):
     by = models.TextField(blank=True)
     version = models.ForeignKey("rating.GateVersion", models.CASCADE, null=True, related_name="+")
 
+    def __str__(self) -> str:
+        return f"validation {self.pk} of {self.study}"
+
     def get_absolute_url(self) -> str:
         return reverse("calibration:gate", args=[self.study_id])

@@ -27,12 +27,18 @@ class Snapshot(models.Model):
     documented_count = models.PositiveIntegerField()
     languages = models.JSONField(default=list)
 
+    def __str__(self) -> str:
+        return f"{self.name} {self.content_hash[:8]}"
+
 
 class SnapshotNames(models.Model):
     """Every identifier in a snapshot's code. Kept apart, so that lists do not load it."""
 
     snapshot = models.OneToOneField(Snapshot, models.CASCADE, primary_key=True)
     names = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Names in {self.snapshot}"
 
 
 class CorpusQuerySet(models.QuerySet["Corpus"]):

@@ -102,6 +102,9 @@ class SharedFile(models.Model):
     hash = models.CharField(max_length=64, unique=True)
     compressed = models.BinaryField()
 
+    def __str__(self) -> str:
+        return self.hash
+
 
 class PackArchive(models.Model):
     """A version's files. They stand apart so that no list of versions loads them."""
@@ -111,6 +114,9 @@ class PackArchive(models.Model):
     content = models.BinaryField()
     #: The mode and the `SharedFile` hash of each other file, by its path.
     shared = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return str(self.version)
 
     @staticmethod
     def parts_of(pack: Pack) -> dict[str, Any]:

@@ -10,3 +10,6 @@ class Delivery(Job):
     performer = "rating.from_pack.perform"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="deliveries")
+
+    def __str__(self) -> str:
+        return f"sending outputs to {self.study}"

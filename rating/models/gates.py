@@ -30,6 +30,9 @@ class Scorecard(models.Model):
     #: The text that the evidence's offsets count in, where that is not the item's code.
     source = models.TextField(blank=True)
 
+    def __str__(self) -> str:
+        return f"static checks of item {self.item_id}"
+
 
 class GateVersion(models.Model):
     """Weights and thresholds for one judge. The one chosen last is in force."""
@@ -76,6 +79,9 @@ class GoldenSet(models.Model):
     #: [{key, group, system, input, code, language, text, people}]
     documents = models.JSONField()
     created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"golden set {self.hash[:12]}"
 
     @property
     def people(self) -> dict[str, dict[str, float]]:

@@ -10,6 +10,9 @@ class Holdout(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, related_name="holdout")
     split = models.JSONField()
 
+    def __str__(self) -> str:
+        return f"the split of {self.study}"
+
 
 class Look(models.Model):
     """Something made with knowledge of the development labels was tried on the held-out ones."""
@@ -26,3 +29,6 @@ class Look(models.Model):
         constraints = [
             models.UniqueConstraint("rubric", "criterion", "key", name="one_look_per_subject")
         ]
+
+    def __str__(self) -> str:
+        return f"the look for {self.subject}"

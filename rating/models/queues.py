@@ -25,6 +25,9 @@ class Invite(models.Model):
     revoked = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
+    def __str__(self) -> str:
+        return f"an invite to {self.study}"
+
     @property
     def path(self) -> str:
         return reverse("rating:invite", args=[self.secret])
@@ -44,6 +47,9 @@ class Queue(models.Model):
     #: New with every rebuild, so that no process shows an item or a rubric kept from before.
     stamp = models.UUIDField(default=uuid4)
 
+    def __str__(self) -> str:
+        return f"the queue of {self.study}"
+
 
 class Place(models.Model):
     """An item's place in the queue."""
@@ -62,6 +68,9 @@ class Place(models.Model):
             )
         ]
 
+    def __str__(self) -> str:
+        return f"place {self.position}"
+
 
 class Desk(models.Model):
     """Where one invited person has got to. It holds nothing about who they are."""
@@ -79,6 +88,9 @@ class Desk(models.Model):
     cursor = models.PositiveIntegerField(default=0)
     #: How many turns they will have had at the end, as far as can be told now.
     goal = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"the desk of {self.rater}"
 
 
 class Turn(models.Model):
@@ -124,3 +136,6 @@ class Turn(models.Model):
             models.Index(fields=["rubric", "handed"], condition=Q(state="held"), name="held_turns"),
             models.Index(fields=["rubric", "id"], condition=Q(state="skipped"), name="skips"),
         ]
+
+    def __str__(self) -> str:
+        return f"turn {self.number}"

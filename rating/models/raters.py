@@ -101,3 +101,6 @@ class PseudonymKey(models.Model):
     key = models.CharField(max_length=64)
     #: An older rater may have a pseudonym from another key.
     created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return "the pseudonyms' key"

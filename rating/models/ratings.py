@@ -63,3 +63,6 @@ class EarlierRating(Opinion):
 
     rating = models.ForeignKey(Rating, models.CASCADE, related_name="history")
     replaced = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"rating {self.rating_id} until {self.replaced}"

@@ -24,3 +24,6 @@ class StoredResult(CachedAnswer):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rubric", "key"], name="one_result_per_key")]
+
+    def __str__(self) -> str:
+        return self.function

@@ -21,6 +21,9 @@ class Upload(Job):
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="uploads")
     summary = models.JSONField(default=dict)
 
+    def __str__(self) -> str:
+        return f"import into {self.study_name}"
+
     def get_absolute_url(self) -> str:
         return reverse("rating:upload", args=[self.pk])
 
@@ -36,3 +39,6 @@ class UploadPart(models.Model):
     slot = models.CharField(max_length=10, choices=Slot)
     file_name = models.CharField(max_length=255)
     data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"part of {self.file_name}"

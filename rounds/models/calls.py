@@ -79,6 +79,9 @@ class Call(Receipted):
     class Meta:
         indexes = [models.Index(fields=["job", "key"])]
 
+    def __str__(self) -> str:
+        return f"call {self.pk}"
+
     @property
     def reply(self) -> Reply:
         return Reply(

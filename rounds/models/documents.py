@@ -102,6 +102,9 @@ class Document(models.Model):
             )
         ]
 
+    def __str__(self) -> str:
+        return f"document {self.pk}"
+
     def get_absolute_url(self) -> str:
         return reverse("rounds:document", args=[self.generation.round_id, self.pk])
 

@@ -77,6 +77,9 @@ class IssueEvent(Job):
     class Meta:
         indexes = [models.Index(fields=["repository", "issue"])]
 
+    def __str__(self) -> str:
+        return f"event {self.delivery}"
+
     @classmethod
     def after_reveal(cls, round: Round, **_: Any) -> None:
         """Left for the sweep to send, so that it outlives a command such as `assay choose`."""
