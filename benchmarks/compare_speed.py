@@ -1,6 +1,6 @@
-"""A large comparison's time and memory, Bradley-Terry beside evalica, and what a race saves.
+"""A large comparison's time and memory, and Bradley-Terry beside evalica.
 
-Run as `python -m benchmarks.compare_speed`. Times are CPU seconds. The last two parts need the
+Run as `python -m benchmarks.compare_speed`. Times are CPU seconds. The last part needs the
 public data in ../shared/data.
 """
 
@@ -70,34 +70,10 @@ def beside_evalica() -> None:
     print(f"llmfao with intervals: Assay {ours:.2f} s; evalica, 1,000 resamples, {theirs:.1f} s")
 
 
-def race(name: str, orders: int = 200) -> None:
-    grid = compare(read_file(DATA / name / "results.csv")).grid
-    assert grid
-    rng, spent, kept = np.random.default_rng(0), 0.0, 0
-    passes = np.rint(np.nan_to_num(grid.values) * grid.attempts)
-    for _ in range(orders):
-        running, left, wins = stats.Race(grid.systems), grid.attempts.copy(), passes.copy()
-        # As `assay eval --race` does: every task once before any twice.
-        for _ in range(int(np.median(grid.attempts))):
-            for item in rng.permutation(len(grid.items)):
-                alive = np.array([system not in running.dropped for system in grid.systems])
-                tried = np.flatnonzero(alive & (left[:, item] > 0))
-                won = rng.random(len(tried)) * left[tried, item] < wins[tried, item]
-                left[tried, item] -= 1
-                wins[tried, item] -= won
-                spent += len(tried)
-                running.add({grid.systems[s]: float(w) for s, w in zip(tried, won, strict=True)})
-        kept += grid.systems[0] in running.alive
-    saved = 1 - spent / orders / np.minimum(grid.attempts, int(np.median(grid.attempts))).sum()
-    print(f"{name}: a race saved {saved:.0%}, and kept the best in {kept} of {orders} orders")
-
-
 def main() -> None:
     large()
     if DATA.exists():
         beside_evalica()
-        race("swebench-bash-only")
-        race("terminal-bench-2")
 
 
 if __name__ == "__main__":

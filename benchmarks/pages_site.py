@@ -78,7 +78,7 @@ def _run_dataset(cases: int) -> None:
         for period in (3, 5, 7)
     }
     with jobs.run_here():
-        jobs.wait(start_run([store(load_pack(folder))], sent=sent).generations)
+        jobs.wait(start_run(store(load_pack(folder)), sent=sent).generations)
 
 
 @transaction.atomic

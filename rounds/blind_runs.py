@@ -65,7 +65,7 @@ def start_blind(
     """As `start_run`, but blind. Until its choice is made, the same request gives the same run."""
     systems = [*(sent or ()), *(systems_of(version, models) if models or not sent else ())]
     holder = partial(_blind_run, lettered(systems))
-    return start_run([version], models, n, sent=sent, by=by, holder=holder, **options)
+    return start_run(version, models, n, sent=sent, by=by, holder=holder, **options)
 
 
 def lettered(systems: Sequence[str]) -> dict[str, str]:

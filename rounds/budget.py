@@ -9,6 +9,7 @@ from dataclasses import replace
 from time import sleep
 
 from django.db import transaction
+from django.db.models.functions import Now
 
 from assay_site.jobs import Lease
 from rounds import calls
@@ -31,6 +32,8 @@ class Budget:
     def __init__(self, attempt: Attempt, lease: Lease) -> None:
         self.attempt, self.lease = attempt, lease
         self.payer = SuiteJob.objects.filter(pk=attempt.paid_by_id or 0)
+        if attempt.set_aside:  # A crash left it.
+            lease.update(set_aside=0)
 
     def spend(self, request: Request, size: int, ask: Callable[[Request], Reply]) -> Reply:
         """`ask(request)`, once the cap has room for it. `size` is its prompt's, in bytes.
@@ -62,7 +65,9 @@ class Budget:
     def _set_aside(self, prompt: int, wanted: int) -> int | None:
         """The output tokens that the call may use, or None until calls in flight have ended."""
         job = self.payer.select_for_update(no_key=True).get()
-        others = job.attempts.filter(state=Attempt.State.RUNNING, set_aside__gt=0)
+        others = job.attempts.filter(
+            state=Attempt.State.RUNNING, lease_expires__gte=Now(), set_aside__gt=0
+        )
         flying = list(others.exclude(pk=self.attempt.pk).values_list("model", "set_aside"))
         models = [self.attempt.model, *(model for model, _ in flying)]
         held, price = prompt + sum(n for _, n in flying), sum(job.dearest.get(m, 0) for m in models)

@@ -120,7 +120,7 @@ def reopen(
     round_.save()
     blank = dict.fromkeys(["outcome", "stop", "provider_error", "check_error"], "")
     round_.attempts.unjudged().update(
-        artefact=None, check_result=None, seconds=None, turns=0, **blank
+        artefact=None, check_result=None, seconds=None, turns=0, paid_by=None, **blank
     )
     for attempt in left:
         jobs.resume(attempt)

@@ -35,7 +35,7 @@ REMARKS = {
 
 
 def start_run(
-    versions: Sequence[PackVersion],
+    version: PackVersion,
     models: Systems = None,
     n: int | None = None,
     *,
@@ -55,7 +55,6 @@ def start_run(
     is `fresh`. `max_tokens` replaces the pack's ceiling on one reply. `holder` takes the place of
     `run_of`. For several packs, a code pack or a race, see `suite_runs`.
     """
-    (version,) = versions
     require_gradable(version)
     cases = kind_named(version.kind).cases(version)
     only, asks = chosen(cases, (), limit), bool(models) or not sent

@@ -171,6 +171,7 @@ class _Driver:
         flying = self.unfinished.count()
         self._tell(flying)
         while cells and (not flying or self._has_room_beside(flying, cells[0][0].version)):
+            cells[0][0].version.load()  # Unpacked before the database is locked.
             with self.lease.write():
                 if attempt := self._take_up(*cells[0]):
                     self.attempts[cells[0]], self.begun = attempt.pk, self.begun + 1
@@ -210,7 +211,7 @@ class _Driver:
         elif attempt.has_ended and not attempt.is_judged and self._may_pay():
             with suppress(InputError):  # It stays among those that did not count.
                 reruns.reopen(attempt.round, self.run.started_by or None)
-                attempt.round.attempts.update(paid_by=self.job, set_aside=0)
+                attempt.round.attempts.update(paid_by=self.job)
         self._hold(attempt.round)
         return attempt
 

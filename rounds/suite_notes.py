@@ -41,6 +41,9 @@ def notes(run: Run) -> Iterator[str]:
         more = f", and {len(dated) - MOST_DATES:,} older" * (len(dated) > MOST_DATES)
         listed = ", ".join(dated[:MOST_DATES]) + more
         yield f"A model may have seen a fix that is older than it is. The dates: {listed}."
+    if written := [row["brief_by"] for row in rows if "brief_by" in row]:
+        writers = ", ".join(sorted(set(written)))
+        yield f"{count(len(written), 'brief was,briefs were')} written by a model: {writers}."
     yield from race_notes(run)
 
 
@@ -54,6 +57,8 @@ def race_notes(run: Run) -> Iterator[str]:
             f"The race dropped {system} after {after}, as clearly worse than {rival}. "
             "Its score rests on what it tried."
         )
-    if suite["terms"]["race"]:
+    if suite["terms"]["race"] and not suite["dropped"]:
+        yield "The race found no system clearly worse, so it saved nothing."
+    elif suite["terms"]["race"]:
         saved, whole = suite["saved"], run.size
         yield f"The race saved {saved:,} of {count(whole, noun)} ({saved / whole:.0%})."

@@ -56,16 +56,15 @@ def start_suite(
     The same request again gives the same run, resumed with `cap` if it fell short. Any other makes
     only the attempts that no earlier run has. A suite with a name is stored under it.
     """
-    with transaction.atomic():
-        run = start_on(suite, models, terms or Terms(), cap or Cap(), by, _stored(suite))
-        if run.job.suite:
-            names = [*(version.name for version in suite.versions), *suite.flagged]
-            run.job.suite.packs.set(StoredPack.objects.filter(name__in=names))
+    run = start_on(suite, models, terms or Terms(), cap or Cap(), by)
+    if stored := run.job.suite:
+        names = [*(version.name for version in suite.versions), *suite.flagged]
+        stored.packs.set(StoredPack.objects.filter(name__in=names))
     return run
 
 
 def add_models(run: Run, models: str, cap: Cap, by: object = None) -> Run:
-    """A run of the same tasks on the same terms, with `models` too. Only those are paid for."""
+    """A run of the same tasks on the same terms, with `models` too. Nothing is paid for twice."""
     if run.is_blind:
         raise InputError("A new letter would give its model away. Make the choice first.")
     if run.suite["terms"]["fresh"]:
@@ -74,21 +73,19 @@ def add_models(run: Run, models: str, cap: Cap, by: object = None) -> Run:
         raise InputError("Name a model to add.")
     suite = Suite(run.suite["name"], run.versions, run.suite["flagged"])
     terms = replace(Terms(**run.suite["terms"]), blind=False)
-    return start_on(suite, [*run.suite["models"], *added], terms, cap, by, run.job.suite)
+    return start_on(suite, [*run.suite["models"], *added], terms, cap, by)
 
 
-@transaction.atomic
 def start_on(
     suite: Suite,
     models: Systems,
     terms: Terms,
     cap: Cap,
     by: object,
-    stored: StoredSuite | None,
     *,
     for_monitor: bool = False,
 ) -> Run:
-    """As `start_suite`, for a run of `stored` that leaves its list of packs as it is."""
+    """As `start_suite`, but a stored suite's list of packs stays as it is."""
     entered = {str(each): each for v in suite.versions for each in entrants(v, models)}
     tasks = [_task(version, sorted(entered), terms) for version in suite.versions]
     systems = sorted({system for task in tasks for system in task["systems"]})
@@ -104,24 +101,27 @@ def start_on(
     decided = Run.objects.filter(suite__request=request).exclude(revealed_at=None).count()
     facts: dict[str, Any] = {"tasks": tasks, "systems": systems, "flagged": suite.flagged}
     mark_interrupted()
-    run, is_new = Run.objects.get_or_create(
-        plan=uuid4().hex if terms.fresh else digest([request, decided]),
-        defaults={
-            "suite": record | facts | {"request": request, "dropped": {}, "saved": 0},
-            "labels": blind_runs.lettered(systems) if terms.blind else {},
-            "started_by": str(by or ""),
-        },
-    )
-    if not (terms.fresh or terms.blind):
-        runs.refuse_to_unblind(run, [version.pack_id for version in suite.versions], entered)
-    if is_new:
-        job = SuiteJob(run=run, suite=stored, simulated=simulated, for_monitor=for_monitor)
-        job.max_tokens, job.max_cost = cap.tokens, cap.cost
-        jobs.submit(job)
-    else:
-        if run.suite["flagged"] != suite.flagged:
-            run.record(flagged=suite.flagged)
-        resume(run.job, cap)
+    with transaction.atomic():
+        run, is_new = Run.objects.get_or_create(
+            plan=uuid4().hex if terms.fresh else digest([request, decided]),
+            defaults={
+                "suite": record | facts | {"request": request, "dropped": {}, "saved": 0},
+                "labels": blind_runs.lettered(systems) if terms.blind else {},
+                "started_by": str(by or ""),
+            },
+        )
+        if not (terms.fresh or terms.blind):
+            runs.refuse_to_unblind(run, [version.pack_id for version in suite.versions], entered)
+        if is_new:
+            job = SuiteJob(
+                run=run, suite=_stored(suite), simulated=simulated, for_monitor=for_monitor
+            )
+            job.max_tokens, job.max_cost = cap.tokens, cap.cost
+            jobs.submit(job)
+        else:
+            if run.suite["flagged"] != suite.flagged:
+                run.record(flagged=suite.flagged)
+            resume(run.job, cap)
     return run
 
 
@@ -139,7 +139,7 @@ def _task(version: PackVersion, models: list[str], terms: Terms) -> dict[str, An
         "hash": version.hash,
         "cases": len(chosen(cases, (), terms.limit) or cases.numbers()),
         "systems": models if kind.in_workspace else runs.systems_of(version, models),
-        **{key: str(history[key]) for key in ("commit", "date") if key in history},
+        **{key: str(history[key]) for key in ("commit", "date", "brief_by") if key in history},
     }
 
 

@@ -24,6 +24,7 @@ from packs.models import StoredPack
 from packs.search import packs_in
 from packs.store import named, resolve
 from rating.documentation.frozen import thaw as thaw_gate
+from rounds.models import StoredSuite
 
 M = TypeVar("M", bound=Model)
 
@@ -99,10 +100,6 @@ def catch_up(folder: Path, monitor: Monitor) -> None:
 @transaction.atomic
 def dump(monitor: Monitor) -> dict[str, Any]:
     """Plain JSON. It holds no key and no destination."""
-    if monitor.suite_id:
-        raise InputError(
-            f"{monitor} watches a suite, so it runs on this site and cannot be frozen."
-        )
     history.lock(monitor)
     series = list(monitor.series.order_by("pk"))
     frozen = {
@@ -119,6 +116,9 @@ def dump(monitor: Monitor) -> dict[str, Any]:
         "alerts": [_without_links(_fields(alert)) for alert in monitor.alerts.order_by("pk")],
         "resets": [_fields(reset) for reset in monitor.resets.order_by("pk")],
     }
+    if monitor.suite:
+        packs = sorted(monitor.suite.packs.values_list("name", flat=True))
+        frozen["suite"] = {"name": monitor.suite.name, "packs": packs}
     return json.loads(rows.to_json(frozen))
 
 
@@ -178,6 +178,10 @@ def _thaw(frozen: Any, folder: Path) -> Monitor:
     home = _pack_folder(own.get("pack"), folder.resolve().parent) if isinstance(own, dict) else None
     if home:
         resolve(home)
+    with suppress(*DAMAGE):  # Only a suite's monitor has these, and `restore` refuses bad ones.
+        for name in frozen["suite"]["packs"]:
+            if own_folder := _pack_folder(name, folder.resolve().parent):
+                resolve(own_folder)
     known = Monitor.objects.count()
     monitor = restore(frozen)
     if monitor.kind == Monitor.Kind.DOCUMENTATION and Monitor.objects.count() > known:
@@ -197,7 +201,11 @@ def _pack_folder(name: object, root: Path) -> Path | None:
 def _restore(frozen: Mapping[str, Any]) -> Monitor:
     pack = frozen["monitor"]["pack"]
     monitor = _row(Monitor, frozen["monitor"], pack=named(pack).pack if pack else None)
-    if monitor.runs_itself and not (monitor.pack and monitor.version.kind == monitor.kind):
+    if monitor.kind == Monitor.Kind.SUITE:
+        monitor.suite, is_new = StoredSuite.objects.get_or_create(name=frozen["suite"]["name"])
+        if is_new:
+            monitor.suite.packs.set(named(name).pack for name in frozen["suite"]["packs"])
+    elif monitor.runs_itself and not (monitor.pack and monitor.version.kind == monitor.kind):
         raise InputError(f"{monitor} needs a {monitor.get_kind_display().lower()}, and has none.")
     monitor.expect_next_run()
     monitor.save()

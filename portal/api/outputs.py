@@ -51,5 +51,5 @@ def add_outputs(request: Any, pack: str, body: Outputs) -> Json:
         raise InputError(f'outputs, record {lacking[0]}: it has no "output".')
     version = named(pack)
     sent = outputs_in(read_table(json.dumps(body.outputs).encode(), "outputs.json"), version)
-    run = start_run([version], sent=sent, by=request.auth)
+    run = start_run(version, sent=sent, by=request.auth)
     return {"run": str(run.pk), "url": link_to(run.get_absolute_url()), "systems": sorted(sent)}

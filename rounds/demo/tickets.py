@@ -18,7 +18,7 @@ CLUES = re.compile(
 
 def populate(by: str) -> Run:
     """The same request gives the same run, so a second demo adds nothing."""
-    run = start_run([named(PACK)], SORTERS, by=by)
+    run = start_run(named(PACK), SORTERS, by=by)
     jobs.wait(run.generations)
     return run
 

@@ -67,7 +67,7 @@ class RunForm(CapForm):
         if action == "blind":
             return start_blind(version, data["models"], data["n"], **options)  # type: ignore[arg-type]
         limit = TRIAL if action == "try" else None
-        return start_run([version], data["models"], data["n"], limit=limit, **options)  # type: ignore[arg-type]
+        return start_run(version, data["models"], data["n"], limit=limit, **options)  # type: ignore[arg-type]
 
 
 @requires(Role.MAINTAINER)
@@ -106,7 +106,7 @@ def run_all(request: HttpRequest, run_id: UUID) -> HttpResponse:
     options = {"cap": Cap(job.max_tokens, job.max_cost), "max_tokens": job.round.max_tokens}
     with input_errors.as_message(request):
         refuse_retired(job.round.pack.name)
-        run = start_run([job.round.version], job.writers, job.repeats, by=request.user, **options)  # type: ignore[arg-type]
+        run = start_run(job.round.version, job.writers, job.repeats, by=request.user, **options)  # type: ignore[arg-type]
     return redirect(run)
 
 

@@ -73,8 +73,8 @@ def _about(run: Run) -> dict[str, Any]:
 
 
 def _progress(run: Run, batches: list[Generation]) -> dict[str, Any]:
+    done = sum(job.progress_done for job in batches)
     if not run.suite:
-        done = sum(job.progress_done for job in batches)
         return {"done": done, "doing": "Answering" if done < run.size else "Grading"}
     job = run.job
     doing = "Running" if job.progress_total else "Validating the packs"
@@ -82,7 +82,9 @@ def _progress(run: Run, batches: list[Generation]) -> dict[str, Any]:
         doing = "Waiting for a worker"
     elif job.error or job.has_ended:
         doing = "Stopping"
-    return {"done": job.progress_done, "size": job.progress_total or run.size, "doing": doing}
+    done += Attempt.objects.filter(round__runs=run, state=Attempt.State.DONE).count()
+    size = job.progress_total or run.size
+    return {"done": min(done, size), "size": size, "doing": doing}
 
 
 def _board_page(request: HttpRequest, run: Run, board: dict[str, Any]) -> Page:

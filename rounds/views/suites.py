@@ -18,7 +18,6 @@ from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
-from packs import briefs
 from packs.archive import MAX_ZIP_BYTES
 from packs.kinds import kind_named, kind_names
 from packs.loader import packs_of_upload
@@ -141,10 +140,12 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         context["suite"] = suite = stored.load()
     except InputError as error:
         context["problem"], suite = str(error), None
+    last = stored.jobs.asked_for().first()
+    dates = {task["pack"]: task.get("date") for task in last.run.suite["tasks"]} if last else {}
     context["tasks"] = [
         {
             "pack": pack,
-            "history": briefs.history_of(pack.current.load()) if pack.current else {},
+            "date": dates.get(pack.name),
             "flags": suite.flagged.get(pack.name) if suite else None,
         }
         for pack in stored.packs.select_related("current").order_by("name")

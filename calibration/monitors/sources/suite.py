@@ -42,7 +42,7 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
         suite, terms = _watched(monitor), Terms(monitor.sample, fresh=True)
         cap, by = Cap(monitor.max_tokens, monitor.max_cost), f"the monitor {monitor}"
         with lease.write():
-            own = start_on(suite, monitor.subjects, terms, cap, by, monitor.suite, for_monitor=True)
+            own = start_on(suite, monitor.subjects, terms, cap, by, for_monitor=True)
             stamps = setup(monitor) | {PACK_VERSION: suite.version}
             work = {"job": own.job.pk, "models": monitor.subjects, "stamps": stamps}
             lease.update(work=work)

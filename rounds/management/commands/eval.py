@@ -103,7 +103,7 @@ class Command(AssayCommand):
             terms = Terms(n, race=options.race, blind=options.blind, **how)
             run = start_suite(suite, options.models, terms, cap=cap)
         else:
-            run = runs.start_run(versions, options.models, options.n, cap=cap, sent=sent, **how)
+            run = runs.start_run(version, options.models, options.n, cap=cap, sent=sent, **how)
         self.note(f"Working on {run}.")
         return run
 

@@ -49,7 +49,7 @@ def ended(client, response):
 
 
 def finished(pack, models=BOTH):
-    run = start_run([resolve(pack)], models)
+    run = start_run(resolve(pack), models)
     jobs.wait(run.generations)
     return run
 

@@ -10,11 +10,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from assay_site import jobs
 from calibration.models import Monitor, MonitorRun
-from calibration.monitors import scheduler
+from calibration.monitors import frozen, scheduler
 from calibration.report import document, report_data
 from packs.models import StoredPack
 from packs.suites import suite_of
-from rounds.models import Attempt, Run, SuiteJob
+from rounds.models import Attempt, Run, StoredSuite, SuiteJob
 from rounds.suite_runs import start_suite
 from tests.environment import eventually
 from tests.forms import form_with
@@ -92,7 +92,7 @@ def test_a_stopped_run_keeps_its_replies_and_resumes(background_jobs, maintainer
     assert (Attempt.objects.judged().count(), asked.count(0)) == (2, 2)
 
 
-def test_a_suite_is_reported_and_monitored(background_jobs, maintainer, suite, models):
+def test_a_suite_is_reported_and_monitored(background_jobs, maintainer, suite, models, tmp_path):
     models["mute"] = lambda asked: "No."
     run = start_suite(suite_of([suite]), "openai:chatterbox,openai:mute")
     page = finished(maintainer, run.get_absolute_url())
@@ -112,3 +112,9 @@ def test_a_suite_is_reported_and_monitored(background_jobs, maintainer, suite, m
     assert (section["stamps"]["run"], len(report["monitors"])) == (str(run.pk), 1)
     assert section["sentence"] in page.text.replace("&#x27;", "'")
     assert "Every system failed a and b." in document.body(report, run.created.date())
+
+    frozen.write(tmp_path / "assay-frozen")
+    monitor.delete()
+    StoredSuite.objects.update(name="another")
+    (thawed,) = frozen.read(tmp_path / "assay-frozen")
+    assert (thawed.suite.load().version, thawed.runs.count()) == (run.suite["version"], 1)
