@@ -80,6 +80,12 @@ def lettered(systems: Sequence[str]) -> dict[str, str]:
 
 
 def _blind_run(labels: dict[str, str], rounds: Sequence[Round], by: object) -> Run:
+    filling = Run.objects.filter(rounds__in=rounds, rounds__status=Round.Status.RUNNING)
+    if shown := filling.exclude(pk__in=Run.objects.blind()).first():
+        raise InputError(
+            f"{str(shown).capitalize()} asks the same, and shows its answers by name as they come. "
+            "Go on with that run, or name other models."
+        )
     decided = rounds[0].runs.exclude(revealed_at=None).count()
     run, is_new = Run.objects.get_or_create(
         plan=digest(["blind", decided, sorted(str(round_.pk) for round_ in rounds)]),

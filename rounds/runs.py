@@ -75,7 +75,10 @@ def start_run(
 def refuse_to_unblind(run: Run, packs: Sequence[int], models: Iterable[str]) -> None:
     """Raise `InputError` if `run` would show by name what another run still shows by letter."""
     wanted = set(models)
-    for other in Run.objects.blind().exclude(pk=run.pk):
+    others = Run.objects.blind().exclude(pk=run.pk)
+    if run.has_ended and not run.problems and run.rounds.exists():  # It shows nothing new.
+        others = others.filter(created__lte=run.created)
+    for other in others:
         if wanted & models_in(other) and any(v.pack_id in packs for v in other.versions):
             raise InputError(
                 f"{str(other).capitalize()} is still blind, and this would give its names away. "

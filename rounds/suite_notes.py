@@ -60,5 +60,6 @@ def race_notes(run: Run) -> Iterator[str]:
     if suite["terms"]["race"] and not suite["dropped"]:
         yield "The race found no system clearly worse, so it saved nothing."
     elif suite["terms"]["race"]:
+        yield "The comparison takes its gaps at their worst, so may leave open what a race settled."
         saved, whole = suite["saved"], run.size
         yield f"The race saved {saved:,} of {count(whole, noun)} ({saved / whole:.0%})."

@@ -126,6 +126,7 @@ def outputs(request: HttpRequest, run_id: UUID) -> HttpResponse:
         cases = kind_named(version.kind).cases(version, first.generation.corpus)
         context |= {"asked": cases.asked(first.number), "expected": cases.expected(first.number)}
     context["case"] = first.name if isinstance(first, Document) else first.round.pack.name
+    context["is_attempt"] = isinstance(first, Attempt)
     context["names"] = [side[0].system for side in (left, right) if side]
     return render(request, "rounds/runs/outputs.html", context)
 

@@ -60,3 +60,12 @@ def test_a_blind_datasets_answers_are_not_shown_by_another_run(assay, sums, agai
     assert (refused.status, Run.objects.count(), "still blind" in refused.err) == (2, 1, True)
     assay("choose", blind, "none")
     assert assay(*command).status == 0
+
+
+def test_a_blind_run_does_not_fill_one_that_shows_names(assay, sums):
+    models = ("--models", "openai:right,openai:small")
+    assert assay("eval", sums(), *models, "--max-cost", "0.03").status == 1
+    assert "shows its answers by name" in assay("run", sums(), *models).err
+    assert assay("eval", sums(), *models).status == 0
+    assert assay("run", sums(), *models).status == 0
+    assert assay("eval", sums(), *models, "--json").json["calls"] == 0
