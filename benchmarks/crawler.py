@@ -1,18 +1,22 @@
 """Follow a site's links to find examples of each of its pages."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from bs4 import BeautifulSoup
-from django.urls import resolve
+from django.urls import Resolver404, resolve
 
 
 def kind_of(path: str) -> str:
     """The route's name, with the names of the query's parameters."""
     parts = urlsplit(path)
     names = sorted({name for name, _ in parse_qsl(parts.query)})
-    return " ".join([resolve(parts.path).view_name, *names])
+    try:
+        return " ".join([resolve(unquote(parts.path)).view_name, *names])
+    except Resolver404:
+        raise LookupError(f"A link leads to {path}, which is no page.") from None
 
 
 def crawl(
@@ -33,4 +37,4 @@ def crawl(
             links = (
                 urljoin(path, str(a["href"])).partition("#")[0] for a in page.select("main a[href]")
             )
-            waiting.extend(link for link in links if link.startswith("/"))
+            waiting.extend(link for link in links if re.match("/(?!static/)", link))

@@ -43,7 +43,8 @@ def site(home: Path, database: str) -> Callable[..., Any]:
 def compare(
     small: Callable[..., Any], large: Callable[..., Any], pages: list[list[str]], loads: int
 ) -> None:
-    rows, names = [], list(zip(small("own_names"), large("own_names"), strict=True))
+    rows: list[tuple[Any, ...]] = []
+    names = list(zip(small("own_names"), large("own_names"), strict=True))
     for kind, path in pages:
         sides = [(small, path), (large, reduce(lambda p, pair: p.replace(*pair), names, path))]
         queries = [side("settle", own) for side, own in sides]

@@ -5,7 +5,7 @@ import time
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from uuid import uuid4
 
 from django.conf import settings
@@ -30,6 +30,8 @@ from rounds.scoreboard.counter import by_model, conditions_of
 from rounds.scoreboard.tally import Tally
 
 STUDY, DATASET = "big", "sums"
+#: One answer may wait for another, as an audit's detail does for its calibration.
+MOST_JOBS = 4
 MANIFEST = f"""
 name = "{DATASET}"
 version = "1"
@@ -130,27 +132,25 @@ def _admin() -> Client:
     return client
 
 
-def _html(path: str) -> str:
-    """The page once its background work is done. A download is no page."""
+def _html(path: str, *, hurry: bool = False) -> str:
+    """The page once its background work is done. A download is no page.
+
+    In a `hurry`, only work that the page shows is waited for.
+    """
     with jobs.run_here():
-        _admin().get(path)
-        for model in job_models():
-            for waiting in model._base_manager.filter(claims.claimable()):  # Left for a server.
-                claims.claim_and_perform(model, waiting.pk)
-            jobs.wait(model._base_manager.filter(state__in=model.UNFINISHED))
-    response = _admin().get(path)
+        response = _admin().get(path)
+        for turn in range(MOST_JOBS):
+            if (hurry or turn) and b'class="job"' not in response.getvalue():
+                break
+            for model in job_models():
+                for left in model._base_manager.filter(claims.claimable()):  # Left for a server.
+                    claims.claim_and_perform(model, left.pk)
+                jobs.wait(model._base_manager.filter(state__in=model.UNFINISHED))
+            response = _admin().get(path)
     if response.status_code not in (200, 302):
         raise RuntimeError(f"{path} answered {response.status_code}.")
     is_page = response.status_code == 200 and "Content-Disposition" not in response
     return response.text if is_page else ""
-
-
-def _html_to_crawl(path: str) -> str:
-    """Most pages start no work, so that one load is enough."""
-    with jobs.run_here():
-        response = _admin().get(path)
-    is_page = response.status_code == 200 and "Content-Disposition" not in response
-    return response.text if is_page and 'class="job"' not in response.text else _html(path)
 
 
 def pages(each: int) -> list[tuple[str, str]]:
@@ -162,7 +162,7 @@ def pages(each: int) -> list[tuple[str, str]]:
     starts += [*(f"/{s}/" for s in sections), "/suites/", "/", "/team/people/", "/account/"]
     found: dict[str, str] = {}
     # Several of a kind, as only some rounds and studies lead to the rest.
-    for path, page in crawl(_html_to_crawl, starts, each=each):
+    for path, page in crawl(partial(_html, hurry=True), starts, each=each):
         if page.main:
             found.setdefault(kind_of(path), path)
     return list(found.items())
