@@ -61,6 +61,23 @@ def test_two_that_arrive_together_get_one_answer(transactional_db, new_token):
     assert ApiToken.objects.count() == LogEntry.objects.count() == 1
 
 
+def test_of_two_edits_that_arrive_together_one_is_saved(transactional_db, admin):
+    address = f"/team/people/{User.objects.create(username='ada').pk}/"
+    together, forms = threading.Barrier(2), [form_with(admin.get(address), "Save") for _ in "ab"]
+
+    def press(form, role):
+        form.client = Client()
+        form.client.cookies = deepcopy(admin.cookies)
+        together.wait(30)
+        try:
+            return form.press(role=role).status_code
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(press, forms, [Role.MAINTAINER, Role.ADMIN])) == [200, 302]
+
+
 def test_other_values_or_a_page_opened_again_make_another_submission(admin, new_token):
     assert secret_in(new_token.press(name="a")) != secret_in(new_token.press(name="b"))
     assert "already exists" in form_with(admin.get(TOKENS), "Make a token").press(name="a").text

@@ -171,7 +171,6 @@ def test_every_button_acts_once_asks_if_final_and_knows_what_it_replaces(site):
                         faults.append((name, str(fault).partition("\n")[0]))
                     transaction.set_rollback(True)
                 site.cookies = cookies
-    print(pressed)
     assert faults == []
     acted = {route for (route, _), has_acted in pressed.items() if has_acted}
     assert acted >= {"rounds:new", "rounds:abandon", "calibration:ledger", "site:tokens"}
