@@ -13,7 +13,6 @@ from django.db.models.functions import Now
 
 from assay_site.jobs import Lease
 from rounds import calls
-from rounds.batch.caps import spent_by
 from rounds.models import Attempt, Call, SuiteJob
 from rounds.providers import Reply, Request
 
@@ -47,7 +46,7 @@ class Budget:
             sleep(LOOK_SECONDS)
         if allowed < 1:
             raise CapReached
-        before, reply = spent_by(self.attempt), None
+        before, reply = Call.objects.of(self.attempt).spent(), None
         try:
             reply = ask(replace(request, max_tokens=allowed))
         finally:
@@ -86,7 +85,7 @@ class Budget:
     def _charge(self, before: tuple[int, float], prompt: int, reply: Reply | None) -> None:
         """Tries that failed may be billed too. What a provider does not report is estimated."""
         job = self.payer.select_for_update(no_key=True).get()
-        tokens, cost = spent_by(self.attempt)
+        tokens, cost = Call.objects.of(self.attempt).spent()
         guess = (reply.receipt.prompt_tokens or prompt) + reply.spent if reply else 0
         job.tokens += max(tokens - before[0], guess)
         job.cost += cost - before[1]

@@ -76,7 +76,7 @@ def refuse_to_unblind(run: Run, packs: Sequence[int], models: Iterable[str]) -> 
     """Raise `InputError` if `run` would show by name what another run still shows by letter."""
     wanted = set(models)
     others = Run.objects.blind().exclude(pk=run.pk)
-    if run.has_ended and not run.problems and run.rounds.exists():  # It shows nothing new.
+    if run.rounds.exists() and run.has_ended and not run.problems:  # It shows nothing new.
         others = others.filter(created__lte=run.created)
     for other in others:
         if wanted & models_in(other) and any(v.pack_id in packs for v in other.versions):

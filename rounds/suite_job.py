@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Avg, F, Max, QuerySet, Sum
+from django.db.models import Avg, F, Max, QuerySet
 from django.db.models.functions import Greatest
 
 from assay.errors import InputError
@@ -90,11 +90,12 @@ class _Driver:
         self.unfinished = self.own.filter(state__in=Attempt.UNFINISHED)
         self.attempts: dict[tuple[Step, str], object] = {}
         self.begun = self.saved = 0
+        self.told = (0, 0)
         self.problems: list[str] = []
 
     def steps(self) -> list[Step]:
         """Every task once before any twice, in an order that the names seed and no result sways."""
-        order = {}
+        order: dict[Step, tuple[int, str]] = {}
         for version, task in self.tasks.items():
             if version in self.datasets:
                 numbers = kind_named(version.kind).cases(version).numbers()[: task["cases"]]
@@ -113,7 +114,7 @@ class _Driver:
     def take(self, stage: Sequence[Step]) -> bool:
         """Have the systems that are left take these steps. False if it cannot go on."""
         cells: deque[tuple[Step, str]] = deque()
-        cases = defaultdict(list)
+        cases: dict[PackVersion, list[int]] = defaultdict(list)
         for step in stage:
             entered = self.tasks[step.version]["systems"]
             alive = [system for system in entered if system not in self.race.dropped]
@@ -164,7 +165,9 @@ class _Driver:
 
     def _tell(self, left: int) -> None:
         self.lease.end_if_stopping()
-        self.lease.progress(max(self.begun - left, 0), self.run.size - self.saved)
+        if (now := (max(self.begun - left, 0), self.run.size - self.saved)) != self.told:
+            self.lease.progress(*now)
+            self.told = now
 
     def _top_up(self, cells: deque[tuple[Step, str]]) -> int:
         """Begin what there is room for, and return the number of attempts under way."""
@@ -284,12 +287,7 @@ class _Driver:
     def _count_calls(self) -> float:
         """Enter plain calls on the bill, which their own jobs keep, and return the dearest."""
         funded = self.lease.row.values_list("funded", flat=True).first() or self.job.funded
-        spent = self.run.calls.filter(sent__gte=funded).aggregate(
-            tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),
-            dollars=Sum("cost", default=0.0),
-            dearest=Max("cost", default=0.0),
-        )
-        self.lease.row.update(
-            tokens=Greatest("tokens", spent["tokens"]), cost=Greatest("cost", spent["dollars"])
-        )
-        return spent["dearest"]
+        calls = self.run.calls.filter(sent__gte=funded)
+        tokens, cost = calls.spent()
+        self.lease.row.update(tokens=Greatest("tokens", tokens), cost=Greatest("cost", cost))
+        return calls.aggregate(dearest=Max("cost", default=0.0))["dearest"]

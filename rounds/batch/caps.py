@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 
 from django import forms
-from django.db.models import Sum
 
 from assay.errors import InputError
 from assay_site.models import Job
@@ -32,11 +31,7 @@ class Cap:
 
 def spent_by(job: Job) -> tuple[int, float]:
     """The tokens and dollars that count against its cap so far."""
-    spent = Call.objects.of(job).aggregate(
-        tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),
-        dollars=Sum("cost", default=0.0),
-    )
-    return spent["tokens"], spent["dollars"]
+    return Call.objects.of(job).spent()
 
 
 class CapForm(forms.Form):

@@ -37,7 +37,9 @@ def board(run: Run, *, all_cases: bool = False) -> Output:
     table = Table("Case", show_lines=True)
     for mark in found["marks"]:
         passed = f"\npassed {mark['passed']:,} of {mark['graded']:,}" * bool(mark["graded"])
-        table.add_column(mark["label"] + passed + "\ndropped" * mark["dropped"], overflow="fold")
+        table.add_column(
+            mark["label"] + passed + "\ndropped" * bool(mark["dropped"]), overflow="fold"
+        )
     for row in rows:
         case = [row.asked or row.name, *(f"Expected: {cell}" for cell in row.expected.values())]
         cells = (

@@ -2,6 +2,7 @@ from dataclasses import fields
 from typing import Any, Self
 
 from django.db import models
+from django.db.models import Sum
 from django.utils import timezone
 
 from assay_site.models import Job
@@ -44,6 +45,14 @@ class CallQuerySet(models.QuerySet["Call"]):
     def billed(self) -> Self:
         """Every call that was, or may have been, paid for."""
         return self.exclude(state=Call.State.REFUSED)
+
+    def spent(self) -> tuple[int, float]:
+        """The tokens, prompts included, and the dollars that were reported."""
+        spent = self.aggregate(
+            tokens=Sum("prompt_tokens", default=0) + Sum("output_tokens", default=0),
+            dollars=Sum("cost", default=0.0),
+        )
+        return spent["tokens"], spent["dollars"]
 
     def receipt(self) -> Receipt:
         """The sum. One call cut off in flight makes its cost unknown."""

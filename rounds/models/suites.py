@@ -24,10 +24,10 @@ class StoredSuite(models.Model):
 
     def load(self) -> Suite:
         """Its packs as they are now, less those retired. Raises `InputError` if none can be run."""
-        packs = self.packs.active().select_related("current__pack").order_by("name")  # type: ignore[attr-defined]
+        packs = self.packs.active().select_related("current__pack").order_by("name")
         if not packs:
             raise InputError(f"Every pack of {self} is retired. An admin can bring them back.")
-        return suite_from([pack.current for pack in packs], self.name)
+        return suite_from([pack.current for pack in packs if pack.current], self.name)
 
 
 class SuiteJobQuerySet(models.QuerySet["SuiteJob"]):

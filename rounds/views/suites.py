@@ -167,7 +167,10 @@ def new(request: HttpRequest) -> HttpResponse:
     models = defaults or SIMULATED_ROUND * (set(packs) <= set(builtin_names()))
     if last and last.suite:
         models, terms = list(map(unversioned, last.run.suite["models"])), last.run.suite["terms"]
-        initial |= {"packs": packs or list(last.suite.packs.all()), "n": terms["n"]}
+        initial |= {
+            "packs": packs or [pack.name for pack in last.suite.packs.all()],
+            "n": terms["n"],
+        }
         initial |= {"race": terms["race"]}
     form = SuiteForm(
         *((request.POST, request.FILES) if request.method == "POST" else ()),

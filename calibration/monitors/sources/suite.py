@@ -19,7 +19,7 @@ from rounds.systems import entrants
 
 def setup(monitor: Monitor) -> dict[str, str]:
     assert monitor.suite
-    hashes = monitor.suite.packs.active().values_list("current__hash", flat=True)  # type: ignore[attr-defined]
+    hashes = monitor.suite.packs.active().values_list("current__hash", flat=True)
     return {MODELS: ", ".join(monitor.subjects), PACK_VERSION: version_of(hashes)}
 
 
