@@ -41,7 +41,7 @@ class Faults:
         except InputError as error:
             self.errors.append(error)
 
-    def read(self, fallback: T, reader: Callable[..., T], *arguments: Any) -> T:
+    def read(self, fallback: Any, reader: Callable[..., T], *arguments: Any) -> T:
         """What `reader(*arguments)` returns, or `fallback` if it raised an `InputError`."""
         with self.noted():
             return reader(*arguments)

@@ -238,7 +238,7 @@ def as_far_as_described(
         entrypoint=entrypoint and posixpath.normpath(entrypoint.replace("\\", "/")),
         shape=read("", task.text, "shape") or read("", top.text, "shape"),
         budget=read(Budget(), manifest.read_budget, budget, Budget()),
-        tools=read(frozenset[str](), manifest.read_tools, task),
+        tools=read(frozenset(), manifest.read_tools, task),
         setup=read("", fixture.text, "setup"),
         check=manifest.read_check(check, faults),
         brief=read("", text_of, files, "brief.md", where, BRIEF) if "brief.md" in files else "",
