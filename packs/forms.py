@@ -163,8 +163,8 @@ class EditForm(forms.Form):
                 files[path] = File(text.encode(), files[path].mode)
             if self.cleaned_data.get(f"delete_{name}"):
                 del files[path]
-        if path := self.cleaned_data.get("new_path"):
-            files[path] = File(unix(self.cleaned_data["new_text"]).encode())
+        if added := self.cleaned_data.get("new_path"):
+            files[added] = File(unix(self.cleaned_data["new_text"]).encode())
         changed = self._changed_settings()
         if changed or files != self.pack.files:
             files["pack.toml"] = File(self._manifest(changed).encode())

@@ -11,7 +11,10 @@ from packs.models import PackVersion
 def controls_of(version: PackVersion) -> Controls:
     validation = version.latest_validation()
     if validation is None:
-        advice = f"{version} has not been validated. Run `assay validate {version.name}`."
+        advice = (
+            f"{version} has not been validated. Press Validate on its page, or run "
+            f"`assay validate {version.name}`."
+        )
         return Controls([Control("negative", Verdict.CANNOT_CHECK, advice)])
     negative = Control(
         "negative",

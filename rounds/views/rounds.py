@@ -21,7 +21,7 @@ from rounds import decision, reruns
 from rounds.demo import SIMULATED_ROUND
 from rounds.forms import FilterForm, StartForm, code_packs
 from rounds.models import Round
-from rounds.providers import default_models
+from rounds.providers.catalogue import default_names
 
 MOST_COUNTED = 99
 
@@ -48,21 +48,23 @@ def new(request: HttpRequest) -> HttpResponse:
     store_builtins()
     defaults = []
     with suppress(InputError):  # With no key, the page says how to add one.
-        defaults = default_models()
+        defaults = default_names()
     own = code_packs().exclude(name__in=builtin_names())
     if wanted := request.GET.get("pack", "").replace("\0", ""):
         own = own.filter(name=wanted)
         with input_errors.as_message(request, messages.WARNING):
             refuse_retired(wanted)
     version = find_version(wanted, asked) if (asked := request.GET.get("version")) else None
-    simulated = "simulated" in request.GET or not (defaults or own.exists())
+    is_live = defaults or own.exists() or "models" in request.GET
+    simulated = "simulated" in request.GET or not is_live
     offered = SIMULATED_ROUND if simulated else defaults
-    initial = {"models": "\n".join(map(str, offered))} | request.GET.dict()
+    initial = {"models": "\n".join(offered)} | request.GET.dict()
     data = request.POST if request.method == "POST" else None
     form = StartForm(data, initial=initial, simulated=simulated, version=version)
     if round_ := form.start(request.user):
         return redirect(round_)
-    return render(request, "rounds/new.html", {"form": form, "has_key": bool(defaults)})
+    lacks_key = not defaults and (simulated or form.is_bound or "models" not in request.GET)
+    return render(request, "rounds/new.html", {"form": form, "lacks_key": lacks_key})
 
 
 @requires(Role.MAINTAINER)

@@ -37,6 +37,8 @@ def test_the_form_offers_a_live_round_only_with_a_key(maintainer, monkeypatch):
     assert "simulated:careful" in maintainer.get("/rounds/new/").text
     monkeypatch.setenv("GEMINI_API_KEY", "abc")
     assert "gemini:gemini-flash" in maintainer.get("/rounds/new/").text
+    monkeypatch.setenv("ASSAY_MODELS", "codex+openai:gpt-5.4")
+    assert "codex+openai:gpt-5.4" in maintainer.get("/rounds/new/").text
 
 
 def test_no_simulated_model_is_offered_for_a_pack_of_ones_own(version, maintainer):
