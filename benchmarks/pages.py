@@ -16,7 +16,7 @@ from typing import Any
 
 import django
 
-#: Ratings, and both rounds and a dataset's cases.
+#: Ratings and rounds. A dataset's cases and a suite's runs grow with the rounds.
 SMALL = (10_000, 100)
 TARGET = 2
 TRIALS = 15

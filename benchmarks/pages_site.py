@@ -49,7 +49,8 @@ def command(*arguments: object) -> None:
 
 def grow(ratings: int, rounds: int) -> None:
     folder = settings.ASSAY_HOME
-    _run_dataset(cases=rounds)
+    # Even the small run is past the size that a page compares as it loads, as the study is.
+    _run_dataset(cases=2 * rounds)
     write_study(folder, ratings)
     command("import", STUDY, folder / "ratings.csv", "--items", folder / "items.csv")
     study = Study.objects.get(name=STUDY)
