@@ -4,12 +4,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from assay import hashes
 from assay.errors import InputError
 from assay_site import jobs
-from assay_site.comparison import Question, digest
+from assay_site.comparison import Question, digests
 from assay_site.jobs import cache
 from rounds.blind_runs import differences
 from rounds.models import Attempt, Document, Run, RunAnswer
@@ -72,7 +73,7 @@ def _work_out(run: Run, question: Question) -> dict[str, Any]:
     if all(value is None for value in results.value):
         return {"error": NO_GRADE, "notes": list(results.notes)}
     try:
-        return digest(compare(results, **question.options), question, list(_refs(run, results)))
+        return digests.answer(partial(compare, results), question, list(_refs(run, results)))
     except InputError as error:
         return {"error": str(error)}
 

@@ -197,6 +197,6 @@ def test_using_a_name_in_examples_never_clears_it(name, uses):
     ],
 )
 def test_a_name_that_the_document_places_outside_the_code_is_no_claim(honest, invented):
-    context = snippet_context(LATE_FEE, "python")
+    context = snippet_context(LATE_FEE)
     assert not unknown(honest, context)
     assert len(unknown(invented, context)) == 1
