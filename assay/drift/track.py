@@ -95,11 +95,15 @@ class Track:
                 "or more"
             )
         baseline = self.chart.baseline
-        self.shortfall = self.shortfall or left_out(run, baseline) or shrunk(run, baseline)
+        self.shortfall = self.shortfall or left_out(run, baseline)
+        short = shrunk(run, baseline)
+        if 2 * run.size <= smallest:  # A run that is less short passes nothing, but is no alarm.
+            self.shortfall = self.shortfall or short
+        is_whole = not (self.shortfall or short)
         chart = self._rescaled(self.chart, run)
-        point = chart.add(run, whole=not self.shortfall)
+        point = chart.add(run, whole=is_whole)
         self.untested = chart.unchecked.reason if chart.unchecked else ""
-        if self.shortfall and point.status not in (Status.WORSE, Status.UNCHECKED):
+        if not is_whole and point.status not in (Status.WORSE, Status.UNCHECKED):
             return replace(point, status=Status.INCOMPLETE)
         return point
 
@@ -167,8 +171,10 @@ class Track:
 
     def _doubt(self, chart: Chart) -> str:
         """Why staying within the limits is no sign that nothing is worse."""
-        usual = self.unscored.usual or 0
-        if usual > MOST or self.unscored.has_fallen(chart.recent[-1][0]):
+        usual, (latest, _) = self.unscored.usual or 0, chart.recent[-1]
+        if short := shrunk(latest, chart.baseline):
+            return f"{short[0].upper()}{short[1:]}."
+        if usual > MOST or self.unscored.has_fallen(latest):
             return (
                 f"Of the baseline's results, {usual:.0%} are unscored, so its level is not known. "
                 "Choose a baseline with more scores."
