@@ -96,7 +96,7 @@ class Ranking:
             return None
         judged = self.scope.judged(sheet, opinion.raters[0]) if opinion.kind == JUDGE else None
         if sheet.is_pair:
-            return judged and corrected_votes(self.scope, self.cases, judged)
+            return corrected_votes(self.scope, self.cases, judged) if judged else None
         return estimated(self.scope, sheet, judged) if judged or not opinion.raters else None
 
     @property

@@ -81,7 +81,8 @@ def test_a_large_studys_page_reads_no_item_or_rating(bench, viewer, run_jobs, mo
     ],
 )
 def test_a_wrong_address_is_answered_in_words(bench, viewer, query, words):
-    assert words in tab(viewer, bench, **query).select_one(".answer").text
+    where = "#margin-error" if "margin" in query else ".answer"
+    assert words in tab(viewer, bench, **query).select_one(where).text
 
 
 def test_a_study_with_nothing_to_compare_says_why(db, viewer):
