@@ -43,12 +43,12 @@ class Grade:
 def drafted(message: str, before: Tree, after: Tree, hidden: Tree) -> str:
     """A brief from a commit's message, with the new signatures that the `hidden` tests use."""
     used = _tokens(_new_tests(before, hidden), "name")
-    old = {found for path in _fixed(before, after) for found in _signatures(before, path)}
+    old = {_shape(s, path) for path in _fixed(before, after) for _, s in _signatures(before, path)}
     lines = [
         f"- `{signature}` in {path}"
         for path in _fixed(before, after)
         for name, signature in _signatures(after, path)
-        if name in used and (name, signature) not in old
+        if name in used and _shape(signature, path) not in old
     ]
     interface = [INTERFACE, "\n".join(dict.fromkeys(lines))] if lines else []
     return "\n\n".join([f"# {message}", *interface, CLOSING]) + "\n"
@@ -201,6 +201,11 @@ def _quoted(brief: str, before: Tree, fix: dict[str, str], fixture: str) -> Iter
             for code in (whole, *(span for span in spans if _squeezed(span) in _squeezed(line))):
                 if is_logic(code) and _squeezed(code) in said and _squeezed(code) not in known:
                     yield code
+
+
+def _shape(signature: str, path: str) -> str:
+    """What a caller must know. Outside Python a parameter's name is not that, and may be a hint."""
+    return signature if path.endswith(".py") else re.sub(r"([(,]\s*)\w+", r"\1_", signature)
 
 
 def _signatures(tree: Tree, path: str) -> list[tuple[str, str]]:

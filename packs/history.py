@@ -71,7 +71,8 @@ def message(repo: Path, sha: str) -> str:
         MERGE_TITLE.sub("", own),
         *(_message(repo, each) for each in merged_by(repo, sha)[:MOST_MERGED]),
     ]
-    return "\n\n".join(dict.fromkeys(s for s in said if s and not MERGE_TITLE.match(s))) or own
+    paragraphs = (p for s in said if not MERGE_TITLE.match(s) for p in s.split("\n\n") if p)
+    return "\n\n".join(dict.fromkeys(paragraphs)) or own
 
 
 def day(repo: Path, sha: str) -> str:

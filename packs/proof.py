@@ -97,7 +97,10 @@ def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, Run, 
     if not shows_fix(before) and (moved := with_data_as_fix(pack)) is not pack:
         pack, before = moved, run_on(moved, moved.fixture, sandbox)
     if not shows_fix(before):
-        raise PackError(unmet if own else "Its tests pass before the change too.")
+        skipped = [name for name, case in after.cases.items() if case.status == "skipped"]
+        unseen = [name for name in skipped if projects.comes_from(name, pack.hidden)]
+        more = f"\nThese are skipped here: {some(unseen)}" if unseen else ""
+        raise PackError(unmet if own else f"Its tests pass before the change too.{more}")
     return pack, after, before
 
 

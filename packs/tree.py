@@ -206,9 +206,9 @@ def tree_hash(tree: Tree) -> str:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """A private temporary folder for code that may leave anything in it."""
-    holder = tempfile.TemporaryDirectory(prefix="assay-", ignore_cleanup_errors=True)
+    holder = tempfile.TemporaryDirectory(prefix="assay-", dir=parent, ignore_cleanup_errors=True)
     try:
         yield Path(holder.name).resolve()
     finally:

@@ -178,9 +178,8 @@ def _as_json(encoder: json.JSONEncoder, value: Any) -> Any:
     raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
 
 
-def main() -> None:
-    """Run one of the pack's scripts, as the plan in the first argument says."""
-    plan = json.loads(sys.argv[1])
+def main(plan: dict[str, Any]) -> NoReturn:
+    """Run the pack's scripts, as the plan says, and end the process."""
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
     side = PackSide(plan)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

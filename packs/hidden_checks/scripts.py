@@ -1,14 +1,12 @@
 """A check.py pack: its scripts in one sandbox, the attempt's code in another."""
 
 import json
-import marshal
 import os
 import secrets
 import signal
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, lru_cache
-from importlib.util import MAGIC_NUMBER
+from functools import lru_cache
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -22,11 +20,12 @@ from packs.hidden_checks.results import (
     read_verdict,
     right_shape,
 )
+from packs.hidden_checks.script_sandbox import READY, script_sandbox
 from packs.hidden_checks.setup import Installed
 from packs.pack import SCRIPTS, Pack
 from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError, runtime
 from packs.sandbox.base import Running
-from packs.tree import File, Tree, nested, parents_of, scratch_folder, write_tree
+from packs.tree import Tree, parents_of, scratch_folder, write_tree
 
 # The limit is on processor time, so that a busy machine fails nobody. This bounds sleeping.
 WALL_FACTOR = 3
@@ -143,10 +142,25 @@ def _run(
     pack: Pack, tree: Tree, scripts: list[str], sandbox: Sandbox, installed: Installed
 ) -> list[Report]:
     """How each script ended. The list stops early if either process did."""
-    with scratch_folder() as root, ExitStack() as stack:
+    limits = Limits(
+        seconds=pack.check.seconds * WALL_FACTOR,
+        cpu_seconds=ceil(pack.check.seconds),
+        memory=pack.check.memory_mb * 2**20,
+        disk=pack.check.disk_mb * 2**20,
+        processes=64,
+    )
+    seconds = limits.seconds + GRACE_SECONDS
+    roomier = replace(limits, seconds=seconds, cpu_seconds=None, kept_output=2**26)
+    with ExitStack() as stack:
+        trusted = stack.enter_context(script_sandbox(pack, sandbox, installed, roomier))
+        root = stack.enter_context(scratch_folder(trusted.work))
         # The attempt cannot guess this name, so it cannot leave a link for a script to follow.
         secret = root / secrets.token_hex(16)
-        base = _lay_out(pack, tree, root, secret, installed)
+        _lay_out(pack, tree, root, secret)
+        base = Job([], root / "tree", root / "tmp", limits, [trusted.bridge], user=trusted.user)
+        base = installed.added_to(base)
+        # PYTHONPATH would put the attempt's files on the scripts' path before any guard is up.
+        env = {name: value for name, value in base.env.items() if name != "PYTHONPATH"}
         plan = {
             "tree": str(base.folder),
             "entrypoint": pack.entrypoint,
@@ -154,15 +168,13 @@ def _run(
         }
         with ExitStack() as ours:
             (asks, to_attempt), (answers, to_pack) = _pipe(ours), _pipe(ours)
-            attempt_job = _side(base, "attempt_side", plan | {"read": asks, "write": to_pack})
-            attempt = stack.enter_context(sandbox.start(attempt_job, (asks, to_pack)))
+            argv = trusted.argv("attempt_side", json.dumps(plan | {"read": asks, "write": to_pack}))
+            job = replace(base, argv=argv, env=env)
+            attempt = stack.enter_context(sandbox.start(job, (asks, to_pack)))
             plan |= _pack_plan(pack, scripts) | {"pack": str(secret), "scratch": str(base.scratch)}
-            job = _side(base, "pack_side", plan | {"read": answers, "write": to_attempt})
-            seconds = base.limits.seconds + GRACE_SECONDS
-            limits = replace(base.limits, seconds=seconds, cpu_seconds=None, kept_output=2**26)
-            job = replace(job, limits=limits, writable=[secret], mounts={})
-            running = stack.enter_context(sandbox.start(job, (answers, to_attempt)))
-        done = running.wait(beside=attempt)
+            environment = {"environment": runtime.environment(base.scratch) | env}
+            running = trusted.begin(plan | environment, (answers, to_attempt), root)
+        done = running.wait(beside=attempt, until=READY)
         # The same mistake must read the same, wherever each attempt happened to run.
         output = done.output.replace(f"{base.folder}/", "").replace(f"{secret}/", "")
         lines = [line for line in output.split("\n") if line.startswith('{"report": ')]
@@ -181,7 +193,7 @@ def _pipe(stack: ExitStack) -> tuple[int, int]:
     return ends
 
 
-def _lay_out(pack: Pack, tree: Tree, root: Path, secret: Path, installed: Installed) -> Job:
+def _lay_out(pack: Pack, tree: Tree, root: Path, secret: Path) -> None:
     text = b"".join(file.content for path, file in pack.files.items() if _is_script(path))
     unused = tuple(f"{name}/" for name in ("fixture", "reference") if name.encode() not in text)
     write_tree({p: f for p, f in pack.files.items() if not p.startswith(unused)}, secret)
@@ -190,18 +202,7 @@ def _lay_out(pack: Pack, tree: Tree, root: Path, secret: Path, installed: Instal
     beside = {path.split("/")[0] for path in pack.fixture} - {p.split("/")[0] for p in pack.files}
     for name in beside:
         (secret / name).symlink_to(folder / name)
-    write_tree(_bridge(), root / "runtime")
-    for path in (root / "runtime", root / "runtime/assay_bridge"):
-        path.chmod(0o755)
     (root / "tmp").mkdir()
-    limits = Limits(
-        seconds=pack.check.seconds * WALL_FACTOR,
-        cpu_seconds=ceil(pack.check.seconds),
-        memory=pack.check.memory_mb * 2**20,
-        disk=pack.check.disk_mb * 2**20,
-        processes=64,
-    )
-    return installed.added_to(Job([], folder, root / "tmp", limits, readable=[root / "runtime"]))
 
 
 def _is_script(path: str) -> bool:
@@ -218,26 +219,6 @@ def _pack_plan(pack: Pack, scripts: list[str]) -> dict[str, Any]:
         "modules": sorted(modules - {path.removesuffix(".py") for path in own}),
         "mentions": [w for w in COSTLY if any(w.encode() in f.content for f in own.values())],
     }
-
-
-def _side(base: Job, module: str, plan: dict[str, Any]) -> Job:
-    start = (
-        f"import sys; sys.path.append({str(base.readable[0])!r}); "
-        f"from assay_bridge.{module} import main; main()"
-    )
-    argv = [runtime.interpreter(), "-S", "-P", "-c", start, json.dumps(plan)]
-    # PYTHONPATH would put the attempt's files on the scripts' path before any guard is up.
-    return replace(base, argv=argv, env={k: v for k, v in base.env.items() if k != "PYTHONPATH"})
-
-
-@cache
-def _bridge() -> Tree:
-    """`packs.check_bridge`, compiled once here and not in every sandbox."""
-    compiled = {}
-    for path in (Path(__file__).parent.parent / "check_bridge").glob("*.py"):
-        code = compile(path.read_bytes(), f"<assay {path.stem}>", "exec", optimize=2)
-        compiled[f"{path.stem}.pyc"] = File(MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
-    return nested(compiled, "assay_bridge")
 
 
 def _why_lost(reason: str, running: Running, pack: Pack) -> str:
@@ -260,4 +241,5 @@ def _why_lost(reason: str, running: Running, pack: Pack) -> str:
 def _why_stopped(done: Completed) -> str:
     if done.breach:
         return f"it went past the limit on {done.breach} by itself, not waiting for the attempt"
-    return f"it ended with status {done.status} before it was done. {done.output[-500:].strip()}"
+    said = done.output[-500:].removesuffix(READY.decode()).strip()
+    return f"it ended with status {done.status} before it was done. {said}"

@@ -89,12 +89,19 @@ class Running:
         self.process, self.pipe, self.limits = process, pipe, job.limits
         self.folders = job.own_folders
         self.breach: Breach | None = None
+        self.renew()
+
+    def renew(self) -> None:
+        """Count time and output from now, for a job that does one piece of work after another."""
         self.head, self.tail, self.size = b"", b"", 0
-        self.deadline = time.monotonic() + job.limits.seconds
+        self.deadline = time.monotonic() + self.limits.seconds
         self.next_look = self.next_count = time.monotonic() + TICK_SECONDS
 
-    def wait(self, beside: "Running | None" = None) -> Completed:
-        """Wait for the end, enforcing this job's limits and those of a job `beside` it."""
+    def wait(self, beside: "Running | None" = None, until: bytes = b"") -> Completed:
+        """Wait for the end, enforcing this job's limits and those of a job `beside` it.
+
+        With `until`, it is enough that the job has printed that byte last.
+        """
         poller = select.poll()
         poller.register(self.pipe, select.POLLIN)
         is_open = True
@@ -104,6 +111,8 @@ class Running:
                     self.process.wait(TICK_SECONDS)
             elif poller.poll(TICK_SECONDS * 1000):
                 is_open = self._read()
+                if until and (self.tail or self.head).endswith(until):
+                    break
             self.enforce()
             if beside:
                 beside.enforce()
@@ -155,7 +164,7 @@ class Running:
         cut = self.size - len(self.head) - len(self.tail)
         gap = f"\n[{cut:,} bytes left out]\n".encode() if cut else b""
         output = (self.head + gap + self.tail).decode(errors="replace").replace("\0", "\ufffd")
-        code = self.process.returncode
+        code = self.process.returncode or 0
         status = None if self.breach else code if code >= 0 else 128 - code
         return Completed(status, output, bool(cut), self.breach)
 

@@ -7,11 +7,14 @@ import signal
 import traceback
 from collections.abc import Generator
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import pytest
 
-SECONDS = 0.2
+SLOW_SECONDS = 0.2
+# Later, so that a test can finish warming a cache, and the next is not slow for the same reason.
+STOP_SECONDS = 1.0
 WATCHED = set(Path(__file__).with_suffix(".txt").read_text().splitlines())
 slow: set[str] = set()
 
@@ -27,15 +30,16 @@ def pytest_runtest_call(item: Any) -> Generator[None, Any, None]:
     def stop(_: int, frame: Any) -> None:
         running = (each.f_code.co_name for each, _ in traceback.walk_stack(frame))
         if test.rpartition("::")[2] in running:
-            slow.add(test)
             raise Slow
 
     if test in WATCHED:
         signal.signal(signal.SIGPROF, stop)
-        signal.setitimer(signal.ITIMER_PROF, SECONDS, SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, STOP_SECONDS, SLOW_SECONDS)
+    began = process_time()
     outcome = yield
     signal.setitimer(signal.ITIMER_PROF, 0)
-    if test in slow:
+    if test in WATCHED and process_time() - began > SLOW_SECONDS:
+        slow.add(test)
         outcome.force_result(None)
 
 
