@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ INTERFACE = "The tests use this interface:"
 ACCEPT = "Mend brief.md, or accept it with `assay accept PACK` or on the pack's page."
 FEWEST_WORDS = 8
 LONGEST_EXAMPLE = 3
+TEST_NAME = re.compile(r"\b(?:def|func|fn) ([Tt]est\w{2,})")
 ASSERTION = re.compile(r"\b(assert|expect\(|t\.(is|equal|deepEqual)\()")
 TOKEN = (
     r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|%s'''
@@ -63,6 +65,7 @@ def grade(pack: Pack) -> Grade:
     words, said = set(re.findall(r"\w+", fixture)), set(re.findall(r"\w+", pack.brief))
     new_names = _tokens(tests, "name") - words
     named = [name for name in new_names & said if re.match(r"(?i)test.|.+tests?$", name)]
+    named += said & _added_tests(before, pack.hidden)
     named += [p for p in pack.hidden if p not in before and p.rpartition("/")[2] in pack.brief]
     names = (new_names & _tokens(fix, "name")) - said
     names = {name for name in names if not _is_tests_own(name, tests)}
@@ -139,6 +142,15 @@ def _new_tests(before: Tree, hidden: Tree) -> dict[str, str]:
     }
 
 
+def _added_tests(before: Tree, hidden: Tree) -> set[str]:
+    """The names of new tests, even where an older class has a test of the same name."""
+
+    def names(tree: Tree) -> Counter[str]:
+        return Counter(name for path in hidden for name in TEST_NAME.findall(_text(tree, path)))
+
+    return set(names(hidden) - names(before))
+
+
 def _tokens(sources: dict[str, str], kind: str) -> set[str]:
     """Each "name" or quoted "text" outside comments and docstrings."""
     return {
@@ -153,6 +165,7 @@ def _is_tests_own(name: str, tests: dict[str, str]) -> bool:
     """The tests bind it themselves, so it is chance that the fix has it too."""
     binds = (
         rf"(?m)^[ \t]*(\w+, *)*{name}(, *\w+)* *:?= |\b(def|class|as|for|let|var|const) {name}\b"
+        rf"|\bdef test\w*\([^)]*\b{name}\b"
     )
     return any(re.search(binds, source) for source in tests.values())
 

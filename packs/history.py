@@ -45,17 +45,26 @@ def objection(repo: Path, commit: Commit) -> str:
         return "It has no parent here, so nothing came before it."
     if commit.catches_up:
         return "It merges the main line into a branch."
-    listed = git.git(repo, "diff-tree", "-r", "-z", "--name-only", commit.parents[0], commit.sha)
-    paths = [os.fsdecode(path) for path in listed.split(b"\0")[:-1]]
+    paths = _changed(repo, commit.sha)
     if not any(map(projects.is_test, paths)):
         return "It changes no test."
-    if not any(projects.is_code(path) and not projects.is_test(path) for path in paths):
+    if not _has_code(paths):
         return "It changes no code but tests."
     if len(paths) > MOST_FILES:
         return f"It changes more than {MOST_FILES} files, which is too much for one task."
     if len(commit.parents) > 1 and _merges_several(repo, commit.sha):
         return "It merges several changes, which are tried one by one."
     return ""
+
+
+def _changed(repo: Path, sha: str) -> list[str]:
+    """The paths that differ from the commit's first parent."""
+    listed = git.git(repo, "diff-tree", "-r", "-z", "--name-only", f"{sha}^", sha)
+    return [os.fsdecode(path) for path in listed.split(b"\0")[:-1]]
+
+
+def _has_code(paths: list[str]) -> bool:
+    return any(projects.is_code(path) and not projects.is_test(path) for path in paths)
 
 
 def _merges_several(repo: Path, sha: str) -> bool:
@@ -65,12 +74,11 @@ def _merges_several(repo: Path, sha: str) -> bool:
 
 
 def message(repo: Path, sha: str) -> str:
-    """What the authors said of a change. For a merge, that includes the commits that it merged."""
+    """What the authors said of a change, and of each commit that it merged which changes code."""
     own = _message(repo, sha)
-    said = [
-        MERGE_TITLE.sub("", own),
-        *(_message(repo, each) for each in merged_by(repo, sha)[:MOST_MERGED]),
-    ]
+    merged = _lines(repo, "rev-list", "--reverse", "--min-parents=1", f"{sha}^..{sha}")[:-1]
+    fixes = (each for each in merged[:MOST_MERGED] if _has_code(_changed(repo, each)))
+    said = [MERGE_TITLE.sub("", own), *(_message(repo, each) for each in fixes)]
     paragraphs = (p for s in said if not MERGE_TITLE.match(s) for p in s.split("\n\n") if p)
     return "\n\n".join(dict.fromkeys(paragraphs)) or own
 

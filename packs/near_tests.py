@@ -18,7 +18,8 @@ from packs.tree import File, Tree
 
 MOST_NEIGHBOURS = 8
 STOPWATCH = Path(__file__).parent / "hidden_checks/probes/assay_stopwatch.py"
-HOLDS_TESTS = re.compile(r"(?m)^\s*(async )?def test|^func (Test|Example)|\b(it|test|describe)[(.]")
+PYTHON_TEST = re.compile(r"(?m)^[ \t]*(async )?def test")
+OTHER_TEST = re.compile(r"(?m)^func (Test|Example)|\b(it|test|describe)[(.]")
 NOT_RUN = re.compile(r"(^|/)(conftest|__init__)\.py$|(^|/)(testdata|fixtures)/")
 DEFINITION = re.compile(rf"{briefs.DEFINITION.pattern}|^[ \t]*(?:async )?def (\w+)")
 
@@ -66,7 +67,11 @@ def near_tests(pack: Pack) -> NearTests:
         for path, file in {**before, **pack.hidden}.items()
         if projects.is_test(path) and projects.is_code(path) and not NOT_RUN.search(path)
     }
-    tests = {path: text for path, text in tests.items() if HOLDS_TESTS.search(text)}
+    tests = {
+        p: t
+        for p, t in tests.items()
+        if (PYTHON_TEST if p.endswith(".py") else OTHER_TEST).search(t)
+    }
     if not (own := sorted(tests.keys() & pack.hidden.keys())):
         return NearTests(pack, [], {})
     fixed = [p for p in after if projects.is_code(p) and before.get(p) != after[p]]

@@ -114,8 +114,8 @@ def _is_early_mocha(runner: str, tree: Tree) -> bool:
 def setup_command(tree: Tree, command: str) -> str:
     """How to install what the project depends on. Empty if it names nothing."""
     if re.search(r"pytest|python", command):
-        runner = ["pytest"] if "pytest" in command else []
         wanted = _python_requirements(tree) + ["pytest-cov"] * _measures_coverage(tree)
+        runner = ["pytest"] if "pytest" in command and "pytest" not in wanted else []
         settings = _python_settings(tree) if "-e" in wanted else ""
         versions = [
             f"{v}=9999" for tool, v in VERSION_FROM_GIT.items() if re.search(tool, settings)

@@ -1,6 +1,7 @@
 """Get a job to whoever will run it: a Celery worker, or the command that made it."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -35,17 +36,22 @@ class LocalRunner:
         # Unlike a ThreadPoolExecutor's, these threads do not hold up an exit on Ctrl-C.
         self.pool = ThreadPool(settings.ASSAY_WORKERS)
         self.leases: set[Lease] = set()
+        self.unstarted: set[Lease] = set()
 
     def add(self, lease: Lease) -> None:
         self.leases.add(lease)
+        self.unstarted.add(lease)
         keeper.hold(lease)
         self.pool.apply_async(self._run, [lease], error_callback=partial(self._lost, lease))
 
     def _run(self, lease: Lease) -> None:
+        self.unstarted.discard(lease)
         try:
             claims.start(lease, lease.row.filter(state=Job.State.QUEUED))
         finally:
-            connection.close()
+            # SQLite reads the whole schema for each new connection, so one serves a queue of jobs.
+            if connection.vendor != "sqlite" or len(self.unstarted) < settings.ASSAY_WORKERS:
+                connection.close()
 
     def _lost(self, lease: Lease, error: BaseException) -> None:
         logger.error("%s %s could not start: %s", lease.model._meta.label, lease.pk, error)
@@ -207,7 +213,9 @@ def wait(rows: QuerySet[Any], progress: Callable[[int, int], None] | None = None
         if totals["unclaimed"] and LocalRunner.current:
             for job in rows.filter(claims.claimable()):
                 _queue(job, _row(job).filter(claims.claimable()))
-        if not (claims.inside_job() and _help_with(rows)):
+        if totals["left"] > settings.ASSAY_WORKERS and not claims.inside_job():
+            time.sleep(0.25)  # The end is not near, and counting at each job's end slows the rest.
+        elif not (claims.inside_job() and _help_with(rows)):
             with claims.ended:
                 claims.ended.wait(0.1)
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import builtins
 import io
-import json
 import os
 import sys
 
+from . import messages
 from .connection import Connection
 from .subclasses import make_subclass
 from .surroundings import Follower
@@ -101,7 +101,7 @@ def _start(module: str, name: str, args: Any, kwargs: Any) -> Any:
 
 def main() -> None:
     """Answer the script's requests from the attempt's process. The plan is the first argument."""
-    plan = json.loads(sys.argv[1])
+    plan = messages.loads(sys.argv[1])
     sys.argv[:] = [plan["entrypoint"]]
     sys.path[-1:] = plan["libraries"]
     vars(builtins).update(exit=sys.exit, quit=sys.exit)

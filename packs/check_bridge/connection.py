@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import builtins
-import json
 import sys
 from _thread import RLock
 from collections import UserList
 from collections.abc import Mapping, Set
-from enum import Enum
 from types import CoroutineType, GeneratorType
 
-from . import errors
+from . import errors, messages
 from .proxies import Mirror, Remote, Unsupported, describe, mirror
 from .shared_containers import Shared
-from .values import Codec
+from .values import Codec, loaded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -157,7 +155,7 @@ class Connection:
             sys.setrecursionlimit(limit)
 
     def _read(self, line: bytes) -> list[Any]:
-        kind, note, is_aside, *parts = json.loads(line)
+        kind, note, is_aside, *parts = messages.loads(line.decode())
         value = Codec(self, Shared() if is_aside else self.shared).unpack(*parts)
         if kind != "value" and not isinstance(value, tuple if kind == "ask" else Exception):
             raise TypeError("only an exception can be raised")
@@ -167,7 +165,7 @@ class Connection:
         shared, is_outermost = Shared() if is_aside else self.shared, self.depth == 1
         try:
             parts = Codec(self, shared).pack(value, is_outermost, is_outermost and kind != "ask")
-            return json.dumps([kind, note, is_aside, *parts])
+            return messages.dumps([kind, note, is_aside, *parts])
         except BaseException:
             for number in list(shared.containers):  # The two sides no longer agree on them.
                 shared.release(number)
@@ -217,7 +215,7 @@ class Connection:
             return ["not implemented"]
         if isinstance(value, type):
             return ["class", self._number(value)]
-        if isinstance(value, Enum):
+        if isinstance(value, loaded("enum", "Enum")):
             return ["member", *codec.encode_all([type(value), value.name, value.value])]
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return ["row", codec.encode(type(value)), codec.encode_all(value)]
@@ -264,7 +262,7 @@ class Connection:
     def _class(self, number: int) -> type:
         if number not in self.theirs:
             kind = self.theirs[number] = mirror(self.ask("describe", number), self)
-            if isinstance(kind, Mirror) or issubclass(kind, Enum):
+            if isinstance(kind, Mirror) or issubclass(kind, loaded("enum", "Enum")):
                 self.their_numbers[id(kind)] = number
         return self.theirs[number]
 

@@ -3,7 +3,6 @@
 No script runs in this process. It ends, and its sandbox with it, if a check leaves anything behind.
 """
 
-import gc
 import json
 import os
 import socket
@@ -21,7 +20,6 @@ def main() -> None:
     line = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, int(sys.argv[1]))
     line.settimeout(IDLE_SECONDS)
     compile("", "", "exec")  # The first use of the compiler is the slowest.
-    gc.freeze()
     at_first = _shared_files()
     while (request := socket.recv_fds(line, 4096, 2))[0]:
         path, pipes = request[:2]

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections import abc, namedtuple
-from enum import Enum, Flag
 from types import CodeType, FunctionType, MethodType
 
 from .subclasses import ask_for_subclass
-from .values import MUTABLE, is_plain_type
+from .values import MUTABLE, is_plain_type, loaded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -170,10 +169,14 @@ def _operator(name: str) -> Callable[..., Any]:
 def describe(kind: type, is_secret: bool) -> dict[str, Any]:
     """All that the other side needs to build a stand-in for this class."""
     description: dict[str, Any] = {"module": str(kind.__module__), "name": kind.__name__}
-    if issubclass(kind, Enum):
+    if issubclass(kind, loaded("enum", "Enum")):
         base = next((base for base in (str, int) if issubclass(kind, base)), None)
         members = [(name, member.value) for name, member in kind.__members__.items()]
-        return description | {"members": members, "base": base, "flag": issubclass(kind, Flag)}
+        return description | {
+            "members": members,
+            "base": base,
+            "flag": issubclass(kind, loaded("enum", "Flag")),
+        }
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return description | {"columns": kind._fields}
     defined = {name for base in kind.__mro__ for name, value in vars(base).items() if value}
@@ -293,6 +296,8 @@ def _from_original(peer: Connection) -> Callable[[Any, str], Any]:
 def _enumeration(description: dict[str, Any], peer: Connection) -> type:
     base = description["base"] if description["base"] in (str, int) else None
     members = [(name, value) for name, value in description["members"] if name[0] != "_"]
+    from enum import Enum, Flag
+
     make: Any = Flag if description["flag"] else Enum
     kind = make(description["name"], members, type=base)
     kind.__getattr__ = _from_original(peer)

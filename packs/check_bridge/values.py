@@ -71,6 +71,11 @@ BUILT: dict[tuple[str, str], Callable[[Any], list[Any]]] = {
 }
 
 
+def loaded(module: str, name: str) -> Any:
+    """A class for `isinstance`. Until its module is imported nothing is one, so none need be."""
+    return getattr(sys.modules.get(module), name, ())
+
+
 def is_plain_type(kind: type) -> bool:
     """Whether values of exactly this class cross as copies."""
     simple = (bool, int, float, str, bytes, object, type(None), *FROZEN.values())
@@ -142,7 +147,7 @@ class Codec:
         if is_array(value):
             return self._encode_container(value, (value.shape, value.dtype.str))
         for (module, name), parts in BUILT.items():
-            if isinstance(value, getattr(sys.modules.get(module), name, ())):
+            if isinstance(value, loaded(module, name)):
                 fold = getattr(value, "fold", 0)
                 return ["built", module, name, self.encode_all(parts(value)), fold]
         if isinstance(value, bytes):

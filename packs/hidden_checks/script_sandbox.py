@@ -60,8 +60,8 @@ class ScriptSandbox:
     def argv(self, module: str, argument: str) -> list[str]:
         """The command line that runs a module of the bridge."""
         start = (
-            f"import sys; sys.path.append({str(self.bridge)!r}); "
-            f"from assay_bridge.{module} import main; main()"
+            f"import gc, sys; gc.disable(); sys.path.append({str(self.bridge)!r}); "
+            f"from assay_bridge.{module} import main; gc.freeze(); gc.enable(); main()"
         )
         return [runtime.interpreter(), "-S", "-P", "-c", start, argument]
 

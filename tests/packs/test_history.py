@@ -11,7 +11,7 @@ from packs.near_tests import near_tests
 from packs.proof import proven
 from packs.sandbox import sandbox_named
 from packs.starters import Wishes, from_commit
-from tests.packs.making import RIGHT, WRONG, commit, git
+from tests.packs.making import RIGHT, WRONG, commit, git, tree
 
 pytestmark = pytest.mark.usefixtures("own_home")
 COMMAND = "python -m unittest discover -v -s tests"
@@ -126,6 +126,31 @@ def test_the_check_is_the_tests_near_the_fix_less_slow_unrelated_ones(repo, isol
     )
     passed = {name.rpartition("::test_")[2] for name in run.passed}
     assert passed == {"fresh", "old", "quick", "slow_and_near"}
+
+
+def test_a_tests_own_parameter_is_no_guess_and_a_reused_test_name_still_gives_it_away(repo):
+    old = (repo / "tests/test_old.py").read_text()
+    new = f"{old}class U:\n    def test_old(self, factor):\n        pass\n"
+    code = "def double(n):\n    factor = 2\n    return factor * n\n"
+    commit(repo, {"solution.py": code, "tests/test_old.py": new}, "Add U.test_old")
+    grade = briefs.grade(from_commit(Wishes("fix", repo), "HEAD"))
+    assert grade.flags == ("It names hidden tests: `test_old`.",)
+
+
+def test_a_merges_brief_says_each_thing_once_and_nothing_of_work_on_the_tests(repo):
+    git(repo, "checkout", "-qb", "side")
+    commit(repo, {"solution.py": RIGHT}, "Double it\n\nIt did not.")
+    commit(repo, case("two", True), "Add test_two")
+    git(repo, "checkout", "-q", "-")
+    git(repo, "merge", "--no-ff", "-m", "Merge pull request #1 from a/b\n\nDouble it", "side")
+    assert history.message(repo, "HEAD") == "Double it\n\nIt did not."
+
+
+def test_a_renamed_go_parameter_is_not_an_interface():
+    before = tree({"a.go": "func Comma(b int) string {"})
+    after = tree({"a.go": "func Comma(unchanged int) string {\nfunc Dot(n int) string {"})
+    brief = briefs.drafted("Mend", before, after, tree({"a_test.go": "Comma(1); Dot(1)"}))
+    assert ("func Dot(n int) string" in brief, "Comma" in brief) == (True, False)
 
 
 RAISES = "def double(n):\n    raise ValueError(f'{n} is far too large')\n"
