@@ -23,7 +23,7 @@ from rounds.providers.scripted import ScriptedEndpoint, writes
 
 PACK = builtin_folder("split-the-bill")
 PEER = Path(__file__).with_name("rounds_peer.py")
-TARGETS = {1: 0.5, 200: 1.0}
+TARGETS = {1: 0.5, 200: 0.5}
 
 
 @dataclass(frozen=True)

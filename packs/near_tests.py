@@ -26,7 +26,7 @@ DEFINITION = re.compile(rf"{briefs.DEFINITION.pattern}|^[ \t]*(?:async )?def (\w
 
 @dataclass(frozen=True)
 class NearTests:
-    """The test `files` to run, and the pytest tests in them that have no bearing on the fix."""
+    """The test `files` to run, and the pytest tests in them that name nothing the fix changed."""
 
     pack: Pack
     files: list[str]
@@ -76,12 +76,13 @@ def near_tests(pack: Pack) -> NearTests:
         return NearTests(pack, [], {})
     fixed = [p for p in after if projects.is_code(p) and before.get(p) != after[p]]
     names = {name for path in fixed for name in _changed_names(before, after, path)}
+    callers = {name for path in fixed for name in _callers(_text(after, path), names)}
     stems = {_stem(path) for path in fixed}
     folders = {posixpath.dirname(path) for path in fixed if path.endswith(".go")}
 
     def nearness(path: str) -> tuple[bool, int]:
         is_theirs = _stem(path) in stems or posixpath.dirname(path) in folders
-        return is_theirs, _mentions(tests[path], names)
+        return is_theirs, _mentions(tests[path], names | callers)
 
     others = {p: nearness(p) for p in sorted(tests.keys() - own) if "bench" not in p}
     ranked = sorted((p for p in others if any(others[p])), key=others.__getitem__, reverse=True)
@@ -111,10 +112,15 @@ def _mentions(text: str, names: set[str]) -> int:
 
 
 def _changed_names(before: Tree, after: Tree, path: str) -> set[str]:
-    """The definitions in a file that the fix touched, and those there that use one of them."""
+    """The definitions in a file that the fix touched."""
     old, new = (Counter(_definitions(_text(tree, path))) for tree in (before, after))
-    changed = {name for name, _ in (old - new) + (new - old)}
-    return changed | {name for name, text in new if changed & set(re.findall(r"(\w+)\(", text))}
+    return {name for name, _ in (old - new) + (new - old)}
+
+
+def _callers(source: str, names: set[str]) -> set[str]:
+    return {
+        name for name, text in _definitions(source) if names & set(re.findall(r"(\w+)\(", text))
+    }
 
 
 def _definitions(source: str) -> Iterator[tuple[str, str]]:

@@ -117,8 +117,16 @@ def write(pack: Pack, folder: Path) -> None:
 def _settings(
     wishes: Wishes, origin: Origin, tree: Tree, hidden: Tree, brief: str, exclude: list[str]
 ) -> dict[str, Any]:
-    command = wishes.command or project_commands.test_command(tree, hidden)
-    setup = project_commands.setup_command(tree, command) if wishes.setup is None else wishes.setup
+    try:
+        command = wishes.command or project_commands.test_command(tree, hidden)
+        setup = (
+            project_commands.setup_command(tree, command) if wishes.setup is None else wishes.setup
+        )
+    except (AttributeError, TypeError):
+        raise PackError(
+            "The project's pyproject.toml or package.json holds a value of the wrong kind. Give "
+            "the test and set-up commands (--command, --setup)."
+        ) from None
     fixture = {"repo": origin.repo, "commit": origin.commit, "exclude": exclude, "setup": setup}
     return {
         "format": FORMAT,

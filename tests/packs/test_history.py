@@ -153,6 +153,12 @@ def test_a_renamed_go_parameter_is_not_an_interface():
     assert ("func Dot(n int) string" in brief, "Comma" in brief) == (True, False)
 
 
+def test_a_project_file_of_the_wrong_shape_skips_the_commit(repo):
+    commit(repo, {"pyproject.toml": 'project = "shop"'})
+    with pytest.raises(PackError, match="value of the wrong kind"):
+        made(repo, RIGHT, "True", command=None)
+
+
 RAISES = "def double(n):\n    raise ValueError(f'{n} is far too large')\n"
 LONG = "Mend it\n\nDoubling gives back the number that it was given, and should not."
 
