@@ -102,7 +102,9 @@ def not_passed(run: Run, names: Sequence[str]) -> set[str]:
 def with_setting(pack: Pack, table: str, key: str, value: object) -> Pack:
     """The pack with `key` set to `value` in pack.toml. An empty `table` is the top."""
     manifest: Any = tomlkit.parse(pack.files["pack.toml"].content.decode("utf-8-sig"))
-    item = tomlkit.item(value).multiline(True) if isinstance(value, list) else value
+    item = (
+        tomlkit.item([str(v) for v in value]).multiline(True) if isinstance(value, list) else value
+    )
     (manifest.setdefault(table, {}) if table else manifest)[key] = item
     files = {**pack.files, "pack.toml": File(tomlkit.dumps(manifest).encode())}
     return pack_of_files(files, pack.origin)
