@@ -120,7 +120,7 @@ def _remove(request: HttpRequest, user: User) -> HttpResponse:
 def _hold_admins(request: HttpRequest) -> None:
     """Nobody ends their own access, so an admin is left unless two end each other's at once."""
     admins = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk")
-    if request.user.pk not in admins.select_for_update().values_list("pk", flat=True):
+    if request.user not in list(admins.select_for_update()):
         raise PermissionDenied("This needs the admin role.")
 
 

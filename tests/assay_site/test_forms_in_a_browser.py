@@ -1,13 +1,17 @@
 """What only a browser shows of forms: real double clicks, Enter, folds and polling."""
 
+from dataclasses import replace
+
 import pytest
+from django.urls import reverse
 
 from assay_site.models import ApiToken, SignInLink, User
 from calibration.models import Alert, Delivery, Destination
-from rating.models import Invite
+from rating import results
+from rating.models import Invite, StoredResult
 from tests.browser import sign_in
 from tests.calibration.monitors.conftest import Sender
-from tests.rating.studies import make_study
+from tests.rating.studies import make_study, rate
 
 pytestmark = pytest.mark.slow
 
@@ -82,3 +86,24 @@ def test_polling_keeps_what_is_being_typed_and_still_shows_progress(page, expect
     expect(page.get_by_role("heading", name="another")).to_be_visible()
     page.keyboard.type(" address")
     expect(page.get_by_label("Address of team")).to_have_value("half an address")
+
+
+def test_a_ledger_entry_is_typed_and_made_once_while_the_page_polls(page, expect, monkeypatch):
+    study, get = make_study(items=30, criteria={"correct": "binary"}), results.get
+    rate(study, "judge", [0, 1, 1] * 10, kind="judge")
+    rate(study, "ann", [0, 1, 1] * 10)
+
+    def never_fresh(*arguments, **options):
+        return replace(get(*arguments, **options | {"wait": True}), stale=True, job=StoredResult())
+
+    monkeypatch.setattr(results, "get", never_fresh)
+    subject = [study.pk, study.rubric.criteria.get().pk, study.raters.get(name="judge").pk]
+    page.goto(reverse("calibration:ledger", args=subject))
+    page.get_by_label("Evidence or reason").click()
+    page.keyboard.type("Checked on")
+    page.eval_on_selector("#main", "main => main.classList.add('old')")
+    expect(page.locator("#main.old")).to_have_count(0)
+    page.keyboard.type(" Monday")
+    button(page, "Enter it").dblclick()
+    expect(page.get_by_text("Withdraw it")).to_have_count(1)
+    expect(page.get_by_text(": Checked on Monday")).to_be_visible()

@@ -5,6 +5,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 from django.apps import apps
+from django.urls import reverse
 
 from rating import arrays, gold, quality, rubrics
 from rating.levels import read_levels, write_levels
@@ -88,6 +89,20 @@ def test_a_gold_answer_whose_level_is_gone_is_removed_and_the_owner_is_told(main
     assert "Removed 1 gold answer" in edit(maintainer, study, levels="Tech\nOther")
     assert not study.items.filter(gold__isnull=False).exists()
     assert len(arrays.load(study, first).opinions(first.criteria.get())) == 3
+
+
+@pytest.mark.parametrize("button", ["Save", "Settle it"])
+def test_an_answer_given_on_an_older_page_replaces_a_colleagues_only_knowingly(maintainer, button):
+    study = topic_study()
+    item, criterion = study.items.first(), study.rubric.criteria.get()
+    settle = reverse("rating:settle", args=[study.pk, criterion.pk, item.pk])
+    address = item.get_absolute_url() if button == "Save" else settle
+    mine, theirs = (form_with(maintainer.get(address), button) for _ in range(2))
+    theirs.press(c1=1)
+    refused = mine.press(c1=2)
+    assert "changed after you opened it" in refused.text
+    assert form_with(refused, button).values()["c1"] == ["2"]
+    assert form_with(refused, button).press().status_code == 302
 
 
 def test_a_gold_form_opened_under_an_earlier_rubric_stores_nothing(maintainer):
