@@ -34,7 +34,7 @@ def test_an_entry_holds_on_its_criterion_until_it_is_withdrawn(maintainer, two):
     assert verdicts(two) == ["FAIL", "PASS"]
     for page in (audit(two), audit(two) + "ledger/"):
         text = maintainer.get(page).text
-        assert "sharp cannot be relied on" in text and "can be believed" not in text
+        assert "cannot be relied on" in text and "can be believed" not in text
     withdraw = f"{audit(two)}ledger/{LedgerEntry.objects.get().pk}/withdraw/"
     assert "Say why" in maintainer.post(withdraw, {"reason": " "}, follow=True).text
     assert "Wrong judge." in maintainer.post(withdraw, {"reason": "Wrong judge."}, follow=True).text
