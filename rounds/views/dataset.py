@@ -81,7 +81,7 @@ def workbench(request: HttpRequest, name: str) -> HttpResponse:
     base = find_dataset(name, edits.get("base", "")) if edits else version
     editor, defaults = _editor(request, base, edits), []
     with suppress(InputError):  # With no key, the page says how to add one.
-        defaults = list(map(str, default_models()))
+        defaults = list(dict.fromkeys(map(str, default_models())))
     offered = _last_models(version) or defaults or (SORTERS if name in builtin_names() else ())
     form = RunForm(data, request.FILES or None, initial={"models": "\n".join(offered)})
     if action in (*STARTS, "save") and (saved := _saved(request, editor) if edits else version):

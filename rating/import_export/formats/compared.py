@@ -38,7 +38,8 @@ def read(file: File) -> FileTable:
     items, systems = ([*map(str, names)] for names in (found.item, found.system))
     values = np.asarray(found.value, float)
     if found.trials is not None:
-        values = values / np.where(np.asarray(found.trials) > 0, found.trials, np.nan)
+        trials = np.asarray(found.trials, float)
+        values = values / np.where(trials > 0, trials, np.nan)
     # A file with a column for each system gives several rows here for each of its own.
     places = source.columns[0].take(np.arange(len(items)) % len(source))
     table = Table(source.name, [places.named("")], list(found.notes))
