@@ -55,6 +55,12 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture(autouse=True)
+def _small_answers_come_at_once(monkeypatch):
+    """On a busy machine, a page would otherwise leave its answer to a job."""
+    monkeypatch.setattr("rating.results.SLOW_SECONDS", 60)
+
+
 @pytest.fixture
 def signed_in(db):
     """`signed_in(Role.VIEWER)` is a client of someone with that role."""

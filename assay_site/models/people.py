@@ -132,8 +132,14 @@ class ApiToken(models.Model):
     @classmethod
     def made_by(cls, name: str) -> list["ApiToken"]:
         """The tokens whose secret the person of this name was shown, by the audit log."""
-        made = LogEntry.objects.filter(action="made", subject__startswith="token ").order_by("pk")
-        makers = dict(made.values_list("subject", "actor"))
+        made = models.Q(action="made", subject__startswith="token ")
+        makers: dict[str, str] = {}
+        for entry in LogEntry.objects.filter(made | models.Q(action="renamed")).order_by("pk"):
+            if entry.action == "made":
+                makers[entry.subject] = entry.actor
+            else:
+                theirs = [token for token, maker in makers.items() if maker == entry.subject]
+                makers |= dict.fromkeys(theirs, entry.detail.removeprefix("to "))
         return [token for token in cls.objects.order_by("name") if makers.get(str(token)) == name]
 
     def revoke(self, by: object) -> None:

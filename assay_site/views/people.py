@@ -39,8 +39,7 @@ class PersonForm(NewPersonForm):
         label="Name",
         max_length=80,
         required=False,
-        help_text="A new name signs them out and revokes the API tokens that they made. "
-        "Their past work keeps the old name.",
+        help_text="A new name signs them out. Their past work keeps the old name.",
     )
 
     class Meta(NewPersonForm.Meta):
@@ -82,10 +81,6 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
     edited = form.instance
     _hold_admins(request)
     if edited.username != user.username:
-        if made := ApiToken.made_by(user.username):
-            ask_first(request, f"Rename {user} to {edited}?", _loss_of(made), "Rename")
-        for token in made:
-            token.revoke(request.user)
         LogEntry.record(request.user, "renamed", user, f"to {edited}")
     form.save()
     if {"role", "is_active"} & {*form.changed_data}:

@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -42,6 +43,10 @@ def with_link(request: HttpRequest, secret: str) -> HttpResponse:
             # Someone added on the Team page. The first admin gets links from the command line.
             if not link.user.has_usable_password():
                 return redirect(reverse("site:account", query={"welcome": 1}))
+            if not link.user.has_password:
+                messages.info(
+                    request, "To sign in again without a link, set a password under Account."
+                )
     if request.user.is_authenticated:
         return redirect("/")
     return render(request, "site/link_spent.html", status=410)

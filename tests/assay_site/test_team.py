@@ -74,22 +74,25 @@ def test_stored_names_that_differ_in_case_alone_each_open(admin):
     assert form_with(page_of(admin, both[0]), "Save").press(role=Role.ADMIN).status_code == 302
 
 
-@pytest.mark.parametrize(("button", "answer"), [("Save", "Rename"), ("Remove", "Remove")])
-def test_renaming_or_removing_ends_their_sessions_links_and_tokens(admin, button, answer):
+@pytest.mark.parametrize("renamed", [False, True])
+def test_renaming_ends_their_sessions_and_removing_their_tokens_too(admin, renamed):
     user, theirs = User.objects.create(username="ada", role=Role.ADMIN), Client()
     theirs.force_login(user)
     link = SignInLink.issue(user)
     for client, name in ((theirs, "hers"), (admin, "mine")):
         client.post("/team/tokens/", {"name": name, "role": Role.VIEWER})
-    question = form_with(page_of(admin, user), button).press(username="grace")
+    if renamed:
+        form_with(page_of(admin, user), "Save").press(username="grace")
+        assert User.objects.named("grace") == user
+        assert ApiToken.objects.count() == 2
+    question = form_with(page_of(admin, user), "Remove").press()
     assert "are revoked: hers." in question.text
-    assert theirs.get("/").status_code == 200
-    form_with(question, answer).press()
+    assert theirs.get("/").status_code == (302 if renamed else 200)
+    form_with(question, "Remove").press()
     assert theirs.get("/").url.startswith("/sign-in/")
     assert Client().post(link).status_code == 410
     assert ApiToken.objects.get().name == "mine"
-    assert not User.objects.named("ada")
-    assert bool(User.objects.named("grace")) == (answer == "Rename")
+    assert not User.objects.filter(pk=user.pk).exists()
     assert LogEntry.objects.filter(actor="ada").exists()
 
 
