@@ -18,19 +18,12 @@ GROUPS = {
     "Which model can do my task?": {
         "init": "Write a new pack",
         "validate": "Show that a pack's check fails and passes when it should",
-        "draft-briefs": "Have a model rewrite the briefs of past fixes",
-        "accept": "Let a pack whose brief is flagged into the ranking",
         "eval": "Run prompts and models on a pack's cases, grade them and compare",
         "run": "Run a round and show the blind board",
         "choose": "Choose an attempt and reveal who was who",
-        "abandon": "Reveal a round without choosing",
         "apply": "Put the chosen attempt on a new git branch",
         "repeat": "Measure pass rates over many attempts",
-        "scoreboard": "Show the pass rates gathered so far",
         "compare": "Say which system is better, from results or votes",
-        "pairs": "Make a study of pairs from a study's outputs",
-        "github": "Handle a GitHub event in a workflow",
-        "get-agents": "Install the coding agents that some files name",
     },
     "Can I believe the number?": {
         "import": "Read ratings, items or a scoreboard from files",
@@ -39,9 +32,6 @@ GROUPS = {
         "calibrate": "Measure a study's judges against its people",
         "tune-judge": "Mend a judge, and prove it on held-out labels",
         "judge": "Audit a judge from one file",
-        "controls": "Show whether a score survives its controls",
-        "obligations": "Show what a number owes before it is believed",
-        "taxonomy": "List pipeline shapes and how each fails silently",
     },
     "Documentation": {
         "build-corpus": "Extract a documentation pack's symbols",
@@ -62,7 +52,20 @@ GROUPS = {
         "restore": "Load a backup into an empty site",
     },
 }
-COMMANDS = [name for group in GROUPS.values() for name in group]
+#: Those that a page, a message or a workflow leads to. The help gives only their names.
+OTHERS = {
+    "Which model can do my task?": [
+        "scoreboard",
+        "abandon",
+        "accept",
+        "draft-briefs",
+        "pairs",
+        "github",
+        "get-agents",
+    ],
+    "Can I believe the number?": ["controls", "obligations", "taxonomy"],
+}
+COMMANDS = [name for group in (*GROUPS.values(), *OTHERS.values()) for name in group]
 
 BAD_INPUT = 2
 OUR_FAULT = 3
@@ -78,6 +81,8 @@ def usage() -> str:
     lines = ["usage: assay COMMAND [options]"]
     for title, group in GROUPS.items():
         lines += ["", title, *(f"  {name:<14}{summary}" for name, summary in group.items())]
+        if title in OTHERS:
+            lines.append(f"  Also: {', '.join(OTHERS[title])}")
     return "\n".join([*lines, "", "`assay COMMAND --help` lists a command's options."])
 
 

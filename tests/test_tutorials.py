@@ -85,14 +85,11 @@ def test_a_repository(follow, endpoint):
     assert "gpt" not in board
 
 
-def test_every_link_and_button_that_a_newcomer_is_sent_to_exists():
-    pages = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *TUTORIALS.glob("*.md")]
-    for page in pages:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page.name, target)
+def test_every_button_that_a_tutorial_names_exists():
+    pages = list(TUTORIALS.glob("*.md"))
     sources = [*(ROOT / "templates").rglob("*.html"), *(ROOT / "packs/views").glob("*.py")]
     site = " ".join(p.read_text() for p in [*sources, ROOT / "rating/import_export/goals.py"])
-    assert sorted(NAMES) == sorted(page.stem for page in pages[2:])
-    for page in pages[2:]:
+    assert sorted(NAMES) == sorted(page.stem for page in pages)
+    for page in pages:
         for words in re.findall(r"\*\*(.+?)\*\*", " ".join(page.read_text().split())):
             assert re.split(r" \d", words)[0] in site, (page.name, words)

@@ -46,7 +46,7 @@ class Command(AssayCommand):
             "--baseline",
             metavar="RUNS",
             help="how many runs from the start, or their names with commas between "
-            "(default: the first half, at most 20)",
+            "(default: the first half, at most 20 and up to any step in the scores)",
         )
         file.add_argument(
             "--lower-is-better", metavar="METRIC", action="append", help="may be repeated"
