@@ -17,20 +17,22 @@ from rounds.models import Attempt, Call, Round
 from rounds.models.calls import job_name
 from rounds.scoreboard.counter import by_model, count
 
-DAYS_AGO = (54, 47, 40, 33, 29)
-EACH = 4
+DAYS_AGO = range(72, 28, -2)
 
 
 @transaction.atomic
 def extend(version: PackVersion, by: str) -> None:
-    """Add a repeat for each of `DAYS_AGO`, with `EACH` attempts of every model that has run."""
+    """Add a repeat for each of `DAYS_AGO`, with one attempt of every model that has run.
+
+    With more, a chart could not check the blind rounds, which would be smaller than its baseline's.
+    """
     rounds = version.rounds.filter(simulated=True, started_by=by)
     ran = Attempt.objects.counted().judged().filter(round__in=rounds)
     models = by_model(ran.order_by("model", "outcome", "output_tokens"))
     calls = {each.pk: list(Call.objects.of(each)) for own in models.values() for each in own}
     chance, pattern = random.Random(3), rounds.filter(kind=Round.Kind.REPEAT).earliest("created")
     for days in DAYS_AGO:
-        drawn = [each for own in models.values() for each in chance.choices(own, k=EACH)]
+        drawn = [chance.choice(own) for own in models.values()]
         when, passed = timezone.now() - timedelta(days=days), [a.outcome for a in drawn]
         totals = {"size": len(drawn), "judged": len(drawn), "passed": passed.count("pass")}
         round_ = twin(pattern, id=uuid4(), created=when, revealed_at=when, **totals)
