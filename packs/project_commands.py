@@ -98,7 +98,7 @@ def _node_command(tree: Tree, only: list[str]) -> str:
 def _steps(scripts: dict[str, Any], name: str) -> list[str]:
     """The commands of a script, with those of the scripts that it runs."""
     others = {other: script for other, script in scripts.items() if other != name}
-    steps = []
+    steps: list[str] = []
     for step in re.split(r"&&|;", str(scripts[name])):
         called = re.fullmatch(r"\s*(?:npm|yarn|pnpm)(?: run)? (\S+)\s*", step)
         steps += _steps(others, called[1]) if called and called[1] in others else [step]
