@@ -166,7 +166,7 @@ def _operator(name: str) -> Callable[..., Any]:
     return forward
 
 
-def describe(kind: type, is_secret: bool) -> dict[str, Any]:
+def describe(kind: Any, is_secret: bool) -> dict[str, Any]:
     """All that the other side needs to build a stand-in for this class."""
     description: dict[str, Any] = {"module": str(kind.__module__), "name": kind.__name__}
     if issubclass(kind, loaded("enum", "Enum")):

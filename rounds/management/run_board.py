@@ -50,7 +50,7 @@ def board(run: Run, *, all_cases: bool = False) -> Output:
     choices = "|".join([*sorted(run.labels), "none"])
     lines.append(f"Choose, and see who was who: assay choose {run.short_id} {choices}")
     lines.append(f"Every case that differs is on the site: {facts['url']}")
-    heading = Text(found["sentence"] + " (Simulated.)" * facts["simulated"], "bold")
+    heading = Text(found["sentence"] + (" (Simulated.)" if facts["simulated"] else ""), "bold")
     facts |= {"systems": found["marks"], "differing": found["differing"]}
     return Output(
         facts | {"cases": list(map(asdict, rows))},
