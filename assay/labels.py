@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from assay import scale_kinds, scales
 from assay.errors import InputError
-from assay.scale_kinds import BINARY, CATEGORIES, PAIR, SCALE, Answer, Reading
+from assay.scale_kinds import BINARY, CATEGORIES, PAIR, SCALE, Answer, InferredScale
 from assay.tables.cells import TRUTHS, as_label, as_text, number_text, quoted
 
 Floats = NDArray[np.float64]
@@ -224,15 +224,15 @@ def align(
     return kind, judge.worth(value_of), people.worth(value_of), scale
 
 
-def _declared(levels: Labels) -> Reading:
+def _declared(levels: Labels) -> InferredScale:
     if not levels.words:
-        return Reading(SCALE, tuple(levels.used()))
+        return InferredScale(SCALE, tuple(levels.used()))
     order = [levels.words[int(code)] for code in levels.values[0] if not np.isnan(code)]
-    return Reading(SCALE, tuple(map(_answer, dict.fromkeys(order))))
+    return InferredScale(SCALE, tuple(map(_answer, dict.fromkeys(order))))
 
 
 def _terms(
-    found: Reading, given: Collection[Answer]
+    found: InferredScale, given: Collection[Answer]
 ) -> tuple[Scale, Callable[[Answer], float | None]]:
     """The scale that kappa uses, and what an answer is worth on it. Any number stays as it is."""
     weights = "quadratic" if found.kind == SCALE else None

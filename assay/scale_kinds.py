@@ -16,7 +16,7 @@ Answer = float | str
 Counts = Mapping[Answer, int]
 
 
-class Reading(NamedTuple):
+class InferredScale(NamedTuple):
     """`levels` are in order. There are none for a pair, pass or fail, or a continuous scale."""
 
     kind: str
@@ -25,7 +25,7 @@ class Reading(NamedTuple):
 
 def scale_of(
     people: Counts, judges: Counts, *, of_pairs: bool = False, asks_for_pick: bool = False
-) -> Reading:
+) -> InferredScale:
     """The kind of criterion and its levels, from how often each answer was given.
 
     People's answers decide, or the judges' until a person has rated. `of_pairs` says that items
@@ -34,18 +34,18 @@ def scale_of(
     """
     deciding = people or judges
     if not deciding:
-        return Reading(PAIR if of_pairs else SCALE)
+        return InferredScale(PAIR if of_pairs else SCALE)
     if _are_picks(people, judges, of_pairs=of_pairs, asks_for_pick=asks_for_pick):
-        return Reading(PAIR)
+        return InferredScale(PAIR)
     if _hold(people, judges, {a for a in deciding if truth(a) is not None}):
-        return Reading(BINARY)
+        return InferredScale(BINARY)
     numbers = _numbers(deciding)
     if 2 * sum(deciding[number] for number in numbers) >= sum(deciding.values()):
         return _of_numbers(numbers, _numbers(judges))
     words = [answer for answer in deciding if isinstance(answer, str)]
     if (ladder := scales.ladder_of(words, beside=judges)) and not (people and numbers):
-        return Reading(SCALE, tuple(ladder))
-    return Reading(CATEGORIES, classes_of(deciding, judges))
+        return InferredScale(SCALE, tuple(ladder))
+    return InferredScale(CATEGORIES, classes_of(deciding, judges))
 
 
 def classes_of(deciding: Collection[Answer], judges: Collection[Answer]) -> tuple[Answer, ...]:
@@ -78,12 +78,12 @@ def _numbers(answers: Collection[Answer]) -> set[float]:
     return {answer for answer in answers if not isinstance(answer, str)}
 
 
-def _of_numbers(numbers: set[float], judges: set[float]) -> Reading:
+def _of_numbers(numbers: set[float], judges: set[float]) -> InferredScale:
     # 0, 1 and 2 alone so often mean tie, first and second that no order is read into them.
     if numbers <= {0, 1, 2} and 0 in numbers | judges:
-        return Reading(CATEGORIES, (0.0, 1.0, 2.0))
+        return InferredScale(CATEGORIES, (0.0, 1.0, 2.0))
     ends = scales.whole_range(numbers, judges)
-    return Reading(SCALE, tuple(map(float, range(ends[0], ends[1] + 1))) if ends else ())
+    return InferredScale(SCALE, tuple(map(float, range(ends[0], ends[1] + 1))) if ends else ())
 
 
 def _hold(people: Counts, judges: Counts, fitting: set[Answer]) -> bool:

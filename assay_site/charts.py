@@ -1,6 +1,7 @@
 """A chart is plain Plotly JSON. `static/site/charts.js` adds the theme and draws it."""
 
 import html
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +36,13 @@ class Chart:
 def label(text: object) -> str:
     """Anyone's text, safe from Plotly's own HTML subset and its `%{...}` templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def error_bars(estimates: Sequence[Mapping[str, Any]], **style: Any) -> dict[str, Any]:
+    """A trace's `error_x` or `error_y`, from estimates as JSON."""
+    above = [each["high"] - each["value"] for each in estimates]
+    below = [each["value"] - each["low"] for each in estimates]
+    return {"array": above, "arrayminus": below, "color": MUTED, "width": 0, **style}
 
 
 def series(index: int) -> dict[str, Any]:

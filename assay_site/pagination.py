@@ -30,6 +30,12 @@ def search_text(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
 
 
+def page_number(request: HttpRequest, name: str) -> int:
+    """The page that the query's `name` asks for, or else 1."""
+    asked = request.GET.get(name, "")
+    return max(1, int(asked)) if asked.isdecimal() and len(asked) < 9 else 1
+
+
 def row_asked(request: HttpRequest, name: str, rows: QuerySet[Any], field: str) -> Any:
     """The row whose `field` is the number in `?name=`, or None if none is asked for, or a 404."""
     if not (asked := request.GET.get(name, "")):
@@ -51,7 +57,6 @@ def paged(
     if query and search and isinstance(rows, QuerySet):
         matches = (Q(**{f"{field}__icontains": query}) for field in search)
         rows = rows.filter(Q(*matches, _connector=Q.OR))
-    asked = request.GET.get("page", "")
-    number = max(1, int(asked)) if asked.isdecimal() and len(asked) < 9 else 1
+    number = page_number(request, "page")
     found = list(rows[(number - 1) * size : number * size + 1])
     return Page(found[:size], number, has_next=len(found) > size, query=query)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from packs import projects
 from packs.pack import Pack
-from packs.tree import Tree
+from packs.tree import Tree, text_at
 
 CLOSING = "Tests that you cannot see will check your change. The existing tests must still pass."
 INTERFACE = "The tests use this interface:"
@@ -59,7 +59,7 @@ def drafted(message: str, before: Tree, after: Tree, hidden: Tree) -> str:
 def grade(pack: Pack) -> Grade:
     """Hold the brief against the reference and the hidden tests, by their words alone."""
     before, after = pack.fixture, pack.reference or pack.fixture
-    fix = {path: _text(after, path) for path in _fixed(before, after)}
+    fix = {path: text_at(after, path) for path in _fixed(before, after)}
     tests = _new_tests(before, pack.hidden)
     fixture = "\n".join(file.text or "" for file in before.values())
     words, said = set(re.findall(r"\w+", fixture)), set(re.findall(r"\w+", pack.brief))
@@ -117,10 +117,6 @@ def open_flags(pack: Pack) -> tuple[str, ...]:
     return grade(pack).flags if history and history.get("accepted") is not True else ()
 
 
-def _text(tree: Tree, path: str) -> str:
-    return (tree[path].text or "") if path in tree else ""
-
-
 def _fixed(before: Tree, after: Tree) -> list[str]:
     code = (path for path in after if projects.is_code(path) and not projects.is_test(path))
     return sorted(path for path in code if before.get(path) != after[path])
@@ -134,7 +130,7 @@ def _new_lines(old: str, new: str) -> list[str]:
 def _new_tests(before: Tree, hidden: Tree) -> dict[str, str]:
     def code(tree: Tree, path: str) -> str:
         tokens = PYTHON if path.endswith(".py") else OTHER
-        return tokens.sub(lambda found: found[0] if found.lastgroup else "", _text(tree, path))
+        return tokens.sub(lambda found: found[0] if found.lastgroup else "", text_at(tree, path))
 
     return {
         path: "\n".join(_new_lines(code(before, path), code(hidden, path)))
@@ -146,7 +142,7 @@ def _added_tests(before: Tree, hidden: Tree) -> set[str]:
     """The names of new tests, even where an older class has a test of the same name."""
 
     def names(tree: Tree) -> Counter[str]:
-        return Counter(name for path in hidden for name in TEST_NAME.findall(_text(tree, path)))
+        return Counter(name for path in hidden for name in TEST_NAME.findall(text_at(tree, path)))
 
     return set(names(hidden) - names(before))
 
@@ -207,7 +203,7 @@ def _quoted(brief: str, before: Tree, fix: dict[str, str], fixture: str) -> Iter
     prose = re.sub(r"(?m)^- `.*` in \S+$", "", brief)
     spans, said, known = re.findall(r"`+([^`\n]+)`", prose), _squeezed(prose), _squeezed(fixture)
     for path, source in fix.items():
-        for line in _new_lines(_text(before, path), source):
+        for line in _new_lines(text_at(before, path), source):
             if re.match(r"\s*(#|//|\*|>>>|(async )?def |class )", line) or DEFINITION.match(line):
                 continue
             whole = line.strip().removeprefix("return ").rstrip(":;{ ")
@@ -224,9 +220,9 @@ def _shape(signature: str, path: str) -> str:
 def _signatures(tree: Tree, path: str) -> list[tuple[str, str]]:
     """Each definition, as the name that a test would use and its first line."""
     if not path.endswith(".py"):
-        return [(found[1], found[0].strip()) for found in DEFINITION.finditer(_text(tree, path))]
+        return [(found[1], found[0].strip()) for found in DEFINITION.finditer(text_at(tree, path))]
     try:
-        return list(_python_signatures(ast.parse(_text(tree, path)).body, ""))
+        return list(_python_signatures(ast.parse(text_at(tree, path)).body, ""))
     except (SyntaxError, ValueError, RecursionError):
         return []
 

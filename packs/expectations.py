@@ -11,7 +11,7 @@ from packs.hidden_checks import prepare
 from packs.hidden_checks.case_names import steady, under_expected_names
 from packs.hidden_checks.results import unique
 from packs.hidden_checks.runner_config import as_checked
-from packs.hidden_checks.runs import Run, run_check
+from packs.hidden_checks.runs import CheckRun, run_check
 from packs.loader import pack_of_files
 from packs.manifest import PackError
 from packs.pack import Pack
@@ -75,12 +75,12 @@ def learn_cases(pack: Pack, sandbox: Sandbox) -> Learnt:
     )
 
 
-def run_on(pack: Pack, tree: Tree, sandbox: Sandbox, extra: Tree | None = None) -> Run:
+def run_on(pack: Pack, tree: Tree, sandbox: Sandbox, extra: Tree | None = None) -> CheckRun:
     """One run of the pack's test command on `tree`, as an attempt that left it would be checked."""
     return run_check(pack, as_checked(pack, tree)[0], sandbox, prepare(pack, sandbox), extra)
 
 
-def differing(first: Run, second: Run) -> set[str]:
+def differing(first: CheckRun, second: CheckRun) -> set[str]:
     """The cases of `first` that `second` lacks, or gives another result."""
     again = under_expected_names(second.cases, list(first.cases))
     return {
@@ -88,12 +88,12 @@ def differing(first: Run, second: Run) -> set[str]:
     }
 
 
-def lasting_names(names: Sequence[str], second: Run) -> list[str]:
+def lasting_names(names: Sequence[str], second: CheckRun) -> list[str]:
     """The names for `expected`: one that the `second` run spelt otherwise has `*` in that part."""
     return unique(name if name in second.cases else steady(name) for name in names)
 
 
-def not_passed(run: Run, names: Sequence[str]) -> set[str]:
+def not_passed(run: CheckRun, names: Sequence[str]) -> set[str]:
     """Those of `names` that the run does not report as passed."""
     cases = under_expected_names(run.cases, names)
     return {name for name in names if name not in cases or cases[name].status != "passed"}

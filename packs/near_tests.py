@@ -11,10 +11,10 @@ from pathlib import Path
 
 from packs import briefs, project_commands, projects
 from packs.expectations import run_on, with_setting
-from packs.hidden_checks.runs import Run
+from packs.hidden_checks.runs import CheckRun
 from packs.pack import Pack
 from packs.sandbox import Sandbox
-from packs.tree import File, Tree
+from packs.tree import File, Tree, text_at
 
 MOST_NEIGHBOURS = 8
 STOPWATCH = Path(__file__).parent / "hidden_checks/probes/assay_stopwatch.py"
@@ -39,7 +39,7 @@ class NearTests:
         left_out = (shlex.quote(f"--deselect={test}") for test in sorted(slow))
         return with_setting(self.pack, "check", "command", " ".join([command, *left_out]))
 
-    def first_run(self, sandbox: Sandbox) -> tuple[Pack, Run]:
+    def first_run(self, sandbox: Sandbox) -> tuple[Pack, CheckRun]:
         """Run the tests on the fix. Returns the pack and that run, less the slow unrelated ones."""
         pack = self.pack_without(())
         tree = pack.reference or pack.fixture
@@ -76,7 +76,7 @@ def near_tests(pack: Pack) -> NearTests:
         return NearTests(pack, [], {})
     fixed = [p for p in after if projects.is_code(p) and before.get(p) != after[p]]
     names = {name for path in fixed for name in _changed_names(before, after, path)}
-    callers = {name for path in fixed for name in _callers(_text(after, path), names)}
+    callers = {name for path in fixed for name in _callers(text_at(after, path), names)}
     stems = {_stem(path) for path in fixed}
     folders = {posixpath.dirname(path) for path in fixed if path.endswith(".go")}
 
@@ -91,13 +91,9 @@ def near_tests(pack: Pack) -> NearTests:
         case: test
         for path in files
         if path.endswith(".py")
-        for case, test in _unrelated(path, _text(before, path), tests[path], names)
+        for case, test in _unrelated(path, text_at(before, path), tests[path], names)
     }
     return NearTests(pack, files, unrelated)
-
-
-def _text(tree: Tree, path: str) -> str:
-    return (tree[path].text or "") if path in tree else ""
 
 
 def _stem(path: str) -> str:
@@ -113,7 +109,7 @@ def _mentions(text: str, names: set[str]) -> int:
 
 def _changed_names(before: Tree, after: Tree, path: str) -> set[str]:
     """The definitions in a file that the fix touched."""
-    old, new = (Counter(_definitions(_text(tree, path))) for tree in (before, after))
+    old, new = (Counter(_definitions(text_at(tree, path))) for tree in (before, after))
     return {name for name, _ in (old - new) + (new - old)}
 
 

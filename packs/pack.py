@@ -1,5 +1,6 @@
 """A pack as an immutable value. `packs.loader` reads one from a folder or an upload."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -204,6 +205,16 @@ def text_of(files: Tree, name: str, where: str, purpose: str) -> str:
     if (text := files[name].text) is None:
         raise PackError(f"{where}{name} is not UTF-8 text. Save it as UTF-8.")
     return text.removeprefix("\ufeff")
+
+
+def require_python(files: Tree, name: str, where: str, purpose: str) -> None:
+    """As `text_of`, and the file must parse as Python. It is not run."""
+    try:
+        ast.parse(text_of(files, name, where, purpose))
+    except SyntaxError as error:
+        raise PackError(f"{where}{name}, line {error.lineno}: {error.msg}.") from None
+    except (RecursionError, MemoryError):
+        raise PackError(f"{where}{name} is nested too deeply for Python to read.") from None
 
 
 def described(files: Tree, where: str, origin: Origin | None = None) -> Pack:

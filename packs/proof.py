@@ -20,7 +20,7 @@ from packs.expectations import (
     with_setting,
 )
 from packs.hidden_checks import CheckResult, check, prepare
-from packs.hidden_checks.runs import Run
+from packs.hidden_checks.runs import CheckRun
 from packs.manifest import PackError
 from packs.near_tests import near_tests
 from packs.pack import Pack
@@ -68,7 +68,7 @@ def tried(
         return pack, notes, [f"The tests could not be run yet. {error}"]
 
 
-def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, Run, Run]:
+def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, CheckRun, CheckRun]:
     """The pack, with a run after the fix and one before it, if those give reason to go on."""
     prepare(pack, sandbox)
     began = time.monotonic()
@@ -91,7 +91,7 @@ def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, Run, 
     before = run_on(hurried, pack.fixture, sandbox)
     pack = hurried if before.done.timed_out else pack
 
-    def shows_fix(run: Run) -> bool:
+    def shows_fix(run: CheckRun) -> bool:
         return bool(not_passed(run, after.passed)) if after.cases else run.done.status != 0
 
     if not shows_fix(before) and (moved := with_data_as_fix(pack)) is not pack:
@@ -104,7 +104,9 @@ def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, Run, 
     return pack, after, before
 
 
-def _repeated(pack: Pack, sandbox: Sandbox, after: Run, before: Run) -> tuple[Pack, list[str]]:
+def _repeated(
+    pack: Pack, sandbox: Sandbox, after: CheckRun, before: CheckRun
+) -> tuple[Pack, list[str]]:
     again = run_on(pack, pack.reference or pack.fixture, sandbox)
     flaky = differing(after, again)
     expected = lasting_names([name for name in after.passed if name not in flaky], again)

@@ -57,6 +57,11 @@ def mode_of(unix_mode: int) -> Mode:
     return "executable" if unix_mode & stat.S_IXUSR else "file"
 
 
+def text_at(tree: Tree, path: str) -> str:
+    """Empty if there is no such file, or it is binary."""
+    return (tree[path].text or "") if path in tree else ""
+
+
 def is_litter(path: str) -> bool:
     return not LITTER.isdisjoint(path.lower().split("/"))
 

@@ -51,7 +51,7 @@ def cost_chart(result: Comparison, basis: str | None) -> CostChart | None:
         "line": {"color": charts.ACCENT, "shape": "hv", "width": 2},
         "marker": {"color": charts.ACCENT, "symbol": "diamond", "size": 11},
     }
-    others = _trace(result, rest, basis, charts.MUTED) | {
+    others = _trace(result, rest, basis, "var(--line-strong)") | {
         "name": "Others",
         "mode": "markers",
         "marker": {"color": charts.MUTED, "size": 7},
@@ -93,13 +93,7 @@ def _trace(result: Comparison, systems: list[Standing], basis: str, colour: str)
         "type": "scatter",
         "x": amounts,
         "y": [score.value for score in scores],
-        "error_y": {
-            "array": [score.high - score.value for score in scores],
-            "arrayminus": [score.value - score.low for score in scores],
-            "color": colour if colour == charts.ACCENT else "var(--line-strong)",
-            "thickness": 1,
-            "width": 0,
-        },
+        "error_y": charts.error_bars([s.as_json() for s in scores], color=colour, thickness=1),
         "hoverinfo": "text",
         "hovertext": [
             f"{charts.label(s.system)}<br>{result.units.score(s.score)}, n = {score.n:,}"

@@ -13,8 +13,8 @@ from assay.figures import number, percent
 from assay.results import Estimate
 from assay.stats.leaderboard.sentences import finding, spent
 from assay_site.comparison.cost_chart import cost_chart
-from assay_site.comparison.question import WINDOW, Question, page_number
-from assay_site.pagination import PAGE_SIZE, Page
+from assay_site.comparison.question import WINDOW, Question
+from assay_site.pagination import PAGE_SIZE, Page, page_number
 
 #: With more systems than this, the grid's names stand upright and the differences are folded.
 FEW_SYSTEMS = 6

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from assay.comparison import Comparison
 from assay.errors import InputError
 from assay.tables.numbers import readings
-from assay_site.pagination import PAGE_SIZE, search_text
+from assay_site.pagination import PAGE_SIZE, page_number, search_text
 
 #: A digest holds this many rows of each long list, so that turning a page seldom needs another.
 WINDOW = 8 * PAGE_SIZE
@@ -57,12 +57,6 @@ class Question:
     def options(self) -> dict[str, Any]:
         """The arguments for `compare`. Raises `InputError` if the margin is no number."""
         return {"baseline": self.baseline, "margin": read_margin(self.margin)}
-
-
-def page_number(request: HttpRequest, name: str) -> int:
-    """The page that the query's `name` asks for, or else 1."""
-    asked = request.GET.get(name, "")
-    return max(1, int(asked)) if asked.isdecimal() and len(asked) < 9 else 1
 
 
 def read_margin(text: str | None) -> float | None:

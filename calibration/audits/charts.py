@@ -46,13 +46,7 @@ def forest(
         "mode": "markers",
         "x": [e["value"] for e in found],
         "y": list(range(len(lines))),
-        "error_x": {
-            "array": [e["high"] - e["value"] for e in found],
-            "arrayminus": [e["value"] - e["low"] for e in found],
-            "color": charts.MUTED,
-            "thickness": 1.5,
-            "width": 0,
-        },
+        "error_x": charts.error_bars(found, thickness=1.5),
         "marker": {
             "size": [13 if line.stressed else 10 for line in lines],
             "symbol": ["diamond" if line.stressed else "circle" for line in lines],

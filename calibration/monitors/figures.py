@@ -157,13 +157,7 @@ def agreement_chart(dots: Sequence[Dot], estimates: Sequence[Mapping[str, Any]])
     trace = {
         "x": [dot.x for dot in dots],
         "y": [own["value"] for own in estimates],
-        "error_y": {
-            "array": [own["high"] - own["value"] for own in estimates],
-            "arrayminus": [own["value"] - own["low"] for own in estimates],
-            "color": charts.MUTED,
-            "thickness": 1,
-            "width": 0,
-        },
+        "error_y": charts.error_bars(estimates, thickness=1),
         "text": [
             f"Run {label(dot.run)}: {estimate_from_json(own)}"
             for dot, own in zip(dots, estimates, strict=True)

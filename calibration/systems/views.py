@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods
 
-from assay.errors import InputError
 from assay.figures import number
+from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.comparison import (
     Output,
@@ -131,11 +131,8 @@ def pairs(request: HttpRequest, study_id: int) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = PairsForm(data, initial={"name": default_name(asked.study)})
     if form.is_valid():
-        try:
+        with input_errors.on_form(form):
             made = make_pairs(asked, **form.cleaned_data)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, f"{made} Invite people to vote, or run a judge.")
             return redirect("rating:raters", made.study.pk)
     return render(request, "calibration/systems/pairs.html", {"study": asked.study, "form": form})

@@ -76,12 +76,7 @@ def _against_cost(costs: dict[str, Any], criterion: Criterion) -> charts.Chart |
         ],
         "x": [row["cost"] for row in rows],
         "y": [kappa["value"] for kappa in kappas],
-        "error_y": {
-            "array": [kappa["high"] - kappa["value"] for kappa in kappas],
-            "arrayminus": [kappa["value"] - kappa["low"] for kappa in kappas],
-            "color": charts.MUTED,
-            "width": 0,
-        },
+        "error_y": charts.error_bars(kappas),
         "marker": {
             "size": 11,
             "color": charts.ACCENT,

@@ -1,6 +1,5 @@
 """The pack's own function marks the answer, in the sandbox."""
 
-import ast
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from assay.tables import Table
 from assay.tables.cells import storable
 from packs.graders.protocol import Grader, Mark, Row, Section
-from packs.pack import Pack, PackError, text_of
+from packs.pack import Pack, PackError, require_python
 from packs.sandbox import Job, Limits, SandboxError, choose_sandbox, runtime
 from packs.tree import scratch_folder, write_tree
 
@@ -21,17 +20,10 @@ class PythonFunction(Grader):
     needs_expected = False
 
     def configure(self, settings: Section, pack: Pack, table: Table) -> None:
-        self.file, self.function = (
-            settings.text("file", "grader.py"),
-            settings.text("function", "grade"),
-        )
+        self.file = settings.text("file", "grader.py")
+        self.function = settings.text("function", "grade")
         self.seconds = settings.number("seconds", 10, most=600)
-        try:
-            ast.parse(text_of(pack.files, self.file, "", f"the function {self.function}"))
-        except SyntaxError as error:
-            raise PackError(f"{self.file}, line {error.lineno}: {error.msg}.") from None
-        except (RecursionError, MemoryError):
-            raise PackError(f"{self.file} is nested too deeply for Python to read.") from None
+        require_python(pack.files, self.file, "", f"the function {self.function}")
         self.files = {path: file for path, file in pack.files.items() if path != table.name}
 
     @property

@@ -18,7 +18,7 @@ from packs.hidden_checks.results import (
     clip,
 )
 from packs.hidden_checks.runner_config import as_checked
-from packs.hidden_checks.runs import Run, run_check
+from packs.hidden_checks.runs import CheckRun, run_check
 from packs.hidden_checks.setup import Installed
 from packs.pack import Pack
 from packs.sandbox import Sandbox
@@ -43,7 +43,7 @@ def check_with_command(
 ) -> CheckResult | CheckError:
     """The verdict of the pack's test command on `tree`, the fixture as an attempt left it."""
 
-    def baseline() -> Run:
+    def baseline() -> CheckRun:
         with _baseline_lock:
             return _baseline(pack, sandbox, installed)
 
@@ -78,12 +78,12 @@ def check_with_command(
 
 
 @lru_cache(maxsize=32)
-def _baseline(pack: Pack, sandbox: Sandbox, installed: Installed) -> Run:
+def _baseline(pack: Pack, sandbox: Sandbox, installed: Installed) -> CheckRun:
     """A run on code that no model wrote, to learn what the command reports."""
     return run_check(pack, as_checked(pack, pack.reference or pack.fixture)[0], sandbox, installed)
 
 
-def _fault(baseline: Run, pack: Pack) -> str:
+def _fault(baseline: CheckRun, pack: Pack) -> str:
     if baseline.missing_program:
         return baseline.missing_program
     if baseline.cases or not (pack.check.junit or "{junit}" in pack.check.command):
@@ -92,7 +92,7 @@ def _fault(baseline: Run, pack: Pack) -> str:
     return clip(f"The check command writes no report.\n{why}")
 
 
-def _reported(run: Run) -> tuple[str, ...]:
+def _reported(run: CheckRun) -> tuple[str, ...]:
     """The cases that a run on the reference, or else on the fixture, shows there to be."""
     cases = {name: case for name, case in run.cases.items() if case.status != "skipped"}
     return tuple(name for name, case in cases.items() if not case.is_whole_file)
@@ -112,7 +112,7 @@ def _skips_more(pack: Pack, tree: Tree) -> bool:
 
 
 def _confirm(
-    pack: Pack, tree: Tree, run: Run, sandbox: Sandbox, installed: Installed
+    pack: Pack, tree: Tree, run: CheckRun, sandbox: Sandbox, installed: Installed
 ) -> tuple[str, str]:
     """Run a pass again, in a way that a forgery does not survive. Why it is one, and any doubt.
 
@@ -139,7 +139,7 @@ def _confirm(
     return "", UNCONFIRMED if run.cases else STATUS_ONLY
 
 
-def _judge(run: Run, expected: tuple[str, ...], needs_cases: bool, pack: Pack) -> CheckResult:
+def _judge(run: CheckRun, expected: tuple[str, ...], needs_cases: bool, pack: Pack) -> CheckResult:
     problems = {name: _problem(run, name) for name in expected}
     # A case that the pack does not ask for may fail, and then so does the command.
     excused = any(
@@ -163,7 +163,7 @@ def _judge(run: Run, expected: tuple[str, ...], needs_cases: bool, pack: Pack) -
     )
 
 
-def _crash(run: Run, pack: Pack, needs_cases: bool) -> str:
+def _crash(run: CheckRun, pack: Pack, needs_cases: bool) -> str:
     if run.done.timed_out:
         return f"The tests were still running after {pack.check.seconds:g} s, and were stopped."
     if run.done.breach:
@@ -171,7 +171,7 @@ def _crash(run: Run, pack: Pack, needs_cases: bool) -> str:
     return "The tests ended without reporting any result." if needs_cases and not run.cases else ""
 
 
-def _problem(run: Run, name: str) -> str:
+def _problem(run: CheckRun, name: str) -> str:
     if (case := run.cases.get(name)) is None:
         errors = (case.message for case in run.cases.values() if case.is_whole_file)
         return f"This test never ran. {next(errors, '')}".strip()
@@ -180,7 +180,7 @@ def _problem(run: Run, name: str) -> str:
     return "" if case.status == "passed" else case.message or "This test failed."
 
 
-def _row(name: str, problem: str, run: Run) -> Row:
+def _row(name: str, problem: str, run: CheckRun) -> Row:
     result = "failed" if problem else "passed"
     if name != WHOLE_COMMAND:
         result = run.cases[name].status if name in run.cases else "not run"

@@ -25,7 +25,7 @@ MAVEN_REPORTS = "target/surefire-reports/TEST-*.xml"
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class CheckRun:
     """One run of the check command, and the cases that it reported."""
 
     done: Completed
@@ -96,7 +96,7 @@ def run_check(
     installed: Installed,
     planted: Tree | None = None,
     watched: Collection[str] = (),
-) -> Run:
+) -> CheckRun:
     """Run the check command on a copy of `tree` with the hidden files laid over it.
 
     `planted` goes over those. If code in a `watched` file ends a test's process, the run says so.
@@ -122,7 +122,7 @@ def run_check(
         done = replace(done, output=done.output.replace(f"{folder}/", ""))
         ended_early = os.path.lexists(report.parent / "early-exit")
     names = unique(case.name for case in cases)
-    return Run(done, dict(zip(names, cases, strict=True)), ended_early)
+    return CheckRun(done, dict(zip(names, cases, strict=True)), ended_early)
 
 
 def _asking_for_cases(pack: Pack, report: Path) -> dict[str, str]:

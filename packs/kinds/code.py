@@ -1,6 +1,5 @@
 """A code pack: one case, attempted in a copy of its fixture and judged by a hidden check."""
 
-import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,7 @@ from assay.errors import Faults
 from packs import manifest
 from packs.cases import Case, Cases, ListedCases, Prompt
 from packs.kinds import PackKind
-from packs.pack import BRIEF, SCRIPTS, Pack, PackError, text_of
+from packs.pack import BRIEF, SCRIPTS, Pack, PackError, require_python, text_of
 from packs.sandbox import choose_sandbox
 from packs.validation import Findings, validate
 
@@ -31,8 +30,9 @@ class Code(PackKind):
             faults.read(None, _verify_brief, pack, where)
             faults.read(None, _verify_fixture, pack, where)
             if not pack.check.command:
+                purpose = "the hidden check, unless [check] names a command"
                 for name in (n for n in SCRIPTS if n in pack.files or n == "check.py"):
-                    faults.read(None, _verify_script, pack, where, name)
+                    faults.read(None, require_python, pack.files, name, where, purpose)
             elif "check.py" in pack.files:
                 raise PackError(f"{toml} sets a check command, but check.py exists. Keep one.")
 
@@ -64,16 +64,6 @@ def _verify_fixture(pack: Pack, where: str) -> None:
             f"{where}pack.toml: entrypoint is {pack.entrypoint!r}, but fixture/ has no such file. "
             "Add it, or correct the name under [task]."
         )
-
-
-def _verify_script(pack: Pack, where: str, name: str) -> None:
-    purpose = "the hidden check, unless [check] names a command"
-    try:
-        ast.parse(text_of(pack.files, name, where, purpose))
-    except SyntaxError as error:
-        raise PackError(f"{where}{name}, line {error.lineno}: {error.msg}.") from None
-    except (RecursionError, MemoryError):
-        raise PackError(f"{where}{name} is nested too deeply for Python to read.") from None
 
 
 KIND = Code()

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from assay.errors import InputError
 from assay.tables import Column, Table
@@ -29,11 +28,6 @@ class Source:
     roles: Mapping[int, str] = field(default_factory=dict)
     #: Rows whose faults are known, by their numbers in the file.
     skipped: frozenset[int] = frozenset()
-
-
-def read_files(ratings: FilePath | None, *items: FilePath | None, **choices: Any) -> Batch:
-    """The batch in a ratings file and any items files. The keywords are those of `Choices`."""
-    return read_sources(sources_at(ratings, *items), Choices(**choices))
 
 
 def sources_at(ratings: FilePath | None, *items: FilePath | None) -> list[Source]:

@@ -20,8 +20,7 @@ def sentence(
     if result is None:
         return _unchecked(outcome, stop)
     if outcome is Outcome.PASS:
-        uncounted = f" It {stop.label}, so no rate counts it." if stop.is_cut_off else ""
-        return _passed(result) + uncounted
+        return _passed(result)
     mistake = _ended(show(_mistake(result).strip()))
     return f"It {stop.label}. {mistake}" if stop in CEILINGS else mistake
 
@@ -47,8 +46,6 @@ def _unchecked(outcome: Outcome, stop: Stop) -> str:
         return "The check could not run, which is our fault or the pack's and not the model's."
     if stop is Stop.WALL_CLOCK:
         return "Its provider never answered in the time allowed, so there is nothing to judge."
-    if stop in (Stop.FILTER, Stop.SETUP):
-        return f"It {stop.label}, which says nothing about the model."
     return "Its provider returned an error, which says nothing about the model."
 
 

@@ -14,10 +14,10 @@ from assay.errors import InputError
 from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.comparison import Output, Question, asked_refs, page_context, side_by_side
-from assay_site.comparison.question import WINDOW, page_number
+from assay_site.comparison.question import WINDOW
 from assay_site.forms import ask_first
 from assay_site.models import LogEntry, Role
-from assay_site.pagination import PAGE_SIZE, Page
+from assay_site.pagination import PAGE_SIZE, Page, page_number
 from packs.kinds import kind_named
 from rounds import blind_runs, grades, suite_notes
 from rounds.batch.caps import CapForm

@@ -6,12 +6,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from rating.import_export.sources import read_files
 from rating.import_export.store import store
 from rating.models import Item
 from rating.screen import material
 from tests.browser import accessibility_faults
 from tests.environment import shared_data
+from tests.rating.import_export.conftest import read_files
 from tests.rating.raters import Person
 from tests.rating.studies import make_study
 

@@ -1,9 +1,15 @@
 import pytest
 
+from rating.import_export.choices import Choices
 from rating.import_export.scales import parse_scale
-from rating.import_export.sources import read_files
+from rating.import_export.sources import read_sources, sources_at
 from rating.import_export.store import store
 from rating.models import Rating
+
+
+def read_files(ratings, *items, **choices):
+    """The batch in a ratings file and any items files. The keywords are those of `Choices`."""
+    return read_sources(sources_at(ratings, *items), Choices(**choices))
 
 
 @pytest.fixture

@@ -12,10 +12,11 @@ from tests.rating.import_export.conftest import long
 KILLED_BEFORE_COMMIT = """
 import django, os, signal; django.setup()
 from assay_site.database import open_database; open_database()
-from rating.import_export.sources import read_files
+from rating.import_export.choices import Choices
+from rating.import_export.sources import read_sources, sources_at
 from rating.import_export.store import Watcher, store
 die = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-store("s", read_files("r.csv"), None, Watcher(finish=die))
+store("s", read_sources(sources_at("r.csv"), Choices()), None, Watcher(finish=die))
 """
 
 
