@@ -8,7 +8,7 @@ import os
 import socket
 import sys
 
-from . import pack_side
+from . import pack_side, sources
 
 IDLE_SECONDS = 60
 #: Printed once a check has ended and the next may begin. No report holds it.
@@ -19,15 +19,17 @@ def main() -> None:
     """Serve the socket that the first argument names. A request is a plan's path and two pipes."""
     line = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, int(sys.argv[1]))
     line.settimeout(IDLE_SECONDS)
-    compile("", "", "exec")  # The first use of the compiler is the slowest.
-    at_first = _shared_files()
+    at_first, is_first = _shared_files(), True
     while (request := socket.recv_fds(line, 4096, 2))[0]:
         path, pipes = request[:2]
+        with open(path, "rb") as file:  # noqa: PTH123
+            plan = json.load(file)
+        if is_first:
+            sources.learn(plan["pack"])
+            is_first = False
         watched, held = os.pipe()
         if not (child := os.fork()):
             line.close()
-            with open(path, "rb") as file:  # noqa: PTH123
-                plan = json.load(file)
             os.chdir(plan["tree"])
             os.environ.update(plan["environment"])
             pack_side.main(plan | {"read": pipes[0], "write": pipes[1]})

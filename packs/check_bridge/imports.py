@@ -12,6 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 from .proxies import Unsupported
+from .sources import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ class Importer:
         self.handed = handed
         self.peer, self.tree, self.pack = peer, plan["tree"], plan["pack"]
         self.shared = (self.tree, plan["scratch"], f"{self.pack}/fixture")
-        self.linked = [entry.path for entry in os.scandir(self.pack) if self.in_tree(entry.path)]
+        doors = [e.path for e in os.scandir(self.pack) if e.is_symlink() or e.name == "fixture"]
+        self.linked = [path for path in doors if self.in_tree(path)]
         self.own_names = set(plan["modules"])
         *folders, file = plan["entrypoint"].split("/")
         self.entry_name = file.removesuffix(".py")
@@ -84,6 +86,8 @@ class Importer:
                 root, file = os.path.split(path.removesuffix("/__init__.py"))
                 self.connect(module, file.removesuffix(".py"), root)
             else:
+                if type(loader) is SourceFileLoader and loader.path.startswith(f"{self.pack}/"):
+                    vars(loader)["source_to_code"] = lambda data, path, *_: compiled(data, path)
                 load_source(loader, module)
 
         SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]

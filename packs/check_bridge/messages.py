@@ -17,16 +17,17 @@ def _refuse(value: Any) -> NoReturn:
     raise TypeError(f"a {type(value).__name__} is not JSON")
 
 
+_encode = make_encoder(None, _refuse, encode_basestring_ascii, None, ": ", ", ", False, False, True)
+_settings: Any = SimpleNamespace(strict=True, object_hook=None, object_pairs_hook=None)
+_settings.parse_int, _settings.parse_float, _settings.parse_constant = int, float, float
+_scan = make_scanner(_settings)
+
+
 def dumps(value: Any) -> str:
     """Lists, text and numbers as one line of ASCII."""
-    encode = make_encoder(
-        None, _refuse, encode_basestring_ascii, None, ": ", ", ", False, False, True
-    )
-    return "".join(encode(value, 0))
+    return "".join(_encode(value, 0))
 
 
 def loads(line: str) -> Any:
     """The value that the line begins with."""
-    settings: Any = SimpleNamespace(strict=True, object_hook=None, object_pairs_hook=None)
-    settings.parse_int, settings.parse_float, settings.parse_constant = int, float, float
-    return make_scanner(settings)(line, 0)[0]
+    return _scan(line, 0)[0]

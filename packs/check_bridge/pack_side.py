@@ -15,6 +15,7 @@ from .connection import Connection
 from .imports import Importer, ProxyModule
 from .proxies import OPERATORS, Remote, Unsupported
 from .shared_paths import HandedPaths
+from .sources import compiled
 from .surroundings import Watcher
 
 TYPE_CHECKING = False
@@ -125,7 +126,7 @@ class PackSide(Connection):
         script.__file__ = path
         try:
             with open(path, "rb") as file:  # noqa: PTH123
-                exec(compile(file.read(), path, "exec", dont_inherit=True), vars(script))
+                exec(compiled(file.read(), path), vars(script))
         except Unsupported as error:
             return {"ending": "unsupported", "reason": str(error)}
         except BaseException as error:  # noqa: BLE001

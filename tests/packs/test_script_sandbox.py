@@ -38,3 +38,10 @@ def test_a_script_that_is_killed_costs_only_its_own_check(isolating):
     assert isinstance(died, CheckError)
     assert "status 134" in died.reason
     assert attempt(pack, RIGHT, isolating).passed
+
+
+def test_scripts_that_are_compiled_once_know_where_they_are_in_each_check(isolating):
+    here = "def here():\n    return here.__code__.co_filename == __file__\n"
+    check = f"import cases\n{here}assert here() and cases.here()\n{CHECK}"
+    pack = make_pack({"check.py": check, "cases.py": f"# Cases.\n{here}", "unused.py": "def ("})
+    assert [attempt(pack, RIGHT, isolating).passed for _ in range(2)] == [True, True]
