@@ -1,6 +1,7 @@
 """The `assay` command. It knows the commands by name only, so that help needs no Django."""
 
 import difflib
+import gc
 import io
 import os
 import sys
@@ -100,6 +101,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         advice = f"Did you mean `assay {close[0]}`?" if close else "See `assay --help`."
         print(f"assay: there is no command {name!r}. {advice}", file=sys.stderr)
         return BAD_INPUT
+    if arguments is None:
+        # Imports make some 100,000 lasting objects, which Python would search again and again.
+        gc.set_threshold(50_000)
     return run(name, rest)
 
 

@@ -160,9 +160,12 @@ def require_valid(version: PackVersion, since: datetime | None = None) -> None:
 
     A failure may have been the network's, so one that ended before `since` (or now) is tried again.
     """
-    known = _validations(version)
-    if (last := known.filter(state=Validation.State.DONE).last()) and last.valid:
+    done = Validation.objects.filter(
+        version=version.pk, state=Validation.State.DONE, findings__format=FORMAT
+    )
+    if any(done.order_by("-pk").values_list("valid", flat=True)[:1]):
         return
+    known = _validations(version)
     with transaction.atomic():
         # The attempts of a round all come here at once, and share one validation.
         PackVersion.objects.select_for_update().get(pk=version.pk)

@@ -6,9 +6,10 @@ from time import monotonic, sleep
 
 from django.db import InterfaceError, OperationalError, connection
 
+from assay_site import statements
 from assay_site.jobs import Lease, LeaseLost, shutdown
 from rounds import providers
-from rounds.models.calls import RECEIPT_FIELDS, Call, CallQuerySet, job_name
+from rounds.models.calls import RECEIPT_FIELDS, Call, job_name
 from rounds.providers import Clock, ProviderError, Reply, Request
 from rounds.providers.client import DEFAULT_SECONDS, Send
 
@@ -36,18 +37,24 @@ class Ledger:
     def _store(self, calls: Sequence[Call]) -> None:
         try:
             with self.lease.write():
-                Call.objects.bulk_create(
-                    calls,
-                    update_conflicts=True,
-                    unique_fields=["pk"],
-                    update_fields=["state", *ANSWER],
-                )
+                _save(calls, ["state", *ANSWER])
         except LeaseLost:
             # The work is no longer ours, but the bill is. A second run takes the reply.
             for call in calls:
                 row = Call.objects.filter(pk=call.pk, state=Call.State.SENT)
                 row.update(state=Call.State.LATE, **{name: getattr(call, name) for name in ANSWER})
             raise
+
+
+def _save(calls: Sequence[Call], names: list[str]) -> None:
+    """One statement, however many calls there are."""
+    if len(calls) == 1:
+        fields = {name: getattr(calls[0], name) for name in names}
+        statements.update(Call, {"pk": calls[0].pk}, **fields)
+    else:
+        Call.objects.bulk_create(
+            calls, update_conflicts=True, unique_fields=["pk"], update_fields=names
+        )
 
 
 def ask(
@@ -88,8 +95,10 @@ def _free_connection() -> None:
         connection.close()
 
 
-def answer_to(lease: Lease, key: str) -> CallQuerySet:
-    return Call.objects.filter(job=job_name(lease.model, lease.pk), key=key).answered()
+def store_results(lease: Lease, key: str, results: list[str]) -> None:
+    """Keep what the tool calls in the answer to `key` returned."""
+    answer = {"job": job_name(lease.model, lease.pk), "key": key, "state": Call.State.ANSWERED}
+    statements.update(Call, answer, results=results)
 
 
 def _pay(ledger: Ledger, key: str, send: Send, request: Request, clock: Clock) -> Reply:

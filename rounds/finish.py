@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
+from assay_site import statements
 from assay_site.jobs import Lease
 from rounds.models import Attempt, Call, Round, Run
+from rounds.models.calls import RECEIPT_FIELDS
 from rounds.outcomes import Outcome, Stop
+from rounds.providers import Receipt
 from rounds.scoreboard.counter import count
 
 
@@ -36,19 +38,21 @@ def unseal(run: Run) -> None:
 
 
 def _used(attempt: Attempt) -> dict[str, Any]:
-    calls = Call.objects.of(attempt)
-    names = list(calls.answered().values_list("served_by", flat=True))
+    calls = Call.objects.of(attempt).billed().values_list("state", "served_by", *RECEIPT_FIELDS)
+    names = [name for state, name, *_ in calls if state == Call.State.ANSWERED]
+    receipt = Receipt.total(Receipt(*call[2:]) for call in calls)
     served_by = "\n".join(dict.fromkeys(" ".join(name.split())[:200] for name in names if name))
-    return calls.receipt().as_json() | {"turns": len(names), "served_by": served_by}
+    return receipt.as_json() | {"turns": len(names), "served_by": served_by}
 
 
 def _settle(round_: Round) -> None:
-    running = Round.objects.filter(pk=round_.pk, status=Round.Status.RUNNING)
+    where = {"pk": round_.pk, "status": Round.Status.RUNNING}
     # This locks the round: of two attempts that end at once, the second then sees the first.
-    if not running.update(size=F("size")):
+    if not statements.update(Round, where, status=Round.Status.RUNNING):
         return
-    if round_.attempts.filter(outcome="").exists():
+    if statements.value(Attempt, {"round": round_.pk, "outcome": ""}, "state"):
         return
+    running = Round.objects.filter(**where)
     if Run.objects.blind().filter(rounds=round_).exists():
         running.update(status=Round.Status.SEALED)
         return

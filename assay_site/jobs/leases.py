@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from django.db import Error, connection, transaction
 from django.db.models import Expression, QuerySet
 from django.db.models.functions import Now
 
+from assay_site import statements
 from assay_site.jobs import shutdown
 from assay_site.models import Job
 
@@ -32,7 +34,12 @@ class Stopping(Exception):
 
 def expiry() -> Expression:
     """By the database's clock, which all machines share."""
-    return Now() + timedelta(seconds=settings.ASSAY_LEASE_SECONDS)
+    return _from_now(settings.ASSAY_LEASE_SECONDS)
+
+
+@cache
+def _from_now(seconds: float) -> Expression:
+    return Now() + timedelta(seconds=seconds)
 
 
 @dataclass(frozen=True)
@@ -44,11 +51,15 @@ class Lease:
     @property
     def row(self) -> QuerySet[Any]:
         """The job's row, or nothing once the lease is lost."""
-        return self.model._base_manager.filter(pk=self.pk, lease=self.token)
+        return self.model._base_manager.filter(**self._held)
+
+    @property
+    def _held(self) -> dict[str, Any]:
+        return {"pk": self.pk, "lease": self.token}
 
     def update(self, **fields: Any) -> None:
         """Set fields of the job's own row, and renew the lease."""
-        if not self.row.update(**{"lease_expires": expiry()} | fields):
+        if not statements.update(self.model, self._held, **{"lease_expires": expiry()} | fields):
             raise LeaseLost(f"{self.model._meta.label} {self.pk}")
 
     def progress(self, done: int, total: int) -> None:
@@ -62,7 +73,7 @@ class Lease:
             yield
 
     def end_if_stopping(self) -> None:
-        if shutdown.begun.is_set() or self.row.exclude(error="").exists():
+        if shutdown.begun.is_set() or statements.value(self.model, self._held, "error"):
             raise Stopping
 
     def finish(self, **fields: Any) -> None:

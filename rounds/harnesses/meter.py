@@ -121,7 +121,7 @@ class Meter:
         """Store the time so far, and the tool results of that turn (from 1) or else the last."""
         turn = turn or len(self.turns)
         with self.lease.write(seconds=self.seconds, turns=len(self.turns)):
-            calls.answer_to(self.lease, _key(turn)).update(results=self.turns[turn - 1].results)
+            calls.store_results(self.lease, _key(turn), self.turns[turn - 1].results)
 
     def stop_for(self, error: ProviderError) -> Stop:
         """How `error` ends the attempt. Only a context that the model filled is its own doing."""

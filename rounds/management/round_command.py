@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
 
-from django.urls import reverse
+from django.urls import get_script_prefix
 from rich.console import Group
 from rich.text import Text
 
@@ -131,5 +131,5 @@ def revealed(round_: Round) -> Output:
 
 
 def _link(round_: Round) -> str:
-    # The whole site's routes would import every app's views, which takes longer than an attempt.
-    return link_to(reverse("round", urlconf="rounds.urls", args=[round_.pk]))
+    # `reverse` would import the views, which takes longer than several attempts.
+    return link_to(f"{get_script_prefix()}rounds/{round_.pk}/")

@@ -141,6 +141,7 @@ def test_long_jobs_leave_half_of_the_threads_free(submit, settings):
     with ThreadPoolExecutor(len(made)) as pool:
         deliveries = [pool.submit(deliver, job) for job in made]
         eventually(lambda: sum(delivery.done() for delivery in deliveries) == half)
+        eventually(lambda: JudgeRun.objects.filter(state="running").count() == half)
         assert JudgeRun.objects.filter(state="queued").count() == half
         release.set()
 

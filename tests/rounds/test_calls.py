@@ -27,7 +27,7 @@ def test_a_call_is_stored_before_it_is_sent_and_found_again(endpoint, job, lease
     endpoint.models["m"] = lambda asked: Say(Call.objects.get().state, cost=0.25)
     first = calls.ask(QUESTION, lease, "q")
     assert first.text == "sent"
-    assert calls.answer_to(lease, "q").get().reply == first
+    assert Call.objects.filter(key="q").answered().get().reply == first
     assert len(endpoint.requests) == 1
     assert Call.objects.of(job).receipt() == first.receipt
 

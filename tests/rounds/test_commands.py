@@ -2,6 +2,7 @@ import subprocess
 import threading
 
 import pytest
+from django.urls import reverse
 
 from rounds.models import Round
 from rounds.providers.scripted import Say, call, turns
@@ -44,6 +45,7 @@ def test_attempts_run_in_parallel(assay, folder, models):
 
 def test_repeat_gives_rates_and_feeds_the_scoreboard(assay, folder, models):
     ran = assay("repeat", folder, "--models", BOTH, "--n", 2, "--max-tokens", 900, "--json")
+    assert ran.json["url"].endswith(reverse("rounds:round", args=[ran.json["round"]]))
     promised = {
         "model",
         "outcome",
