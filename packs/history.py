@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,6 +12,7 @@ from packs import git, projects
 TRAILER = re.compile(r"(?im)^[\w-]+-(by|id|to):.*\n?")
 MERGE_TITLE = re.compile(r"\AMerge (pull request|branch|remote-tracking branch|tag)\b.*\s*")
 PULL_REQUEST = re.compile(r"^Merge pull request |\(#\d+\)$")
+ASIDE = re.compile(r"\A(\* |-+\s*\Z)|\(#\d+\)\Z")
 MOST_FILES = 50
 MOST_MERGED = 20
 
@@ -79,8 +80,25 @@ def message(repo: Path, sha: str) -> str:
     merged = _lines(repo, "rev-list", "--reverse", "--min-parents=1", f"{sha}^..{sha}")[:-1]
     fixes = (each for each in merged[:MOST_MERGED] if _has_code(_changed(repo, each)))
     said = [MERGE_TITLE.sub("", own), *(_message(repo, each) for each in fixes)]
-    paragraphs = (p for s in said if not MERGE_TITLE.match(s) for p in s.split("\n\n") if p)
-    return "\n\n".join(dict.fromkeys(paragraphs)) or own
+    paragraphs = (p for s in said if not MERGE_TITLE.match(s) for p in s.split("\n\n"))
+    return "\n\n".join(_distinct(paragraphs)) or own
+
+
+def _distinct(paragraphs: Iterable[str]) -> list[str]:
+    """Each once, since repeats would make a bare title seem a full brief.
+
+    GitHub cuts a long title short with "…", and a squash lists the title again after "* ".
+    """
+    kept: dict[str, str] = {}
+    for paragraph in paragraphs:
+        if gist := ASIDE.sub("", paragraph).strip().casefold():
+            kept.setdefault(gist, paragraph)
+    title = next(iter(kept), "")
+    stem = title.removesuffix("…").strip()
+    whole = [gist for gist in kept if gist != title and gist.startswith(stem)]
+    if stem != title and whole:
+        kept[title] = kept.pop(whole[0]).removeprefix("* ")
+    return list(kept.values())
 
 
 def day(repo: Path, sha: str) -> str:

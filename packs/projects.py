@@ -21,7 +21,7 @@ PROJECT_FILE = re.compile(
 
 
 def is_test(path: str) -> bool:
-    return TEST_PATH.search(path) is not None
+    return TEST_PATH.search(path) is not None and not path.startswith(".github/workflows/")
 
 
 def is_code(path: str) -> bool:

@@ -146,6 +146,23 @@ def test_a_merges_brief_says_each_thing_once_and_nothing_of_work_on_the_tests(re
     assert history.message(repo, "HEAD") == "Double it\n\nIt did not."
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Double it (#7)\n\n* Double it\n\n* Even 0\n\n---------", "Double it (#7)\n\n* Even 0"),
+        ("Double every …\n\ndouble every number", "double every number"),
+        ("Double every …\n\nIt did not.", "Double every …\n\nIt did not."),
+    ],
+)
+def test_a_message_says_its_title_once(repo, said, kept):
+    assert history.message(repo, commit(repo, {"solution.py": RIGHT}, said)) == kept
+
+
+def test_a_workflow_is_not_a_test(repo):
+    commit(repo, {"solution.py": RIGHT, ".github/workflows/test.yml": "on: push"})
+    assert history.objection(repo, next(history.commits(repo))) == "It changes no test."
+
+
 def test_a_renamed_go_parameter_is_not_an_interface():
     before = tree({"a.go": "func Comma(b int) string {"})
     after = tree({"a.go": "func Comma(unchanged int) string {\nfunc Dot(n int) string {"})
