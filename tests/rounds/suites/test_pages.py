@@ -6,11 +6,12 @@ import subprocess
 import threading
 import zipfile
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from assay_site import jobs
-from calibration.models import Monitor, MonitorRun
-from calibration.monitors import frozen, scheduler
+from calibration.models import Alert, Monitor, MonitorRun
+from calibration.monitors import frozen, recorder, scheduler
 from calibration.report import document, report_data
 from packs.models import StoredPack
 from packs.suites import suite_of
@@ -118,3 +119,30 @@ def test_a_suite_is_reported_and_monitored(background_jobs, maintainer, suite, m
     StoredSuite.objects.update(name="another")
     (thawed,) = frozen.read(tmp_path / "assay-frozen")
     assert (thawed.suite.load().version, thawed.runs.count()) == (run.suite["version"], 1)
+
+
+@pytest.mark.slow
+def test_a_suites_monitor_alerts_and_names_the_tasks_that_fell(
+    background_jobs, maintainer, suite, models
+):
+    for name in "cde":
+        write_pack(suite / name)
+    run = start_suite(suite_of([suite]), "openai:aardvark")
+    form_with(finished(maintainer, run.get_absolute_url()), "Monitor daily").press()
+    monitor = Monitor.objects.get()
+
+    def run_once():
+        scheduler.run_now(monitor)
+        jobs.wait(MonitorRun.objects.all())
+        monitor.refresh_from_db()
+
+    for _ in range(4):
+        run_once()
+    recorder.freeze_baseline(monitor)
+    assert not Alert.objects.exists()
+    models["aardvark"] = lambda asked: "No."
+    for _ in range(2):
+        run_once()
+    alert = Alert.objects.open().get()
+    page = maintainer.get(alert.get_absolute_url()).text
+    assert all(f"{each.name} ({each.short_hash})" in page for each in run.versions)
