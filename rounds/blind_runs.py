@@ -18,15 +18,17 @@ from assay.hashes import digest
 from assay_site.comparison.question import WINDOW
 from assay_site.models import LogEntry
 from assay_site.plurals import count
+from packs.cases import chosen
 from packs.kinds import kind_named
-from packs.models import PackVersion
+from packs.models import PackVersion, StoredPack
 from rounds import grades
+from rounds.batch.caps import Cap
 from rounds.board import Mask
 from rounds.decision import NONE
 from rounds.finish import unseal
 from rounds.models import Attempt, Document, Generation, Round, Run
 from rounds.outcomes import Outcome
-from rounds.runs import item_prefix, models_in, start_run, systems_of
+from rounds.runs import item_prefix, models_in, refuse_to_unblind, resume_run, start_run, systems_of
 from rounds.start import Sent
 from rounds.systems import MOST_COLUMNS, Systems
 
@@ -59,13 +61,31 @@ def start_blind(
     n: int | None = None,
     *,
     sent: Sent | None = None,
+    limit: int | None = None,
+    max_tokens: int | None = None,
+    cap: Cap | None = None,
     by: object = None,
-    **options: Any,
 ) -> Run:
-    """As `start_run`, but blind. Until its choice is made, the same request gives the same run."""
+    """As `start_run`, but blind. Until its choice is made, the same request gives the same run.
+
+    It reuses no output, as one that was seen by name would give its letter away.
+    """
     systems = [*(sent or ()), *(systems_of(version, models) if models or not sent else ())]
-    holder = partial(_blind_run, lettered(systems))
-    return start_run(version, models, n, sent=sent, by=by, holder=holder, **options)
+    labels = lettered(systems)
+    only = chosen(kind_named(version.kind).cases(version), (), limit)
+    plan = digest(["blind", version.hash, sorted(systems), n or 1, only, max_tokens, sent])
+    with transaction.atomic():
+        StoredPack.objects.select_for_update().get(pk=version.pack_id)
+        while same := Run.objects.filter(plan=plan).first():
+            if same.is_blind:
+                resume_run(same, cap or Cap())
+                return same
+            plan = digest(plan)
+        options: dict[str, Any] = {"limit": limit, "max_tokens": max_tokens, "cap": cap}
+        holder = partial(_blind_run, plan, labels)
+        run = start_run(version, models, n, sent=sent, fresh=True, by=by, holder=holder, **options)
+        refuse_to_unblind(run, [version.pack_id], models_in(run))
+        return run
 
 
 def lettered(systems: Sequence[str]) -> dict[str, str]:
@@ -79,20 +99,9 @@ def lettered(systems: Sequence[str]) -> dict[str, str]:
     return dict(zip(ascii_uppercase, shuffled, strict=False))
 
 
-def _blind_run(labels: dict[str, str], rounds: Sequence[Round], by: object) -> Run:
-    filling = Run.objects.filter(rounds__in=rounds, rounds__status=Round.Status.RUNNING)
-    if shown := filling.exclude(pk__in=Run.objects.blind()).first():
-        raise InputError(
-            f"{str(shown).capitalize()} asks the same, and shows its answers by name as they come. "
-            "Go on with that run, or name other models."
-        )
-    decided = rounds[0].runs.exclude(revealed_at=None).count()
-    run, is_new = Run.objects.get_or_create(
-        plan=digest(["blind", decided, sorted(str(round_.pk) for round_ in rounds)]),
-        defaults={"labels": labels, "started_by": str(by or "")},
-    )
-    if is_new:
-        run.rounds.set(rounds)
+def _blind_run(plan: str, labels: dict[str, str], rounds: Sequence[Round], by: object) -> Run:
+    run = Run.objects.create(plan=plan, labels=labels, started_by=str(by or ""))
+    run.rounds.set(rounds)
     return run
 
 
@@ -210,7 +219,7 @@ def choose(run: Run, label: str, *, by: object = None) -> None:
         if waiting.update(choice=choice, revealed_at=timezone.now()):
             LogEntry.record(by, f"chose {choice or 'no system'} in", run)
             unseal(run)
-            if run.suite and not run.suite["terms"]["fresh"]:  # Later runs may reuse its answers.
+            if not (run.suite and run.suite["terms"]["fresh"]):  # Later runs may reuse its answers.
                 Generation.objects.filter(round__runs=run).update(plan=run.plan)
     run.refresh_from_db()
     if run.choice != choice:

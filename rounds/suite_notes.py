@@ -18,14 +18,13 @@ def tasks(run: Run) -> list[dict[str, Any]]:
     attempts = Attempt.objects.counted().judged().filter(round__runs=run)
     for a in attempts.select_related("round__pack").only("model", "harness", "outcome", "round"):
         tried[a.round.pack.name].append((a.system, a.outcome == Outcome.PASS))
-    rows = []
+    rows, summaries = [], {version.hash: version.summary for version in run.versions}
     for task in sorted(run.suite["tasks"], key=lambda task: task.get("date", ""), reverse=True):
         own, entered = tried[task["pack"]], set(task["systems"])
         passed, systems = sum(has for _, has in own), {system for system, _ in own}
         all_tried = len(entered) > 1 and bool(own) and entered <= {*systems, *run.suite["dropped"]}
-        rows.append(
-            task | {"passed": passed, "counted": len(own), "all_failed": all_tried and not passed}
-        )
+        marks = {"passed": passed, "counted": len(own), "all_failed": all_tried and not passed}
+        rows.append(task | marks | {"summary": summaries[task["hash"]]})
     return rows
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from assay.results import Verdict
 from calibration.models import Alert, Headline, Lapse, Monitor
 from calibration.monitors import history
-from rounds.models import Round
+from rounds.models import Round, Run
 
 SHOWN = 4
 
@@ -38,6 +38,7 @@ class Attention:
     alerts: Some
     monitors: Some
     rounds: Some
+    runs: Some
     failing: Some
     lapses: Some
 
@@ -48,6 +49,7 @@ class Attention:
             self.alerts.phrase("alert is open", "alerts are open"),
             self.monitors.phrase("monitor needs a look", "monitors need a look"),
             self.rounds.phrase("round waits for a choice", "rounds wait for a choice"),
+            self.runs.phrase("blind run waits for a choice", "blind runs wait for a choice"),
             self.failing.phrase("study fails its audit", "studies fail their audit"),
             self.lapses.phrase("judge’s audit has lapsed", "judges’ audits have lapsed"),
         ]
@@ -65,6 +67,7 @@ def attention() -> Attention:
         Some.of(Alert.objects.open()),
         Some.of(Monitor.objects.troubled()),
         Some.of(Round.objects.awaiting_choice().select_related("pack").order_by("-created")),
+        Some.of(Run.objects.awaiting_choice()),
         Some.of(failing.order_by("-pk")),
         Some.of(lapses.order_by("-pk")),
     )

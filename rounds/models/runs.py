@@ -24,6 +24,11 @@ class RunQuerySet(models.QuerySet["Run"]):
     def blind(self) -> "RunQuerySet":
         return self.filter(revealed_at=None).exclude(labels={})
 
+    def awaiting_choice(self) -> "RunQuerySet":
+        """The blind ones that have ended, newest first."""
+        ended = self.blind().exclude(job__state__in=Attempt.UNFINISHED)
+        return ended.exclude(rounds__status=Round.Status.RUNNING).order_by("-created")
+
     def hiding(self, round_id: object) -> "Run | None":
         """The blind run that a round waits in, unless another run has shown its names."""
         runs = list(self.filter(rounds=round_id))  # type: ignore[misc]
@@ -53,6 +58,11 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:run", args=[self.pk])
+
+    @property
+    def title(self) -> str:
+        """The name of its suite, or of its one pack."""
+        return self.suite.get("name") or self.versions[0].name
 
     @property
     def is_blind(self) -> bool:

@@ -20,7 +20,7 @@ from packs.views.pages import find_version
 from rounds import decision, reruns
 from rounds.demo import SIMULATED_ROUND
 from rounds.forms import FilterForm, StartForm, code_packs
-from rounds.models import Round
+from rounds.models import Round, Run
 from rounds.providers.catalogue import default_names
 
 MOST_COUNTED = 99
@@ -37,6 +37,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "form": form,
         "page": paged(request, rounds),
         "waiting": f"More than {MOST_COUNTED}" if waiting > MOST_COUNTED else waiting,
+        "blind_run": Run.objects.awaiting_choice().first(),
         "has_any": Round.objects.exists(),
     }
     return render(request, "rounds/list.html", context)

@@ -5,7 +5,7 @@ import pytest
 from calibration.report import report_data
 from packs.models import StoredPack
 from rating import from_pack
-from rounds.models import Attempt, Document, Round, Run, Score
+from rounds.models import Attempt, Call, Document, Round, Run, Score
 from rounds.providers.scripted import writes
 from tests.rounds.packs import RIGHT
 from tests.rounds.suites.conftest import BOTH
@@ -62,10 +62,23 @@ def test_a_blind_datasets_answers_are_not_shown_by_another_run(assay, sums, agai
     assert assay(*command).status == 0
 
 
-def test_a_blind_run_does_not_fill_one_that_shows_names(assay, sums):
-    models = ("--models", "openai:right,openai:small")
-    assert assay("eval", sums(), *models, "--max-cost", "0.03").status == 1
-    assert "shows its answers by name" in assay("run", sums(), *models).err
-    assert assay("eval", sums(), *models).status == 0
-    assert assay("run", sums(), *models).status == 0
-    assert assay("eval", sums(), *models, "--json").json["calls"] == 0
+def test_a_blind_run_reuses_nothing_that_was_shown_by_name(assay, sums):
+    request = (sums(), "--models", "openai:right,openai:small", "--json")
+    paid = assay("eval", *request, "--limit", "2").json["calls"]
+    blind = Run.objects.get(pk=assay("run", *request).json["run"])
+    assert assay("run", *request).json["run"] == str(blind.pk)
+    assert (blind.calls.count(), Call.objects.count()) == (blind.size, paid + blind.size)
+    assay("choose", blind.short_id, "none")
+    assert assay("eval", *request).json["calls"] == 0
+    assert assay("run", *request).json["run"] != str(blind.pk)
+
+
+def test_a_blind_run_is_said_to_wait_for_a_choice(assay, suite, admin):
+    assay("eval", suite, *BOTH, "--blind")
+    run = Run.objects.get()
+    home, listed = admin.get("/").text, admin.get("/rounds/").text
+    assert "1 blind run waits for a choice" in home
+    assert run.get_absolute_url() in home and run.get_absolute_url() in listed
+    assert not [each for each in Round.objects.all() if each.get_absolute_url() in home]
+    assay("choose", run.short_id, "none")
+    assert "Nothing needs attention" in admin.get("/").text
