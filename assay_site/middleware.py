@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.cache import patch_cache_control
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -25,3 +26,15 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return add_policy
+
+
+def unstored_polls(get_response: Handler) -> Handler:
+    """A poll has its page's address, so Back would show its answer, which may be empty."""
+
+    def forbid_storing(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if "HX-Request" in request.headers:
+            patch_cache_control(response, no_store=True)
+        return response
+
+    return forbid_storing

@@ -40,7 +40,7 @@ def _history(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: Sandbo
             if not store.is_known(name):  # One that is stored may have been edited since.
                 pack = load_pack(folder / name)
                 with lease.write():
-                    store.store(pack, job.by)
+                    store.start_validation(store.store(pack, job.by), job.by)
         return {"found": _found(record), "progress_done": len(record["packs"])}
 
     def tell(sentence: str) -> None:

@@ -9,6 +9,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from packs.manifest import PackError
@@ -112,7 +113,7 @@ def _is_early_mocha(runner: str, tree: Tree) -> bool:
 
 
 def setup_command(tree: Tree, command: str) -> str:
-    """How to install what the project depends on. Empty if it names nothing."""
+    """How to install what the project depends on. Empty if nothing is lacking."""
     if re.search(r"pytest|python", command):
         wanted = _python_requirements(tree) + ["pytest-cov"] * _measures_coverage(tree)
         runner = ["pytest"] if "pytest" in command and "pytest" not in wanted else []
@@ -120,7 +121,9 @@ def setup_command(tree: Tree, command: str) -> str:
         versions = [
             f"{v}=9999" for tool, v in VERSION_FROM_GIT.items() if re.search(tool, settings)
         ]
-        return shlex.join([*versions, "pip", "install", *wanted, *runner]) if wanted else ""
+        # With no set-up, tests run in Assay's own Python, which need not have pytest.
+        is_needed = wanted or (runner and not find_spec("pytest"))
+        return shlex.join([*versions, "pip", "install", *wanted, *runner]) if is_needed else ""
     if (program := command.partition(" ")[0]) in OTHER_SETUPS:
         return OTHER_SETUPS[program]
     if not (_package(tree).get("dependencies") or _package(tree).get("devDependencies")):

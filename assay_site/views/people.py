@@ -25,6 +25,7 @@ class NewPersonForm(ModelForm):
         model = User
         fields = ["username", "role"]
         labels = {"username": "Name", "is_active": "May sign in"}
+        help_texts = {"username": "They sign in with it. It has no spaces, as in dana or dana.ek."}
 
     def clean_username(self) -> str:
         name = User.normalize_username(self.cleaned_data["username"]) or self.instance.username

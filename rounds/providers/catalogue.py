@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from assay.errors import InputError
 from rounds.providers import simulated
-from rounds.providers.keys import KEYS_FILE, api_key, setting
+from rounds.providers.keys import KEYS_FILE, api_key, saved, setting
 
 DEFAULT_ATTEMPTS = 3
 LONGEST_NAME = 200
@@ -216,6 +216,12 @@ def available_providers() -> list[str]:
     ]
 
 
+def saved_servers() -> list[str]:
+    """The providers, other than the hosted ones, that have an address in the home's keys file."""
+    names = (v.removesuffix("_BASE_URL").lower() for v in saved() if v.endswith("_BASE_URL"))
+    return sorted(name for name in names if not PROVIDERS.get(name, Provider(name)).needs_key)
+
+
 def default_models() -> list[Model]:
     """The models of `default_names`, for a plain call, which no agent can make."""
     return [parse_model(split_harness(name)[1]) for name in default_names()]
@@ -253,14 +259,18 @@ def _base_url(provider: Provider) -> str:
             f"There is no provider called {provider.name}. Use one of {', '.join(PROVIDERS)}, "
             f"or set {variable} to an OpenAI-compatible address."
         )
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
+    if not is_address(url):
         raise InputError(f"{variable} must be an address such as http://localhost:8000/v1.")
     return url
+
+
+def is_address(url: str) -> bool:
+    """Whether a provider could listen at `url`."""
+    try:
+        parts = urlsplit(url)
+        return bool(parts.scheme in ("http", "https") and parts.hostname and parts.port != 0)
+    except ValueError:
+        return False
 
 
 def _api(provider: Provider) -> str:

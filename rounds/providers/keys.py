@@ -1,8 +1,12 @@
 """Keys and provider settings, read from the environment or `keys.local` when they are needed."""
 
+import json
 import os
 import re
+from io import StringIO
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+from threading import Lock
 
 from assay.errors import InputError
 
@@ -10,6 +14,7 @@ KEYS_FILE = "keys.local"
 PASTED_WITH = " \t\r\n\"'`“”‘’\u00a0\u200b\ufeff"
 # Local servers take placeholders such as "none": blanking those would mangle ordinary words.
 SHORTEST_SECRET = 8
+_SAVING = Lock()
 
 
 def setting(name: str) -> str:
@@ -49,23 +54,38 @@ def api_key(name: str, *, sent_to: str) -> str:
     return _usable(name, value)
 
 
-def save_key(name: str, key: str) -> None:
-    """Set the variable `name` in the home's `keys.local`, which only its owner may then read.
+def pasted_key(name: str, text: str) -> str:
+    """The key for the variable `name` in what was pasted. Raises `InputError` if it is no key."""
+    return _usable(name, text.strip(PASTED_WITH).removeprefix(f"{name}=").strip(PASTED_WITH))
 
-    Raises `InputError` if it is no key, or if one from elsewhere would be used in its place.
+
+def saved() -> dict[str, str]:
+    """The variables that have a value in the home's `keys.local`."""
+    values = _read(home_file()) if home_file().is_file() else {}
+    return {name: value for name, value in values.items() if value}
+
+
+def save(values: dict[str, str]) -> None:
+    """Set these variables in the home's `keys.local`, which only its owner may then read.
+
+    An empty value removes its variable. The file changes all at once, so that no call sends an
+    old key to a new address. Raises `InputError` if a value from elsewhere would be used instead.
     """
-    from dotenv import set_key
+    from dotenv.parser import parse_stream
 
-    pasted = key.strip(PASTED_WITH).removeprefix(f"{name}=").strip(PASTED_WITH)
-    if not (key := _usable(name, pasted)):
-        raise InputError("The key is empty. Copy it again from your provider.")
-    path = home_file()
-    if (found := source(name)) and Path(found).resolve() != path.resolve():
-        raise InputError(f"{name} is set in {found}, which comes first. Change it there.")
+    path = home_file().resolve()
+    for name in values:
+        if (found := source(name)) and Path(found).resolve() != path:
+            raise InputError(f"{name} is set in {found}, which comes first. Change it there.")
+    saved()  # Refuses a file that cannot be read.
     try:
-        path.touch(mode=0o600)
-        path.chmod(0o600)
-        set_key(path, name, key, encoding="utf-8")
+        with _SAVING:
+            old = parse_stream(StringIO(path.read_text("utf-8-sig") if path.exists() else ""))
+            kept = "".join(e.original.string for e in old if (e.key or "").upper() not in values)
+            lines = [kept.rstrip("\n")] + [f"{n}={json.dumps(v)}" for n, v in values.items() if v]
+            with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+                draft.writelines(f"{line}\n" for line in lines if line)
+            Path(draft.name).replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 

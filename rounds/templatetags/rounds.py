@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from assay.errors import InputError
 from assay_site.markup import characters
 from packs.dataset.format import Dataset, dataset_of
 from packs.models import PackVersion, StoredPack
@@ -15,6 +16,7 @@ from rounds.batch.caps import CapForm
 from rounds.board.white_space import UNSEEN, sign
 from rounds.models import Batch, Document, Exposure, Round, Run
 from rounds.outcomes import Outcome, Stop
+from rounds.providers.catalogue import saved_servers
 
 register = template.Library()
 register.filter("reasons", grades.reasons)
@@ -61,6 +63,14 @@ def stopped(stop: str) -> str:
 @register.filter
 def paired(first: Iterable[object], second: Iterable[object]) -> list[tuple[object, object]]:
     return list(zip(first, second, strict=True))
+
+
+@register.simple_tag
+def own_servers() -> list[str]:
+    try:
+        return saved_servers()
+    except InputError:  # Starting a run says what is wrong with the file.
+        return []
 
 
 @register.simple_tag

@@ -160,7 +160,7 @@ def new(request: HttpRequest) -> HttpResponse:
     store_builtins()
     defaults: list[Any] = []
     with suppress(InputError):
-        defaults = default_models()
+        defaults = list(dict.fromkeys(default_models()))
     name, packs = request.GET.get("name", ""), request.GET.getlist("pack")
     last = SuiteJob.objects.asked_for().filter(suite__name=name).first()
     initial: dict[str, Any] = {"name": name, "packs": packs}

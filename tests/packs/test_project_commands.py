@@ -1,6 +1,7 @@
 """The guessed commands, and which set-ups are shared."""
 
 import json
+import sys
 
 import pytest
 
@@ -115,3 +116,10 @@ def test_set_ups_that_stay_apart_keep_one_copy_of_what_they_have_in_common(own_h
     one, other = (prepare(with_setup(setup, {"solution.py": c}), sandbox).cache for c in "ab")
     assert (one / "tree/common").samefile(other / "tree/common")
     assert [(cache / "tree/built").read_text() for cache in (one, other)] == ["a", "b"]
+
+
+def test_pytest_is_installed_for_a_bare_project_if_assay_lacks_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pytest", None)  # As after installing the wheel.
+    bare = tree({"shop.py": ""})
+    assert project_commands.setup_command(bare, "python -m pytest") == "pip install pytest"
+    assert project_commands.setup_command(bare, "python -m unittest") == ""

@@ -41,6 +41,7 @@ def test_a_history_becomes_stored_packs_that_are_ready_to_run(admin, repo, run_j
     assert "1 task is ready. The history holds no more." in page.text
     assert "It changes no test." in page.text
     stored = StoredPack.objects.get()
+    assert stored.current.latest_validation().valid
     start = form_with(admin.get(page.context["run"]), "Start").values()
     assert (start["packs"], start["name"]) == ([stored.name], ["shop"])
     assert stored.current.load().fixture["shop.py"].text == WRONG

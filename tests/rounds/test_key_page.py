@@ -1,7 +1,7 @@
 import pytest
 
 from assay_site.models import LogEntry
-from rounds.providers import keys
+from rounds.providers import keys, parse_model
 from tests.forms import form_with
 
 KEY = "sk-made-up-for-a-test"
@@ -43,3 +43,38 @@ def test_a_key_that_would_not_be_used_is_refused_and_not_shown(admin, monkeypatc
 
 def test_the_way_back_never_leaves_the_site(admin):
     assert save(admin, KEY, f"{PAGE}?next=//elsewhere.example/").url == PAGE
+
+
+def save_server(admin, server="Local", address="http://localhost:1/v1", server_key=""):
+    form = form_with(admin.get(PAGE), "Save the server")
+    return form.press(server=server, address=address, server_key=server_key)
+
+
+def test_a_server_is_sent_only_the_key_that_was_saved_with_it(admin, monkeypatch):
+    keys.home_file().write_text("local_api_key=older\n")
+    save_server(admin, server_key=(odd := "a'b\"c\\n#${D}"))
+    assert parse_model("local:m").endpoint().key == odd
+    start = admin.get("/rounds/new/").text
+    assert "local:NAME" in start and "No key is set" not in start
+    save_server(admin, address="http://localhost:2/v1")
+    endpoint = parse_model("local:m").endpoint()
+    assert (endpoint.base_url, endpoint.key) == ("http://localhost:2/v1", "")
+    monkeypatch.setenv("SHOP_API_KEY", KEY)
+    assert "is set in the environment" in save_server(admin, "shop").text
+    assert "is taken" in save_server(admin, "OpenAI").text
+    assert "whole address" in save_server(admin, address="localhost:3").text
+    assert keys.saved() == {"LOCAL_BASE_URL": "http://localhost:2/v1"}
+
+
+@pytest.mark.parametrize("lines", ["openai_api_key=k", "MINE_BASE_URL=http://a\nMINE_API_KEY=k"])
+def test_a_key_or_a_server_is_removed_after_a_question(admin, lines):
+    keys.home_file().write_text(f"# mine\n{lines}\nOLLAMA_CONCURRENCY=2\n")
+    question = form_with(admin.get(PAGE), "Remove").press()
+    assert lines in keys.home_file().read_text()
+    form_with(question, "Remove").press()
+    assert keys.home_file().read_text() == "# mine\nOLLAMA_CONCURRENCY=2\n"
+
+
+def test_a_suite_offers_each_default_model_once(admin):
+    save(admin, KEY)
+    assert admin.get("/suites/new/").text.count("openai:gpt-5.4-mini") == 1

@@ -114,3 +114,7 @@ def test_no_role_stands_in_for_a_token_or_a_signature(signed_in, monkeypatch):
     ]
     assert {client.post(f"/api/v1/{route}").status_code for route in [*routes, "x"]} == {401}
     assert client.post(paths["rounds:github-webhook"]).status_code == 403
+
+
+def test_back_never_shows_the_answer_to_a_poll(client):
+    assert "no-store" in client.get("/", headers={"HX-Request": "true"})["Cache-Control"]

@@ -100,7 +100,8 @@ def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
         return f"{leader.system} leads with {score}, and {shown}.{rest}"
     level = math.isclose(getattr(others[0].score, "value", math.nan), leader.score.value)
     return (
-        f"{leader.system} {'shares the lead' if level else 'leads'} with {score}, but "
+        f"{leader.system} {'shares the lead' if level else 'leads'} with {score}, "
+        f"{'and' if level else 'but'} "
         f"{listed([s.system for s in rivals])} cannot be told from it."
         + _cheapest(systems, basis, "cheapest" if basis == "cost" else "most sparing")
         + _cheapest(systems, "at_your_prices", "cheapest at your prices")
