@@ -1,6 +1,8 @@
 """The model of Bradley and Terry (1952), fitted by Newton's method. A tie is half a win each."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +25,7 @@ class Fit:
     padded: Mask
     wins: Floats
 
-    @property
+    @cached_property
     def strengths(self) -> Floats:
         """They sum to 1 in each pool."""
         tops = np.full(count(self.pools), -np.inf)
@@ -70,14 +72,41 @@ def covariance(
     residual.
     """
     size, chances = len(fitted.logs), _chances(fitted.logs)
-    extra = _one_vote_each(fitted.wins)
-    met = fitted.wins + fitted.wins.T + extra * fitted.padded[:, None]
-    inverse = np.linalg.inv(_anchored(met * chances * chances.T, fitted.pools))
+    extra, inverse = _one_vote_each(fitted.wins), sensitivity(fitted)
     residuals = share - chances[first, second]
     systems, twice = np.concatenate([first, second]), np.tile(groups, 2)
     scores = sparse(np.concatenate([residuals, -residuals]), twice, systems, (count(groups), size))
     spread = (scores.T @ scores).toarray() + _laplacian(extra * unseen**2)
     return inverse @ spread @ inverse
+
+
+def sensitivity(fitted: Fit) -> Floats:
+    """The inverse information. A win of a over b moves the logs by column a less column b."""
+    chances, extra = _chances(fitted.logs), _one_vote_each(fitted.wins)
+    met = fitted.wins + fitted.wins.T + extra * fitted.padded[:, None]
+    return np.linalg.inv(_anchored(met * chances * chances.T, fitted.pools))
+
+
+def gap_errors(covariance: Floats) -> Floats:
+    """The standard error of each log strength less each other one."""
+    own = np.diag(covariance)
+    return np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
+
+
+def log_odds(fitted: Fit, covariance: Floats, system: int) -> tuple[float, float]:
+    """The log-odds of one system's strength, and their standard error."""
+    from scipy.special import logit  # Slow to import.
+
+    value, moves = float(fitted.strengths[system]), slope(fitted, system)
+    error = math.sqrt(max(float(moves @ covariance @ moves), 0))
+    return float(logit(value)), error / max(value * (1 - value), 1e-300)
+
+
+def slope(fitted: Fit, system: int) -> Floats:
+    """How the system's strength moves with each log strength."""
+    moves = -fitted.strengths * (fitted.pools == fitted.pools[system])
+    moves[system] += 1
+    return moves * fitted.strengths[system]
 
 
 def groups_of(first: Codes, second: Codes, groups: Codes, size: int) -> tuple[Codes, Floats]:

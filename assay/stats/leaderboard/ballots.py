@@ -37,7 +37,8 @@ class Ballots:
 
     `groups` numbers each vote's cluster, and `clusters` holds their names, "" for a lone vote.
     `blank` counts each system's votes with no winner. Where people's sample corrects the votes,
-    those stay, with a `share` of NaN.
+    those stay, with a `share` of NaN. Otherwise the rows of `undecided` are their first
+    systems, their second ones and their clusters.
     """
 
     systems: list[str]
@@ -47,6 +48,7 @@ class Ballots:
     groups: Codes
     clusters: list[str]
     blank: Codes
+    undecided: Codes
     notes: list[str]
     sample: PeopleSample | None = None
 
@@ -111,7 +113,11 @@ class Poll:
             if left_out.any():
                 notes.append(f"Left out: {counted(int(left_out.sum()), 'vote')} {what}.")
         is_alone = np.array([not name for name in names], dtype=bool)[group]
-        groups = renumber(np.where(is_alone, len(names) + np.arange(len(first)), group)[used])
+        clusters = np.where(is_alone, len(names) + np.arange(len(first)), group)
+        groups = renumber(clusters[used])
+        # A cluster with no vote that counts is numbered after those that have one.
+        numbers = len(groups) + np.arange(len(names) + len(first))
+        numbers[clusters[used]] = groups
         blanks = np.append(first[is_blank], second[is_blank])
         return Ballots(
             systems=self.systems,
@@ -121,6 +127,7 @@ class Poll:
             groups=groups,
             clusters=[names[code] for code in group[used][examples(groups)].tolist()],
             blank=np.bincount(blanks, minlength=len(self.systems)),
+            undecided=np.array([first, second, numbers[clusters]])[:, dropped & ~is_own],
             notes=notes,
             sample=self.sample and self.sample.take(used),
         )

@@ -13,6 +13,7 @@ from assay.stats.codes import add_up
 from assay.stats.columns import Codes, Column, Floats
 from assay.stats.intervals import Result, Z
 from assay.stats.leaderboard.ballots import Ballots, Poll
+from assay.stats.leaderboard.blank_votes import Extremes
 from assay.stats.leaderboard.gate import check_margin, decide, rank_ranges
 from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.rows import Difference, Standing
@@ -144,6 +145,10 @@ class _Model:
         return self.fit.logs[:, None] - self.fit.logs
 
     @cached_property
+    def extremes(self) -> Extremes | None:
+        return Extremes.of(self.ballots, self.fit)
+
+    @cached_property
     def met(self) -> Floats:
         """How many votes with a winner each pair of systems has."""
         ballots = self.ballots
@@ -164,11 +169,17 @@ class _Model:
         return wins, ties, losses
 
     def reach(self, alpha: float = ALPHA) -> Floats:
-        """Half the width of each gap's interval, in log strength; infinite if there is none."""
-        own, pools = np.diag(self.covariance), self.fit.pools
-        errors = np.sqrt(np.maximum(own[:, None] + own - 2 * self.covariance, 0))
+        """How far below each gap its interval ends, in log strength; infinite if it has none.
+
+        It ends above the gap by the transpose, which differs only where votes are blank.
+        """
+        errors, pools = strengths.gap_errors(self.covariance), self.fit.pools
         critical = _critical(self.effective, alpha)
-        reach = errors * np.maximum(critical[:, None], critical)
+        critical, slack = np.maximum(critical[:, None], critical), np.zeros_like(errors)
+        if self.extremes:
+            errors = np.maximum(errors, self.extremes.gap_errors.max(axis=0))
+            slack = np.maximum(self.gaps - self.extremes.least_gaps, 0)
+        reach = errors * critical + slack
         groups = np.minimum(self.groups[:, None], self.groups)
         votes = self.records.sum(axis=1)
         # No gap is settled on fewer votes than a sign test would need, or groups for a lone pair.
@@ -181,21 +192,24 @@ class _Model:
     def doubt(self) -> Floats:
         from scipy.special import ndtr  # Slow to import.
 
-        doubt = ndtr(-np.abs(self.gaps) * Z / np.maximum(self.reach(), 1e-300))
+        reach = self.reach()
+        to_zero = np.where(self.gaps > 0, reach, reach.T)
+        doubt = ndtr(-np.abs(self.gaps) * Z / np.maximum(to_zero, 1e-300))
         return doubt * (1 - np.eye(len(doubt)))
 
     def score(self, system: int) -> Result:
         """The interval is taken on the log-odds of the strength."""
-        from scipy.special import expit, logit  # Slow to import.
+        from scipy.special import expit  # Slow to import.
 
         if refusal := self._too_few(system):
             return refusal
         value, (wins, ties, losses) = float(self.strengths[system]), self.record(system)
-        error = self._error(self._slope(system)) / max(value * (1 - value), 1e-300)
-        reach = float(_critical(self.effective[system], ALPHA)) * error
+        seen = strengths.log_odds(self.fit, self.covariance, system)
+        odds, errors = np.array([seen, *(self.extremes.odds[:, system] if self.extremes else ())]).T
+        reach = float(_critical(self.effective[system], ALPHA)) * errors
         is_mixed = ties or self.ballots.sample  # A judge's record does not bound people's.
-        low = float(expit(logit(value) - reach)) if wins or is_mixed else 0.0
-        high = float(expit(logit(value) + reach)) if losses or is_mixed else 1.0
+        low = float(expit((odds - reach).min())) if wins or is_mixed else 0.0
+        high = float(expit((odds + reach).max())) if losses or is_mixed else 1.0
         n = wins + ties + losses
         return Estimate(value, min(low, value), max(high, value), n, self._rough(system))
 
@@ -210,19 +224,19 @@ class _Model:
                 f"No chain of votes links {names[0]} with {names[1]}. Have them meet."
             )
             return Difference(*names, refusal, refusal)
-        gap, half = float(self.fit.logs[a] - self.fit.logs[b]), float(reach[a, b])
-        difference = self._estimate(a, b, half, alpha)
-        chance, low, high = expit([gap, gap - half, gap + half]).tolist()
+        gap, (down, up) = float(self.fit.logs[a] - self.fit.logs[b]), reach[[a, b], [b, a]].tolist()
+        difference, half = self._estimate(a, b, reach, alpha), down if gap >= 0 else up
+        chance, low, high = expit([gap, gap - down, gap + up]).tolist()
         within = None
         if margin is not None:
             within = True if low > 0.5 - margin else False if high < 0.5 - margin else None
         settled, for_margin = abs(gap) > half, None
         if margin and within is None:
-            for_margin = self._more(a, b, gap + 2 * math.atanh(2 * margin), half, alpha)
+            for_margin = self._more(a, b, gap + 2 * math.atanh(2 * margin), down, alpha)
         return Difference(
             *names,
             difference=difference,
-            uncorrected=self._estimate(a, b, float(plain[a, b]), ALPHA),
+            uncorrected=self._estimate(a, b, plain, ALPHA),
             settled=settled,
             worse=settled and gap < 0,
             within_margin=within,
@@ -248,23 +262,17 @@ class _Model:
         groups, fewest = int(self.groups[[system, baseline]].min()), fewest_groups(alpha) + 2
         if groups < fewest:
             return f"It takes {fewest} {self._unit}s to show any system worse. Add more."
-        if self.ballots.sample or not self.ballots.blank[[system, baseline]].any():
+        if not self.extremes:
             return ""
-        blank = int(self.ballots.blank[[system, baseline]].max())
-        ballots, lone = self.ballots, len(self.ballots.clusters) + np.arange(blank)
-        worst = _Model.of(
-            replace(
-                ballots,
-                first=np.append(ballots.first, np.full(blank, system)),
-                second=np.append(ballots.second, np.full(blank, baseline)),
-                share=np.append(ballots.share, np.zeros(blank)),
-                groups=np.append(ballots.groups, lone),
-            )
-        )
-        gap, half = worst.gaps[system, baseline], worst.reach(alpha)[system, baseline]
-        if gap + half < 0 if margin is None else gap - half <= -2 * math.atanh(2 * margin):
-            return f"{counted(blank, 'blank vote')} could hide that it is worse."
-        return ""
+        pair = system, baseline
+        if margin is None:
+            errors = [strengths.gap_errors(self.covariance), *self.extremes.gap_errors]
+            critical = _critical(self.effective[[*pair]], alpha).min()
+            hides = self.extremes.least_gaps[pair] + critical * min(e[pair] for e in errors) < 0
+        else:
+            hides = self.gaps[pair] - self.reach(alpha)[pair] <= -2 * math.atanh(2 * margin)
+        blank = counted(self.ballots.undecided.shape[1], "blank vote")
+        return f"{blank} could hide that it is worse." if hides else ""
 
     @property
     def _unit(self) -> str:
@@ -284,21 +292,16 @@ class _Model:
         groups = self.groups[list(systems)].min()
         return f"It rests on only {groups} {self._unit}s." if groups < FEW_GROUPS else ""
 
-    def _slope(self, system: int) -> Floats:
-        """How the system's strength moves with each log strength."""
-        slope = -self.strengths * (self.fit.pools == self.fit.pools[system])
-        slope[system] += 1
-        return slope * self.strengths[system]
-
     def _error(self, slope: Floats) -> float:
         return math.sqrt(max(float(slope @ self.covariance @ slope), 0))
 
-    def _estimate(self, a: int, b: int, half: float, alpha: float) -> Estimate:
+    def _estimate(self, a: int, b: int, reaches: Floats, alpha: float) -> Estimate:
         """One strength less another, which excludes zero just when their ratio excludes one."""
         gap, total = self.fit.logs[a] - self.fit.logs[b], float(self.strengths[[a, b]].sum())
-        near, size, far = (total * math.tanh((abs(gap) + x) / 2) for x in (-half, 0, half))
+        inwards, outwards = reaches[[a, b], [b, a]][:: 1 if gap >= 0 else -1]
+        near, size, far = (total * math.tanh((abs(gap) + x) / 2) for x in (-inwards, 0, outwards))
         critical = float(_critical(self.effective[[a, b]].min(), alpha))
-        reach = critical * self._error(self._slope(a) - self._slope(b))
+        reach = critical * self._error(strengths.slope(self.fit, a) - strengths.slope(self.fit, b))
         # The ratio leaves out the doubt about the pair's total, which is none for a lone pair.
         if total < 1 - 1e-9:
             near = min(near, size * math.exp(-reach / size)) if near > 0 else near
@@ -332,6 +335,8 @@ def _notes(model: _Model, systems: list[Standing]) -> list[str]:
             f"{len(sample.rated):,} pairs. Records and slices are the judge's own. A count of more "
             "votes is of pairs, with people voting on the same share.",
         ]
+    if model.extremes:
+        notes.append("Intervals and verdicts allow for the blank votes going either way.")
     records = [(s.system, s.record) for s in systems if s.record and sum(s.record)]
     for what, side, limit in (("lost", 0, "upper"), ("won", 2, "lower")):
         if names := [name for name, record in records if record[side] == sum(record)]:

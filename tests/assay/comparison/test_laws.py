@@ -122,3 +122,45 @@ def test_equal_systems_are_seldom_told_apart_and_intervals_cover(kind):
     rng = np.random.default_rng(0)
     assert benchmark.false_claims(rng, kind, 5, 30, 1000) < 0.06
     assert all(0.92 <= share <= 0.98 for share in benchmark.coverage(rng, kind, 20, 600)[1:])
+
+
+def polled(seed, systems, grouped):
+    """Votes among systems of much the same skill: each vote's two sides and the first's share."""
+    rng = np.random.default_rng(seed)
+    sides = np.array([rng.permutation(systems)[:2] for _ in range(200)]).T
+    groups = np.arange(200) // 10 if grouped else None
+    taste = rng.normal(0, grouped * 1.0, 20).repeat(10) + rng.uniform(-0.8, 0.2)
+    leads = taste * ((sides[0] == "new") * 1.0 - (sides[1] == "new"))
+    return sides, (rng.logistic(size=200) < leads) * 1.0, groups
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("systems", [["main", "new"], ["main", "new", "old", "other"]])
+def test_blanking_votes_settles_no_leader_opens_no_gate_and_narrows_nothing(systems, grouped):
+    for seed in range(6):
+        (first, second), shares, groups = polled(seed, systems, grouped)
+        lost = np.where(shares == 1, second, first) == "new"
+        margin = (None, 0.1)[seed % 2]
+        whole, *rest = (
+            stats.bradley_terry(
+                first, second, np.where(out, np.nan, shares), groups, baseline="main", margin=margin
+            )
+            for out in (False, lost & (np.arange(200) < 160), lost & (np.arange(200) % 2 == 0))
+        )
+        for less in rest:
+            assert whole.ok or not less.ok
+            for name in systems:
+                assert less[name].could_be_best or not whole[name].could_be_best
+            before, after = whole["new"].score, less["new"].score
+            assert after.high - after.low >= before.high - before.low
+
+
+def test_blank_votes_between_two_others_can_unsettle_a_gap_and_a_few_do_not():
+    def gap(blanks):
+        first, second = np.repeat([["a", "c", "d"], ["c", "d", "b"]], [200, 200 + blanks, 200], 1)
+        won = [0.5] * 200 + [1] * 150 + [0] * 50 + [None] * blanks + [0.5] * 200
+        found = stats.bradley_terry(first, second, won, baseline="b")
+        return next(each for each in found.differences if each.system == "a")
+
+    assert gap(5).settled and not gap(100).settled
+    assert gap(5).win_chance.low < gap(0).win_chance.low
