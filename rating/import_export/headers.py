@@ -5,7 +5,7 @@ import unicodedata
 
 from assay.tables.cells import name_key
 from rating.import_export import people
-from rating.import_export.given_names import GIVEN_NAMES
+from rating.import_export.given_names import GIVEN_NAMES, WORD_NAMES
 
 
 def _set(words: str) -> frozenset[str]:
@@ -33,7 +33,7 @@ _FACTS = _set(
     filename unnamed column memory gpu cpu params parameters views clicks likes upvotes popularity
     frequency noise random misc other extra meta info comment comments note notes reason reasoning
     rationale explanation feedback output response answer text input prompt question reference
-    target expected pair"""
+    target expected pair maximum minimum limit threshold range width height quantity qty"""
 )
 #: What outputs are commonly rated on, by people or by machines.
 _QUALITIES = _set(
@@ -107,6 +107,8 @@ def could_be_a_name(header: str) -> bool:
     letters = [word for word in found if word.isalpha()]
     if is_fact(header) or is_question(header) or not 0 < len(letters) <= 3:
         return False
+    if name_key(header) == "f1" or (len(letters) > 1 and is_also_a_word(header)):
+        return False
     if len(letters) > 1 and "_" in header:
         return False
     return not any(w in _QUALITIES or _ABSTRACT.fullmatch(w) or is_check(w) for w in letters)
@@ -117,6 +119,11 @@ def is_a_name(header: str) -> bool:
     plain = unicodedata.normalize("NFKD", header).encode("ascii", "ignore").decode()
     first = next(iter(words(plain)), "")
     return first in GIVEN_NAMES or (first.isalpha() and len(first) <= 2)
+
+
+def is_also_a_word(header: str) -> bool:
+    """Such as `max`, `Mark` or `ok`, which may head a person's ratings or anything else."""
+    return next(iter(words(header)), "") in WORD_NAMES
 
 
 def rater_and_quality(header: str) -> tuple[str, str] | None:

@@ -193,6 +193,8 @@ def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale
         if scale.kind == Criterion.Kind.PAIR:
             _name_outputs(plan, ratings, rows)
         settled.append(scale)
+    if all(scale.kind == Criterion.Kind.PAIR for scale in settled):
+        pairs.face_as_stored(plan.batch, plan.study, plan.values)
     _merge_twins(plan, ratings)
     plan.rows = _without_repeats(plan, ratings)
     _summarise(plan, ratings, settled)

@@ -105,10 +105,28 @@ def _find_raters(table: Table, found: Values, *, names_allowed: bool) -> None:
 def _bare_names(possible: list[Column], found: Values) -> list[Column]:
     """A word that Assay does not know may be a person's name, but it may as well be `irony`."""
     words = [column for column in possible if headers.could_be_a_name(column.name)]
-    known = [column for column in words if headers.is_a_name(column.name)]
+    unclear = [column for column in words if headers.is_also_a_word(column.name)]
+    known = [c for c in words if c not in unclear and headers.is_a_name(c.name)]
+    has_capitals = bool(known) and all(column.name[:1].isupper() for column in known)
+    # In `id, text, Priya, Max`, only the names have capitals. In `Id, Priya, Max` nothing tells.
+    others = found.having("item", "text")
+    if has_capitals and others and all(column.name.islower() for column in others):
+        known += [c for c in unclear if _is_written_as_a_name(c)]
+    words = [
+        column
+        for column in words
+        if column in known or not (column in unclear or (has_capitals and column.name.islower()))
+    ]
+    known = [column for column in words if column in known]
     if len(known) + len(found.having("judge")[:1]) > 1 or found.having("text"):
         return known
     return words
+
+
+def _is_written_as_a_name(column: Column) -> bool:
+    """One word with a capital, over values that vary, as a top mark does not."""
+    varies = len(set(filter(None, column.distinct_labels))) > 1
+    return column.name.isalpha() and column.name.istitle() and varies
 
 
 def _headed_as(column: Column) -> str:

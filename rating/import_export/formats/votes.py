@@ -1,6 +1,6 @@
 """Votes between two outputs or systems: arenas, MT-Bench, AlpacaEval's preference records.
 
-An item is one question put to one pair of systems.
+An item is one question put to one pair of systems, in either order.
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ from assay.tables.cells import as_key, as_label, fold, name_key, quoted
 from assay.tables.coded import zipped
 from assay.tables.numbers import readings
 from rating.import_export import evidence
-from rating.import_export.formats import chat
+from rating.import_export.formats import chat, sides
 from rating.import_export.formats.protocol import File, FileTable
 from rating.import_export.formats.records import digest, key
 from rating.import_export.roles import Roles, having
@@ -28,13 +28,13 @@ _STRENGTHS = {str(number) for number in (-3, -2, *range(3, 11))}
 
 
 def recognises(file: File) -> bool:
-    sides = _sides(file)
-    if not sides and not file.table.has("conversation_a", "conversation_b"):
+    found = _sides(file)
+    if not found and not file.table.has("conversation_a", "conversation_b"):
         return False
     if file.table.has(*list(_FLAGS)[:2]) or _winner(file):
         return True
     value = file.column_for("value")
-    systems = {fold(cell) for c, role in sides.items() if "system" in role for cell in c.distinct}
+    systems = {fold(cell) for c, role in found.items() if "system" in role for cell in c.distinct}
     labels = set(filter(None, value.distinct_labels)) if value else set()
     votes = [label for label in labels if name_key(label) in PAIR_WORDS or label in systems]
     return bool(labels) and len(votes) == len(labels) and not labels <= {"0", "1"}
@@ -56,7 +56,7 @@ def read(file: File) -> FileTable:
         roles = {c: "extra" if role == "group" else role for c, role in roles.items()}
         roles[question] = "group"
     if not _first(roles, "item") and (question or not _first(roles, "text")):
-        keys = _keys(file, roles, anonymous=rater is None)
+        keys, roles = _keyed(file, roles, anonymous=rater is None)
         roles[table.add("pair", keys)] = "item"
     if rater is None and file.choices.to_compare:
         roles[table.add("rater", ["voters"] * len(table))] = "rater"
@@ -134,9 +134,20 @@ def _pair(file: File, roles: Roles) -> list[Column]:
     return [c for c in (*(systems if all(systems) else texts), file.table.find("turn")) if c]
 
 
-def _keys(file: File, roles: Roles, *, anonymous: bool) -> list[str]:
-    """Votes that nothing ties together are items of their own, so that no agreement is invented."""
+def _keyed(file: File, roles: Roles, *, anonymous: bool) -> tuple[list[str], Roles]:
+    """Each row's item, and the roles once its rows all face one way."""
     question = _first(roles, "group") or _first(roles, "input") or file.column_for("input")
+    if not question or file.column_for("order"):
+        return _keys(file, roles, question, anonymous=anonymous), roles
+    backwards = sides.backwards(roles, len(file.table))
+    sorted_ = sides.exchanged(roles, backwards)
+    in_order = {sorted_.get(column, column): role for column, role in roles.items()}
+    keys = _keys(file, in_order, question, anonymous=anonymous)
+    return keys, sides.face_alike(file.table, roles, keys, backwards)
+
+
+def _keys(file: File, roles: Roles, question: Column | None, *, anonymous: bool) -> list[str]:
+    """Votes that nothing ties together are items of their own, so that no agreement is invented."""
     columns = [column for column in (question, *_pair(file, roles)) if column]
     texts = having(roles, "text", "text_b")
     if any(evidence.differs_within(text, columns) for text in texts):

@@ -3,7 +3,7 @@
 import pytest
 
 from assay.errors import InputError
-from rating.models import Item, Rater
+from rating.models import Item, Rater, Rating
 from tests.rating.import_export.conftest import values
 
 
@@ -98,3 +98,41 @@ def test_a_judge_that_is_sometimes_unsure_is_still_a_judge(bring):
         ("2", "judge"): 0,
         ("3", "judge"): None,
     }
+
+
+def raters_beside(bring, header):
+    rows = (f"{n},Reply {n}.,{n % 5 + 1},{n % 4 + 2},{n % 5 + 1}\n" for n in range(10))
+    bring(f"{header}\n" + "".join(rows))
+    return set(Rater.objects.values_list("name", flat=True))
+
+
+@pytest.mark.parametrize("start", ["id,text", "id,note"])
+@pytest.mark.parametrize(
+    "word",
+    ["max", "mark", "min", "rank", "grant", "page", "price", "Max score", "F1", "ok", "zest"],
+)
+def test_a_word_that_is_also_a_name_is_no_person(bring, start, word):
+    assert raters_beside(bring, f"{start},Priya,{word},gpt-4o") == {"Priya", "gpt-4o"}
+
+
+@pytest.mark.parametrize(("start", "more"), [("id,text", {"Max"}), ("Id,Text", set())])
+def test_max_is_a_person_where_only_names_have_capitals(bring, start, more):
+    assert raters_beside(bring, f"{start},Priya,Max,Tom") == {"Priya", "Tom"} | more
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("vote", ["model_a", "left", "x", "1"])
+def test_votes_on_a_pair_in_either_order_share_an_item(bring, together, vote):
+    header = "question_id,model_a,model_b,output_a,output_b,rater,winner\n"
+    rows = ["1,y,x,Yes.,Ex.,ann,model_b\n1,y,x,Yes.,Ex.,gpt-4,model_a\n"]
+    rows += [f"1,x,y,Ex.,Yes.,bo,{vote}\n1,x,y,Ex.,Yes.,gpt-4,model_a\n"]
+    for part in ["".join(rows)] if together else rows:
+        bring(header + part)
+    assert stored("system", "system_b", "text", "text_b") == [("y", "x", "Yes.", "Ex.")]
+    assert sorted(Rating.objects.values_list("rater__name", "order", "value")) == [
+        ("ann", "ab", 2),
+        ("bo", "ba", 2),
+        ("gpt-4", "ab", 1),
+        ("gpt-4", "ba", 2),
+    ]
+    assert bring(header + "".join(rows[::-1])).outcome.endswith("nothing was new.")
