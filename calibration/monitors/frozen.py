@@ -23,7 +23,9 @@ from packs.documentation.corpus_builder import built_corpus
 from packs.models import StoredPack
 from packs.search import packs_in
 from packs.store import named, resolve
+from rating import from_pack
 from rating.documentation.frozen import thaw as thaw_gate
+from rating.scoring import golden
 from rounds.models import StoredSuite
 
 M = TypeVar("M", bound=Model)
@@ -119,6 +121,10 @@ def dump(monitor: Monitor) -> dict[str, Any]:
     if monitor.suite:
         packs = sorted(monitor.suite.packs.values_list("name", flat=True))
         frozen["suite"] = {"name": monitor.suite.name, "packs": packs}
+    if monitor.kind == Monitor.Kind.DATASET and monitor.pack:
+        study = from_pack.find_study(monitor.pack, simulated=monitor.simulated)
+        if kept := study and study.golden_sets.order_by("pk").last():
+            frozen["golden"] = kept.documents
     return json.loads(rows.to_json(frozen))
 
 
@@ -131,7 +137,9 @@ def restore(frozen: Mapping[str, Any]) -> Monitor:
     try:
         with transaction.atomic():
             monitor = Monitor.objects.filter(name=frozen["monitor"]["name"]).first()
-            return _bring_up_to_date(monitor, frozen) if monitor else _restore(frozen)
+            monitor = _bring_up_to_date(monitor, frozen) if monitor else _restore(frozen)
+            _take_golden_set(monitor, frozen.get("golden"))
+            return monitor
     except (*DAMAGE, rows.Damaged) as error:
         raise InputError(f"The frozen monitor is damaged ({error!r}). Freeze it again.") from error
 
@@ -245,6 +253,19 @@ def _bring_up_to_date(monitor: Monitor, frozen: Mapping[str, Any]) -> Monitor:
         news.tell(monitor)
     monitor.refresh_from_db()
     return monitor
+
+
+def _take_golden_set(monitor: Monitor, outputs: list[dict[str, Any]] | None) -> None:
+    """A dataset's, unless the site has its own. A documentation pack's comes with its gate."""
+    if not (outputs and monitor.pack):
+        return
+    for own in outputs:
+        texts, shares = [own[name] for name in golden.FIELDS], own["people"].values()
+        if {*map(type, texts)} - {str} or {*map(type, shares)} - {int, float}:
+            raise TypeError(f"the golden output {own['key']}")
+    study = from_pack.study_of(monitor.pack, simulated=monitor.simulated)
+    if not study.golden_sets.exists():
+        golden.put_in_force(study, outputs)
 
 
 def _add_runs(monitor: Monitor, frozen: Mapping[str, Any]) -> None:

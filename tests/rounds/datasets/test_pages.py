@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from assay_site import jobs
 from calibration.models import Monitor
+from calibration.monitors import frozen
 from packs.store import named, resolve
 from rating.models import Rating, Study
 from rounds import run_answers
@@ -196,3 +197,26 @@ def test_a_monitor_is_one_press_away_and_names_the_cause(admin, sums, endpoint, 
     assert [(run.error, run.failure) for run in monitor.runs.all()] == [("", "")] * 6
     assert [alert.cause for alert in monitor.alerts.all()] == [cause]
     assert "openai:right" in admin.get(monitor.get_absolute_url()).text
+
+
+@pytest.mark.slow
+def test_a_frozen_monitor_brings_its_golden_set(admin, sums, endpoint, tmp_path):
+    def run_now():
+        admin.post(f"{Monitor.objects.get().get_absolute_url()}run-now/")
+        jobs.wait(Monitor.objects.get().runs.all())
+
+    endpoint.models["judge"] = judge_says(True)
+    admin.post(f"{finished(sums(NUMBER + JUDGE), 'openai:right').get_absolute_url()}monitor/")
+    jobs.wait(Monitor.objects.get().runs.all())
+    Monitor.objects.update(baseline_runs=2)
+    run_now()
+    (path,) = frozen.write(tmp_path / "assay-frozen")
+    Monitor.objects.all().delete()
+    Study.objects.all().delete()
+    (monitor,) = frozen.read(path.parent.parent)
+    assert frozen.dump(monitor) == json.loads(path.read_text())
+    endpoint.models["judge"] = judge_says(False)
+    endpoint.models["right"] = lambda asked, was=endpoint.models["right"]: f"So: {was(asked)}"
+    for _ in range(2):
+        run_now()
+    assert [alert.cause for alert in monitor.alerts.all()] == ["judge"]
