@@ -21,6 +21,16 @@ Codes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 NO_ORDER = CannotCheck("Categories have no order, so nothing can rise or fall with them.")
+#: A probe with verdicts on this share of the items was no sample: its gaps are blanks.
+WHOLE_RUN = 0.8
+
+
+def asked_of(scored: Mask, offered: Mask, rated: Mask) -> Mask:
+    """What a probe was asked, if that is not recorded: all items, the rated ones, or a sample."""
+    for whole in (offered, offered & rated):
+        if (scored & whole).sum() >= WHOLE_RUN * whole.sum():
+            return scored | whole
+    return scored
 
 
 @dataclass(frozen=True)
@@ -249,8 +259,10 @@ class Judged:
     def where_scored(self, fewest: int) -> Self:
         """For a probe that may have been run on a sample, so that a gap means "not asked".
 
-        With under `fewest` verdicts it was no sample, but a probe that went wrong.
+        With under `fewest` verdicts it was no sample, but a probe that went wrong. Nor was it
+        one if it has nearly all of them.
         """
         scored = np.array([votes.given for votes in self.votes.values()])
         is_sample = scored.any(axis=0).sum() >= fewest and (scored != self.asked_in).any()
-        return replace(self, asked_in=scored) if is_sample else self
+        asked = asked_of(scored, self.asked_in, self.sheet.panel.rated)
+        return replace(self, asked_in=asked) if is_sample else self

@@ -1,15 +1,17 @@
 """What else moves the judge: length, position, or the rubric's wording."""
 
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from assay import labels, stats
 from assay.judge.arguments import lengths_of
-from assay.judge.audit_data import NO_ORDER, Judged, Mask
+from assay.judge.audit_data import NO_ORDER, Judged, Mask, asked_of
+from assay.judge.blanks import Scores, allow_for, reaches
 from assay.judge.findings import Finding, Result
-from assay.judge.side_by_side import Sampling
+from assay.judge.side_by_side import Sampling, SideBySide
 from assay.judge.thresholds import Bars, Thresholds
 from assay.labels import Floats
 from assay.results import CannotCheck, Estimate, Verdict
@@ -58,9 +60,14 @@ def length_bias(
     bars, judged = Thresholds.of(thresholds), labels.read_numbers(scores, "scores")
     size = len(judged)
     rated = None if human is None else labels.read_numbers(human, "human", size)
-    gains = None if padded is None else labels.read_numbers(padded, "padded", size) - judged
+    own, probe = Scores.of(judged), None
+    if padded is not None:
+        after = labels.read_numbers(padded, "padded", size)
+        owed = np.ones(size, bool) if rated is None else ~np.isnan(rated)
+        asked = asked_of(~np.isnan(after), np.ones(size, bool), owed)
+        probe = replace(own, blank=own.blank & asked), Scores.of(after, asked & np.isnan(after))
     how = Sampling.of(size, **sampling)
-    return _length(judged, lengths_of(texts, size), rated, gains, _span(judged), how, bars)
+    return _length(own, lengths_of(texts, size), rated, probe, _span(judged), how, bars)
 
 
 def length(judged: Judged, bars: Thresholds) -> Finding:
@@ -70,13 +77,20 @@ def length(judged: Judged, bars: Thresholds) -> Finding:
     scores = judged.merit if numbers is None else numbers
     on_scale = numbers is None and not isinstance(judged.comparison.verdicts, CannotCheck)
     rated = sheet.human if sheet.has_merit and sheet.rated else None
-    gains = None
+
+    def read(of: Judged, values: Floats, owed: Mask) -> Scores:
+        if of.numbers is None:
+            return Scores.merit(of, values, owed)
+        return Scores.of(of.numbers, owed & np.isnan(of.numbers))
+
+    pair = None
     if probe is not None:
         # Against the same order, or a liking for the first place would pass for one for filler.
-        before = judged.merit_in(list(probe.runs)) if numbers is None else numbers
-        gains = (probe.merit if probe.numbers is None else probe.numbers) - before
+        before = judged.merit_in(list(probe.runs))
+        pair = read(judged, before, probe.asked), read(probe, probe.merit, probe.asked)
     span = sheet.span if on_scale else _span(scores)
-    found = _length(scores, sheet.items.lengths, rated, gains, span, sheet.items.sampling, bars)
+    own = read(judged, scores, judged.asked | sheet.panel.rated)
+    found = _length(own, sheet.items.lengths, rated, pair, span, sheet.items.sampling, bars)
     if probe is None:
         return found
     return _unless_blank(
@@ -92,6 +106,33 @@ def _span(scores: Floats) -> float:
 
 
 def _length(
+    scores: Scores,
+    lengths: Floats,
+    rated: Floats | None,
+    probe: tuple[Scores, Scores] | None,
+    span: float,
+    how: Sampling,
+    bars: Thresholds,
+) -> Finding:
+    """`probe` holds the scores before and after filler was added."""
+    gains = most = None
+    blanks = scores.blank & ~np.isnan(lengths)
+    if probe is not None:
+        before, after = probe[0], probe[1].reaching(probe[0].low, probe[0].high)
+        gains, most = after.values - before.values, after.filled(True) - before.filled(False)
+        blanks = np.append(blanks | before.blank, after.blank)
+    seen = _grade_length(scores.values, lengths, rated, gains, span, how, bars)
+    if seen.verdict == Verdict.FAIL or not blanks.any():
+        return seen
+    longest = scores.following(lengths, bars.max_length_correlation)
+    worst = _grade_length(longest, lengths, rated, most, span, how, bars)
+    reached = reaches(worst.estimate, bars.max_length_correlation) or reaches(
+        worst.details.get("padding"), bars.max_padding * span
+    )
+    return allow_for(seen, worst.verdict, int(blanks.sum())) if reached else seen
+
+
+def _grade_length(
     judged: Floats,
     lengths: Floats,
     rated: Floats | None,
@@ -194,10 +235,13 @@ def rubric(judged: Judged, bars: Thresholds) -> Finding:
         return Finding.not_run("rubric", "It needs verdicts under another wording of the rubric.")
     every = {name: j.comparison for name, j in {judged.wording: judged, **judged.wordings}.items()}
     kappas = {name: each.seen for name, each in every.items()}
+    every |= {name: j.comparison.take(j.asked) for name, j in judged.wordings.items()}
     # A wording that was tried on some of the items is held against the judge on those same items.
-    tried = [j.asked for j in judged.wordings.values() if j.comparison.labelled >= bars.min_labels]
+    rated = judged.sheet.panel.rated
+    tried = [j.asked for j in judged.wordings.values() if rated[j.asked].sum() >= bars.min_labels]
     if tried and (judged.asked & ~(probed := np.logical_or.reduce(tried))).any():
-        kappas[judged.wording] = judged.comparison.take(probed).seen
+        every[judged.wording] = judged.comparison.take(probed)
+        kappas[judged.wording] = every[judged.wording].seen
     finding = _compare_wordings(kappas, bars)
     for other in judged.wordings.values():
         if not finding.obscured:
@@ -205,7 +249,22 @@ def rubric(judged: Judged, bars: Thresholds) -> Finding:
             finding = _unless_blank(
                 finding, other.asked, scored, "reworded questions", bars.max_unscored
             )
-    return finding
+    blanks = int(sum(each.blanks[each.panel.rated].sum() for each in every.values()))
+    if finding.obscured or not blanks:
+        return finding
+    fails = round(_widest_span(list(every.values()), bars), 9) >= bars.max_rubric_span
+    return allow_for(finding, Verdict.FAIL if fails else Verdict.PASS, blanks)
+
+
+def _widest_span(wordings: list[SideBySide], bars: Thresholds) -> float:
+    """Of kappa, if the blanks under one wording are all right and those under another all wrong."""
+    ends = (
+        [kappa.value for kappa in (each.at_worst, each.at_best) if isinstance(kappa, Estimate)]
+        for each in wordings
+        if each.panel.rated.sum() >= bars.min_labels
+    )
+    pairs = permutations(filter(None, ends), 2)
+    return max((max(one) - min(other) for one, other in pairs), default=-np.inf)
 
 
 def _compare_wordings(kappas: dict[str, Result], bars: Thresholds) -> Finding:

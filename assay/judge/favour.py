@@ -1,5 +1,6 @@
 """Is the judge kinder to what its own model wrote?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from assay import labels
 from assay.judge.audit_data import NO_ORDER, Judged
 from assay.judge.bias import too_few
+from assay.judge.blanks import Scores, allow_for, reaches
 from assay.judge.findings import Finding
 from assay.judge.names import model_name
 from assay.judge.side_by_side import Sampling
@@ -37,7 +39,7 @@ def self_preference(
     if human is None:
         return Finding.not_run("self_preference", "It needs human ratings of the same outputs.")
     rated, mine = labels.read_numbers(human, "human", len(judged)), _own(own, systems, len(judged))
-    return _assess(judged, rated, mine, Sampling.of(len(judged), **sampling), bars)
+    return _assess(Scores.of(judged), rated, mine, Sampling.of(len(judged), **sampling), bars)
 
 
 def self_preference_of(judged: Judged, bars: Thresholds) -> Finding:
@@ -55,12 +57,25 @@ def self_preference_of(judged: Judged, bars: Thresholds) -> Finding:
     scores, rated = sheet.outputs(judged.merit), sheet.outputs(sheet.human)
     mine = np.where(sheet.authors < 0, np.nan, judged.own)
     how = sheet.items.sampling.stacked(scores)
-    return _assess(scores.ravel(), rated.ravel(), mine.ravel(), how, bars)
+    merit = Scores.merit(judged, judged.merit, sheet.panel.rated)
+    merit = replace(merit, values=scores.ravel(), blank=np.tile(merit.blank, len(scores)))
+    return _assess(merit, rated.ravel(), mine.ravel(), how, bars, len(scores))
 
 
 def _assess(
-    judged: Floats, rated: Floats, mine: Floats, how: Sampling, bars: Thresholds
+    scores: Scores, rated: Floats, mine: Floats, how: Sampling, bars: Thresholds, sides: int = 1
 ) -> Finding:
+    """At worst, each blank is the top score for its own output, and the bottom for another's."""
+    seen = _grade(scores.values, rated, mine, how, bars)
+    blank = (scores.blank & ~np.isnan(rated + mine)).reshape(sides, -1).any(axis=0)
+    if seen.verdict == Verdict.FAIL or not blank.any():
+        return seen
+    worst = _grade(scores.filled(mine == 1), rated, mine, how, bars)
+    reached = reaches(worst.estimate, worst.details.get("bar", np.inf))
+    return allow_for(seen, worst.verdict, int(blank.sum())) if reached else seen
+
+
+def _grade(judged: Floats, rated: Floats, mine: Floats, how: Sampling, bars: Thresholds) -> Finding:
     both = ~np.isnan(judged + rated + mine)
     for chosen, whose in ((mine == 1, "the judge's own model"), (mine == 0, "other systems")):
         if short := too_few(both & chosen, f"rated outputs of {whose}", bars):

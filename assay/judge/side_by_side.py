@@ -251,10 +251,17 @@ class SideBySide:
     @cached_property
     def at_worst(self) -> Result:
         """Kappa if every missing verdict is as wrong as it could be."""
-        if not self.blanks[self.panel.rated].any():
-            return self.seen
+        return self._with(self._wrong()) if self.blanks[self.panel.rated].any() else self.seen
+
+    @cached_property
+    def at_best(self) -> Result:
+        """Kappa if every missing verdict is right."""
+        right = self.panel.votes.labels[0]
+        return self._with(right) if self.blanks[self.panel.rated].any() else self.seen
+
+    def _with(self, added: Floats) -> Result:
         quick = replace(self, sampling=replace(self.sampling, resamples=0))
-        return quick.kappa(self.panel.scale.weights, self._wrong())
+        return quick.kappa(self.panel.scale.weights, added)
 
     def kappa(self, weights: str | None, added: Floats | None = None) -> Result:
         """`added` are levels that stand in for the missing verdicts."""

@@ -144,7 +144,7 @@ def test_blanking_the_pairs_that_flip_does_not_clear_a_judge(seed):
         one_order = replace(ratings, swapped=np.where(chosen, None, ratings.swapped))
         for hidden in (one_order, ratings.blanked(chosen)):
             assert hidden.audit().verdict == "CANNOT_CHECK"
-            assert "swapped pairs unscored, which could hide a failure" in hidden.audit().sentence()
+            assert "left too many swapped pairs unscored" in hidden.audit().sentence()
 
 
 def test_blanking_every_repeat_does_not_clear_an_unsteady_judge(assay, tmp_path):
