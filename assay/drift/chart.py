@@ -48,11 +48,15 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Settings:
-    """`false_alarms` is a budget per 100 quiet runs; `min_effect` is in SDs of one score."""
+    """`false_alarms` is a budget per 100 quiet runs; `min_effect` is in SDs of one score.
+
+    With `sizes_vary`, runs differ in size by design, so a small one is no sign of lost results.
+    """
 
     false_alarms: float = 0.4
     min_effect: float = 0.1
     better: Better = Better.HIGHER
+    sizes_vary: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.false_alarms <= 10:

@@ -88,15 +88,15 @@ class Track:
             if len(self.baseline) >= (self.wanted or baseline_runs):
                 self.freeze()
             return Point(run.label, run.mean, run.n, Status.BASELINE, unscored=run.unscored)
-        smallest = self.chart.baseline.smallest
-        if not self.shortfall and run.n < ENOUGH_SCORES and 4 * run.n <= smallest:
+        smallest, is_steady = self.chart.baseline.smallest, not settings.sizes_vary
+        if is_steady and not self.shortfall and run.n < ENOUGH_SCORES and 4 * run.n <= smallest:
             self.shortfall = (
                 f"run {run.label} has n = {run.n:,}, where every baseline run has {smallest:,} "
                 "or more"
             )
         baseline = self.chart.baseline
         self.shortfall = self.shortfall or left_out(run, baseline)
-        short = shrunk(run, baseline)
+        short = shrunk(run, baseline) if is_steady else ""
         if 2 * run.size <= smallest:  # A run that is less short passes nothing, but is no alarm.
             self.shortfall = self.shortfall or short
         is_whole = not (self.shortfall or short)
@@ -172,7 +172,7 @@ class Track:
     def _doubt(self, chart: Chart) -> str:
         """Why staying within the limits is no sign that nothing is worse."""
         usual, (latest, _) = self.unscored.usual or 0, chart.recent[-1]
-        if short := shrunk(latest, chart.baseline):
+        if not chart.settings.sizes_vary and (short := shrunk(latest, chart.baseline)):
             return f"{short[0].upper()}{short[1:]}."
         if usual > MOST or self.unscored.has_fallen(latest):
             return (

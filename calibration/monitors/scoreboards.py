@@ -81,7 +81,8 @@ def model_charts(scoreboard: Scoreboard, updated: datetime) -> list[ModelChart]:
         run = Run.of_scores(round_id.hex[:8], [1] * passed + [0] * (n - passed))
         runs[system_name(harness, model)].append(run)
         urls[round_id.hex[:8]] = reverse("rounds:round", args=[round_id])
-    return [_chart(model, check_series(runs[model]), urls) for model in sorted(runs)]
+    settings = Settings(sizes_vary=True)
+    return [_chart(m, check_series(runs[m], settings=settings), urls) for m in sorted(runs)]
 
 
 def _chart(model: str, report: SeriesReport, urls: dict[str, str]) -> ModelChart:

@@ -158,6 +158,19 @@ def test_the_scoreboard_is_charted_from_revealed_rounds_alone(viewer, status, an
     assert answer in viewer.get(f"/scoreboard/charts/?scoreboard={board.pk}").text
 
 
+@pytest.mark.parametrize("last", [1, 4])
+def test_a_round_smaller_than_the_baselines_is_still_checked(viewer, last):
+    version = named("split-the-bill")
+    board = Scoreboard.objects.create(version=version)
+    for size in [6] * 8 + [last]:
+        round_ = Round.objects.create(version=version, pack=version.pack, status="finished")
+        Attempt.objects.bulk_create(
+            Attempt(round=round_, label=at, model="a:m", outcome=outcome, state="done")
+            for at, outcome in enumerate((["pass"] * 5 + ["fail"])[:size])
+        )
+    assert "keeps to its baseline" in viewer.get(f"/scoreboard/charts/?scoreboard={board.pk}").text
+
+
 def test_charts_draw_and_the_sensitivity_button_answers(page):
     from playwright.sync_api import expect
 
