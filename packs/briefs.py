@@ -15,6 +15,10 @@ INTERFACE = "The tests use this interface:"
 ACCEPT = "Mend brief.md, or accept it with `assay accept PACK` or on the pack's page."
 FEWEST_WORDS = 8
 LONGEST_EXAMPLE = 3
+#: The decorators that change how a definition is used. Any other, such as a cache, may be the fix.
+MARKS = {"cached_property": "property"} | {
+    name: name for name in ("property", "setter", "classmethod", "staticmethod", "contextmanager")
+}
 TEST_NAME = re.compile(r"\b(?:def|func|fn) ([Tt]est\w{2,})")
 ASSERTION = re.compile(r"\b(assert|expect\(|t\.(is|equal|deepEqual)\()")
 TOKEN = (
@@ -237,4 +241,6 @@ def _python_signatures(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, 
             keyword = "def" if isinstance(node, ast.FunctionDef) else "async def"
             full = f"{owner}.{node.name}".lstrip(".")
             name = owner if node.name == "__init__" else node.name
-            yield name, f"{keyword} {full}({ast.unparse(node.args)})"
+            names = (ast.unparse(each).rpartition(".")[2] for each in node.decorator_list)
+            marks = "".join(f"@{MARKS[each]} " for each in names if each in MARKS)
+            yield name, f"{marks}{keyword} {full}({ast.unparse(node.args)})"

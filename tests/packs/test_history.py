@@ -163,6 +163,12 @@ def test_a_workflow_is_not_a_test(repo):
     assert history.objection(repo, next(history.commits(repo))) == "It changes no test."
 
 
+def test_an_interface_says_how_a_method_is_used_and_not_how_it_works():
+    after = tree({"a.py": "class A:\n    @property\n    @cache\n    def size(self): ..."})
+    before, hidden = tree({"a.py": "class A: ..."}), tree({"test_a.py": "A().size"})
+    assert "- `@property def A.size(self)` in a.py" in briefs.drafted("Mend", before, after, hidden)
+
+
 def test_a_renamed_go_parameter_is_not_an_interface():
     before = tree({"a.go": "func Comma(b int) string {"})
     after = tree({"a.go": "func Comma(unchanged int) string {\nfunc Dot(n int) string {"})
