@@ -29,6 +29,7 @@ from rounds.views.suites import ModelsForm
 
 #: A run of no more outputs than this lists them all, as a trial needs.
 FEW_OUTPUTS = 60
+FEW_FAILURES = 5
 
 
 @requires(Role.VIEWER)
@@ -66,7 +67,7 @@ def _about(run: Run) -> dict[str, Any]:
         "run": run,
         "rounds": rounds,
         "version": version,
-        "title": run.suite.get("name") or run.versions[0].name,
+        "title": run.title,
         "simulated": run.job.simulated if run.suite else any(each.simulated for each in rounds),
         "size": run.size,
     }
@@ -144,7 +145,11 @@ def _output(row: Attempt | Document) -> Output:
     if isinstance(row, Document):
         return Output(row.system, row.text, grades.verdict(row), url, list(grades.reasons(row)))
     diff = "".join(change.diff() for change in row.changes or ())
-    return Output(row.system, diff, row.get_outcome_display(), url)
+    failures = result.failures if (result := row.result) else ()
+    facts = [(each.case, each.problem) for each in failures[:FEW_FAILURES]]
+    if more := len(failures) - len(facts):
+        facts.append(("Other failures", f"{more:,}"))
+    return Output(row.system, diff, row.get_outcome_display(), url, facts)
 
 
 @requires(Role.MAINTAINER)

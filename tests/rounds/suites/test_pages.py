@@ -43,6 +43,7 @@ def test_a_zip_becomes_a_comparison_and_takes_another_model(background_jobs, adm
     cell = re.search(r'<td class="shade[^>]*><a href="([^"]+)"', page.text)[1]
     opened = admin.get(cell.replace("&amp;", "&")).text
     assert any(attempt.get_absolute_url() in opened for attempt in Attempt.objects.all())
+    assert "<dt>Twice 3</dt>" in opened
     wider = finished(admin, form_with(page, "Add and run").press(models="openai:chatterbox").url)
     assert ("openai:chatterbox" in wider.text, Attempt.objects.count()) == (True, 6)
     again = form_with(admin.get("/suites/new/?name=shop"), "Start").press()
