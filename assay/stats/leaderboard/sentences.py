@@ -103,8 +103,8 @@ def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
         f"{leader.system} {'shares the lead' if level else 'leads'} with {score}, "
         f"{'and' if level else 'but'} "
         f"{listed([s.system for s in rivals])} cannot be told from it."
-        + _cheapest(systems, basis, "cheapest" if basis == "cost" else "most sparing")
-        + _cheapest(systems, "at_your_prices", "cheapest at your prices")
+        + _cheapest(systems, units, basis, "cheapest" if basis == "cost" else "most sparing")
+        + _cheapest(systems, units, "at_your_prices", "cheapest at your prices")
         + rest
     )
 
@@ -164,7 +164,7 @@ def _spend(standing: Standing, basis: str) -> float | None:
     return getattr(standing.spend, basis)
 
 
-def _cheapest(systems: Sequence[Standing], basis: str | None, word: str) -> str:
+def _cheapest(systems: Sequence[Standing], units: Units, basis: str | None, word: str) -> str:
     best = cheapest(systems, basis)
     if best is None or basis is None:
         return ""
@@ -175,4 +175,12 @@ def _cheapest(systems: Sequence[Standing], basis: str | None, word: str) -> str:
         verb = "uses" if basis == "tokens" else "costs"
         return f" Each {verb} {spent(amounts[0], basis)} an item{yours}."
     but = f", though that is unknown for {listed(unknown)}" if unknown else ""
-    return f" Of these, {best.system} is {word}: {spent(_spend(best, basis), basis)} an item{but}."
+    said = f" Of these, {best.system} is {word}: {spent(_spend(best, basis), basis)} an item{but}."
+    own, lead = best.score, systems[0].score
+    # On a few items, even a system that fails them all cannot be told from the leader.
+    is_far = (
+        isinstance(own, Estimate)
+        and isinstance(lead, Estimate)
+        and not lead.low <= own.value <= lead.high
+    )
+    return f"{said} But it scored {units.score(own)}." if is_far else said

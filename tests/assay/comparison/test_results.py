@@ -276,3 +276,9 @@ def test_a_comparison_comes_back_whole_from_json(source):
 def test_bad_input_is_refused_with_its_cause(changed, message):
     with pytest.raises(InputError, match=message):
         stats.compare_systems(**{"system": ["a", "b"], "item": [1, 1], "value": [1, 0]} | changed)
+
+
+def test_a_cheap_system_that_fails_every_item_is_not_offered_without_its_score():
+    columns = {"system": [*"aaaabbbb"], "item": [*"12341234"], "value": [1] * 4 + [0] * 4}
+    found = compare(Results(**columns, cost=[2] * 4 + [1] * 4))
+    assert found.sentence.endswith("b is cheapest: $1.00 an item. But it scored 0.0% [0.0, 49.0].")
