@@ -76,7 +76,7 @@ def test_an_attempt_that_met_an_error_is_made_again(assay, suite, models):
     assert Attempt.objects.judged().count() == Attempt.objects.count() == 2
 
 
-def test_a_flagged_pack_stays_out_until_it_is_accepted(assay, suite):
+def test_a_flagged_pack_stays_out_until_it_is_accepted(assay, suite, admin):
     files = {
         "reference/solution.py": RIGHT.replace("2", "2 + 0"),
         "brief.md": "Return `n * 2 + 0`.",
@@ -86,6 +86,7 @@ def test_a_flagged_pack_stays_out_until_it_is_accepted(assay, suite):
     models = ("--models", "openai:chatterbox")
     assert assay("eval", suite / "a", *models).status == 2
     assert "the brief is flagged: a." in assay("eval", suite, *models).out
+    assert 'href="/packs/a/"' in admin.get(Run.objects.get().get_absolute_url()).text
     assert not store(load_pack(suite / "a")).rounds.exists()
     manifest.write_text(f"{manifest.read_text()}accepted = true\n")
     assert "a 2024-05-06" in assay("eval", suite, *models).out
