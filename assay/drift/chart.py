@@ -207,7 +207,11 @@ class Chart:
         latest, shifts = zip(*list(self.recent)[-runs:], strict=True)
         value, reach = self.distance(runs, 0.025)
         reach = math.hypot(reach, 2 * math.sqrt(self.baseline.extra_variance(latest)))
-        return Estimate(value, value - reach, value + reach, sum(shift.n for shift in shifts))
+        found = Estimate(value, value - reach, value + reach, sum(shift.n for shift in shifts))
+        if not self.baseline.scale:
+            return found
+        most = max(self.baseline.scale, abs(value))  # A rate cannot move further than its scale.
+        return found.within(-most, most)
 
     def state(self) -> dict[str, Any]:
         """What `resume` needs besides the baseline and the last runs, as plain JSON."""
