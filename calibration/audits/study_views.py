@@ -19,9 +19,9 @@ from calibration.audits.conclusion import conclusion, ranked
 from calibration.audits.forms import MoreRatingsForm, OwnSystemsForm, SlicesForm, ThresholdsForm
 from calibration.audits.next_step import next_step
 from calibration.audits.page_context import Address
-from calibration.audits.verdicts import StudyAudit, judge_names, system_names
+from calibration.audits.verdicts import StudyAudit, judge_names
 from calibration.models import AuditSettings, Headline
-from rating import queue, sampler
+from rating import queue, results, sampler
 from rating.models import Criterion, Study
 from rating.views.versions import rubric_asked
 
@@ -119,7 +119,8 @@ def thresholds(request: HttpRequest, study_id: int) -> HttpResponse:
     are_slices = bool(stored and stored.groups_are_slices)
     sliced = SlicesForm(data, initial={"groups_are_slices": are_slices})
     wrote = stored.own_systems if stored else {}
-    own = OwnSystemsForm(judge_names(found), system_names(found), wrote, data)
+    systems = results.get(found, "calibration.audits.summary.system_names").value or []
+    own = OwnSystemsForm(judge_names(found), systems, wrote, data)
     guard(request, form, sliced, own)
     if not (form.is_valid() and sliced.is_valid() and own.is_valid()):
         context = {"study": found, "form": form, "sliced": sliced, "own": own}

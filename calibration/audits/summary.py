@@ -47,7 +47,7 @@ def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict
             for pk, criteria in by_judge.items()
         ],
         "items": int(part.kept.sum()),
-        "systems": [name for name in data.items.system_names if name][:MOST_LISTED_SYSTEMS],
+        "systems": system_names(data)[:MOST_LISTED_SYSTEMS],
         "without": list(part.without),
         "left_out": [str(rater) for rater in data.left_out],
         "groups": len(data.items.group_names),
@@ -161,3 +161,8 @@ def _row(judged: Judged, label: str, bars: Thresholds, part: Scope, whole: Sheet
             "scatter": chart_data.scatter(judged),
         }
     )
+
+
+def system_names(data: StudyData) -> list[str]:
+    """The names of the study's systems, in order."""
+    return [name for name in data.items.system_names if name]

@@ -144,15 +144,11 @@ def systems_named(study: Study, names: Sequence[str]) -> list[str]:
 
 def own_systems(study: Study, names: Sequence[str]) -> list[str]:
     """The study's systems that these are spellings of. A name that is none raises `InputError`."""
-    systems = system_names(study)
+    sides = study.items.order_by().values_list("system", "system_b").distinct()
+    systems = sorted({system for pair in sides for system in pair} - {""})
     check_own(names, systems)
     wanted = set(map(model_name, names))
     return [system for system in systems if model_name(system) in wanted]
-
-
-def system_names(study: Study) -> list[str]:
-    sides = study.items.order_by().values_list("system", "system_b").distinct()
-    return sorted({system for pair in sides for system in pair} - {""})
 
 
 def judge_names(study: Study) -> list[str]:

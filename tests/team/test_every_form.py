@@ -32,7 +32,7 @@ FINAL = re.compile(r"Abandon|Choose none|Stop and|Stop, and|Revoke|Remove|Expire
 #: Enter may press these, since they store nothing that another press cannot change.
 HARMLESS = ("Update preview",)
 #: These replace a secret, which no form is given to compare.
-SECRETS = ("Save password", "Save the address", "Save the key")
+SECRETS = ("Save password", "Save the address", "Save the key", "Save the server")
 #: The rating screen has a protocol of its own.
 OWN_PROTOCOL = {"rating/screen/turn.html", "rating/screen/own.html"}
 BUTTON = re.compile(r"<button(?![^>]*type=\"button\")([^>]*)>(.*?)</button>", re.S)

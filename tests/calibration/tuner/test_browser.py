@@ -6,7 +6,7 @@ def test_from_a_failing_audit_to_a_promoted_version(page, replies, endpoint):
     endpoint.models["judge"] = flawed_judge
     run(replies, TEMPLATE)
     page.goto(f"/studies/{replies.pk}/calibration/")
-    page.get_by_role("link", name="Open its audit").click()
+    page.get_by_role("table").get_by_role("link", name="grader").first.click()
     page.get_by_role("link", name="Versions").click()
     page.get_by_label("Prompt template").fill(TEMPLATE.replace(FLAW, "Only the facts count."))
     page.get_by_role("button", name="Try on development items").click()
