@@ -112,8 +112,9 @@ def shrunk(run: Run, baseline: Baseline) -> str:
 
     It may be a smaller sample, or what is left when the worst rows are lost. Nothing tells which.
     """
-    smallest = baseline.smallest
-    if smallest - run.size <= max(1, RISE * smallest):
+    smallest, largest = baseline.smallest, max(each.size for each in baseline.runs)
+    # Sizes that vary twofold follow no curve that could say how small is too small.
+    if smallest - run.size <= max(1, RISE * smallest) or largest > 2 * smallest:
         return ""
     sizes, least = np.log([each.size for each in baseline.runs]), smallest / 2
     if len(sizes) > 1:  # Student's limit for one more size.

@@ -74,10 +74,12 @@ def test_no_loss_of_over_a_fifth_of_the_rows_hides_a_fall_where_there_are_no_ite
         assert report.status in ("drift", "cannot_check")
 
 
-def test_a_small_run_is_no_trouble_where_sizes_vary():
-    sizes = [200, 90, 400, 150, 110, 300, 95, 250, 60]
+@pytest.mark.parametrize(
+    "sizes", [[200, 90, 400, 150, 110, 300, 95, 250, 60], [*range(160, 198, 2), 80, 39]]
+)
+def test_a_small_run_is_no_trouble_where_sizes_vary(sizes):
     runs = [Run.of_mean(str(at), 3 + 0.02 * (at % 3), n, 1) for at, n in enumerate(sizes)]
-    assert check_series(runs, baseline=8).status == "no_drift"
+    assert check_series(runs, baseline=len(sizes) - 1).status == "no_drift"
 
 
 @pytest.mark.parametrize("seed", range(8))
