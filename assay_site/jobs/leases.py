@@ -13,7 +13,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import connection, transaction
 from django.db.models import Expression, QuerySet
 from django.db.models.functions import Now
 
@@ -105,7 +105,7 @@ class Keeper:
             time.sleep(settings.ASSAY_LEASE_SECONDS / 4)
             try:
                 self.renew()
-            except Error as error:
+            except Exception as error:  # noqa: BLE001 - Nothing would start this thread again.
                 logger.warning("Leases could not be renewed: %s", error)
             finally:
                 connection.close()

@@ -56,7 +56,7 @@ def team(new_site, postgres, redis, endpoint):
 def start_round(admin, models):
     admin.get("/rounds/new/")
     page = admin.submit("/rounds/new/", {"pack": PACK, "models": models})
-    assert page.url.path != "/rounds/new/", page.text
+    assert page.url.path not in ("/rounds/new/", "/sign-in/"), page.text
     return page.url.path
 
 

@@ -16,14 +16,15 @@ def test_two_workers_share_a_round_and_two_people_choosing_give_one_choice(team,
     model = endpoint.models["solver"] = Held(solver())
     for name in ("first", "second"):
         team.worker(ASSAY_WORKERS="1", OPENAI_API_KEY=f"key-of-the-{name}-worker")
-    other_port = free_port()
-    team.elsewhere("serve", "--port", other_port)
-    one = team.admin()
+    # Until someone has signed in, a new server prints a link that cancels earlier ones.
+    one, other_port = team.admin(), free_port()
+    second = team.elsewhere("serve", "--port", other_port)
     board = start_round(one, "openai:solver openai:solver")
     eventually(lambda: len({asked.headers["authorization"] for asked in model.waiting}) == 2)
     model.released.set()
     assert finished_attempts(team) == [("pass", 0.5)] * 2
 
+    eventually(lambda: "Assay is at" in second.log.read_text())
     other = Visitor(f"http://127.0.0.1:{other_port}")
     other.cookies = one.cookies
     with ThreadPoolExecutor() as pool:
