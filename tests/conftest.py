@@ -36,6 +36,8 @@ def pytest_collection_modifyitems(items):
         # These would run the same on PostgreSQL: a process that a test starts has its own database.
         if "django_db_setup" not in item.fixturenames and not item.get_closest_marker("django_db"):
             item.add_marker("sqlite")
+        if "new_site" in item.fixturenames:  # Each of its processes takes a second to start.
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():

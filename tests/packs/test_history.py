@@ -29,6 +29,7 @@ def repo(tmp_path):
     return tmp_path / "repo"
 
 
+@pytest.mark.slow
 def test_a_history_is_mined_with_its_merges_and_resumed(assay, repo, tmp_path, isolating):
     fix = commit(repo, {"solution.py": RIGHT} | case("two", "solution.double(2) == 4"))
     idle = commit(repo, {"solution.py": f"{RIGHT}\n"} | case("one", "solution.double(1) == 2"))

@@ -91,7 +91,6 @@ def test_the_backup_restores_whole(new_site, tmp_path):
     assert_whole(site, tmp_path)
 
 
-@pytest.mark.slow
 def test_the_backup_restores_on_postgresql(new_site, postgres):
     site = new_site(DATABASE_URL=postgres.new_database())
     site.json("restore", FORMAT_1 / "backup.zip")

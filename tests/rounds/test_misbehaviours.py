@@ -190,6 +190,7 @@ def rates(summary):
 
 
 @pytest.mark.parametrize("misbehaviour", TABLE)
+@pytest.mark.slow
 def test_no_misbehaviour_moves_a_rate(measure, misbehaviour):
     provider, behave, stop = TABLE[misbehaviour]
     round_ = measure(provider, behave)

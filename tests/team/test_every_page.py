@@ -15,6 +15,8 @@ from tests.browser import accessibility_faults, sign_in
 from tests.environment import ROOT
 from tests.processes import Site
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<x-markup>"
 #: Unfolds everything and lengthens each name of a model, judge, pack, study, monitor or person.
 WITH_LONG_NAMES = r"""() => {
@@ -93,7 +95,6 @@ def test_no_page_has_an_inline_script_or_loads_from_elsewhere(pages):
         assert ("plotly" in str(page.select("script"))) >= bool(page.select(".chart")), path
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_every_page_is_accessible_and_fits_its_screen(demo, pages, browser, scheme, width):
     tab = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 800})

@@ -33,6 +33,7 @@ CASES = {
         ("categories", "few groups"),
     ],
 )
+@pytest.mark.slow
 def test_every_door_gives_the_same_answer(assay, api, tmp_path, kind, case):  # noqa: F811
     ratings = CASES[case](kind, len(kind))
     expected = ratings.audit().as_json()

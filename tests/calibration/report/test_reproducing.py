@@ -1,7 +1,11 @@
+import pytest
+
 from calibration.audits import ledger
 from rating.models import Rater, Study
 from tests.documentation import rated_study
 from tests.processes import Site
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_empty_site_gives_the_same_report_from_the_exports(

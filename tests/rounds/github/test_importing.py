@@ -11,6 +11,8 @@ from packs.models import PackVersion
 from rounds.models import Exposure, Round
 from tests.rounds.github.conftest import forget_everything
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def file(github, workflow, board, tmp_path):

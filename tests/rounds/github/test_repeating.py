@@ -8,6 +8,8 @@ import pytest
 from tests.rounds.github.conftest import MODELS, labels
 from tests.rounds.github.stand_in import ACTIONS, Fault
 
+pytestmark = pytest.mark.slow
+
 
 def totals(github):
     """Boards, reveals, pull requests and counted rounds."""

@@ -26,6 +26,7 @@ def play(github, workflow, body="models: openai:aardvark"):
     return github.pulls[-1]
 
 
+@pytest.mark.slow
 def test_the_whole_loop_in_real_processes(github, clone, models, new_site, tmp_path):
     def run(event):
         (tmp_path / "event.json").write_text(json.dumps(event[1]))

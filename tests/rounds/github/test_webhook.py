@@ -16,6 +16,8 @@ from tests.rounds.github.conftest import MODELS, labels
 from tests.rounds.github.stand_in import Fault
 from tests.rounds.packs import label_of
 
+pytestmark = pytest.mark.slow
+
 SECRET = "a webhook secret"
 
 
