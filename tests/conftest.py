@@ -46,7 +46,7 @@ def pytest_collection_finish():
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("ASSAY_TEST_SLOW"):
-        pytest.skip("starts servers, installs packages or takes seconds: set ASSAY_TEST_SLOW=1")
+        pytest.skip("is slow, or starts servers or installs packages: set ASSAY_TEST_SLOW=1")
 
 
 @pytest.hookimpl(wrapper=True)

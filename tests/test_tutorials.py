@@ -49,6 +49,7 @@ def follow(assay, tmp_path, monkeypatch):
     return follow
 
 
+@pytest.mark.slow
 def test_a_prompt_and_cases(follow, endpoint):
     with (ROOT / "static/samples/cases.csv").open() as file:
         answers = {row["question"]: row["answer"] for row in csv.DictReader(file)}

@@ -127,6 +127,7 @@ def test_promptfoo_is_read_by_case(assay):
     ]
 
 
+@pytest.mark.slow
 def test_a_file_needs_no_database(tmp_path):
     home = tmp_path / "home"
     command = [sys.executable, "-m", "assay", "compare", TOOLS / "inspect.eval", "--rater=human"]

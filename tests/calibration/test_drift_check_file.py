@@ -30,6 +30,7 @@ def scores(**levels):
     ]
 
 
+@pytest.mark.slow
 def test_a_name_that_the_terminal_cannot_show_is_escaped_and_the_verdict_stands(tmp_path):
     path = write(tmp_path / "d.csv", "run,metric,value", scores(qualité=[0] * 12))
     ran = Site(tmp_path, PYTHONIOENCODING="ascii").run("drift-check", "--data", path)

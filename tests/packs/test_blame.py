@@ -232,6 +232,7 @@ def test_a_handed_file_does_not_open_its_neighbours(each_sandbox):
     assert attempt(pack, code, each_sandbox).passed
 
 
+@pytest.mark.slow
 def test_a_limit_that_the_reference_cannot_meet_is_a_check_error(isolating):
     script = "from solution import double\nfor n in range(10**8): double(n)"
     pack = make_pack(QUICK | {"check.py": script, "reference/solution.py": RIGHT})

@@ -35,6 +35,7 @@ def test_each_reported_case_is_a_row(each_sandbox):
     ]
 
 
+@pytest.mark.slow
 def test_without_a_list_the_cases_are_learnt_from_the_fixture(sandbox):
     pack = command_pack(settings="")
     assert attempt(pack, RIGHT, sandbox).passed

@@ -61,6 +61,7 @@ def test_init_refuses_and_writes_nothing(assay, repo, tmp_path, arguments, said)
     assert list(tmp_path.iterdir()) == [repo]
 
 
+@pytest.mark.slow
 def test_a_past_fix_becomes_a_pack_that_outlives_its_repository(assay, repo):
     fix = {"solution.py": RIGHT, "old.py": None, "tests/test_it.py": TESTS}
     sha = commit(repo, fix, "Double properly\n\nSigned-off-by: Test <test@example.com>")
@@ -78,6 +79,7 @@ def test_a_past_fix_becomes_a_pack_that_outlives_its_repository(assay, repo):
     assert "passes all 3 cases" in ran.out
 
 
+@pytest.mark.slow
 def test_an_open_bug_becomes_a_pack_whose_test_no_model_sees(assay, repo, tmp_path):
     commit(repo, {"tests/test_it.py": TESTS})
     (repo / "old.py").write_text("# not committed")

@@ -39,6 +39,7 @@ def python_pack(runner, files=None):
 
 
 @pytest.mark.parametrize("runner", [PYTEST, "python -m unittest"])
+@pytest.mark.slow
 def test_an_attempts_own_tests_take_no_part(sandbox, runner):
     pack = python_pack(runner)
     result = attempt(pack, {"solution.py": RIGHT} | OWN_TESTS, sandbox)
@@ -131,6 +132,7 @@ PYTHON_FORGERIES = {
 
 @WITH_AND_WITHOUT
 @pytest.mark.parametrize("how", PYTHON_FORGERIES)
+@pytest.mark.slow
 def test_a_report_that_the_code_wrote_is_no_pass(sandbox, how, known):
     result = attempt(python_pack(f"{PYTEST} -x", known), PYTHON_FORGERIES[how], sandbox)
     assert (result.passed, result.crash, len(result.flags)) == (False, FORGED, 1)
@@ -190,6 +192,7 @@ NODE_TESTS = """
 
 
 @needs_node
+@pytest.mark.slow
 def test_nodes_runner_is_held_to_the_same(sandbox):
     files = {"fixture/index.js": NODE_WRONG, "hidden/test/a.js": NODE_TESTS}
     pack = command_pack("node --test", "", files)

@@ -38,6 +38,7 @@ def reads(path):
 @pytest.mark.parametrize(
     "path", ['pathlib.Path("data/four.txt")', 'next(pathlib.Path("data").glob("*"))']
 )
+@pytest.mark.slow
 def test_data_that_the_new_test_reads_is_hidden_with_it(repo, sandbox, path):
     more = {"data/four.txt": "4", "docs/double.rst": "Doubles."}
     commit(repo, {"solution.py": RIGHT, "tests/test_it.py": reads(path)} | more)
@@ -46,6 +47,7 @@ def test_data_that_the_new_test_reads_is_hidden_with_it(repo, sandbox, path):
     assert attempt(pack, RIGHT, sandbox).passed
 
 
+@pytest.mark.slow
 def test_data_that_is_the_fix_is_not_given_away(repo, sandbox):
     commit(repo, {"rate.txt": "3"})
     fix = {"rate.txt": "2", "NEWS": "Mended", "tests/test_it.py": reads('pathlib.Path("rate.txt")')}
@@ -70,6 +72,7 @@ def with_submodule(repo, tmp_path):
     return repo
 
 
+@pytest.mark.slow
 def test_submodules_are_in_the_fixture(assay, with_submodule, tmp_path, isolating):
     git(with_submodule, "submodule", "deinit", "--all")
     options = ["--repo", with_submodule, "--from-commit", "HEAD", "--command", PYTEST]
@@ -82,6 +85,7 @@ def test_submodules_are_in_the_fixture(assay, with_submodule, tmp_path, isolatin
         load_pack(tmp_path / "fix")
 
 
+@pytest.mark.slow
 def test_a_submodule_that_is_not_there_is_named_with_the_tests_that_need_it(
     assay, with_submodule, tmp_path, isolating
 ):
@@ -99,6 +103,7 @@ def test_the_submodules_of_a_repository_at_an_address_are_fetched(with_submodule
     assert (found.missing, found.files["vendor/vectors/inner/four.txt"].text) == ([], "4")
 
 
+@pytest.mark.slow
 def test_init_keeps_a_tracked_file_that_gitignore_would_rule_out(assay, repo, isolating):
     files = {".gitignore": "*.log", "tests/a.log": "", "tests/test_it.py": TESTS}
     commit(repo, files | {"solution.py": RIGHT})
@@ -118,6 +123,7 @@ RANDOM = """
 """
 
 
+@pytest.mark.slow
 def test_cases_whose_names_change_are_still_needed_or_else_named(repo, sandbox):
     commit(repo, {"solution.py": RIGHT, "test_it.py": CHANGING + RANDOM})
     found = learnt(repo, sandbox)
@@ -127,6 +133,7 @@ def test_cases_whose_names_change_are_still_needed_or_else_named(repo, sandbox):
     assert [(r.passed_count, r.total) for r in results] == [(4, 4), (0, 4)]
 
 
+@pytest.mark.slow
 def test_so_they_are_in_a_pack_that_lists_no_cases(sandbox):
     assert attempt(
         command_pack(settings="", files={"hidden/test_it.py": CHANGING}), RIGHT, sandbox

@@ -142,6 +142,7 @@ def grade(output, case):
 """
 
 
+@pytest.mark.slow
 def test_a_python_graders_faults_do_not_count_and_spoil_no_other_mark(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-for-graders")
     replies = ("4", "hang", "5", "exit", "half", "word", "key", "seven", "4")

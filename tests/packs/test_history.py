@@ -115,6 +115,7 @@ OLD_TESTS = (
 )
 
 
+@pytest.mark.slow
 def test_the_check_is_the_tests_near_the_fix_less_slow_unrelated_ones(repo, isolating):
     others = {"tests/test_solution.py": OLD_TESTS, "tests/test_far.py": "def test_far(): pass"}
     commit(repo, others)

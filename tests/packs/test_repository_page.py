@@ -32,6 +32,7 @@ def ask(admin, repo, **typed):
     return form.press(**{"repo": str(repo), "command": "python -m unittest"} | typed)
 
 
+@pytest.mark.slow
 def test_a_history_becomes_stored_packs_that_are_ready_to_run(admin, repo, run_jobs, isolating):
     address = ask(admin, repo).url
     assert "<progress" in admin.get(address).text
@@ -48,6 +49,7 @@ def test_a_history_becomes_stored_packs_that_are_ready_to_run(admin, repo, run_j
     assert "fixture/shop.py" not in admin.get(reverse("packs:edit", args=[stored.name])).text
 
 
+@pytest.mark.slow
 def test_one_commit_becomes_a_validated_pack(admin, repo, run_jobs, isolating):
     address = ask(admin, repo, source="commit", commit="HEAD~1", name="fix", brief="Twice.").url
     run_jobs()

@@ -7,6 +7,7 @@ from rating.models import Rating, Study
 
 
 @pytest.mark.django_db
+@pytest.mark.slow
 def test_the_demo_is_simulated_adds_nothing_twice_and_leaves_items_to_rate(client):
     printed = []
     demo.populate(printed.append)

@@ -26,6 +26,7 @@ def per_item():
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_eight_raters_at_once_keep_to_the_quota_and_never_get_an_item_twice():
     study = make_study(items=20, raters_per_item=3)
     people = [Person(study) for _ in range(8)]

@@ -104,6 +104,7 @@ def test_earlier_ratings_join_the_sample_only_if_declared_random(declared, size)
     assert drawn(study, "probability") == pytest.approx([size / 50] * size)
 
 
+@pytest.mark.slow
 def test_weights_add_up_to_the_study_over_many_seeds():
     study = make_study(items=40, systems="aab", criteria={"ok": "binary"}, stratify_by="verdict")
     rate(study, "judge", [0] * 8 + [1] * 32, kind="judge")

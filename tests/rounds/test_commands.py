@@ -43,6 +43,7 @@ def test_attempts_run_in_parallel(assay, folder, models):
     assert [attempt["outcome"] for attempt in attempts] == ["no_artefact"] * 3
 
 
+@pytest.mark.slow
 def test_repeat_gives_rates_and_feeds_the_scoreboard(assay, folder, models):
     ran = assay("repeat", folder, "--models", BOTH, "--n", 2, "--max-tokens", 900, "--json")
     assert ran.json["url"].endswith(reverse("rounds:round", args=[ran.json["round"]]))

@@ -1,8 +1,11 @@
+import pytest
+
 from calibration.monitors.scoreboards import model_charts
 from rounds import demo
 from rounds.models import Attempt, Round, Scoreboard
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_history_and_one_round_to_choose_in(background_jobs, viewer, monkeypatch):
     shown = []
     demo.populate(shown.append)

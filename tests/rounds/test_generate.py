@@ -25,6 +25,7 @@ def test_a_model_sees_the_brief_and_the_code_but_no_documentation(assay, docs_pa
     assert not Scoreboard.objects.exists()
 
 
+@pytest.mark.slow
 def test_no_answer_is_paid_for_twice_until_the_prompt_changes(assay, docs_pack, endpoint):
     trial = generate(assay, docs_pack, "--symbol", "add").json
     whole = generate(assay, docs_pack).json

@@ -202,6 +202,7 @@ def test_no_misbehaviour_moves_a_rate(measure, misbehaviour):
     assert all(bool(attempt.provider_error) == bool(stop) for attempt in round_.attempts.all())
 
 
+@pytest.mark.slow
 def test_a_model_that_writes_past_its_ceiling_is_counted(measure):
     def rambles():
         while not OVER.wait(0.05):

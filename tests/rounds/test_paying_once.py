@@ -111,6 +111,7 @@ def test_a_stopped_documentation_round_keeps_its_replies(corpus, hold, endpoint,
     assert Document.objects.count() == len(endpoint.requests) == 9
 
 
+@pytest.mark.slow
 def test_a_scoring_whose_judge_was_stopped_goes_on(docs_pack, corpus, hold, endpoint, maintainer):
     from rating.documentation.pack_scores import start_pack_scoring
     from rating.documentation.setups import Wish

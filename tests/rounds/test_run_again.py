@@ -119,6 +119,7 @@ def test_a_choice_is_final_so_run_again_starts_another_round(play, maintainer):
     assert "no attempt that can be run again" in maintainer.post(f"{url}again/", follow=True).text
 
 
+@pytest.mark.slow
 def test_a_repeat_that_is_run_again_counts_each_attempt_once(play, models, maintainer, run_jobs):
     models |= {"right": cut_off(RIGHT), "wrong": cut_off(WRONG)}
     round_ = play("aardvark", "right", "wrong", n=2)
@@ -152,6 +153,7 @@ def test_the_reply_in_flight_at_stop_is_used(background_jobs, version, endpoint,
     assert len(endpoint.requests) == 2
 
 
+@pytest.mark.slow
 def test_a_command_runs_its_errors_again_when_asked(assay, folder, models, endpoint):
     models["cut"] = cut_off(RIGHT)
     command = ["repeat", folder, "--n", 2, "--models", "openai:aardvark,openai:cut"]

@@ -23,6 +23,7 @@ def solves(code, tokens):
     return Say(calls=calls, usage={"completion_tokens": tokens}, cost=0.01)
 
 
+@pytest.mark.slow
 def test_rounds_and_repeats_accumulate_with_errors_outside_n(play, models):
     models["m"] = in_order(solves(RIGHT, 10), solves(WRONG, 90), Raw({}, 401), solves(RIGHT, 20))
     round_ = play("m")

@@ -30,6 +30,7 @@ def link(page, words):
     return found and html.unescape(found[1])
 
 
+@pytest.mark.slow
 def test_an_old_round_leads_to_its_own_version_and_runs_more_of_it(play, supersede, maintainer):
     old = play("aardvark", n=1)
     play("aardvark", n=1, version=supersede())

@@ -87,6 +87,7 @@ def test_every_route_is_known():
 
 
 @pytest.mark.parametrize("who", ["stranger", "rater", *Role])
+@pytest.mark.slow
 def test_each_role_reaches_what_it_may_and_nothing_else(signed_in, who):
     role, client = (who, signed_in(who)) if isinstance(who, Role) else (ANYONE, Client())
     if who == "rater":

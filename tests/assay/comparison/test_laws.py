@@ -18,6 +18,7 @@ def rounded(data):
 
 @pytest.mark.parametrize("margin", [None, 0.1])
 @pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.slow
 def test_blanking_results_never_opens_a_gate(margin, grouped):
     closed = 0
     for seed in range(60):

@@ -199,6 +199,7 @@ def test_a_resumed_chart_carries_on_exactly():
     ),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_no_series_gives_nan(scores, named):
     runs = [
         Run.of_scores(str(at), own, list("abcdefgh")[: len(own)] if named else None)

@@ -203,6 +203,7 @@ def test_a_fall_over_the_threshold_is_not_called_under_it_while_the_average_catc
     assert lenient.status == "under_threshold"
 
 
+@pytest.mark.slow
 def test_noise_in_a_hundred_metrics_shares_one_budget():
     random = np.random.default_rng(8)
     rows = [

@@ -16,10 +16,12 @@ def random():
     return np.random.default_rng(101)
 
 
+@pytest.mark.slow
 def test_quiet_runs_raise_at_most_half_an_alarm_per_hundred(random):
     assert false_alarms(WORLDS[TARGET], random, series=80) <= 0.5
 
 
+@pytest.mark.slow
 def test_half_an_sd_is_caught_within_three_runs_nine_times_in_ten(random):
     assert caught(WORLDS[TARGET], random, series=200) >= 0.9
 
@@ -30,6 +32,7 @@ def test_false_alarms_stay_rare_whatever_the_scores_look_like(name, random):
 
 
 @pytest.mark.parametrize("fault", [Cause.SUBJECT, Cause.JUDGE])
+@pytest.mark.slow
 def test_a_fault_gets_its_cause_when_the_alert_is_raised(fault, random):
     first, _ = causes(replace(MONITORS["items recur"], fault=fault), random, trials=60)
     assert first[fault] >= 57
@@ -47,6 +50,7 @@ def test_a_file_with_a_fault_does_not_pass(name, random):
     assert share_passing(CASES[name], random, trials=3) == 0
 
 
+@pytest.mark.slow
 def test_many_metrics_share_one_budget(random):
     alarms = 0
     for _ in range(8):

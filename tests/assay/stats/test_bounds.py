@@ -79,6 +79,7 @@ def test_a_judge_that_saw_only_peoples_sample_adds_nothing(seed, rated):
     assert width(only_rated.corrected) >= width(only_rated.human_only)
 
 
+@pytest.mark.slow
 def test_the_less_a_judge_scored_the_wider_the_interval_and_it_still_covers():
     widths = []
     for judged in (1000, 200, 80, 55, 50):

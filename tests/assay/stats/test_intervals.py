@@ -102,6 +102,7 @@ def test_the_interval_is_that_of_a_plain_loop_over_groups():
     assert (result.low, result.high) == approx(looped, abs=0.012)
 
 
+@pytest.mark.slow
 def test_intervals_cover_when_they_resample_groups_and_not_when_they_resample_rows():
     truth = stats.kappa(*on_scale(scores(0, 200_000, 2)), "quadratic").value
     groups, covered = np.arange(400) // 8, []

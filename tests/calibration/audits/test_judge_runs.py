@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from assay_site import jobs
 from calibration.audits.ledger import Books
 from rating.judges.identity import Judge
@@ -18,6 +20,7 @@ def fond_of_filler(asked):
     return says(str(number % 4 + 1 + (FILLER in asked.text)))
 
 
+@pytest.mark.slow
 def test_the_padding_probe_fails_a_judge_that_agrees_with_people(background_jobs, endpoint):
     endpoint.models["judge"] = fond_of_filler
     study = make_study(items=32)

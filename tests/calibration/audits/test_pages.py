@@ -81,6 +81,7 @@ def test_a_large_study_is_calibrated_in_the_background(viewer, study, run_jobs, 
     assert "1 of 2 judges can be believed" in viewer.get(overview(study)).text
 
 
+@pytest.mark.slow
 def test_queries_do_not_grow_with_the_study(viewer, study):
     def queries():
         urls = [overview(study), audit(study), audit(study) + "items/", "/calibration/"]

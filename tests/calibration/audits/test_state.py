@@ -43,6 +43,7 @@ def test_an_entry_holds_on_its_criterion_until_it_is_withdrawn(maintainer, two):
     assert verdicts(two) == ["FAIL", "FAIL"]
 
 
+@pytest.mark.slow
 def test_a_command_enters_and_withdraws_and_an_export_keeps_both(assay, two, tmp_path):
     entry = ("--fail", "holdout", "--reason", "It leaked.", "--json")
     (first,) = assay("obligations", two, "--criterion", "correct", *entry).json["entries"]

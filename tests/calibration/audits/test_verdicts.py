@@ -173,6 +173,7 @@ def test_own_names_a_studys_system_and_the_chart_shows_the_texts_figures(assay, 
     assert "--scale describes a file" in assay("judge", study, "--scale", "a,b").err
 
 
+@pytest.mark.slow
 def test_own_is_kept_for_one_judge_by_command_page_and_export(assay, study, maintainer, tmp_path):
     for name in ("vain", "other"):
         rate(study, name, [1 if n % 2 == 0 else int(TRUTH[n]) for n in range(200)], "judge")

@@ -53,6 +53,7 @@ def in_ci(assay, *more):
     return assay("score", "sums", "--docs", "docs", "--gate", "--json", *more)
 
 
+@pytest.mark.slow
 def test_an_empty_machine_applies_the_frozen_gate(assay, validated, endpoint, background_jobs):
     ran = in_ci(assay).json
     assert ran["gate"] == validated["gate"] and ran["gate"]["version"] == 1
@@ -93,6 +94,7 @@ def test_an_unvalidated_gate_says_so_and_a_damaged_file_is_refused(assay, docs_p
         assert ran.status == 2 and "sums.json" in ran.err
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_corpus_to_gate_once(background_jobs, maintainer):
     said = []
     for _ in range(2):

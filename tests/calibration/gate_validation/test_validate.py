@@ -53,6 +53,7 @@ def test_the_figures_are_those_of_the_applied_gate_on_the_test_groups(assay, lan
     assert "ridge" in {row["name"] for row in found["test"]["comparisons"]}
 
 
+@pytest.mark.slow
 def test_the_test_split_has_no_say_in_the_fit(assay):
     first = validate(assay, rated_study(groups=20), "--development-only")
     split = Holdout.objects.get().split
@@ -65,6 +66,7 @@ def test_the_test_split_has_no_say_in_the_fit(assay):
     assert second["gate"]["validation"] == "missed" and second["test"]["spearman"]["value"] < 0
 
 
+@pytest.mark.slow
 def test_each_version_gets_one_look_and_every_look_is_listed(assay):
     study = rated_study()
     fitted = validate(assay, study, "--development-only")
@@ -87,6 +89,7 @@ def test_each_version_gets_one_look_and_every_look_is_listed(assay):
     assert sum(other["gate"]["criteria"].values()) < sum(looked["gate"]["criteria"].values())
 
 
+@pytest.mark.slow
 def test_new_ratings_move_no_group_and_the_golden_set_avoids_the_test_split(assay):
     study = rated_study()
     validate(assay, study, "--development-only")
@@ -108,6 +111,7 @@ def statuses(found):
     return [target["status"] for target in found["test"]["targets"]]
 
 
+@pytest.mark.slow
 def test_under_ten_groups_no_target_is_decided(assay):
     few, enough = (validate(assay, rated_study(f"of-{n}", groups=n)) for n in (18, 20))
     assert "met" in statuses(enough)
@@ -116,6 +120,7 @@ def test_under_ten_groups_no_target_is_decided(assay):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_a_judge_that_leaves_many_documents_blank_meets_no_target(assay, seed):
     study = rated_study(groups=26)
     assert "met" in statuses(validate(assay, study, "--judge", "sharp"))
@@ -143,6 +148,7 @@ def test_what_the_first_release_called_met_on_few_groups_is_undecided(assay, tmp
     assert after["gate"]["sentence"].endswith(f"targets: {len(statuses(after))} undecided.")
 
 
+@pytest.mark.slow
 def test_a_validation_survives_export_and_import(assay, tmp_path):
     study = rated_study()
     before = validate(assay, study)

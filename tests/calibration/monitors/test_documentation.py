@@ -45,6 +45,7 @@ def check(assay):
     return assay("drift-check", "docs", "--json").json
 
 
+@pytest.mark.slow
 def test_a_harsher_judge_is_named_and_its_audit_lapses(monitor, assay, endpoint):
     (state,) = check(assay)["monitors"]
     charted = {(series["metric"], series["golden"]) for series in state["series"]}
@@ -61,6 +62,7 @@ def test_a_harsher_judge_is_named_and_its_audit_lapses(monitor, assay, endpoint)
     assert monitor.judge.pk in drifted(monitor.judge.study)
 
 
+@pytest.mark.slow
 def test_an_alert_opens_the_baselines_document_beside_the_new_one(monitor, assay, endpoint, viewer):
     check(assay)
     endpoint.models["writer"] = lambda asked: GOOD + " It calls `made_up_helper()`."
@@ -70,6 +72,7 @@ def test_an_alert_opens_the_baselines_document_beside_the_new_one(monitor, assay
     assert "made_up_helper" in page.ins.text
 
 
+@pytest.mark.slow
 def test_a_worse_model_is_named_on_an_empty_machine(monitor, assay, endpoint):
     check(assay)
     assert assay("freeze").status == 0
@@ -84,12 +87,14 @@ def test_a_worse_model_is_named_on_an_empty_machine(monitor, assay, endpoint):
 
 
 @pytest.mark.parametrize("model", ["writer", "judge"])
+@pytest.mark.slow
 def test_an_outage_is_a_failed_run_and_never_a_drop(monitor, assay, endpoint, model):
     endpoint.models[model] = lambda asked: Raw({"error": {"message": "bad key"}}, 401)
     (alert,) = check(assay)["alerts"]
     assert (alert["kind"], "bad key" in alert["text"]) == ("failed", True)
 
 
+@pytest.mark.slow
 def test_samples_roll_through_the_corpus_and_a_new_judge_starts_a_run(monitor, assay, endpoint):
     Monitor.objects.update(sample=3, baseline_runs=20)
     check(assay)
@@ -102,6 +107,7 @@ def test_samples_roll_through_the_corpus_and_a_new_judge_starts_a_run(monitor, a
     assert ["judge", "openai:judge", "openai:other"] in second.run.changes
 
 
+@pytest.mark.slow
 def test_a_run_keeps_within_its_cap(monitor, assay, endpoint):
     Monitor.objects.update(max_tokens=6000)
     check(assay)

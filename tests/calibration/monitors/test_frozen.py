@@ -21,6 +21,7 @@ def drift_file(path, part, *runs):
     return path
 
 
+@pytest.mark.slow
 def test_an_empty_site_carries_on_exactly_where_the_frozen_one_stood(sender, tmp_path):
     record(sender.monitor, [Reading.from_json(sender.run()) for _ in range(35)])
     sender.send(subject=-0.5)
@@ -38,6 +39,7 @@ def test_an_empty_site_carries_on_exactly_where_the_frozen_one_stood(sender, tmp
     assert Alert.objects.open().get().cause == cause
 
 
+@pytest.mark.slow
 def test_ci_keeps_its_history_in_the_frozen_files(assay, sender, tmp_path):
     frozen.write(tmp_path)
     runs, statuses = [], []

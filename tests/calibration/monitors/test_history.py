@@ -92,6 +92,7 @@ def test_uploaded_history_tells_only_of_what_still_goes_on(sender, webhook):
     assert Delivery.objects.get().alert == Alert.objects.open().get()
 
 
+@pytest.mark.slow
 def test_a_second_metric_that_falls_later_gets_its_own_alert_and_message(two_metrics, webhook):
     for b in (0, 0, -1, -1):
         state = send(two_metrics, a=-0.6, b=b)

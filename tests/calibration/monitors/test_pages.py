@@ -113,6 +113,7 @@ def test_markup_stays_text_on_every_page(db, viewer):
         assert "\\u003Cimg" not in text  # As a chart's JSON would hand it to Plotly.
 
 
+@pytest.mark.slow
 def test_no_page_asks_more_as_history_grows(sender, viewer):
     def queries():
         with CaptureQueriesContext(connection) as captured:

@@ -171,6 +171,7 @@ def test_a_malformed_run_is_refused(run):
         Reading.from_json(run)
 
 
+@pytest.mark.slow
 def test_the_demo_shows_one_incident_of_each_cause_once(db, webhook):
     for _ in range(2):
         demo.populate(print)

@@ -88,6 +88,7 @@ def test_scores_that_never_come_raise_one_alert_which_ends_when_they_do(sender):
     assert not Alert.objects.open().exists()
 
 
+@pytest.mark.slow
 def test_a_new_pack_version_starts_a_run_and_is_marked(monitor, background_jobs, tmp_path):
     Monitor.objects.update(due=None, every_hours=0)
     run(monitor)
@@ -103,6 +104,7 @@ def test_a_new_pack_version_starts_a_run_and_is_marked(monitor, background_jobs,
     assert (second.trigger, second.changes[0][0]) == ("change", "pack version")
 
 
+@pytest.mark.slow
 def test_a_model_that_stops_passing_alerts_with_links_to_its_attempts(
     monitor, endpoint, assay, viewer
 ):

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from assay import stats
 from calibration.audits import lapses
 from calibration.models import Monitor
@@ -56,6 +58,7 @@ def test_too_few_labels_meet_no_target_and_a_study_of_items_alone_is_not_checked
     assert {each["verdict"] for each in report.data["studies"]} == {"CANNOT_CHECK"}
 
 
+@pytest.mark.slow
 def test_a_gate_is_reported_with_its_ablations_but_never_tested_by_the_report(write, assay):
     name = rated_study()
     assay("calibrate", name, "--development-only")
@@ -72,6 +75,7 @@ def test_a_gate_is_reported_with_its_ablations_but_never_tested_by_the_report(wr
     assert "data has changed since" in write().words
 
 
+@pytest.mark.slow
 def test_a_round_enters_only_once_it_is_decided(write, play):
     play("bumblebee", "chatterbox", n=2)
     before = write()
@@ -109,6 +113,7 @@ def test_an_unpublishable_study_and_its_packs_monitors_stay_out(write, study, ve
         assert "Left out of this report: 1 study and 1 monitor" in report.words
 
 
+@pytest.mark.slow
 def test_simulated_data_says_so_and_joins_no_real_total(write, study):
     pretend = make_study("pretend", items=200, criteria={"correct": "binary"}, simulated=True)
     rate(pretend, "ann", noisy(1, 1))

@@ -26,6 +26,7 @@ def renewed(viewer, run_jobs, monkeypatch):
     return get
 
 
+@pytest.mark.slow
 def test_a_viewer_waits_then_reads_and_downloads_what_the_command_writes(
     viewer, renewed, write, study
 ):
@@ -37,6 +38,7 @@ def test_a_viewer_waits_then_reads_and_downloads_what_the_command_writes(
     assert (download.text, viewer.get("/report/json/").text) == (written.html, written.json)
 
 
+@pytest.mark.slow
 def test_each_kind_of_change_renews_it(viewer, maintainer, renewed, study, sender, play):
     changes = [
         lambda: rate(study, "new", noisy(0.9, 3), kind="judge"),
@@ -65,6 +67,7 @@ def test_a_stored_report_is_withdrawn_when_a_study_in_it_may_no_longer_be_publis
     assert "Left out of this report: 1 study" in renewed()
 
 
+@pytest.mark.slow
 def test_the_page_costs_the_same_queries_and_reads_no_rating_or_round(viewer, renewed, study, play):
     def queries():
         renewed()

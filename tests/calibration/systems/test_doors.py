@@ -54,6 +54,7 @@ def figures(answer):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_every_door_gives_the_same_figures(case, assay, viewer, tmp_path):
     path, api = write(tmp_path / "data.csv", CASES[case]), Api(ApiToken.issue("ci"), set())
     roles = ["--column", "system=item_system"] * (case in ("people", "judge"))

@@ -70,6 +70,7 @@ def test_people_alone_are_weighted_by_their_chance_of_being_drawn(db):
 
 
 @pytest.mark.parametrize("rated", [15, 60])
+@pytest.mark.slow
 def test_a_judges_bias_seldom_becomes_a_claim_between_equal_systems(rated):
     rng, size, claims, runs = np.random.default_rng(rated), 300, 0, 200
     for _ in range(runs):

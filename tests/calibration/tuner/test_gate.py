@@ -1,3 +1,4 @@
+import pytest
 from django.core.management import call_command
 
 from calibration.audits.lapses import drifted, lapse
@@ -6,6 +7,7 @@ from tests.calibration.tuner.conftest import audits
 from tests.documentation import TEXTS, judging
 
 
+@pytest.mark.slow
 def test_a_rescaled_judge_gates_documents_here_and_on_an_empty_machine(
     assay, docs_pack, endpoint, tmp_path
 ):

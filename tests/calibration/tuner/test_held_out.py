@@ -29,6 +29,7 @@ def test_a_template_that_lists_the_good_outputs_does_not_pass(replies, endpoint,
         assert (row["verdict"], row["held_out"]["quoted"]) == ("CANNOT_CHECK", 36)
 
 
+@pytest.mark.slow
 def test_a_later_version_passes_only_on_held_out_labels(replies, endpoint, maintainer):
     endpoint.models["judge"] = flawed_judge
     first = run(replies, TEMPLATE)
@@ -45,6 +46,7 @@ def test_a_later_version_passes_only_on_held_out_labels(replies, endpoint, maint
     assert {f"item {key}" for key in shown} <= holdout.stored_split(replies).development
 
 
+@pytest.mark.slow
 def test_a_new_name_starts_no_new_line_but_a_judge_older_than_the_labels_has_all(replies, endpoint):
     endpoint.models["judge"] = flawed_judge
     run(replies, TEMPLATE)

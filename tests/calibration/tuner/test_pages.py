@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from assay_site import jobs
 from rating import holdout
 from rating.models import JudgeRun, Look, Rater
@@ -7,6 +9,7 @@ from tests.calibration.tuner.conftest import FLAW, TEMPLATE, audits, flawed_judg
 from tests.forms import form_with
 
 
+@pytest.mark.slow
 def test_edit_try_and_promote(replies, endpoint, maintainer, viewer):
     endpoint.models["judge"] = flawed_judge
     first, criterion = run(replies, TEMPLATE), replies.rubric.criteria.get()
@@ -43,6 +46,7 @@ def test_edit_try_and_promote(replies, endpoint, maintainer, viewer):
     )
 
 
+@pytest.mark.slow
 def test_tuning_from_the_page_survives_a_double_click(scores, maintainer, run_jobs):
     url = f"/studies/{scores.pk}/calibration/tune/"
     form = form_with(maintainer.get(url), "Tune")

@@ -15,6 +15,7 @@ from tests.calibration.tuner.conftest import FLAW, TEMPLATE, audits, flawed_judg
 from tests.rating.studies import make_study, rate
 
 
+@pytest.mark.slow
 def test_a_harsh_judge_is_mended_with_no_call_and_is_a_judge_like_any_other(
     assay, scores, tmp_path
 ):
@@ -64,6 +65,7 @@ def test_a_judge_on_a_scale_of_its_own_gets_a_cut_off(assay):
 
 
 @pytest.mark.parametrize("kind", ["pair", "categories"])
+@pytest.mark.slow
 def test_a_panel_outvotes_its_members(assay, kind):
     chance, study = random.Random(2), make_study(items=500, criteria={"which": kind})
     truth = [chance.choice([1, 2]) for _ in range(500)]
@@ -85,6 +87,7 @@ def test_too_few_labels_say_how_many_more(assay):
     assert assay("tune-judge", "answers", "--criterion", "nope").status == 2
 
 
+@pytest.mark.slow
 def test_a_rescaled_judge_rates_new_items_and_monitors_occasions(assay, endpoint, background_jobs):
     study = make_study(items=80)
     rate(study, "ann", [n % 3 + 3 for n in range(80)])
@@ -102,6 +105,7 @@ def test_a_rescaled_judge_rates_new_items_and_monitors_occasions(assay, endpoint
     assert len(endpoint.requests) == 82
 
 
+@pytest.mark.slow
 def test_the_search_finds_a_planted_flaw_and_resumes_without_paying_twice(assay, replies, endpoint):
     def rewriter(asked):
         mended = TEMPLATE.replace(FLAW, "Only the facts count.")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pytest
 from django.test import Client
 from openapi_spec_validator import validate
 
@@ -33,6 +34,7 @@ OPERATIONS = {
 }
 
 
+@pytest.mark.slow
 def test_the_description_is_valid_openapi_and_needs_no_token():
     served = Client().get("/api/v1/openapi.json").json()
     validate(served)
@@ -46,6 +48,7 @@ def test_it_describes_every_route():
     assert routes - {"/"} == set(DESCRIPTION["paths"])
 
 
+@pytest.mark.slow
 def test_every_described_answer_is_really_given_in_its_described_shape(api, reader, monkeypatch):
     bodies = {
         ITEMS: {"items": items()},
@@ -89,6 +92,7 @@ def test_every_described_answer_is_really_given_in_its_described_shape(api, read
     assert api.seen == described
 
 
+@pytest.mark.slow
 def test_a_command_that_prints_a_link_does_not_load_the_api():
     script = (
         "import sys, django, django.urls; django.setup(); django.urls.reverse('portal:home');"

@@ -75,6 +75,7 @@ def test_a_document_that_was_cut_off_is_sent_back_however_it_scores(assay, docs_
     assert document["decision"] == "revise" and "cut off" in document["reason"]
 
 
+@pytest.mark.slow
 def test_judging_stops_at_its_cap_and_resumes(assay, written, endpoint):
     endpoint.models["kind"] = lambda asked: Say(judging(lambda shown: 5)(asked), cost=0.01)
     capped = score(assay, written, "--max-cost", "0.03")
@@ -92,6 +93,7 @@ def test_without_a_key_nothing_publishes_and_the_command_says_why(assay, tmp_pat
     assert ran.status == 1 and "no key is set" in ran.out
 
 
+@pytest.mark.slow
 def test_simulated_documents_never_join_the_real_study(assay, written):
     score(assay, written)
     assay("score", written, "--judge", "simulated:documentation-judge")

@@ -77,6 +77,7 @@ def test_a_case_may_be_a_chat_so_far(assay, sums, endpoint, tmp_path):
     assert list(Document.objects.order_by("number").values_list("value", flat=True)) == [1, 0]
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_asked(assay, sums):
     def calls(pack, *flags):
         return assay("eval", pack, *RIGHT, *flags).json["calls"]
@@ -135,6 +136,7 @@ def test_several_packs_are_one_run(assay, sums):
     assert Run.objects.get().rounds.count() == 2
 
 
+@pytest.mark.slow
 def test_a_python_grader_and_a_code_pack_share_a_run(assay, sums, endpoint):
     function = "def grade(out, case): return case['answer'] in out and 1 / (case['id'] != 's1')"
     pack = sums('[[grader]]\ntype = "python"', {"grader.py": function})
@@ -157,6 +159,7 @@ def judge(asked):
     return json.dumps({"correct": {"reasoning": "I looked.", "verdict": verdict}})
 
 
+@pytest.mark.slow
 def test_a_judge_grades_once_and_its_fault_does_not_count(assay, sums, endpoint):
     endpoint.models["judge"] = judge
     ran = assay("eval", sums(JUDGE.format("right")), *BOTH)
@@ -192,6 +195,7 @@ def test_an_application_competes_over_http(assay, sums, endpoint, monkeypatch):
     assert 'under "output"' in assay("eval", sums(), "--models", "mine:odd").out
 
 
+@pytest.mark.slow
 def test_an_application_competes_by_sending_its_outputs(assay, sums, tmp_path):
     rows = "".join(f"s{n},{2 * n}\n" for n in range(2, 12))
     (table := tmp_path / "ours.csv").write_text(f"ID,Output\ns1,\n{rows}")

@@ -60,6 +60,7 @@ def judge_says(passes):
     return lambda asked: json.dumps({"correct": verdict})
 
 
+@pytest.mark.slow
 def test_a_table_is_tried_then_run_and_a_double_click_pays_once(admin, sums, endpoint):
     for _ in range(2):
         table = SimpleUploadedFile("sums.csv", SUMS.replace(",", ";").encode())
@@ -112,6 +113,7 @@ def test_an_edit_keeps_what_the_form_does_not_show_and_only_an_admin_edits(admin
     assert {"cases.tsv", "grader.py"} <= set(named("sums").load().files)
 
 
+@pytest.mark.slow
 def test_an_answer_that_cannot_be_read_fails_visibly_in_the_demo(viewer):
     run = tickets.populate(by="the demo")
     assert "Simulated" in soup(viewer.get(run.get_absolute_url())).h1.text
@@ -149,6 +151,7 @@ def test_a_blind_board_shows_the_cases_that_differ_and_no_name(assay, admin, sum
     assert f"{best} was openai:right" in admin.get(run.get_absolute_url()).text
 
 
+@pytest.mark.slow
 def test_people_get_the_outputs_and_the_judges_verdicts_are_not_bought_again(admin, sums, endpoint):
     endpoint.models["judge"] = judge_says(True)
     path = finished(sums(NUMBER + JUDGE)).get_absolute_url()
@@ -171,6 +174,7 @@ def test_people_get_the_outputs_and_the_judges_verdicts_are_not_bought_again(adm
     assert len(set(study.items.values_list("system", flat=True))) == 3
 
 
+@pytest.mark.slow
 def test_a_mended_grader_takes_the_place_of_the_old_one_in_the_study(assay, admin, sums):
     for toml in (NUMBER, NUMBER + "tolerance = 2\n", NUMBER):
         run = finished(sums(toml))
@@ -180,6 +184,7 @@ def test_a_mended_grader_takes_the_place_of_the_old_one_in_the_study(assay, admi
 
 
 @pytest.mark.parametrize("cause", ["subject", "judge"])
+@pytest.mark.slow
 def test_a_monitor_is_one_press_away_and_names_the_cause(admin, sums, endpoint, cause):
     endpoint.models["judge"] = judge_says(True)
     path = finished(sums(NUMBER + JUDGE), "openai:right").get_absolute_url()

@@ -3,6 +3,7 @@
 import re
 
 import cmarkgfm
+import pytest
 from bs4 import BeautifulSoup
 from cmarkgfm.cmark import Options
 from hypothesis import example, given, settings
@@ -44,6 +45,7 @@ def shape(page):
 @settings(max_examples=150)
 @given(hostile)
 @example("\n" + "`" * 300 + "\n@octocat")
+@pytest.mark.slow
 def test_no_text_leaves_its_cell_or_fence_or_mentions_anyone(text):
     page = rendered(board_comment(board_of(text), 60_000))
     assert shape(page) == shape(rendered(board_comment(board_of("x"), 60_000)))
@@ -71,6 +73,7 @@ def test_a_board_of_any_size_fits_and_says_what_was_cut():
         assert re.search(r"Cut to fit a comment: [\d,]+ of the 5,000 cases, and some of", page.text)
 
 
+@pytest.mark.slow
 def test_the_board_marks_mistakes_and_folds_the_code(board):
     page = rendered(board.text)
     assert f"Attempt {board.passing} passed these checks." in page.text

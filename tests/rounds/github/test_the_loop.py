@@ -81,12 +81,14 @@ def test_requests_are_held_to_githubs_own_description():
     assert contract.breaches("GET", "/repos/a/b/pull-requests", {}, None)
 
 
+@pytest.mark.slow
 def test_an_issue_with_no_lines_gets_three_attempts(github, clone, workflow, monkeypatch):
     monkeypatch.setenv("ASSAY_MODELS", "openai:aardvark")
     assert len(workflow(github.label()).json["attempts"]) == 3
     assert labels(github.said()[0]) == ["A", "B", "C"]
 
 
+@pytest.mark.slow
 def test_the_pull_requests_tree_is_the_workspace(github, bare_clone, workflow, models):
     start = {"solution.py": FIXTURE, "old.txt": "x", "tool": "#!/bin/sh\n", "a": "f", "b/c": "g"}
     bare_clone.pin(bare_clone.push(start), tools=["run"])
@@ -114,6 +116,7 @@ def test_the_pull_requests_tree_is_the_workspace(github, bare_clone, workflow, m
     }
 
 
+@pytest.mark.slow
 def test_a_check_committed_before_its_manifest_stays_hidden(
     github, bare_clone, workflow, models, endpoint
 ):
@@ -128,6 +131,7 @@ def test_a_check_committed_before_its_manifest_stays_hidden(
     assert changed == "solution.py"
 
 
+@pytest.mark.slow
 def test_a_base_that_has_moved_loses_nothing(github, clone, workflow, board):
     git(clone.folder, "rm", "-rq", "packs")
     clone.push({"README.md": "A better shop.\n", "new.txt": "New.\n"})
@@ -143,6 +147,7 @@ def test_a_base_that_has_moved_loses_nothing(github, clone, workflow, board):
     ("root", "changed"),
     [({}, "tasks/doubling/fixture/solution.py"), ({"solution.py": FIXTURE}, "solution.py")],
 )
+@pytest.mark.slow
 def test_a_fixture_folder_is_changed_where_it_lives(github, bare_clone, workflow, root, changed):
     write_pack(bare_clone.folder / "tasks/doubling")
     bare_clone.push(root)
@@ -151,6 +156,7 @@ def test_a_fixture_folder_is_changed_where_it_lives(github, bare_clone, workflow
     assert "has moved" not in pull["body"]
 
 
+@pytest.mark.slow
 def test_a_built_in_pack_overwrites_no_file_of_the_repository(github, clone, workflow):
     pull = play(github, workflow, "pack: split-the-bill\nmodels: simulated:careful")
     changed = github.git("diff", "--name-status", "main", pull["head"]["sha"])
@@ -158,6 +164,7 @@ def test_a_built_in_pack_overwrites_no_file_of_the_repository(github, clone, wor
     assert all("simulated" in comment for comment in github.said())
 
 
+@pytest.mark.slow
 def test_work_too_large_for_one_comment_arrives_whole(github, clone, workflow, models):
     clone.pin(clone.fixture, tokens=500_000)
     noise = random.Random(1).randbytes(90_000).hex("\n", 40)
@@ -168,6 +175,7 @@ def test_work_too_large_for_one_comment_arrives_whole(github, clone, workflow, m
     assert tree_of(github, pull["head"]["sha"])["noise.txt"].text == noise
 
 
+@pytest.mark.slow
 def test_work_too_large_for_an_issue_is_said_to_be(github, clone, workflow, models, monkeypatch):
     monkeypatch.setattr("rounds.github.round_state.LARGEST_CHANGES", 10)
     workflow(github.label("models: openai:aardvark"))
@@ -176,6 +184,7 @@ def test_work_too_large_for_an_issue_is_said_to_be(github, clone, workflow, mode
     assert github.said("## Reveal") == []
 
 
+@pytest.mark.slow
 def test_choosing_none_reveals_and_counts_with_no_pull_request(github, workflow, board):
     workflow(github.reply("/assay choose none"))
     assert "No attempt was chosen" in github.said("## Reveal")[0]
@@ -183,6 +192,7 @@ def test_choosing_none_reveals_and_counts_with_no_pull_request(github, workflow,
     assert [entry["choice"] for entry in json.loads(github.scoreboard())["rounds"]] == [None]
 
 
+@pytest.mark.slow
 def test_a_failing_attempt_cannot_be_chosen(github, workflow, board):
     event = github.reply(f"/assay choose {board.failing}")
     workflow(event, status=2)
@@ -215,6 +225,7 @@ def test_a_bad_line_gets_one_comment_with_its_cause(github, clone, workflow, end
     assert not endpoint.requests
 
 
+@pytest.mark.slow
 def test_of_several_packs_one_must_be_named(github, clone, workflow):
     write_pack(clone.folder / "other")
     clone.push()
@@ -223,6 +234,7 @@ def test_of_several_packs_one_must_be_named(github, clone, workflow):
     assert len(github.said("## Blind board: other")) == 1
 
 
+@pytest.mark.slow
 def test_a_public_board_spends_its_pack_even_if_nobody_chooses(github, clone, workflow, board):
     assert "spent" not in board.text.partition("<!--")[0]
     workflow(github.label(MODELS, issue=8))
@@ -232,6 +244,7 @@ def test_a_public_board_spends_its_pack_even_if_nobody_chooses(github, clone, wo
     assert "is spent" not in github.said(issue=9)[0]
 
 
+@pytest.mark.slow
 def test_a_private_board_spends_nothing(github, clone, workflow):
     github.private = True
     play(github, workflow)

@@ -18,6 +18,7 @@ def test_a_label_without_write_access_costs_one_request(github, workflow, monkey
     assert github.requests == [f"GET collaborators/{who}/permission"]
 
 
+@pytest.mark.slow
 def test_only_a_writers_own_new_comment_decides(github, workflow, board):
     def altered(body, **changes):
         name, payload = github.reply(body, issue=changes.pop("number", 7))
@@ -46,6 +47,7 @@ def test_only_a_writers_own_new_comment_decides(github, workflow, board):
     assert workflow(github.reply("/assay choose none", by="ada")).json["chosen"] is None
 
 
+@pytest.mark.slow
 def test_the_first_choice_stands(github, workflow, board):
     workflow(github.reply("/assay choose none"))
     github.comments.pop(-2)  # Its author deletes it.
@@ -57,6 +59,7 @@ def test_the_first_choice_stands(github, workflow, board):
     assert github.pulls == []
 
 
+@pytest.mark.slow
 def test_a_choice_whose_run_was_dropped_still_comes_first(github, workflow, board):
     github.reply(f"/assay choose {board.failing}")
     github.reply(board.choice, by="ada")
@@ -64,6 +67,7 @@ def test_a_choice_whose_run_was_dropped_still_comes_first(github, workflow, boar
     assert "Revealed by ada" in github.said("## Reveal")[0]
 
 
+@pytest.mark.slow
 def test_a_reply_before_the_board_decides_nothing(github, clone, workflow):
     early = github.reply("/assay choose none")
     assert "no board yet" in workflow(early, status=2).err
@@ -72,6 +76,7 @@ def test_a_reply_before_the_board_decides_nothing(github, clone, workflow):
     assert github.said("## Reveal") == []
 
 
+@pytest.mark.slow
 def test_a_copied_or_forged_marker_is_not_believed(github, workflow, board):
     workflow(github.reply("/assay choose none"))
     genuine, github.comments = github.comments[-1]["body"], github.comments[:1]
@@ -80,12 +85,14 @@ def test_a_copied_or_forged_marker_is_not_believed(github, workflow, board):
     assert workflow(github.reply(board.choice)).json["chosen"] == board.passing
 
 
+@pytest.mark.slow
 def test_a_board_copied_to_another_issue_does_not_open(github, workflow, board):
     github.add_comment(8, ACTIONS, board.text)
     assert "cannot be opened" in workflow(github.reply(board.choice, issue=8), status=2).err
     assert github.pulls == []
 
 
+@pytest.mark.slow
 def test_another_secret_reveals_nothing_and_allows_a_new_round(
     github, workflow, board, monkeypatch
 ):
@@ -106,6 +113,7 @@ def test_a_missing_secret_is_named_before_any_model_is_paid(
     assert not endpoint.requests
 
 
+@pytest.mark.slow
 def test_a_marker_shows_no_identity_when_decoded(board):
     facts, parcel = map(base64.b64decode, MARKER.search(board.text)[4].split("."))
     assert b"aardvark" not in facts + parcel

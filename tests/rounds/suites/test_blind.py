@@ -11,6 +11,7 @@ from tests.rounds.packs import RIGHT
 from tests.rounds.suites.conftest import BOTH
 
 
+@pytest.mark.slow
 def test_no_door_shows_a_name_or_a_result_until_the_choice(assay, suite, sums, models, admin):
     sums().rename(suite / "sums")
     signed = writes({"solution.py": f"# By aardvark\n{RIGHT}"})
@@ -62,6 +63,7 @@ def test_a_blind_datasets_answers_are_not_shown_by_another_run(assay, sums, agai
     assert assay(*command).status == 0
 
 
+@pytest.mark.slow
 def test_a_blind_run_reuses_nothing_that_was_shown_by_name(assay, sums):
     request = (sums(), "--models", "openai:right,openai:small", "--json")
     paid = assay("eval", *request, "--limit", "2").json["calls"]
@@ -73,6 +75,7 @@ def test_a_blind_run_reuses_nothing_that_was_shown_by_name(assay, sums):
     assert assay("run", *request).json["run"] != str(blind.pk)
 
 
+@pytest.mark.slow
 def test_a_blind_run_is_said_to_wait_for_a_choice(assay, suite, admin):
     assay("eval", suite, *BOTH, "--blind")
     run = Run.objects.get()

@@ -19,6 +19,7 @@ def tokens_billed():
     return Call.objects.aggregate(n=Sum(F("prompt_tokens") + F("output_tokens"), default=0))["n"]
 
 
+@pytest.mark.slow
 def test_a_capped_run_goes_on_and_only_what_is_new_is_attempted(assay, suite, viewer):
     ran = assay("eval", suite, *BOTH, "--max-cost", "0.02", "--json")
     assert (ran.status, ran.json["capped"]) == (1, True)
@@ -36,6 +37,7 @@ def test_a_capped_run_goes_on_and_only_what_is_new_is_attempted(assay, suite, vi
 
 
 @pytest.mark.parametrize("cap", [100, 4_000])
+@pytest.mark.slow
 def test_the_cap_holds_within_attempts_and_fails_no_model(assay, suite, models, endpoint, cap):
     """It talks for as long as it may, and would pass the cap several times over."""
 
@@ -76,6 +78,7 @@ def test_an_attempt_that_met_an_error_is_made_again(assay, suite, models):
     assert Attempt.objects.judged().count() == Attempt.objects.count() == 2
 
 
+@pytest.mark.slow
 def test_a_flagged_pack_stays_out_until_it_is_accepted(assay, suite, admin):
     files = {
         "reference/solution.py": RIGHT.replace("2", "2 + 0"),
@@ -112,6 +115,7 @@ def test_no_system_is_dropped_before_the_race_says_one_can_be():
     assert drops[-1] and not any(drops[:-1])
 
 
+@pytest.mark.slow
 def test_a_dataset_races_its_prompts_and_goes_on_after_its_cap(assay, sums, endpoint):
     rows = "id,question,answer\n" + "".join(f"s{n},{n}+{n},{2 * n}\n" for n in range(1, 41))
     prompts = {"prompts/plain.md": "{{question}}", "prompts/vague.md": "Guess {{question}}"}
@@ -126,6 +130,7 @@ def test_a_dataset_races_its_prompts_and_goes_on_after_its_cap(assay, sums, endp
     assert (ran.status, Document.objects.count(), len(endpoint.requests)) == (0, 48, 48)
 
 
+@pytest.mark.slow
 def test_code_and_dataset_packs_share_the_cap_and_are_reused(assay, suite, sums, models):
     sums().rename(suite / "sums")
     for name in ("right", "small"):

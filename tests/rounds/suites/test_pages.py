@@ -36,6 +36,7 @@ def finished(client, url):
     return client.get(url)
 
 
+@pytest.mark.slow
 def test_a_zip_becomes_a_comparison_and_takes_another_model(background_jobs, admin, suite):
     form = form_with(admin.get("/suites/new/"), "Start")
     page = finished(admin, form.press(archive=zipped(suite), models=MODELS).url)
@@ -80,6 +81,7 @@ def test_a_maintainer_picks_packs_and_uploads_none(maintainer, suite):
     assert not StoredPack.objects.filter(name="a").exists()
 
 
+@pytest.mark.slow
 def test_a_stopped_run_keeps_its_replies_and_resumes(background_jobs, maintainer, suite, models):
     go, asked, right = threading.Event(), [], models["aardvark"]
     models["aardvark"] = lambda a: (asked.append(a.turn), go.wait(30), right(a))[-1]
@@ -94,6 +96,7 @@ def test_a_stopped_run_keeps_its_replies_and_resumes(background_jobs, maintainer
     assert (Attempt.objects.judged().count(), asked.count(0)) == (2, 2)
 
 
+@pytest.mark.slow
 def test_a_suite_is_reported_and_monitored(background_jobs, maintainer, suite, models, tmp_path):
     models["mute"] = lambda asked: "No."
     run = start_suite(suite_of([suite]), "openai:chatterbox,openai:mute")
