@@ -57,9 +57,8 @@ def own_limit(body: Json) -> int | None:
     return min((limit for limit in limits if type(limit) is int and limit > 0), default=None)
 
 
-def endpoint_for(model: Model, api: str, betas: str) -> Endpoint:
-    """Where `model` takes `api`. `betas` is the agent's `anthropic-beta` header."""
-    endpoint = model.endpoint()
+def endpoint_for(endpoint: Endpoint, api: str, betas: str) -> Endpoint:
+    """Where the server at `endpoint` takes `api`. `betas` is the agent's `anthropic-beta`."""
     base, headers = endpoint.base_url, endpoint.headers
     if api == "gemini":
         base = base.removesuffix("/openai")

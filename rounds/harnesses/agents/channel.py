@@ -29,6 +29,7 @@ class Exchange:
 
     path: str
     body: Json
+    size: int
     betas: str = ""
     has_hung_up: Callable[[], bool] = lambda: False
     has_begun: bool = False
@@ -132,7 +133,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(413 if length else 411)
             return
         body = parse(self.rfile.read(int(length)).decode(errors="replace"))
-        exchange = Exchange(self.path, body, self.headers.get("anthropic-beta", ""), self._is_gone)
+        betas = self.headers.get("anthropic-beta", "")
+        exchange = Exchange(self.path, body, int(length), betas, self._is_gone)
         with self.server.lock:
             if self.server.is_closed:
                 return

@@ -11,6 +11,16 @@ LONGEST_RESULT = 40_000
 #: The lists in which the APIs keep messages, and a message its parts.
 LISTS = ("system", "messages", "input", "contents", "content", "parts", "output")
 TEXTS = ("system", "instructions", "input", "content", "text", "output")
+#: The fields of a part that may hold an address, each with the keys under it. "" is its own text.
+ADDRESSES = {
+    "file_url": ("",),
+    "image_url": ("", "url"),
+    "video_url": ("url",),
+    "source": ("url",),
+    "file": ("file_data",),
+    "fileData": ("fileUri",),
+    "file_data": ("file_uri",),
+}
 
 
 def parts_of(body: Json) -> Iterator[Json]:
@@ -18,22 +28,16 @@ def parts_of(body: Json) -> Iterator[Json]:
     waiting = [body]
     while waiting:
         yield (part := waiting.pop())
-        waiting += [inner for name in LISTS for inner in objects(part.get(name))]
+        waiting += [inner for name in part if name in LISTS for inner in objects(part[name])]
 
 
 def names_an_address(body: Json) -> bool:
     """Whether it has the provider fetch an image or a file, which would be a way to the network."""
     return any(
-        "://" in text(place)[:20]
+        "://" in text(first(value).get(inner) if inner else value)[:20]
         for part in parts_of(body)
-        for place in (
-            part.get("file_url"),
-            part.get("image_url"),
-            *(first(part.get(name)).get("url") for name in ("image_url", "video_url", "source")),
-            first(part.get("file")).get("file_data"),
-            first(part.get("fileData")).get("fileUri"),
-            first(part.get("file_data")).get("file_uri"),
-        )
+        for name, value in part.items()
+        for inner in ADDRESSES.get(name, ())
     )
 
 
@@ -51,7 +55,7 @@ def functions(body: Json) -> list[Json]:
 
 def words(body: Json) -> str:
     """Text that any server must show its model, in no order. The whole prompt is longer."""
-    said = [text(part.get(name)) for part in parts_of(body) for name in TEXTS]
+    said = [text(part[name]) for part in parts_of(body) for name in part if name in TEXTS]
     return "\n".join(filter(None, said + [text(f.get("description")) for f in functions(body)]))
 
 

@@ -1,6 +1,5 @@
 """The metering proxy: it holds the key, and lets an agent call one model within its ceilings."""
 
-import json
 from dataclasses import replace
 from functools import partial
 from time import monotonic
@@ -44,10 +43,10 @@ class Proxy:
 
     def __init__(self, model: Model, meter: Meter) -> None:
         self.model, self.meter, self.apis = model, meter, bodies.apis_of(model)
+        self.endpoint = model.endpoint()
         self.failure: ProviderError | None = None
         self.refusal = ""
         self._failures = 0
-        self._whole: Json = {}
         self._unheard: Exchange | None = None
 
     @property
@@ -80,11 +79,11 @@ class Proxy:
 
     def _ask(self, api: str, exchange: Exchange) -> bool:
         """Pass the request on. Returns whether the model answered it."""
-        request = Request(self.model, [], max_tokens=bodies.own_limit(exchange.body))
+        limit = bodies.own_limit(exchange.body)
+        request = Request(self.model, [], max_tokens=limit, endpoint=self.endpoint)
         began = monotonic()
         try:
-            size = len(json.dumps(exchange.body))
-            self.meter.ask(request, partial(self._send, api, exchange), size)
+            self.meter.ask(request, partial(self._send, api, exchange), exchange.size)
         except SetupFault:
             raise
         except HungUp as error:
@@ -99,7 +98,6 @@ class Proxy:
             exchange.refuse(400, error.cause)
             return False
         self.failure, self._failures = None, 0
-        exchange.answer(self._whole)
         return True
 
     def _send(self, api: str, exchange: Exchange, request: Request, clock: Clock) -> Reply:
@@ -107,17 +105,18 @@ class Proxy:
 
         if exchange.has_hung_up():
             raise HungUp("The agent gave up waiting for its provider.")
-        endpoint = bodies.endpoint_for(self.model, api, exchange.betas)
+        endpoint = bodies.endpoint_for(self.endpoint, api, exchange.betas)
         path = bodies.path_for(api, exchange.path, self.model)
         body = bodies.bounded(exchange.body, request, endpoint)
         try:
             response = transport.exchange(endpoint, path, body, clock, relay=exchange.stream)
-            self._whole = response.body
-            return reply_in(response, DECODERS[api], self._as_sent(request, body, endpoint), clock)
+            reply = reply_in(response, DECODERS[api], self._as_sent(request, body, endpoint), clock)
         except Unavailable as error:
             if exchange.has_begun:
                 raise BrokeOff(error.cause, receipt=error.receipt) from None
             raise
+        exchange.answer(response.body)  # The agent goes on while the reply is stored.
+        return reply
 
     def _as_sent(self, request: Request, body: Json, endpoint: Endpoint) -> Request:
         """Enough of it to tell that a user's own server cut the prompt, or parses no calls."""

@@ -17,7 +17,8 @@ THINKING = {
 def passed(endpoint):
     def passed(api, body, name="openai:m", limit=5000):
         model = parse_model(name)
-        return bounded(body, Request(model, [], max_tokens=limit), endpoint_for(model, api, ""))
+        endpoint = endpoint_for(model.endpoint(), api, "")
+        return bounded(body, Request(model, [], max_tokens=limit), endpoint)
 
     return passed
 
