@@ -1,5 +1,6 @@
 """The values that every answer is made of. "Cannot check" is one of them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -66,6 +67,19 @@ class CannotCheck:
 
     def __str__(self) -> str:
         return self.text()
+
+
+def plain(value: Any) -> Any:
+    """`value` as JSON, at any depth: results by `as_json`, arrays as lists, and NaN as None."""
+    if hasattr(value, "as_json"):
+        return plain(value.as_json())
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {plain(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def estimate_from_json(stored: Mapping[str, Any]) -> Estimate | CannotCheck:

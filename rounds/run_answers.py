@@ -1,19 +1,16 @@
 """A run's comparison or blind board, stored so that its page costs the same at any size."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from assay import hashes
 from assay.errors import InputError
-from assay_site import jobs
 from assay_site.comparison import Question, digests
 from assay_site.jobs import cache
 from rounds.blind_runs import differences
-from rounds.models import Attempt, Document, Run, RunAnswer
+from rounds.models import Attempt, Document, Run
 from rounds.runs import item_prefix, run_results
 
 if TYPE_CHECKING:
@@ -21,47 +18,24 @@ if TYPE_CHECKING:
 
 #: A run with no more outputs than this is worked out while the reader waits.
 SMALL = 500
-MOST_KEPT = 50
 NO_GRADE = "No output has a grade, so there is nothing to compare yet."
 
 
-@dataclass(frozen=True)
-class Answer:
-    """`value` is None until `job` has first worked it out."""
-
-    value: dict[str, Any] | None
-    job: RunAnswer | None = None
-
-
-def answer(run: Run, question: Question) -> Answer:
-    """What the page of a run that has ended shows. If it is stale, another is begun."""
+def answer(run: Run, question: Question) -> cache.Result:
+    """What the page of a run that has ended shows. A run that has changed has no answer yet."""
     if run.size <= SMALL:
-        return Answer(_work_out(run, question))
-    asked = question.as_json()
-    row, is_new = run.answers.get_or_create(
-        key=hashes.digest([asked, run.is_blind]),
-        defaults={"question": asked, "state": RunAnswer.State.DONE},
+        return cache.Result(_work_out(run, question))
+    states = run.rounds.order_by("pk").values_list(
+        "status", "passed", "judged", "generation__finished"
     )
-    if is_new:
-        old = run.answers.order_by("-pk").values_list("pk", flat=True)[MOST_KEPT:]
-        run.answers.filter(pk__in=list(old)).exclude(state__in=RunAnswer.UNFINISHED).delete()
-    if row.source == _source(run):
-        return Answer(row.value)
-    cache.renew(row, urgently=True)
-    return Answer(None, row)
-
-
-def perform(row: RunAnswer, lease: jobs.Lease) -> None:
-    began, source = time.monotonic(), _source(row.run)
-    value = _work_out(row.run, Question(**row.question))
-    lease.finish(source=source, value=value, seconds=time.monotonic() - began)
-
-
-def _source(run: Run) -> str:
-    rounds = run.rounds.order_by("pk")
-    states = rounds.values_list("status", "passed", "judged", "generation__finished")
     ended = run.job.finished if run.suite else None
-    return cache.key([*states, hashes.digest(run.suite), ended])
+    state = repr([*states, hashes.digest(run.suite), ended, run.is_blind])
+    asked = {"run": str(run.pk), "question": question.as_json(), "state": hashes.digest(state)}
+    return cache.get("rounds.run_answers.work_out", f"run {run.pk}", asked)
+
+
+def work_out(*_: object, run: str, question: dict[str, Any], state: str) -> dict[str, Any]:
+    return _work_out(Run.objects.get(pk=run), Question(**question))
 
 
 def _work_out(run: Run, question: Question) -> dict[str, Any]:

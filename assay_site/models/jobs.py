@@ -58,8 +58,22 @@ class Job(models.Model):
 class CachedAnswer(Job):
     """A stored answer that is also the job which renews it. See `jobs.cache`."""
 
+    performer = "assay_site.jobs.cache.perform"
+
+    #: A hash of the next four fields.
+    key = models.CharField(max_length=64, unique=True)
+    function = models.CharField(max_length=200)
+    topic = models.CharField(max_length=250, db_index=True)
+    edition = models.CharField(max_length=64)
+    # JSON as text, since PostgreSQL's own type would reorder the keys.
+    question = models.TextField()
+    value = models.TextField(default="null")
+    #: Hashes of the source that `value` holds for, and of the one that its job was queued for.
+    source = models.CharField(max_length=64, blank=True)
+    wanted = models.CharField(max_length=64, blank=True)
+    computed = models.DateTimeField(null=True)
     #: How long it last took to work out.
     seconds = models.FloatField(default=0)
 
-    class Meta:
-        abstract = True
+    def __str__(self) -> str:
+        return self.topic

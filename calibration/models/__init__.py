@@ -10,6 +10,5 @@ from calibration.models.monitors import (
     Series,
 )
 from calibration.models.prices import Prices
-from calibration.models.reports import SiteReport
 from calibration.models.tunings import Tuning
 from calibration.models.validations import GateTrial

@@ -1,16 +1,15 @@
 """The site's stored report. Reading it costs the same few queries however large the site is."""
 
-import time
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from django.db.models import Count, Max, Sum
 from django.utils import timezone
 
-from assay_site import jobs
+from assay.results import Json
 from assay_site.jobs import cache
 from assay_site.models import LogEntry
 from calibration.audits import standards
-from calibration.models import Alert, Monitor, SiteReport
+from calibration.models import Alert, Monitor
 from calibration.report import document, report_data
 from packs.models import Validation
 from rating.models import GateVersion, Scoring, Study
@@ -20,52 +19,31 @@ from rounds.models import Scoreboard, SuiteJob
 LONGEST_PAGE = 1_500_000
 
 
-@dataclass(frozen=True)
-class Latest:
-    row: SiteReport
-    #: False until one is written, and while it holds a study that may no longer be published.
-    is_readable: bool
-    is_stale: bool
+def latest() -> cache.Result:
+    """The report's `page`, and its two files as `html` and `json`. A stale one is renewed.
+
+    One that holds a study which may no longer be published answers another question.
+    """
+    withheld = sorted(Study.objects.filter(publishable=False).values_list("pk", flat=True))
+    function = "calibration.report.cache.work_out"
+    return cache.get(function, "report", {"withheld": withheld}, _source(), kept=1)
 
 
-def latest(text: str) -> Latest:
-    """The stored report with one of its texts loaded. If it is stale, another is begun."""
-    others = {"page", "html", "json"} - {text}
-    row, _ = SiteReport.objects.defer(*others).get_or_create(
-        pk=1, defaults={"state": SiteReport.State.DONE}
+def work_out(_: object, progress: Callable[[int, int], None], withheld: list[int]) -> Json:
+    report, today = (
+        report_data.gather(report_data.select(), progress=progress),
+        timezone.now().date(),
     )
-    is_readable = row.written is not None and set(_unpublishable()) <= set(row.withheld)
-    is_stale = row.source != _source() or not is_readable
-    if is_stale:
-        cache.renew(row, urgently=not is_readable)
-    return Latest(row, is_readable, is_stale)
-
-
-def perform(row: SiteReport, lease: jobs.Lease) -> None:
-    began, source, now = time.monotonic(), _source(), timezone.now()
-    contents = report_data.select()
-    report = report_data.gather(contents, progress=lease.progress)
-    page = body = document.body(report, now.date())
+    page = body = document.body(report, today)
     if len(body) > LONGEST_PAGE:
-        page = document.body(report, now.date(), opening_only=True)
-    lease.finish(
-        source=source,
-        withheld=[study.pk for study in contents.withheld_studies],
-        written=now,
-        page=page,
-        html=document.standalone(report, body),
-        json=report_data.as_text(report),
-        seconds=time.monotonic() - began,
-    )
+        page = document.body(report, today, opening_only=True)
+    html = document.standalone(report, body)
+    return {"page": page, "html": html, "json": report_data.as_text(report)}
 
 
-def _unpublishable() -> list[int]:
-    return list(Study.objects.filter(publishable=False).values_list("pk", flat=True))
-
-
-def _source() -> str:
+def _source() -> object:
     """Changes whenever a report would. The log covers ledgers, lapses, settings and resets."""
-    return cache.key(
+    return (
         standards.thresholds().as_json(),
         Study.objects.aggregate(Count("pk"), Max("pk"), Sum("revision")),
         Scoreboard.objects.aggregate(Max("updated")),

@@ -14,9 +14,9 @@ CONTENT_TYPES = {"html": "text/html; charset=utf-8", "json": "application/json"}
 @requires(Role.VIEWER)
 @require_GET
 def report(request: HttpRequest) -> HttpResponse:
-    latest = cache.latest("page")
+    latest = cache.latest()
     # The report's own templates wrote this, and escaped everyone's text.
-    body = mark_safe(latest.row.page) if latest.is_readable else ""
+    body = mark_safe(latest.value["page"]) if latest.value else ""
     return render(request, "calibration/report/page.html", {"latest": latest, "body": body})
 
 
@@ -24,9 +24,9 @@ def report(request: HttpRequest) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, kind: str) -> HttpResponse:
     """The report that the page shows."""
-    latest = cache.latest(kind)
-    if not latest.is_readable:
+    latest = cache.latest()
+    if not latest.value:
         return redirect("calibration:report")
-    name = f"assay-report-{latest.row.written:%Y-%m-%d}.{kind}"
+    name = f"assay-report-{latest.computed:%Y-%m-%d}.{kind}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(getattr(latest.row, kind), CONTENT_TYPES[kind], headers=headers)
+    return HttpResponse(latest.value[kind], CONTENT_TYPES[kind], headers=headers)

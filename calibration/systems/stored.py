@@ -15,10 +15,7 @@ from calibration.models import AuditSettings, Prices
 from calibration.systems.opinions import JUDGE, PEOPLE
 from calibration.systems.ranking import Ranking
 from rating import arrays, results
-from rating.models import Rubric, StoredResult, Study
-
-#: Any reader can ask another question, so only this many answers are kept for a rubric.
-MOST_KEPT = 100
+from rating.models import Rubric, Study
 
 
 @dataclass(frozen=True)
@@ -91,12 +88,8 @@ class StudySystems:
         return found, next((result for result in read if result.stale), None)
 
     def _get(self, function: Callable[..., Json], choice: Json, **more: Any) -> results.Result:
-        rubric, path = self.rubric or self.study.rubric, f"{__name__}.{function.__name__}"
-        kept = rubric.results.filter(function=path, state=StoredResult.State.DONE)
-        if old := list(kept.order_by("-pk").values_list("pk", flat=True)[MOST_KEPT:]):
-            kept.filter(pk__in=old).delete()
-        asked = {"choice": choice, **more}
-        return results.get(self.study, path, asked, rubric=rubric, wait=self.wait)
+        path, asked = f"{__name__}.{function.__name__}", {"choice": choice, **more}
+        return results.get(self.study, path, asked, rubric=self.rubric, wait=self.wait)
 
 
 def _stored(function: Callable[..., Json]) -> Callable[..., Json]:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator
 
 from assay.errors import InputError
 from assay.results import Json, Verdict
+from assay_site.jobs.cache import Result
 from assay_site.models import Job
 from calibration.audits import terminal
 from calibration.audits.ledger import Books
@@ -21,7 +22,6 @@ from rating.import_export.parser import from_dicts
 from rating.import_export.scales import parse_scale
 from rating.import_export.store import Watcher, store
 from rating.models import Study
-from rating.results import Result
 
 RETRY_SECONDS = 2
 STORED = {200: (Stored, "Added to the study."), 201: (Stored, "The study was made.")}

@@ -41,7 +41,7 @@ ITEM_COLUMNS = {
 def load(study: Study, rubric: Rubric | None = None) -> StudyData:
     """The study under `rubric`, by default its current one."""
     # No transaction, which on SQLite would hold up every rater. A write that lands meanwhile
-    # raises the revision past the one read here, so whatever is computed from this is renewed.
+    # raises the revision past the one asked about, so whatever is computed from this is renewed.
     study = Study.objects.get(pk=study.pk)
     rubric = rubric or study.rubric
     criteria = list(rubric.criteria.all())
@@ -58,7 +58,7 @@ def load(study: Study, rubric: Rubric | None = None) -> StudyData:
         criterion.pk: _ratings(table, rater_ids, items.ids, runs)
         for criterion, table in zip(criteria, tables, strict=True)
     }
-    return StudyData(study, rubric, study.revision, criteria, items, raters, runs, by_criterion)
+    return StudyData(study, rubric, criteria, items, raters, runs, by_criterion)
 
 
 def _table(rows: QuerySet[Any], columns: dict[str, str]) -> NDArray[Any]:

@@ -29,8 +29,6 @@ class Scores:
 class StudyData:
     study: Study
     rubric: Rubric
-    #: The study's revision when loading began.
-    revision: int
     criteria: list[Criterion]
     items: Items
     #: Everyone with a rating under this rubric, by kind and name, probes and left-out ones too.

@@ -6,6 +6,5 @@ from rating.models.judge_runs import JudgeRun
 from rating.models.queues import Desk, Invite, Place, Queue, Turn
 from rating.models.raters import PseudonymKey, Rater
 from rating.models.ratings import EarlierRating, Rating
-from rating.models.results import StoredResult
 from rating.models.studies import Criterion, Rubric, Study
 from rating.models.uploads import Upload, UploadPart

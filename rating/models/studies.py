@@ -2,10 +2,13 @@ from typing import ClassVar
 
 from django.db import models
 from django.db.models import F
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
 from assay.errors import InputError
+from assay_site.models import CachedAnswer
 
 
 class StudyQuerySet(models.QuerySet["Study"]):
@@ -84,6 +87,17 @@ class Rubric(models.Model):
 
     def __str__(self) -> str:
         return f"{self.study}, rubric {self.version}"
+
+    @property
+    def topic(self) -> str:
+        """How the topics of its cached answers begin."""
+        return f"rubric {self.pk}: "
+
+
+@receiver(post_delete, sender=Rubric)
+def forget_answers(instance: Rubric, **_: object) -> None:
+    """Delete the answers that were worked out under a rubric version."""
+    CachedAnswer.objects.filter(topic__startswith=instance.topic).delete()
 
 
 class Criterion(models.Model):

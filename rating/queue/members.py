@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site import tokens
-from rating.models import Desk, Invite, Queue, Rater, StoredResult, Study, Turn
+from rating.models import Desk, Invite, Queue, Rater, Study, Turn
+from rating.models.studies import forget_answers
 from rating.pseudonyms import pseudonym
 from rating.queue import next_item, places
 
@@ -70,8 +71,8 @@ def withdraw(rater: Rater) -> None:
     rated = _rated_by(rater)
     rater.delete()
     places.recount(study, rated)
-    # A stale result would go on showing their ratings.
-    StoredResult.objects.filter(rubric__study=study).update(value="", revision=None, fingerprint="")
+    for rubric in study.rubrics.all():  # A stale result would go on showing their ratings.
+        forget_answers(rubric)
 
 
 @transaction.atomic

@@ -5,7 +5,6 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from assay_site.models import CachedAnswer
 from packs.models import PackVersion
 from rounds.models.attempts import Attempt
 from rounds.models.calls import Call, CallQuerySet, job_name
@@ -142,23 +141,3 @@ class Run(models.Model):
         )
         self.suite |= facts
         self.save(update_fields=["suite"])
-
-
-class RunAnswer(CachedAnswer):
-    """What a large run's page shows for one question, and the job that works it out."""
-
-    performer = "rounds.run_answers.perform"
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="answers")
-    #: The fields of a comparison's `Question`, and their hash.
-    question = models.JSONField()
-    key = models.CharField(max_length=64)
-    #: A hash of the run's state when it was worked out.
-    source = models.CharField(max_length=64, blank=True)
-    value = models.JSONField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint("run", "key", name="one_answer_a_question")]
-
-    def __str__(self) -> str:
-        return f"the comparison of {self.run}"

@@ -16,13 +16,14 @@ from assay_site.access import requires
 from assay_site.comparison import Output, Question, asked_refs, page_context, side_by_side
 from assay_site.comparison.question import WINDOW
 from assay_site.forms import ask_first
+from assay_site.jobs import cache
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import PAGE_SIZE, Page, page_number
 from packs.kinds import kind_named
 from rounds import blind_runs, grades, suite_notes
 from rounds.batch.caps import CapForm
 from rounds.models import Attempt, Document, Generation, Run
-from rounds.run_answers import Answer, answer
+from rounds.run_answers import answer
 from rounds.runs import resume_run
 from rounds.suite_job import stop_own_work
 from rounds.views.suites import ModelsForm
@@ -39,7 +40,7 @@ def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
     context, has_ended = _about(run), run.has_ended
     batches = list(run.generations.defer("case_numbers"))
     is_shown = has_ended and not (run.is_blind and run.is_cut_short)
-    found = answer(run, Question.of(request)) if is_shown else Answer(None)
+    found = answer(run, Question.of(request)) if is_shown else cache.Result(None)
     context |= {"has_ended": has_ended, "answer": found, "batches": batches}
     if not has_ended:
         context |= _progress(run, batches)

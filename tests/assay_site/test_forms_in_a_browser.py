@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from django.urls import reverse
 
-from assay_site.models import ApiToken, SignInLink, User
+from assay_site.models import ApiToken, CachedAnswer, SignInLink, User
 from calibration.models import Alert, Delivery, Destination
 from rating import results
-from rating.models import Invite, StoredResult
+from rating.models import Invite
 from tests.browser import sign_in
 from tests.calibration.monitors.conftest import Sender
 from tests.rating.studies import make_study, rate
@@ -94,7 +94,7 @@ def test_a_ledger_entry_is_typed_and_made_once_while_the_page_polls(page, expect
     rate(study, "ann", [0, 1, 1] * 10)
 
     def never_fresh(*arguments, **options):
-        return replace(get(*arguments, **options | {"wait": True}), stale=True, job=StoredResult())
+        return replace(get(*arguments, **options | {"wait": True}), stale=True, job=CachedAnswer())
 
     monkeypatch.setattr(results, "get", never_fresh)
     subject = [study.pk, study.rubric.criteria.get().pk, study.raters.get(name="judge").pk]

@@ -1,8 +1,12 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 from assay.errors import InputError
 from assay.results import CannotCheck
+from assay_site.jobs import cache
+from assay_site.models import CachedAnswer
 from rating import results
 from tests.rating.studies import make_study, rate
 
@@ -34,7 +38,7 @@ def large(monkeypatch):
 def test_a_small_study_is_answered_at_once_and_then_from_store(study, django_assert_num_queries):
     answer = results.get(study, TOTAL, {"times": 2})
     assert list(answer.value.items()) == [("z", 6), ("a", [None, {"cannot_check": "x"}])]
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         assert results.get(study, TOTAL, {"times": 2}) == answer
     rate(study, "bob", [4])
     assert results.get(study, TOTAL, {"times": 2}).value["z"] == 14
@@ -56,6 +60,28 @@ def test_a_large_study_shows_its_last_result_while_a_job_renews_it(study, large,
     run_jobs()
     fresh = results.get(study, TOTAL)
     assert (fresh.value["z"], fresh.stale, fresh.job) == (7, False, None)
+
+
+def test_a_studys_answers_are_deleted_with_it(study):
+    results.get(study, TOTAL)
+    other = results.get(make_study("other"), TOTAL)
+    study.delete()
+    assert CachedAnswer.objects.get().computed == other.computed
+
+
+def test_a_job_does_not_write_over_a_later_answer(study, large):
+    early = results.get(study, TOTAL).job
+    rate(study, "bob", [4])
+    later = results.get(study, TOTAL, wait=True)
+    cache.perform(early, Mock())
+    assert results.get(study, TOTAL) == later
+
+
+def test_only_the_latest_answers_on_a_topic_are_kept(study):
+    for times in range(4):
+        asked = {"rubric": study.rubric.pk, "function": TOTAL, "parameters": {"times": times}}
+        cache.get("rating.results.work_out", "sums", asked, here=lambda seconds: True, kept=2)
+    assert CachedAnswer.objects.count() == 2
 
 
 def test_a_command_waits_for_the_answer(study, large):

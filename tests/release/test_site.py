@@ -23,6 +23,10 @@ MIGRATED = {
     ),
     "rounds_score.tally": "test_recount.py::test_the_migration_gives_what_counting_afresh_would",
     "calibration_destination.url": "test_an_alert_address_is_encrypted_and_kept",
+    **dict.fromkeys(
+        ["rating_storedresult", "calibration_sitereport"],
+        "test_cached_answers_are_worked_out_again",
+    ),
 }
 
 
@@ -83,6 +87,14 @@ def test_judges_are_numbered_and_keep_their_settings_and_gates_their_looks(upgra
         assert json.loads(judge["settings"])["model"] == json.loads(run["judge"])["model"]
     tested = {gate["digest"] for gate in now["rating_gateversion"].values() if gate["looked_at"]}
     assert {look["key"] for look in now["rating_look"].values()} == tested != set()
+
+
+def test_cached_answers_are_worked_out_again(upgraded, tmp_path):
+    then = rows_of(released_database(tmp_path / "released.sqlite3"))["rating_storedresult"]
+    summaries = [row for row in then.values() if row["function"].endswith("summary.compute")]
+    hashes = {json.loads(row["value"])["stamps"]["data_hash"] for row in summaries}
+    assert upgraded.json("calibrate", "answers")["stamps"]["data_hash"] in hashes
+    assert upgraded.count("assay_site_cachedanswer") > 0
 
 
 def test_the_backup_restores_whole(new_site, tmp_path):

@@ -5,11 +5,12 @@ import pytest
 
 from assay import judge
 from assay_site import jobs
+from assay_site.models import CachedAnswer
 from calibration.models import Headline, LedgerEntry
 from rating.judges import repeatability
 from rating.judges.identity import Judge
 from rating.judges.runs import start_run
-from rating.models import JudgeRun, StoredResult
+from rating.models import JudgeRun
 from tests.calibration.audits.conftest import TRUTH, calibration, noisy, row_of
 from tests.calibration.audits.test_pages import audit, overview
 from tests.rating.studies import make_study, rate
@@ -132,9 +133,9 @@ class TestLapses:
 
 def test_an_upgrade_computes_stored_results_again(viewer, study, monkeypatch):
     viewer.get(overview(study))
-    stored = StoredResult.objects.get()
-    StoredResult.objects.update(value=stored.value.replace("FAIL", "PASS"))
+    stored = CachedAnswer.objects.get()
+    CachedAnswer.objects.update(value=stored.value.replace("FAIL", "PASS"))
     Headline.objects.update(sentence="All is well.", edition="")
     monkeypatch.setattr("assay_site.jobs.cache.edition", lambda: "newer code")
     assert "1 of 2 judges can be believed" in viewer.get("/calibration/").text
-    assert StoredResult.objects.get().value == stored.value
+    assert CachedAnswer.objects.get().value == stored.value

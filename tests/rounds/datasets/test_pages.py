@@ -9,13 +9,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from assay_site import jobs
+from assay_site.models import CachedAnswer
 from calibration.models import Monitor
 from calibration.monitors import frozen
 from packs.store import named, resolve
 from rating.models import Rating, Study
 from rounds import run_answers
 from rounds.demo import tickets
-from rounds.models import Generation, Run, RunAnswer
+from rounds.models import Generation, Run
 from rounds.runs import start_run
 from tests.rounds.datasets.conftest import NUMBER, SUMS, scores
 
@@ -128,7 +129,7 @@ def test_a_large_runs_page_reads_no_output(viewer, sums, monkeypatch):
     monkeypatch.setattr("rounds.views.runs.FEW_OUTPUTS", 0)
     path = finished(sums()).get_absolute_url()
     viewer.get(path)
-    jobs.wait(RunAnswer.objects.all())
+    jobs.wait(CachedAnswer.objects.all())
     with CaptureQueriesContext(connection) as queries:
         assert "openai:right" in soup(viewer.get(path)).select_one(".answer").text
     assert not [query for query in queries if "rounds_document" in query["sql"]]
