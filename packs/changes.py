@@ -6,9 +6,7 @@ import hashlib
 import io
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, Self
 
 from packs.archive import from_zip, to_zip
@@ -16,13 +14,9 @@ from packs.tree import (
     UNIX_MODES,
     File,
     Tree,
-    check_path,
     nested,
     overlaid,
-    parents_of,
-    remove,
     subtree,
-    write_tree,
 )
 
 # difflib can take quadratic time. Past this, the changed stretch is shown as replaced whole.
@@ -113,18 +107,6 @@ class Changes:
     def applied_to(self, tree: Tree) -> dict[str, File]:
         deleted = {change.path for change in self if change.after is None}
         return overlaid({p: f for p, f in tree.items() if p not in deleted}, self._written())
-
-    def apply(self, folder: Path) -> None:
-        """Make these changes in `folder`, without following any link in it."""
-        for path in (change.path for change in self if change.after is None):
-            check_path(path)
-            parents = [folder / parent for parent in parents_of(path)]
-            if all(parent.is_dir() and not parent.is_symlink() for parent in parents):
-                remove(folder / path)
-                with suppress(OSError):  # Stops at the first folder that still holds something.
-                    for parent in reversed(parents):
-                        parent.rmdir()
-        write_tree(self._written(), folder)
 
     def patch(self) -> bytes:
         """Every change as `git apply` reads it, binary files, modes and links included."""

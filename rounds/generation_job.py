@@ -14,10 +14,9 @@ from packs.cases import Case
 from packs.kinds import Graded, kind_named
 from packs.store import require_valid
 from rounds.batch.sender import CHUNK, Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
-from rounds.harnesses.call import request
 from rounds.models import Call, Document, Generation, Round
 from rounds.models.calls import job_name
-from rounds.providers import Filtered, parse_models
+from rounds.providers import Filtered, Request, parse_models
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,10 @@ class _Outputs:
                 # Stored calls have keys without these, and must still be found.
                 asked += filter(None, [is_named and name, dict(prompt.settings), repeat])
                 wanted = Wanted(case, str(model), name, repeat)
-                yield BatchRequest(digest(asked), request(model, prompt, ceiling), wanted)
+                request = Request(
+                    model, prompt.messages, (), ceiling, inputs=prompt.inputs, **prompt.settings
+                )
+                yield BatchRequest(digest(asked), request, wanted)
 
     def grade_sent(self) -> None:
         ungraded = list(self.generation.documents.filter(grade={}).values_list("pk", flat=True))

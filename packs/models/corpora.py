@@ -108,9 +108,6 @@ class CorpusSymbolQuerySet(models.QuerySet["CorpusSymbol"]):
     def documented(self) -> "CorpusSymbolQuerySet":
         return self.filter(is_documented=True)
 
-    def publishable(self) -> "CorpusSymbolQuerySet":
-        return self.filter(snapshot__publishable=True)
-
 
 class CorpusSymbol(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="symbols", db_index=False)

@@ -1,11 +1,8 @@
-from dataclasses import asdict
-
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from packs.models import PackVersion
-from rounds.models.attempts import Attempt, AttemptQuerySet
 from rounds.models.rounds import Conditions
 
 
@@ -31,10 +28,6 @@ class Scoreboard(Conditions):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:scores", args=[self.pk])
-
-    def attempts(self) -> AttemptQuerySet:
-        same = asdict(self.policy) | {"version": self.version_id, "simulated": self.simulated}
-        return Attempt.objects.counted().filter(**{f"round__{k}": v for k, v in same.items()})
 
 
 class Score(models.Model):

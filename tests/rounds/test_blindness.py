@@ -8,6 +8,7 @@ from assay_site.jobs import claims
 from rounds.decision import abandon, choose
 from rounds.models import Attempt, Scoreboard
 from rounds.providers.scripted import Raw, turns, writes
+from rounds.scoreboard.tally import Tally
 from rounds.start import start_round
 from tests.rounds.packs import RIGHT, label_of
 
@@ -72,7 +73,8 @@ def test_an_undecided_round_counts_nowhere_until_it_is_abandoned(play):
     round_ = play("aardvark", "bumblebee")
     assert not Attempt.objects.counted() and not Scoreboard.objects.all()
     abandon(round_)
-    assert Attempt.objects.counted().count() == Scoreboard.objects.get().attempts().count() == 2
+    entered = sum(Tally(**score.tally).judged for score in Scoreboard.objects.get().scores.all())
+    assert Attempt.objects.counted().count() == entered == 2
 
 
 def test_no_key_reaches_the_database_or_a_page(play, models, admin):

@@ -54,7 +54,7 @@ def test_other_versions_and_ceilings_are_never_pooled(play, folder):
     (folder / "brief.md").write_text("Double it.")
     play("chatterbox", n=1, version=store(load_pack(folder)))
     boards = Scoreboard.objects.order_by("pk")
-    assert [board.attempts().count() for board in boards] == [2, 1, 1]
+    assert [Tally(**board.scores.get().tally).judged for board in boards] == [2, 1, 1]
     assert "500 output tokens (set by --max-tokens)" in str(boards[1].policy)
 
 

@@ -93,7 +93,7 @@ def test_another_licence_needs_the_owners_word_and_stays_out_of_reports(assay, p
     assert not Snapshot.objects.exists()
     accepted = assay("build-corpus", pack('folder = "../lib"\naccept_licence = "GPL-3.0"', files))
     assert "stays out of published reports" in accepted.out
-    assert CorpusSymbol.objects.exists() and not CorpusSymbol.objects.publishable().exists()
+    assert CorpusSymbol.objects.exists() and not Snapshot.objects.get().publishable
 
 
 def test_unchanged_code_is_stored_once_even_under_a_new_prompt(assay, pack, write):
