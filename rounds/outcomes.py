@@ -1,19 +1,15 @@
 """How an attempt ended: why it stopped and, apart from that, what came of it."""
 
-from enum import StrEnum
+from django.db.models import TextChoices
 
 
-class Outcome(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    NO_ARTEFACT = "no_artefact"
-    EMPTY_OUTPUT = "empty_output"
-    TRANSPORT_ERROR = "transport_error"
-    CHECK_ERROR = "check_error"
-
-    @property
-    def label(self) -> str:
-        return OUTCOME_LABELS[self]
+class Outcome(TextChoices):
+    PASS = "pass", "Passed these checks"
+    FAIL = "fail", "Failed"
+    NO_ARTEFACT = "no_artefact", "Changed nothing"
+    EMPTY_OUTPUT = "empty_output", "Said nothing"
+    TRANSPORT_ERROR = "transport_error", "Provider error"
+    CHECK_ERROR = "check_error", "Check error"
 
     @property
     def is_error(self) -> bool:
@@ -21,47 +17,20 @@ class Outcome(StrEnum):
         return self in (Outcome.TRANSPORT_ERROR, Outcome.CHECK_ERROR)
 
 
-class Stop(StrEnum):
-    FINISHED = "finished"
-    TURNS = "turns"
-    TOKENS = "tokens"
-    WALL_CLOCK = "wall_clock"
-    CONTEXT = "context"
-    LIMIT = "limit"
-    PROVIDER = "provider"
-    FILTER = "filter"
-    SETUP = "setup"
-    FAULT = "fault"
-    INTERRUPTED = "interrupted"
-
-    @property
-    def label(self) -> str:
-        return STOP_LABELS[self]
+class Stop(TextChoices):
+    FINISHED = "finished", "finished"
+    TURNS = "turns", "ran out of turns"
+    TOKENS = "tokens", "ran out of tokens"
+    WALL_CLOCK = "wall_clock", "ran out of time"
+    CONTEXT = "context", "filled its context window"
+    LIMIT = "limit", "met the sandbox's limit on memory, processes, disk or output"
+    PROVIDER = "provider", "lost its provider"
+    FILTER = "filter", "was stopped by a content filter"
+    SETUP = "setup", "met a fault in its server's set-up"
+    FAULT = "fault", "met a fault of ours"
+    INTERRUPTED = "interrupted", "was interrupted"
 
     @property
     def is_cut_off(self) -> bool:
         """The provider ended the attempt, so no rate counts it, whether or not its work passes."""
         return self in (Stop.PROVIDER, Stop.FILTER, Stop.SETUP)
-
-
-OUTCOME_LABELS = {
-    Outcome.PASS: "Passed these checks",
-    Outcome.FAIL: "Failed",
-    Outcome.NO_ARTEFACT: "Changed nothing",
-    Outcome.EMPTY_OUTPUT: "Said nothing",
-    Outcome.TRANSPORT_ERROR: "Provider error",
-    Outcome.CHECK_ERROR: "Check error",
-}
-STOP_LABELS = {
-    Stop.FINISHED: "finished",
-    Stop.TURNS: "ran out of turns",
-    Stop.TOKENS: "ran out of tokens",
-    Stop.WALL_CLOCK: "ran out of time",
-    Stop.CONTEXT: "filled its context window",
-    Stop.LIMIT: "met the sandbox's limit on memory, processes, disk or output",
-    Stop.PROVIDER: "lost its provider",
-    Stop.FILTER: "was stopped by a content filter",
-    Stop.SETUP: "met a fault in its server's set-up",
-    Stop.FAULT: "met a fault of ours",
-    Stop.INTERRUPTED: "was interrupted",
-}

@@ -57,8 +57,8 @@ class Attempt(Job, Receipted):
     #: NAME or NAME@VERSION.
     harness = models.CharField(max_length=99, default="loop")
     #: Both are empty until the attempt has ended.
-    outcome = models.CharField(max_length=20, choices=[(o.value, o.label) for o in Outcome])
-    stop = models.CharField(max_length=20, choices=[(s.value, s.label) for s in Stop])
+    outcome = models.CharField(max_length=20, choices=Outcome)
+    stop = models.CharField(max_length=20, choices=Stop)
     turns = models.PositiveIntegerField(default=0)
     #: `Changes` as bytes. NULL when the workspace did not differ from the fixture.
     artefact = models.BinaryField(null=True)
