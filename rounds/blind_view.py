@@ -1,16 +1,15 @@
 """The one way from a stored round to what may be shown of it before the reveal."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Count, Q, Sum
 
 from assay.errors import InputError
-from rounds.board import Board, Entry, Mask, build_board
+from rounds.board import Board, build_board
 from rounds.errors import blind_errors, faults
 from rounds.models import Attempt, Exposure, IssueRound, Round
-from rounds.outcomes import Outcome, Stop
 
 
 @dataclass(frozen=True)
@@ -84,20 +83,7 @@ def blind_board(round_: Round) -> Board:
     attempts = list(round_.attempts.all())
     if not all(attempt.outcome for attempt in attempts):
         raise InputError(f"{str(round_).capitalize()} is still running, so it has no board yet.")
-    entries = [
-        Entry(a.label, Outcome(a.outcome), Stop(a.stop), a.result, a.changes) for a in attempts
-    ]
-    names = Mask(attempt.system for attempt in attempts)
-    version = round_.version
-    board = build_board(
-        version,
-        round_.policy,
-        entries,
-        names.lifted() if round_.is_revealed else names,
-        own_text=lambda: version.load().case_text if version.has_files else "",
-        simulated=round_.simulated,
-    )
-    return replace(board, notes=tuple(blind_errors(attempts)))
+    return build_board(round_, attempts, blind_errors(attempts))
 
 
 def check_errors(round_: Round) -> list[str]:

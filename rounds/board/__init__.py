@@ -1,5 +1,5 @@
-"""The blind board: a value with no identity in it, and its renderers. No Django in here."""
+"""The blind board: a value with no identity in it, and its renderers."""
 
-from rounds.board.builder import Entry, build_board
+from rounds.board.builder import build_board
 from rounds.board.masks import Mask
 from rounds.board.values import Answer, Board, BoardCase, Cell, Column, FileChange, Line

@@ -1,87 +1,59 @@
 """Lays finished attempts side by side."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Iterable
 
-from packs.changes import Change, Changes
+from packs.changes import Change
 from packs.hidden_checks import CheckResult
 from rounds.board.cases import cases_of
 from rounds.board.masks import Mask
 from rounds.board.sentences import sentence
 from rounds.board.values import Board, Column, FileChange
+from rounds.models import Attempt, Round
 from rounds.outcomes import Outcome, Stop
-from rounds.policy import Policy
 
 LONGEST_SENTENCE = 500
 LONGEST_CODE = 100_000
 MOST_FILES = 100
 
 
-class Task(Protocol):
-    """A pack, or its stored version: a board needs none of its files."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def version(self) -> str: ...
-    @property
-    def summary(self) -> str: ...
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A finished attempt, without its model."""
-
-    label: str
-    outcome: Outcome
-    stop: Stop
-    result: CheckResult | None = None
-    changes: Changes | None = None
-
-
-def build_board(
-    pack: Task,
-    policy: Policy,
-    entries: Iterable[Entry],
-    mask: Mask,
-    *,
-    own_text: Callable[[], str] = str,
-    simulated: bool = False,
-) -> Board:
-    """`own_text` gives the pack's brief and cases. A name in them tells nothing of any author."""
-    entries = sorted(entries, key=lambda entry: (len(entry.label), entry.label))
-    results = [None if entry.outcome.is_error else entry.result for entry in entries]
+def build_board(round_: Round, attempts: Iterable[Attempt], notes: Iterable[str]) -> Board:
+    """The board of the round's finished `attempts`, with names masked until its reveal."""
+    attempts = sorted(attempts, key=lambda attempt: (len(attempt.label), attempt.label))
+    version, mask = round_.version, Mask(attempt.system for attempt in attempts)
+    mask = mask.lifted() if round_.is_revealed else mask
+    results = [None if Outcome(a.outcome).is_error else a.result for a in attempts]
     shown = next((result.outcome for result in results if result and result.outcome), None)
     # What the attempts produce is about the pack's cases. Their code is where they sign it.
     rows = (row for result in results if result and result.outcome for row in result.outcome.rows)
     answers = " ".join(dict.fromkeys(cell for row in rows for cell in row.expected))
+    # A name in the pack's own brief and cases tells nothing of any author.
+    own_text = (lambda: version.load().case_text) if version.has_files else str
     show = mask.sparing(lambda: f"{answers} {own_text()}")
     return Board(
-        pack=pack.name,
-        version=pack.version,
-        task=pack.summary,
+        pack=version.name,
+        version=version.version,
+        task=version.summary,
         title=show(shown.title) if shown else "The checks, case by case",
         subtitle=show(shown.subtitle) if shown else "",
-        policy=str(policy),
-        attempts=tuple(_column(entry, mask, show) for entry in entries),
+        policy=str(round_.policy),
+        attempts=tuple(_column(*pair, mask, show) for pair in zip(attempts, results, strict=True)),
         cases=cases_of(results, show),
-        simulated=simulated,
+        notes=tuple(notes),
+        simulated=round_.simulated,
     )
 
 
-def _column(entry: Entry, mask: Mask, show: Mask) -> Column:
-    result = None if entry.outcome.is_error else entry.result
-    changes = list(entry.changes or ())
+def _column(attempt: Attempt, result: CheckResult | None, mask: Mask, show: Mask) -> Column:
+    outcome, changes = Outcome(attempt.outcome), list(attempt.changes or ())
     files: list[FileChange] = []
     room = LONGEST_CODE
     for change in changes[:MOST_FILES]:
         files.append(_file(change, mask, room))
         room = max(room - len(files[-1].text), 0)
     return Column(
-        label=entry.label,
-        outcome=entry.outcome,
-        sentence=sentence(entry.outcome, entry.stop, result, lambda text: _brief(text, show)),
+        label=attempt.label,
+        outcome=outcome,
+        sentence=sentence(outcome, Stop(attempt.stop), result, lambda text: _brief(text, show)),
         checks=result.total if result else 0,
         checks_failed=result.total - result.passed_count if result else 0,
         flags=tuple(map(mask, result.flags)) if result else (),
