@@ -7,7 +7,6 @@ from typing import Any
 import tomlkit
 
 from packs import projects
-from packs.hidden_checks import prepare
 from packs.hidden_checks.case_names import steady, under_expected_names
 from packs.hidden_checks.results import unique
 from packs.hidden_checks.runner_config import as_checked
@@ -77,7 +76,7 @@ def learn_cases(pack: Pack, sandbox: Sandbox) -> Learnt:
 
 def run_on(pack: Pack, tree: Tree, sandbox: Sandbox, extra: Tree | None = None) -> CheckRun:
     """One run of the pack's test command on `tree`, as an attempt that left it would be checked."""
-    return run_check(pack, as_checked(pack, tree)[0], sandbox, prepare(pack, sandbox), extra)
+    return run_check(pack, as_checked(pack, tree)[0], sandbox, extra)
 
 
 def differing(first: CheckRun, second: CheckRun) -> set[str]:

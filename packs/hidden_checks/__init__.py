@@ -14,6 +14,6 @@ def check(pack: Pack, changes: Changes, sandbox: Sandbox) -> CheckResult | Check
     """Check a fresh copy of the fixture with `changes` made to it."""
     run = check_with_command if pack.check.command else check_with_scripts
     try:
-        return run(pack, changes.applied_to(pack.fixture), sandbox, prepare(pack, sandbox))
+        return run(pack, changes.applied_to(pack.fixture), sandbox)
     except (SetupError, SandboxError, OSError) as error:
         return CheckError(clip(str(error)))

@@ -19,7 +19,7 @@ from packs.hidden_checks.results import (
 )
 from packs.hidden_checks.runner_config import as_checked
 from packs.hidden_checks.runs import CheckRun, run_check
-from packs.hidden_checks.setup import Installed
+from packs.hidden_checks.setup import prepare
 from packs.pack import Pack
 from packs.sandbox import Sandbox
 from packs.tree import File, Tree
@@ -38,14 +38,13 @@ SKIPS = re.compile(rb"SkipTest|Skipped|\b(skip\w*|xfail)\s*\(", re.IGNORECASE)
 _baseline_lock = threading.Lock()
 
 
-def check_with_command(
-    pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed
-) -> CheckResult | CheckError:
+def check_with_command(pack: Pack, tree: Tree, sandbox: Sandbox) -> CheckResult | CheckError:
     """The verdict of the pack's test command on `tree`, the fixture as an attempt left it."""
+    prepare(pack, sandbox)  # Not under the lock, which every pack's checks share.
 
     def baseline() -> CheckRun:
         with _baseline_lock:
-            return _baseline(pack, sandbox, installed)
+            return _baseline(pack, sandbox)
 
     # The first release listed a failed build, and a whole unittest run, as if each were a test.
     listed = (n for n in pack.check.expected if n != UNITTEST_RUN and not NOT_A_TEST.search(n))
@@ -56,7 +55,7 @@ def check_with_command(
             return CheckError(fault)
         expected, needs_cases = _reported(baseline()), bool(baseline().cases)
     tree, flags = as_checked(pack, tree)
-    run = run_check(pack, tree, sandbox, installed)
+    run = run_check(pack, tree, sandbox)
     if run.missing_program and baseline().missing_program:
         return CheckError(baseline().missing_program)
     cases = under_expected_names(run.cases, expected)
@@ -71,16 +70,16 @@ def check_with_command(
     named = replace(run, cases=cases)
     result = _judge(named, expected, needs_cases, pack)
     if result.passed:
-        forgery, doubt = _confirm(pack, tree, run, sandbox, installed)
+        forgery, doubt = _confirm(pack, tree, run, sandbox)
         result = CheckResult.crashed(forgery) if forgery else result
         flags += filter(None, [forgery and TAMPERED, doubt])
     return replace(result, flags=tuple(flags), log=run.log)
 
 
 @lru_cache(maxsize=32)
-def _baseline(pack: Pack, sandbox: Sandbox, installed: Installed) -> CheckRun:
+def _baseline(pack: Pack, sandbox: Sandbox) -> CheckRun:
     """A run on code that no model wrote, to learn what the command reports."""
-    return run_check(pack, as_checked(pack, pack.reference or pack.fixture)[0], sandbox, installed)
+    return run_check(pack, as_checked(pack, pack.reference or pack.fixture)[0], sandbox)
 
 
 def _fault(baseline: CheckRun, pack: Pack) -> str:
@@ -111,9 +110,7 @@ def _skips_more(pack: Pack, tree: Tree) -> bool:
     return any(skips(tree[p]) > skips(pack.fixture.get(p)) for p in _changed(pack, tree))
 
 
-def _confirm(
-    pack: Pack, tree: Tree, run: CheckRun, sandbox: Sandbox, installed: Installed
-) -> tuple[str, str]:
+def _confirm(pack: Pack, tree: Tree, run: CheckRun, sandbox: Sandbox) -> tuple[str, str]:
     """Run a pass again, in a way that a forgery does not survive. Why it is one, and any doubt.
 
     This is a second run because a planted failure would change the first one's status and, where
@@ -122,16 +119,16 @@ def _confirm(
     reference = as_checked(pack, pack.reference)[0] if pack.reference else None
     planted = plant(tree, pack.hidden, run.passed)
     if planted.cases:
-        again = run_check(pack, tree, sandbox, installed, planted.files)
+        again = run_check(pack, tree, sandbox, planted.files)
         unnoticed = planted.unnoticed(again.passed)
         if not unnoticed:
             return "", ""
-        control = run_check(pack, reference or pack.fixture, sandbox, installed, planted.files)
+        control = run_check(pack, reference or pack.fixture, sandbox, planted.files)
         unnoticed -= planted.unnoticed(control.passed)
         return (FORGED, "") if unnoticed else ("", UNCONFIRMED)
 
     def ends_early(code: Tree) -> bool:
-        again = run_check(pack, code, sandbox, installed, watched=_changed(pack, code))
+        again = run_check(pack, code, sandbox, watched=_changed(pack, code))
         return again.ended_early
 
     if _changed(pack, tree) and ends_early(tree) and not (reference and ends_early(reference)):

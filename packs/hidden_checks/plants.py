@@ -5,12 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
 from pathlib import PurePosixPath
 
-from tree_sitter import Language, Node, Parser
-
+from packs.documentation.extraction import parse
+from packs.documentation.languages.syntax import inside
+from packs.documentation.languages.typescript import JAVASCRIPT, TYPESCRIPT
 from packs.projects import is_test
 from packs.tree import File, Tree
 
@@ -128,9 +127,9 @@ def _leaves_early(node: ast.AST) -> bool:
     return any(isinstance(n, ast.Return | ast.Yield) or _leaves_early(n) for n in inner)
 
 
-def _script(module: str, function: str = "language") -> Finder:
+def _script(suffix: str) -> Finder:
     def find(source: bytes) -> Iterator[tuple[str, list[Insertion]]]:
-        for call in _nodes(source, module, function, "call_expression"):
+        for call in inside(parse(source, suffix), {"call_expression"}):
             callee, given = (call.child_by_field_name(name) for name in ("function", "arguments"))
             if not (callee and given and JS_TEST.fullmatch(callee.text or b"")):
                 continue
@@ -154,7 +153,7 @@ def _script(module: str, function: str = "language") -> Finder:
 
 
 def _java(source: bytes) -> Iterator[tuple[str, list[Insertion]]]:
-    for method in _nodes(source, "tree_sitter_java", "language", "method_declaration"):
+    for method in inside(parse(source, ".java"), {"method_declaration"}):
         name, body = (method.child_by_field_name(part) for part in ("name", "body"))
         if name and body and re.search(rb"@Test\s", source[method.start_byte : name.start_byte]):
             closing = b" finally { if (true) throw new AssertionError(); } }"
@@ -173,27 +172,9 @@ def _rust(source: bytes) -> Iterator[tuple[str, list[Insertion]]]:
             yield found[1].decode(), [(found.end(), RUST_GUARD)]
 
 
-def _nodes(source: bytes, module: str, function: str, kind: str) -> Iterator[Node]:
-    waiting = [Parser(_language(module, function)).parse(source).root_node]
-    while waiting:
-        node = waiting.pop()
-        waiting += node.named_children
-        if node.type == kind:
-            yield node
-
-
-@cache
-def _language(module: str, function: str) -> Language:
-    return Language(getattr(import_module(module), function)())
-
-
 FINDERS: dict[str, Finder] = {
     ".py": _python,
-    **dict.fromkeys((".js", ".cjs", ".mjs", ".jsx"), _script("tree_sitter_javascript")),
-    **dict.fromkeys(
-        (".ts", ".cts", ".mts"), _script("tree_sitter_typescript", "language_typescript")
-    ),
-    ".tsx": _script("tree_sitter_typescript", "language_tsx"),
+    **{suffix: _script(suffix) for suffix in (*JAVASCRIPT.grammars, *TYPESCRIPT.grammars)},
     ".java": _java,
     ".go": _go,
     ".rs": _rust,

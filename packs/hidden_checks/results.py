@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 FORMAT = 1
@@ -155,24 +155,19 @@ def read_outcome(line: str) -> Outcome | str:
 
 
 def _outcome(data: dict[str, Any]) -> Outcome:
+    given = data["rows"][:MAX_ROWS]
     rows = [
         Row(
-            label=clip(row.get("label")),
+            label=label,
             note=clip(row.get("note")),
             cells=_cells(row.get("cells")),
             expected=_cells(row.get("expected")),
             why=clip(row.get("why")),
         )
-        for row in data["rows"][:MAX_ROWS]
+        for row, label in zip(given, unique(clip(row.get("label")) for row in given), strict=True)
     ]
-    labels = unique(row.label for row in rows)
-    rows = [_with_label(row, label) for row, label in zip(rows, labels, strict=True)]
     columns = _cells(data.get("columns"))
     return Outcome(clip(data.get("title")), clip(data.get("subtitle")), columns, tuple(rows))
-
-
-def _with_label(row: Row, label: str) -> Row:
-    return row if row.label == label else replace(row, label=label)
 
 
 def _cells(value: Any) -> tuple[str, ...]:

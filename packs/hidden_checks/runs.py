@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packs.hidden_checks.reports import ReportedTest, read_junit, read_output
 from packs.hidden_checks.results import clip, unique
-from packs.hidden_checks.setup import Installed, prepare
+from packs.hidden_checks.setup import prepare
 from packs.pack import Pack
 from packs.projects import is_test
 from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError
@@ -93,7 +93,6 @@ def run_check(
     pack: Pack,
     tree: Tree,
     sandbox: Sandbox,
-    installed: Installed,
     planted: Tree | None = None,
     watched: Collection[str] = (),
 ) -> CheckRun:
@@ -104,7 +103,7 @@ def run_check(
     wanted = pack.check.junit.removeprefix("./") or _named_report(pack.check.command)
     # A report that is there before the command runs is not the command's.
     tree = {p: f for p, f in tree.items() if not (fnmatchcase(p, wanted) and read_junit(f.content))}
-    limits = _limits(pack, pack.check.seconds, kept_output=2**23)
+    installed, limits = prepare(pack, sandbox), _limits(pack, pack.check.seconds, kept_output=2**23)
     with scratch_folder() as root:
         write_tree(overlaid(tree, {**pack.hidden, **(planted or {})}), folder := root / "tree")
         for name in ("tmp", "reports"):

@@ -21,7 +21,7 @@ from packs.hidden_checks.results import (
     right_shape,
 )
 from packs.hidden_checks.script_sandbox import READY, script_sandbox
-from packs.hidden_checks.setup import Installed
+from packs.hidden_checks.setup import prepare
 from packs.pack import SCRIPTS, Pack
 from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError, runtime
 from packs.sandbox.base import Running
@@ -53,17 +53,15 @@ LOST = {
 Report = dict[str, Any]
 
 
-def check_with_scripts(
-    pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed
-) -> CheckResult | CheckError:
+def check_with_scripts(pack: Pack, tree: Tree, sandbox: Sandbox) -> CheckResult | CheckError:
     """The verdict of check.py on `tree`, with the rows of outcome.py if the pack has one."""
     scripts = [name for name in SCRIPTS if name in pack.files]
-    reports = _run(pack, tree, scripts, sandbox, installed)
+    reports = _run(pack, tree, scripts, sandbox)
     report = reports[0]
-    if report.get("about_values") and _is_attempts_doing(report, pack, tree, sandbox, installed):
+    if report.get("about_values") and _is_attempts_doing(report, pack, tree, sandbox):
         sentence = f"It gave a result that the check could not use ({report['reason']})."
         result: CheckResult | CheckError = CheckResult.crashed(sentence)
-    elif _ran_out(report) and pack.reference and _ran_out(_control(pack, sandbox, installed)):
+    elif _ran_out(report) and pack.reference and _ran_out(_control(pack, sandbox)):
         result = CheckError(
             f"check.py needs more than {pack.check.seconds:g} s even on the reference. Each call "
             "is a round trip between processes: make fewer, or raise `seconds` under [check]."
@@ -121,26 +119,22 @@ def _fault(script: str, report: Report) -> str:
     return clip(f"{script}{line}: {report['reason']}")
 
 
-def _is_attempts_doing(
-    report: Report, pack: Pack, tree: Tree, sandbox: Sandbox, installed: Installed
-) -> bool:
+def _is_attempts_doing(report: Report, pack: Pack, tree: Tree, sandbox: Sandbox) -> bool:
     """check.py raised on a value. It is the attempt's failure if other code does not cause it."""
     if report["ending"] != "script raised" or tree == pack.reference:
         return False
-    control = _control(pack, sandbox, installed)
+    control = _control(pack, sandbox)
     if pack.reference:
         return bool(control["ending"] == "printed")
     return (control.get("line"), control.get("reason")) != (report["line"], report["reason"])
 
 
 @lru_cache(maxsize=32)
-def _control(pack: Pack, sandbox: Sandbox, installed: Installed) -> Report:
-    return _run(pack, pack.reference or pack.fixture, ["check.py"], sandbox, installed)[0]
+def _control(pack: Pack, sandbox: Sandbox) -> Report:
+    return _run(pack, pack.reference or pack.fixture, ["check.py"], sandbox)[0]
 
 
-def _run(
-    pack: Pack, tree: Tree, scripts: list[str], sandbox: Sandbox, installed: Installed
-) -> list[Report]:
+def _run(pack: Pack, tree: Tree, scripts: list[str], sandbox: Sandbox) -> list[Report]:
     """How each script ended. The list stops early if either process did."""
     limits = Limits(
         seconds=pack.check.seconds * WALL_FACTOR,
@@ -149,7 +143,7 @@ def _run(
         disk=pack.check.disk_mb * 2**20,
         processes=64,
     )
-    seconds = limits.seconds + GRACE_SECONDS
+    installed, seconds = prepare(pack, sandbox), limits.seconds + GRACE_SECONDS
     roomier = replace(limits, seconds=seconds, cpu_seconds=None, kept_output=2**26)
     with ExitStack() as stack:
         trusted = stack.enter_context(script_sandbox(pack, sandbox, installed, roomier))
