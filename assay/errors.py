@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 MOST_FAULTS = 20
+_MOST_NOTED = 5 * MOST_FAULTS
 MORE_FAULTS = "There may be more. Mend these, and try again."
 
 
@@ -32,6 +33,13 @@ class Faults:
     def __init__(self, kind: type[InputError] = InputError) -> None:
         self.kind = kind
         self.errors: list[InputError] = []
+        self.is_open = False
+
+    def note(self, error: InputError) -> None:
+        """Keep `error` for the end. Outside the block, or past a limit, it is raised at once."""
+        if not self.is_open or len(self.errors) >= _MOST_NOTED:
+            raise error
+        self.errors.append(error)
 
     @contextmanager
     def noted(self) -> Iterator[None]:
@@ -39,7 +47,7 @@ class Faults:
         try:
             yield
         except InputError as error:
-            self.errors.append(error)
+            self.note(error)
 
     def read(self, fallback: Any, reader: Callable[..., T], *arguments: Any) -> T:
         """What `reader(*arguments)` returns, or `fallback` if it raised an `InputError`."""
@@ -48,16 +56,19 @@ class Faults:
         return fallback
 
     def __enter__(self) -> Self:
+        self.is_open = True
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.is_open = False
         if isinstance(error, InputError):
             self.errors.append(error)
         elif error or not self.errors:
             return
-        faults = list(dict.fromkeys(fault for each in self.errors for fault in each.faults))
-        if len(faults) == 1:
+        ranks = {fault: at for each in self.errors for at, fault in enumerate(each.faults)}
+        if len(ranks) == 1:
             raise self.errors[0]
-        if len(faults) > MOST_FAULTS:
-            faults[MOST_FAULTS:] = [MORE_FAULTS]
-        raise self.kind(*faults) from None
+        # Each error has its turn, so that one column's many faults hide no other's.
+        shown = set(sorted(ranks, key=ranks.__getitem__)[:MOST_FAULTS]) - {MORE_FAULTS}
+        faults = [fault for fault in ranks if fault in shown]
+        raise self.kind(*faults, *[MORE_FAULTS] * (len(faults) < len(ranks))) from None

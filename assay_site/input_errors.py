@@ -1,5 +1,10 @@
-"""Where a page shows an `InputError`: above the page, on its form, or on one field."""
+"""Where a page shows an `InputError`: above the page, on its form, or on one field.
 
+A message that both a terminal and a page may show says what to do in the page's words, and names
+a flag only in an aside: "Give the test command (--command)." A page leaves the aside out.
+"""
+
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +14,13 @@ from django.http import HttpRequest
 
 from assay.errors import InputError
 
+_FLAGS = re.compile(r""" \((?:assay [a-z-]+ )?--[a-z](?:'[^']*+'|"'"|[^()'\n])*+\)""")
+
+
+def without_flags(message: object) -> str:
+    """The message as a page shows it. Templates have this as a filter."""
+    return _FLAGS.sub("", str(message))
+
 
 @contextmanager
 def as_message(request: HttpRequest, level: int = messages.ERROR) -> Iterator[None]:
@@ -16,7 +28,7 @@ def as_message(request: HttpRequest, level: int = messages.ERROR) -> Iterator[No
     try:
         yield
     except InputError as error:
-        messages.add_message(request, level, str(error))
+        messages.add_message(request, level, without_flags(error))
 
 
 @contextmanager
@@ -25,7 +37,7 @@ def on_form(form: BaseForm, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        form.add_error(field, ValidationError(error.faults))
+        form.add_error(field, ValidationError(list(map(without_flags, error.faults))))
 
 
 @contextmanager
@@ -34,4 +46,4 @@ def as_invalid() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise ValidationError(error.faults) from error
+        raise ValidationError(list(map(without_flags, error.faults))) from error

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -9,7 +10,8 @@ import tomlkit
 from django import forms
 from django.utils.text import slugify
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
+from assay.tables import Table
 from assay.tables.cells import quoted
 from assay_site import input_errors
 from packs.archive import MAX_ZIP_BYTES
@@ -17,15 +19,16 @@ from packs.dataset.format import MOST_PROMPTS, PROMPT_FILE, data_file, dataset_o
 from packs.dataset.prompts import read_template
 from packs.dataset.starter import dataset_files
 from packs.forms import next_manifest, unix
-from packs.graders import GRADERS, MOST_GRADERS, SHARED_KEYS, grader_settings
+from packs.graders import GRADERS, MOST_GRADERS, SHARED_KEYS, grader_settings, read_grader
 from packs.loader import pack_of_files
-from packs.manifest import NAME
+from packs.manifest import NAME, SettingError
 from packs.models import PackVersion, StoredPack
 from packs.pack import Pack, builtin_names
 from packs.tree import File
 
 BRIEF = "brief"
 LONGEST_TEXT = 200_000
+MARKED = "Nothing was saved. Mend the fields that are marked below."
 FUNCTION = (
     "def grade(answer, case):\n"
     '    """`case` holds the cells by column. Return True, False or a number from 0 to 1."""\n'
@@ -77,9 +80,8 @@ class TableForm(forms.Form):
             del self.fields["name"]
 
     def clean(self) -> None:
-        if self.errors:
+        if not (upload := self.cleaned_data.get("table")):
             return
-        upload = self.cleaned_data["table"]
         if len(data := upload.read(MAX_ZIP_BYTES + 1)) > MAX_ZIP_BYTES:
             raise forms.ValidationError(f"The limit is {MAX_ZIP_BYTES >> 20} MB. Split the table.")
         with input_errors.as_invalid():
@@ -89,16 +91,19 @@ class TableForm(forms.Form):
                 self.pack = self._new(data, upload.name)
 
     def _new(self, data: bytes, filename: str) -> Pack:
-        name = self.cleaned_data["name"] or PurePath(filename).stem
+        name = self.cleaned_data.get("name") or PurePath(filename).stem
         if not NAME.fullmatch(name):
             name = slugify(name, allow_unicode=True)[:100] or "cases"
-        pack = pack_of_files(dataset_files(name, data, filename))
-        others = StoredPack.objects.filter(name=name).exclude(current__hash=pack.hash)
-        if name in builtin_names() or others.exists():
-            raise InputError(
-                f"There is already a pack named {name}. Choose another name, or replace that "
-                "pack's table from its own page."
-            )
+        others = StoredPack.objects.filter(name=name)
+        with Faults() as faults:
+            with faults.noted():
+                pack = pack_of_files(dataset_files(name, data, filename))
+                others = others.exclude(current__hash=pack.hash)
+            if name in builtin_names() or others.exists():
+                raise InputError(
+                    f"There is already a pack named {name}. Choose another name, or replace that "
+                    "pack's table from its own page."
+                )
         return pack
 
 
@@ -112,7 +117,19 @@ def _with_table(pack: Pack, data: bytes, filename: str) -> Pack:
     document.setdefault("dataset", tomlkit.table())["file"] = new
     document["dataset"].pop("encoding", None)
     manifest = File(tomlkit.dumps(document).encode())
-    return pack_of_files(files | {new: File(data), "pack.toml": manifest})
+    try:
+        return pack_of_files(files | {new: File(data), "pack.toml": manifest})
+    except InputError as error:
+        raise InputError(*(_as_on_page(f).replace(new, filename) for f in error.faults)) from None
+
+
+def _as_on_page(fault: str) -> str:
+    """A page shows prompts, and not the files that hold them."""
+    return re.sub(r"^(?:brief\.md|prompts/([^/]+?)\.(?:md|txt))", _prompt_called, fault)
+
+
+def _prompt_called(path: re.Match[str]) -> str:
+    return f"The prompt {quoted(path[1])}" if path[1] else "The prompt"
 
 
 class PromptForm(forms.Form):
@@ -183,6 +200,16 @@ class GraderForm(forms.Form):
         return {
             k: v for k, v in own.items() if k in _keys(data["type"]) and v not in ("", None, [])
         }
+
+    def fits(self, pack: Pack, table: Table) -> bool:
+        """False if a setting that has a field here is wrong, which is then said on that field."""
+        try:
+            if own := self.settings(dict(pack.files)):
+                read_grader(own, pack, table)
+        except InputError as error:
+            if isinstance(error, SettingError) and error.key in self.fields:
+                self.add_error(error.key, f"This must be {error.need}.")
+        return not self.errors
 
 
 def _keys(type_: str) -> tuple[str, ...]:
@@ -259,12 +286,12 @@ class DatasetForm(forms.Form):
         """The next version, or the same pack if nothing changed. None if there are errors."""
         if not all([form.is_valid() for form in (self, *self.prompts, *self.graders)]):  # noqa: C419
             if not self.non_field_errors():
-                self.add_error(None, "Nothing was saved. Mend the fields that are marked below.")
+                self.add_error(None, MARKED)
             return None
         try:
             return self._pack()
         except InputError as error:
-            self.add_error(None, str(error))
+            self.add_error(None, forms.ValidationError(list(map(_as_on_page, error.faults))))
             return None
 
     def _pack(self) -> Pack:
@@ -272,6 +299,9 @@ class DatasetForm(forms.Form):
         before = document.unwrap()
         self._write_prompts(files, document)
         graders = [own for form in self.graders if (own := form.settings(files))]
+        draft = replace(self.pack, files=files)
+        if not all([form.fits(draft, self.dataset.table) for form in self.graders]):  # noqa: C419
+            raise InputError(MARKED)
         if graders != grader_settings(self.pack):
             document.pop("grader", None)
             document.update({"grader": graders} if graders else {})

@@ -1,11 +1,12 @@
 """Read a pack from a folder, an upload or its files, and refuse one that is broken."""
 
 import posixpath
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 from assay.errors import Faults, InputError
 from packs import git, private
@@ -17,7 +18,6 @@ from packs.pack import (
     Origin,
     Pack,
     as_far_as_described,
-    described,
     never_ignored,
     settings_of,
     sifted_to,
@@ -53,13 +53,14 @@ def load_pack(folder: Path | str) -> Pack:
         raise PackError(f"{where}pack.toml is missing. `assay init NAME` writes a new pack.")
     try:
         first = read_tree(folder, skip=lambda path: path not in ("pack.toml", "brief.md"))
-        pack = described(first, where)
-        named = _kind(pack, where).named_paths(pack)
-        files, ignored = private.read_unignored(folder, named, never_ignored(pack))
-        pack = replace(described(files, where), left_out=tuple(ignored))
-        if pack.origin:
-            pack = _with_repository(pack, pack.origin, folder)
-        return _checked(replace(_without_keys(pack), folder=folder.resolve()), where)
+        named, always = _never_left_out(first)
+        files, ignored = private.read_unignored(folder, named, always)
+
+        def completed(pack: Pack) -> Pack:
+            pack = replace(pack, left_out=tuple(ignored), folder=folder.resolve())
+            return _with_repository(pack, pack.origin, folder) if pack.origin else pack
+
+        return _loaded(files, where, completed)
     except TreeError as error:
         raise PackError(f"{folder}: {error}") from None
     except OSError as error:
@@ -68,35 +69,68 @@ def load_pack(folder: Path | str) -> Pack:
 
 def pack_of_files(files: Tree, origin: Origin | None = None) -> Pack:
     """The pack that these files make, or a PackError that says why they make none."""
-    return _checked(_without_keys(_described(files, origin)), "")
+    return _loaded(files, "", lambda pack: pack, origin)
 
 
 def pack_of_upload(data: bytes) -> Pack:
     """The pack in anyone's zip. No repository is opened, so the zip must hold the fixture."""
     try:
-        pack = _described(from_upload(data))
-        return _checked(_without_keys(without_ignored(pack, _kind(pack, "").named_paths(pack))), "")
+        return _loaded(from_upload(data), "", _without_ignored)
     except TreeError as error:
         raise PackError(*error.faults) from None
 
 
-def _described(files: Tree, origin: Origin | None = None) -> Pack:
-    """As `described`, but wrong settings are refused together with what is wrong in the files."""
+def _loaded(
+    files: Tree, where: str, complete: Callable[[Pack], Pack], origin: Origin | None = None
+) -> Pack:
+    """Wrong settings are refused together with what is wrong in the files.
+
+    `complete` adds what the pack takes from elsewhere, once its settings are known to be right.
+    """
     with Faults(PackError) as faults:
-        if (settings := faults.read(None, settings_of, files, "")) is None:
-            raise PackError(*_faults_without_settings(files))
-        pack = as_far_as_described(files, settings, "", origin, faults)
-        if faults.errors and pack.kind:
-            _checked(pack, "")
-        return pack
+        if (settings := faults.read(None, settings_of, files, where)) is None:
+            if any(path == "check.py" or path.startswith("fixture/") for path in files):
+                _refuse_files(_roughly(files, {}, where), where, "pack.toml")  # As a code pack's.
+            raise faults.errors.pop()
+        pack = as_far_as_described(files, settings, where, origin, faults)
+        if not faults.errors and (whole := faults.read(None, complete, pack)):
+            return _checked(_without_keys(whole), where)
+        if pack.kind:
+            # A fixture that comes from a repository has not been fetched.
+            is_exported = isinstance(own := settings.get("fixture"), dict) and "repo" in own
+            _refuse_files(pack, where, *["fixture/"] * is_exported)
+        raise faults.errors.pop()
 
 
-def _faults_without_settings(files: Tree) -> list[str]:
-    """What else is wrong with files that look like a code pack's."""
-    faults = Faults()
-    if any(path == "check.py" or path.startswith("fixture/") for path in files):
-        faults.read(None, _checked, as_far_as_described(files, {}, "", None, faults), "")
-    return [f for error in faults.errors for f in error.faults if not f.startswith("pack.toml")]
+def _refuse_files(pack: Pack, where: str, *unknown: str) -> None:
+    """As `_checked`, but silent on the paths that are `unknown`."""
+    try:
+        _checked(pack, where)
+    except InputError as error:
+        silent = tuple(where + path for path in unknown)
+        raise PackError(*(f for f in error.faults if not f.startswith(silent))) from None
+
+
+def _roughly(files: Tree, settings: Mapping[str, Any], where: str) -> Pack:
+    """The pack with a stand-in for each wrong setting."""
+    with suppress(InputError), Faults() as faults:
+        pack = as_far_as_described(files, settings, where, None, faults)
+    return pack
+
+
+def _never_left_out(first: Tree) -> tuple[Sequence[str], Sequence[str]]:
+    """The paths that pack.toml names, and the patterns that it keeps, as far as it can be read."""
+    named: Sequence[str] = ()
+    with suppress(InputError):
+        pack = _roughly(first, settings_of(first, ""), "")
+        named = _kind(pack, "").named_paths(pack)
+        Table(pack.settings, "", "").texts("keep")
+        return named, never_ignored(pack)
+    return named, ()
+
+
+def _without_ignored(pack: Pack, where: str = "") -> Pack:
+    return without_ignored(pack, _kind(pack, where).named_paths(pack))
 
 
 def _kind(pack: Pack, where: str) -> PackKind:
@@ -235,27 +269,29 @@ def packs_of_upload(data: bytes, repository: str = "") -> list[Pack]:
 
 def _uploaded(files: Tree, folder: str, repository: str, local: Path | None) -> Pack:
     where = f"{folder}/" * bool(folder)
+
+    def completed(pack: Pack) -> Pack:
+        pack = _without_ignored(pack, where)
+        if not pack.origin or pack.fixture:
+            return pack
+        if local is None:
+            raise PackError(
+                f"{pack.name} takes its code from the repository {pack.origin.repo}. Say where "
+                "the server finds that, and choose the zip again."
+            )
+        commit, place = pack.origin.commit, str(local.expanduser().resolve())
+        try:
+            commit = git.full_sha(Path(place), commit)
+        except (git.GitError, OSError):
+            raise PackError(
+                f"{pack.name} needs the commit {commit[:12]}, and {repository} is no "
+                "repository that has it."
+            ) from None
+        with scratch_folder() as nowhere:
+            pack = _with_repository(pack, Origin(place, commit), nowhere)
+        return replace(pack, origin=Origin(repository, commit)) if git.is_url(repository) else pack
+
     try:
-        pack = described(files, where)
-        pack = without_ignored(pack, _kind(pack, where).named_paths(pack))
-        if pack.origin and not pack.fixture:
-            if local is None:
-                raise PackError(
-                    f"{pack.name} takes its code from the repository {pack.origin.repo}. Say where "
-                    "the server finds that, and choose the zip again."
-                )
-            commit, place = pack.origin.commit, str(local.expanduser().resolve())
-            try:
-                commit = git.full_sha(Path(place), commit)
-            except (git.GitError, OSError):
-                raise PackError(
-                    f"{pack.name} needs the commit {commit[:12]}, and {repository} is no "
-                    "repository that has it."
-                ) from None
-            with scratch_folder() as nowhere:
-                pack = _with_repository(pack, Origin(place, commit), nowhere)
-            if git.is_url(repository):
-                pack = replace(pack, origin=Origin(repository, commit))
-        return _checked(_without_keys(pack), where)
+        return _loaded(files, where, completed)
     except TreeError as error:
         raise PackError(f"{where}{error}") from None

@@ -34,6 +34,14 @@ class PackError(InputError):
     """A pack is broken. The message names the file and the cause."""
 
 
+class SettingError(PackError):
+    """One setting is wrong. A form that has a field for its `key` can say there what it must be."""
+
+    def __init__(self, fault: str, key: str, need: str) -> None:
+        super().__init__(fault)
+        self.key, self.need = key, need
+
+
 @dataclass(frozen=True, slots=True)
 class Budget:
     """The three ceilings of one attempt."""
@@ -80,7 +88,8 @@ class Table:
 
     def refuse(self, key: str, need: str) -> NoReturn:
         found = f"is {self.values[key]!r}, but" if key in self.values else "is missing, and"
-        raise PackError(f"{self.where}: {key} {found} must be {need}. Set it {self.place}.")
+        fault = f"{self.where}: {key} {found} must be {need}. Set it {self.place}."
+        raise SettingError(fault, key, need)
 
     def text(self, key: str, default: str | None = "") -> str:
         value = self.values.get(key, default)

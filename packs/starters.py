@@ -62,7 +62,7 @@ def from_commit(wishes: Wishes, revision: str) -> Pack:
     if not hidden:
         raise PackError(
             f"{revision} adds or changes no test, so nothing would check an attempt. "
-            "Choose a fix that came with one, or name its test file with --test."
+            "Choose a fix that came with one (--test names a test file that it lacks)."
         )
     if not fix:
         raise PackError(f"{revision} changes only tests, so it holds no fix to ask for.")

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.comparison.roles import KNOWN_NAMES, Roles, assign, is_shared, unused
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.scales import ladder_of
 from assay.stats.columns import Floats
 from assay.stats.leaderboard.ballots import UnknownWinner, ballots_of
 from assay.stats.leaderboard.sentences import MOST_NAMED, listed
 from assay.stats.leaderboard.sources import Results, Votes
-from assay.tables import Column, Table, read_table
+from assay.tables import Column, Table, TableError, read_table
 from assay.tables.cells import TRUTHS, as_key, fold, name_key, quoted
-from assay.tables.coded import zipped
+from assay.tables.coded import Coded, zipped
 
 _PLAIN = re.compile(r"(-?\d{1,20}(\.\d+)?(e-?\d\d?)?)?", re.ASCII)
 _NOT_SYSTEMS = ("index", "row", "unnamed", "column", "latency", "seconds", "time", "length", "seed")
@@ -41,10 +41,10 @@ def read_file(
     keep the rows of one; `metric` may also name the column of values. `slices` names columns to
     slice by. Raises `InputError`, with the row and the cause.
     """
-    table = read_table(
-        path, expect=[*KNOWN_NAMES, *(columns or ())], sheet=sheet, encoding=encoding
-    )
-    return source_of(table, columns, metric=metric, rater=rater, slices=slices)
+    with Faults(TableError) as faults:
+        expect = [*KNOWN_NAMES, *(columns or ())]
+        table = read_table(path, expect=expect, sheet=sheet, encoding=encoding, faults=faults)
+        return source_of(table, columns, metric=metric, rater=rater, slices=slices)
 
 
 def source_of(
@@ -92,8 +92,7 @@ def amounts_in(column: Column) -> Floats:
     bare = [cell.replace("US$", "").replace("USD", "").strip("$ ") for cell in column.distinct]
     column = replace(column, distinct=bare)
     amounts = column.numbers() if (plain := _plain(column)) is None else plain
-    if (amounts < 0).any():
-        raise column.error(int(np.argmax(amounts < 0)), "it is negative. Leave it empty.")
+    column.refuse(amounts < 0, "it is negative. Leave it empty.")
     return amounts
 
 
@@ -111,6 +110,8 @@ class _Sheet:
         """The rows of one metric or rater."""
         if wanted is None:
             return self
+        if self.need(role).is_stand_in:
+            return self
         rows = self.need(role).where(lambda cell: fold(cell) == fold(wanted))
         if not rows.any():
             raise InputError(
@@ -123,10 +124,9 @@ class _Sheet:
 
     def need(self, role: str) -> Column:
         if role not in self.roles:
-            raise InputError(
-                f"{self.table.name} has no column for the {role}. {self.table.listing()} "
-                f"Say which it is with --column NAME={role}."
-            )
+            lack = f"{self.table.name} has no column for the {role}. {self.table.listing()}"
+            error = InputError(f"{lack} Say which it is with --column NAME={role}.")
+            self.roles[role] = [self.table.refuse(error)]
         return self.roles[role][0]
 
     def names(self, role: str, *, required: bool = False) -> Any:
@@ -160,26 +160,30 @@ class _Sheet:
         words = [usual.get(fold(cell), as_key(cell)) for cell in column.distinct]
         winners = _objects(words)[column.codes]
         groups, item = self.names("group"), self.names("item")
-        votes = Votes(first, second, winners, groups, item, self.notes, self._slices(slices))
-        try:
-            ballots_of(votes)
-        except UnknownWinner as error:
-            raise column.error(error.row, str(error)) from error
-        return votes
+        while (rows := np.flatnonzero(column.sound)).size:
+            try:
+                ballots_of(Votes(first[rows], second[rows], winners[rows]))
+                break
+            except UnknownWinner as error:
+                word = winners[rows[error.row]]
+                wrong = (winners == word) & (first != word) & (second != word)
+                column.refuse([rows[error.row], *np.flatnonzero(wrong)], str(error))
+        return Votes(first, second, winners, groups, item, self.notes, self._slices(slices))
 
     def results(self, slices: Sequence[str]) -> Results:
         system, item = self.names("system", required=True), self.names("item", required=True)
         groups, column = self.names("group"), self._value_column()
-        values, trials = _values(column, self.notes), self.amounts("trials")
+        values, trials = values_in(column, self.notes), self.amounts("trials")
         if trials is not None:
             possible = (values >= 0) & (values <= trials) & (values % 1 == 0) & (trials % 1 == 0)
-            if (wrong := ~possible & ~np.isnan(values)).any():
-                row = int(np.argmax(wrong))
-                raise column.error(
-                    row,
-                    f"{values[row]:g} successes in {trials[row]:g} trials is impossible. If the "
-                    f"values are not counts, add --column {self.roles['trials'][0].name}=ignore.",
-                )
+            column.refuse(
+                ~possible & ~np.isnan(values) & self.roles["trials"][0].sound,
+                lambda row: (
+                    f"{values[row]:g} successes in {trials[row]:g} trials is impossible. "
+                    "If the values are not counts, rename the column of trials "
+                    f"(--column {self.roles['trials'][0].name}=ignore)."
+                ),
+            )
         if groups is not None and all(groups) and not is_shared(self.roles["item"], self.roles):
             self.notes.append("No two systems share an item, so they are paired by group.")
             item, groups = groups, None
@@ -202,9 +206,14 @@ class _Sheet:
     def wide(self, slices: Sequence[str]) -> Results:
         """A row for each item, and a column for each system."""
         sliced = self._slices(slices)
-        columns = [c for c in self._scored() if c not in map(self.table.find, slices)]
+        columns = [
+            c
+            for c in scored_columns(self.table, self.roles)
+            if c not in map(self.table.find, slices)
+        ]
         if len(columns) < 2 or "text" in self.roles:  # Then they are one output's metrics.
             self.need("system")
+            return self.results(slices)
         item, groups, times = self.names("item"), self.names("group"), len(columns)
         if item is None:
             item = np.arange(1, len(self.table) + 1)
@@ -214,23 +223,14 @@ class _Sheet:
         return Results(
             np.repeat(_objects([column.name for column in columns]), len(item)),
             np.tile(item, times),
-            np.concatenate([_values(column, self.notes) for column in columns]),
+            np.concatenate([values_in(column, self.notes) for column in columns]),
             None if groups is None else np.tile(groups, times),
             slices={name: np.tile(labels, times) for name, labels in sliced.items()},
             notes=self.notes,
         )
 
-    def _scored(self) -> list[Column]:
-        """The columns without a role that could hold values."""
-        return [
-            column
-            for column in unused(self.table, self.roles)
-            if (column.is_mostly_numeric or column.truths() is not None)
-            and not name_key(column.name).startswith(_NOT_SYSTEMS)
-        ]
-
     def _value_column(self) -> Column:
-        if "value" not in self.roles and len(scored := self._scored()) == 1:
+        if "value" not in self.roles and len(scored := scored_columns(self.table, self.roles)) == 1:
             self.notes.append(f"Read {quoted(scored[0].name)} as value.")
             return scored[0]
         return self.need("value")
@@ -240,7 +240,23 @@ class _Sheet:
         return {name: _objects(self.table.column(name).keys()) for name in wanted}
 
 
-def _values(column: Column, notes: list[str]) -> Floats:
+def scored_columns(table: Table, roles: Roles) -> list[Column]:
+    """The columns without a role that could hold values."""
+    return [
+        column
+        for column in unused(table, roles)
+        if (column.is_mostly_numeric or _mostly_truths(column))
+        and not name_key(column.name).startswith(_NOT_SYSTEMS)
+    ]
+
+
+def _mostly_truths(column: Column) -> bool:
+    """A slip among a system's passes and failures must not drop that system."""
+    labels = Coded(column.distinct_labels, column.codes)
+    return bool(2 * labels.where(TRUTHS.__contains__).sum() > labels.where(bool).sum())
+
+
+def values_in(column: Column, notes: list[str]) -> Floats:
     """Numbers, passes and failures, or the steps of a well-known scale of words."""
     if (plain := _plain(column)) is not None:
         return plain
@@ -251,15 +267,16 @@ def _values(column: Column, notes: list[str]) -> Floats:
         notes.append(f"The values count from 1 in this order: {', '.join(ladder)}.")
         steps = [ladder.index(label) + 1 if label else np.nan for label in labels]
         return np.array(steps, dtype=float)[column.codes]
-    if not column.is_mostly_numeric:
-        for code, label in enumerate(labels):
-            if label and label not in TRUTHS:
-                raise column.error(
-                    column.first_with(code),
-                    f"{quoted(column.distinct[code])} is not a number, a pass or a fail. "
-                    "Correct it, or leave it empty if there is no result.",
-                )
-    return column.numbers()
+    if column.is_mostly_numeric:
+        return column.numbers()
+    column.refuse(
+        Coded(labels, column.codes).where(lambda label: label and label not in TRUTHS),
+        lambda row: (
+            f"{quoted(column[row])} is not a number, a pass or a fail. "
+            "Correct it, or leave it empty if there is no result."
+        ),
+    )
+    return np.full(len(column), np.nan)
 
 
 def _plain(column: Column) -> Floats | None:

@@ -22,6 +22,7 @@ from assay.drift.order import (
     order_runs,
 )
 from assay.drift.runs import LARGEST_SCORE, Floats, Run
+from assay.errors import Faults
 from assay.tables import Column, Table, TableError, read_table
 from assay.tables.cells import as_label
 
@@ -57,7 +58,12 @@ def read_drift_file(
     With `keep_order`, the runs stay in the file's order whatever their names and dates say.
     `source` is a path or bytes, and `name` is what errors call it. Returns a `DriftFile`.
     """
-    table = read_table(source, name, expect=["run", "value", "metric", "item", "n"])
+    with Faults(TableError) as faults:
+        names = ["run", "value", "metric", "item", "n"]
+        return _read(read_table(source, name, expect=names, faults=faults), keep_order)
+
+
+def _read(table: Table, keep_order: bool) -> DriftFile:
     run, value = table.column("run"), table.column("value", "score", "mean")
     metric, item, size, sd, unscored = map(table.find, ("metric", "item", "n", "sd", "unscored"))
     if not len(table):
@@ -66,7 +72,9 @@ def read_drift_file(
     if not run.is_numeric or are_versions([text.strip() for text in run.distinct]):
         labels = one_spelling([text.strip() for text in run.texts()])
     as_given = Order(list(dict.fromkeys(labels)), GIVEN)
-    order, dates = (as_given, {}) if keep_order else _order(table, run, labels)
+    order, dates = as_given, {}
+    if not keep_order:
+        order, dates = table.faults.read((order, dates), _order, table, run, labels)
     rank = _codes(labels, order.labels)
     metrics = (
         metric.keys(required=True)
@@ -90,7 +98,8 @@ def read_drift_file(
     for own, rows in zip(names, _split(np.arange(len(table)), codes), strict=True):
         if not numeric:  # One metric may be pass or fail, and the next a number.
             cells.values[rows] = _values(value.take(rows))
-        series[own] = [cells.run(part) for part in _split(rows, rank[rows])]
+        if not table.faults.errors:
+            series[own] = [cells.run(part) for part in _split(rows, rank[rows])]
     notes = list(table.notes)
     if blank := int(np.isnan(cells.values).sum()):
         notes.append(f"Rows with no value are unscored: {blank:,}.")
@@ -175,7 +184,7 @@ def _run_dates(column: Column, labels: list[str], *, is_sure: bool) -> dict[str,
         if not is_sure:
             return {}
         advice = "is no date. Write it like 2024-01-31, or rename the column."
-        raise column.error(cells.index(unread[0]), f"{unread[0]!r} {advice}")
+        raise column.error(np.isin(cells, unread), lambda row: f"{cells[row]!r} {advice}")
     spans = {label: [found[text] for text in own] for label, own in read.items()}
     ends = sorted((min(own), max(own)) for own in spans.values())
     overlaps = sum(end > start for (_, end), (start, _) in pairwise(ends))
@@ -230,9 +239,7 @@ def _spreads(column: Column | None) -> Floats | None:
 
 
 def _refuse(column: Column, wrong: NDArray[np.bool_], cause: str) -> None:
-    if wrong.any():
-        at = int(wrong.argmax())
-        raise column.error(at, f"it is {column[at].strip()}, but {cause}")
+    column.refuse(wrong, lambda row: f"it is {column[row].strip()}, but {cause}")
 
 
 def _codes(names: list[str], order: list[str]) -> Rows:

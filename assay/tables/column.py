@@ -1,12 +1,16 @@
 """One column of a table, read as text, identifiers, classes, numbers or dates."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from assay.errors import MORE_FAULTS, MOST_FAULTS, Faults
 from assay.scales import numbered_steps
 from assay.tables.cells import TRUTHS, as_key, as_label, number_text, quoted
 from assay.tables.coded import Coded
@@ -15,6 +19,10 @@ from assay.tables.limits import TableError
 from assay.tables.numbers import Readings, out_of, readings
 
 _NOT_A_NUMBER = Readings(None, None)
+_ROWS_NAMED = 8
+EMPTY = "it is empty. Fill it in or delete the row."
+#: What is wrong with a cell, or a function that says so from its index.
+Cause = str | Callable[[int], str]
 
 
 def not_a_number(cell: str) -> str:
@@ -29,15 +37,19 @@ class Origin:
     name: str
     unit: str = "row"
     decimal_comma: bool = False
+    #: While their block lasts, a refusal is noted there and reading goes on with a stand-in.
+    faults: Faults = field(default_factory=Faults, compare=False)
+    #: The numbers of the rows that hold a stand-in, and so cannot be held against other rows.
+    faulty: set[int] = field(default_factory=set, compare=False)
 
+    def pass_over(self, place: int, cause: str) -> None:
+        """Refuse a row that cannot be read into cells."""
+        self.faults.note(TableError(f"{self.name}, {self.unit} {place}{cause}"))
+        self.faulty.add(place)
 
-class CellError(TableError):
-    """A fault in the cell of `column` at `index`."""
-
-    def __init__(self, column: "Column", index: int, cause: str) -> None:
-        where = f"{column.origin.name}, {column.origin.unit} {column.places[index]}"
-        super().__init__(f"{where}, column {quoted(column.name)}: {cause}")
-        self.column, self.index, self.cause = column, index, cause
+    def empty(self, lack: str) -> TableError:
+        """For a file that yields no table. Rows that were passed over have already said why."""
+        return TableError() if self.faulty else TableError(f"{self.name} {lack}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +59,8 @@ class Column(Coded[str]):
     name: str
     places: NDArray[np.int32]
     origin: Origin
+    #: It takes the place of a column that is missing, so its cells have no faults.
+    is_stand_in: bool = False
 
     def take(self, indices: NDArray[np.integer] | NDArray[np.bool_]) -> "Column":
         """Some of the rows, which keep their row numbers and are interpreted on their own."""
@@ -63,8 +77,32 @@ class Column(Coded[str]):
         """The same column, with other cells."""
         return replace(self, distinct=cells.distinct, codes=cells.codes)
 
-    def error(self, index: int, cause: str) -> TableError:
-        return CellError(self, index, cause)
+    def error(self, rows: Any, cause: Cause) -> TableError:
+        """A fault for each different cell among `rows`: an index, several, or a mask."""
+        rows, unit, faults = np.atleast_1d(np.arange(len(self))[rows]), self.origin.unit, []
+        while rows.size and len(faults) < MOST_FAULTS:
+            alike = self.codes[rows] == self.codes[rows[0]]
+            first, *later = np.unique(self.places[rows[alike]]).tolist()
+            fault = f"{self.origin.name}, {unit} {first}, column {quoted(self.name)}: "
+            fault += cause if isinstance(cause, str) else cause(int(rows[0]))
+            if later:
+                fault += f" Also in {unit}{'s' * (len(later) > 1)} "
+                fault += ", ".join(map(str, later[:_ROWS_NAMED]))
+                fault += f" and {len(later) - _ROWS_NAMED:,} more." if later[_ROWS_NAMED:] else "."
+            faults.append(fault)
+            rows = rows[~alike]
+        return TableError(*faults, *[MORE_FAULTS] * bool(rows.size))
+
+    def refuse(self, rows: Any, cause: Cause) -> None:
+        """Note the `error` in these `rows`, if there are any, among its origin's faults."""
+        if (places := self.places[rows]).size and not self.is_stand_in:
+            self.origin.faults.note(self.error(rows, cause))
+            self.origin.faulty.update(np.atleast_1d(places).tolist())
+
+    @property
+    def sound(self) -> NDArray[np.bool_]:
+        """The rows in which nothing has been refused so far."""
+        return ~np.isin(self.places, list(self.origin.faulty))
 
     def texts(self) -> list[str]:
         return self.spread(self.distinct)
@@ -72,9 +110,7 @@ class Column(Coded[str]):
     def keys(self, *, required: bool = False) -> list[str]:
         keys = [as_key(cell) for cell in self.distinct]
         if required and "" in keys:
-            raise self.error(
-                self.first_with(keys.index("")), "it is empty. Fill it in or delete the row."
-            )
+            self.refuse(self.where(lambda cell: not as_key(cell)), EMPTY)
         return self.spread(keys)
 
     def labels(self) -> list[str | None]:
@@ -146,14 +182,32 @@ class Column(Coded[str]):
     @cached_property
     def distinct_numbers(self) -> list[float | None]:
         numbers = self.distinct_numbers_among_words
-        for code, (label, number) in enumerate(zip(self.distinct_labels, numbers, strict=True)):
-            if label is not None and number is None:
-                raise self.error(self.first_with(code), not_a_number(self.distinct[code]))
+        words = [bool(a) and n is None for a, n in zip(self.distinct_labels, numbers, strict=True)]
+        self.refuse(np.array(words, bool)[self.codes], lambda row: not_a_number(self[row]))
         return numbers
 
     @cached_property
     def distinct_numbers_among_words(self) -> list[float | None]:
-        """None for a word as well as for a blank."""
+        """None for a word as well as for a blank. A number with two readings is refused."""
+        if not self.has_unclear_numbers:
+            return self._numbers
+        self.refuse(Coded(self._numbers, self.codes).where(_is_unclear), self._two_readings)
+        both = zip(self._numbers, self._readings, strict=True)
+        return [reading.point if _is_unclear(number) else number for number, reading in both]
+
+    @property
+    def has_unclear_numbers(self) -> bool:
+        return any(map(_is_unclear, self._numbers))
+
+    def _two_readings(self, row: int) -> str:
+        one, other = (number_text(number or 0) for number in self._readings[self.codes[row]])
+        return (
+            f"{quoted(self[row])} could be {one} or {other}. "
+            "Write the column with decimal points and no thousands separators."
+        )
+
+    @cached_property
+    def _numbers(self) -> list[float | None]:
         decimal: set[str] = set()
         grouping: set[str] = set()
         for cell, (point, comma) in zip(self.distinct, self._readings, strict=True):
@@ -181,7 +235,7 @@ class Column(Coded[str]):
         ]
 
     def _number(self, code: int, decimal: set[str], grouping: set[str]) -> float | None:
-        """A cell's number. One such as 1,234 goes by how the other cells use its mark."""
+        """A cell's number. 1,234 goes by how the other cells use its mark, or else is NaN."""
         cell = self.distinct[code]
         point, comma = self._readings[code]
         if point is None or comma is None or point == comma:
@@ -189,8 +243,8 @@ class Column(Coded[str]):
         mark, fraction, thousands = (".", point, comma) if "." in cell else (",", comma, point)
         if (mark in decimal) != (mark in grouping):
             return fraction if mark in decimal else thousands
-        raise self.error(
-            self.first_with(code),
-            f"{quoted(cell)} could be {number_text(point)} or {number_text(comma)}. "
-            "Write the column with decimal points and no thousands separators.",
-        )
+        return math.nan
+
+
+def _is_unclear(number: float | None) -> bool:
+    return number is not None and math.isnan(number)

@@ -2,15 +2,16 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Set
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from assay.tables.cells import FORMULA
 from assay.tables.column import Origin
 from assay.tables.grid import HEAD_ROWS, filled, from_grid, header_index, matches
-from assay.tables.limits import MAX_CELL_CHARACTERS, TableError
+from assay.tables.limits import MAX_CELL_CHARACTERS
 from assay.tables.table import Row, Table
 
 _SEPARATORS = "\t;,|"
@@ -19,7 +20,7 @@ _DECLARED = re.compile(r'"?sep=([\t;,|])"?(?=[\r\n])', re.I)
 _HEAD_CHARACTERS = 1_000_000
 
 
-def read_delimited(name: str, text: str, expected: Set[str]) -> Table:
+def read_delimited(origin: Origin, text: str, expected: Set[str]) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
@@ -36,20 +37,21 @@ def read_delimited(name: str, text: str, expected: Set[str]) -> Table:
             cell = cell.replace("\r\n", "\n").replace("\r", "\n")
         return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
-    origin = Origin(name, decimal_comma=separator == ";")
-    options = {"delimiter": separator, "skipinitialspace": spaced}
+    origin = replace(origin, decimal_comma=separator == ";")
+    options: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced}
+    unspaced = _without_spaces_round_quotes(text, separator)
+    if separator == "\t" and _is_unquoted(text, unspaced, **options):
+        unspaced, options["quoting"] = text, csv.QUOTE_NONE
+    return from_grid(origin, _rows(origin, unspaced, **options), expected, tidy)
+
+
+def _is_unquoted(text: str, unspaced: str, **options: Any) -> bool:
+    """Tab-separated files are often written with no quoting at all."""
     try:
-        rows = _rows(name, _without_spaces_round_quotes(text, separator), strict=True, **options)
-        return from_grid(origin, rows, expected, tidy)
-    except _QuoteError:
-        if separator != "\t" or len({ln.count("\t") for ln in _lines(text) if ln.strip()}) > 1:
-            raise
-    # Tab-separated files are often written with no quoting at all.
-    return from_grid(origin, _rows(name, text, quoting=csv.QUOTE_NONE, **options), expected, tidy)
-
-
-class _QuoteError(TableError):
-    pass
+        deque(csv.reader(_lines(unspaced if '"' in text else ""), strict=True, **options), 0)
+    except csv.Error:
+        return len({line.count("\t") for line in _lines(text) if line.strip()}) == 1
+    return False
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -57,21 +59,21 @@ def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text))
 
 
-def _rows(name: str, text: str, **options: Any) -> Iterator[Row]:
+def _rows(origin: Origin, text: str, **options: Any) -> Iterator[Row]:
+    """Past a stray quote there is no telling where rows end, so only those before it are read."""
     place = 0
     try:
-        for place, cells in enumerate(csv.reader(_lines(text), **options), start=1):
+        for place, cells in enumerate(csv.reader(_lines(text), strict=True, **options), start=1):
             yield place, cells
     except csv.Error as error:
-        if "field limit" in str(error):
-            raise TableError(
-                f"{name}, row {place + 1}: a cell is longer than the limit of "
-                f"{MAX_CELL_CHARACTERS:,} characters, or its quote is never closed."
-            ) from error
-        raise _QuoteError(
-            f"{name}, row {place + 1}: a cell opens with a quote but does not end with one. "
-            'Close it, and write a quote inside a cell twice ("").'
-        ) from error
+        origin.pass_over(
+            place + 1,
+            f": a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters, or its "
+            "quote is never closed."
+            if "field limit" in str(error)
+            else ": a cell opens with a quote but does not end with one. Close it, and write a "
+            'quote inside a cell twice (""). The rows below it could not be checked.',
+        )
 
 
 def _head(text: str, separator: str) -> list[Row]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from assay.tables.cells import as_label, name_key, quoted
 from assay.tables.column import Column, Origin
-from assay.tables.limits import TableError
 from assay.tables.numbers import readings
 from assay.tables.table import Row, Table, from_rows
 
@@ -52,7 +51,7 @@ def from_grid(
     remaining = filled(rows)
     head = list(islice(remaining, HEAD_ROWS))
     if not head:
-        raise TableError(f"{origin.name} is empty.")
+        raise origin.empty("is empty")
     start = header_index(head, expected)
     place, headers = head[start]
     below = head[start + 1 :]
@@ -71,11 +70,13 @@ def _fitted(origin: Origin, headers: Sequence[str], rows: Iterable[Row]) -> Iter
     width = len(headers)
     for place, cells in rows:
         if len(cells) > width and (extra := "".join(cells[width:]).strip()):
-            raise TableError(
-                f"{origin.name}, {origin.unit} {place}, column {width + 1}: {quoted(extra)} lies "
-                f"beyond the header's {width} columns. Put quotes around a cell that holds the "
-                "separator, such as a number with a decimal comma."
+            origin.pass_over(
+                place,
+                f", column {width + 1}: {quoted(extra)} lies beyond the header's {width} columns. "
+                "Put quotes around a cell that holds the separator, such as a number with a "
+                "decimal comma.",
             )
+            continue
         if len(cells) != width:
             cells = [*cells, *[""] * width][:width]
         if cells != headers:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import chardet
 
+from assay.errors import Faults
 from assay.tables.cells import name_key, quoted
+from assay.tables.column import Origin
 from assay.tables.delimited import read_delimited
 from assay.tables.limits import MAX_BYTES, TableError, check_bytes
 from assay.tables.records import looks_like_json, read_json
@@ -26,6 +28,7 @@ def read_table(
     expect: Iterable[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
+    faults: Faults | None = None,
 ) -> Table:
     """Read CSV, TSV, JSON, JSON Lines or xlsx, or raise `TableError` with the place and cause.
 
@@ -33,18 +36,27 @@ def read_table(
     and the sheet, unless `sheet` names it. The `encoding` is detected unless it is given, and the
     table's notes name any but UTF-8. `source` is a path or bytes, and `name` is what errors call
     it. Returns a `Table`.
+
+    Within the block of `faults`, a broken row, a missing column or a refused cell is noted there,
+    and reading goes on with a stand-in. Nothing that is read may be acted on before the block ends.
     """
+    if faults is None:
+        with Faults(TableError) as own:
+            return read_table(
+                source, name, expect=expect, sheet=sheet, encoding=encoding, faults=own
+            )
     if not isinstance(source, bytes):
         name, source = name or Path(source).name, read_bytes(source)
     name = name or "The file"
     check_bytes(name, len(source))
     expected = {name_key(column) for column in expect if column}
+    origin = Origin(name, faults=faults)
     if source.startswith(SIGNATURES):
-        return read_workbook(name, source, expected, sheet)
+        return read_workbook(origin, source, expected, sheet)
     text, notes = read_text(source, name, encoding)
     if _BINARY.match(text):
         raise TableError(f"{name} is not a table. Save it as CSV, TSV, JSON, JSON Lines or xlsx.")
-    table = (read_json if looks_like_json(text) else read_delimited)(name, text, expected)
+    table = (read_json if looks_like_json(text) else read_delimited)(origin, text, expected)
     table.notes[:0] = notes
     return table
 
@@ -75,15 +87,15 @@ def read_text(data: bytes, name: str = "The file", encoding: str | None = None) 
     except UnicodeError as error:
         raise TableError(
             f"{name} is not text in the encoding {encoding}. Save it as UTF-8 in CSV, TSV, JSON or "
-            "JSON Lines, or as xlsx, or name its encoding (assay import --encoding)."
+            "JSON Lines, or as xlsx (assay import --encoding names another)."
         ) from error
     except (LookupError, ValueError) as error:
         raise TableError(
             f"There is no encoding {quoted(encoding)}. Name one such as utf-8 or windows-1251."
         ) from error
     note = (
-        f"{name} was read in the encoding {encoding}. If letters look wrong, save it as UTF-8 or "
-        "name its encoding (assay import --encoding)."
+        f"{name} was read in the encoding {encoding}. If letters look wrong, save it as UTF-8 "
+        "(assay import --encoding names another)."
     )
     is_ascii = text.isascii() and len(text) == len(data)
     is_utf8 = is_ascii or name_key(encoding) in ("utf8", "utf8sig")

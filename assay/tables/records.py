@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -17,6 +18,10 @@ _LEAD = r"(?:\s|//[^\r\n]*+)*+"
 _SPACE = re.compile(_LEAD)
 _LOOKS_LIKE_JSON = re.compile(_LEAD + r"(?:\{\s*[\"'}]|\[\s*[{\[\]])")
 _LIST_OF_RECORDS = re.compile(_LEAD + r"\[(?=\s*\{)")
+#: A whole line that the next one does not carry on, as it would in one long document.
+_LINE_OF_ITS_OWN = re.compile(
+    r"(?<![^\n])[^\n]{3,}+(?<![,\[])(?<![,\[]\r)(?=\s*+\Z|\n++[^\s\"}\]])"
+)
 _LISTS_IN_A_ROW = {"messages", "conversation", "conversations", "chat"}
 _DECODER = json.JSONDecoder()
 
@@ -26,15 +31,17 @@ def looks_like_json(text: str) -> bool:
     return bool(_LOOKS_LIKE_JSON.match(text))
 
 
+def _not_json(error: json.JSONDecodeError) -> str:
+    cause = error.msg.removesuffix(" at").lower()
+    return f", column {error.colno}: this is not valid JSON ({cause})."
+
+
 @contextmanager
 def json_errors(name: str) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
-        raise TableError(
-            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-            f"({error.msg.removesuffix(' at').lower()})."
-        ) from error
+        raise TableError(f"{name}, line {error.lineno}{_not_json(error)}") from error
     except RecursionError as error:
         raise TableError(f"{name} is nested too deeply to be a table.") from error
     except TableError:
@@ -43,17 +50,18 @@ def json_errors(name: str) -> Iterator[None]:
         raise TableError(f"{name} holds a number with too many digits.") from error
 
 
-def read_json(name: str, text: str, expected: Set[str]) -> Table:
-    with json_errors(name):
+def read_json(origin: Origin, text: str, expected: Set[str]) -> Table:
+    records, lines = replace(origin, unit="record"), replace(origin, unit="line")
+    with json_errors(origin.name):
         if opening := _LIST_OF_RECORDS.match(text):
-            return _records(Origin(name, "record"), enumerate(_list(text, opening.end()), 1))
-        values = _values(text)
+            return _records(records, enumerate(_list(text, opening.end()), 1))
+        values = _values(text, lines)
         first = list(islice(values, 2))
-        if len(first) == 1:
-            return _document(name, first[0][1], expected)
+        if len(first) == 1 and not origin.faulty:
+            return _document(origin, first[0][1], expected)
         if first and isinstance(first[0][1], list):
-            return _grid(Origin(name, "line"), chain(first, values), expected)
-        return _records(Origin(name, "line"), chain(first, values))
+            return _grid(lines, chain(first, values), expected)
+        return _records(lines, chain(first, values))
 
 
 def parse_json(name: str, text: str) -> Any:
@@ -61,7 +69,7 @@ def parse_json(name: str, text: str) -> Any:
     with json_errors(name):
         if opening := _LIST_OF_RECORDS.match(text):
             return list(_list(text, opening.end()))
-        values = [value for _, value in _values(text)]
+        values = [value for _, value in _values(text, Origin(name, "line"))]
         return values[0] if len(values) == 1 else values
 
 
@@ -70,13 +78,22 @@ def _skip(text: str, position: int) -> int:
     return space.end() if space else position
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
-    """Each top-level value, with the line on which it starts."""
+def _values(text: str, origin: Origin) -> Iterator[tuple[int, Any]]:
+    """Each top-level value, with its first line. In JSON Lines, a broken line hides no other."""
     line, counted, position = 1, 0, _skip(text, 0)
     while position < len(text):
         line, counted = line + text.count("\n", counted, position), position
-        value, position = _DECODER.raw_decode(text, position)
-        yield line, value
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+            yield line, value
+        except json.JSONDecodeError:
+            if not (own := _LINE_OF_ITS_OWN.match(text, position)):
+                raise
+            try:
+                _DECODER.raw_decode(own[0].rstrip())
+            except json.JSONDecodeError as error:
+                origin.pass_over(line, _not_json(error))
+            position = own.end()
         position = _skip(text, position + text.startswith(",", position))
 
 
@@ -110,21 +127,21 @@ def _all_of(
         if isinstance(value, kind):
             yield place, value
         elif value is not None:
-            raise TableError(
-                f"{origin.name}, {origin.unit} {place}: {quoted(as_text(value))} is not "
-                f"{'an object' if kind is dict else 'a list'}, as a row must be."
+            wanted = "an object" if kind is dict else "a list"
+            origin.pass_over(
+                place, f": {quoted(as_text(value))} is not {wanted}, as a row must be."
             )
 
 
-def _document(name: str, document: Any, expected: Set[str]) -> Table:
-    origin = Origin(name, "record")
+def _document(rows: Origin, document: Any, expected: Set[str]) -> Table:
+    name, origin = rows.name, replace(rows, unit="record")
     if isinstance(document, list):
-        return _grid(Origin(name), enumerate(document, 1), expected)
+        return _grid(rows, enumerate(document, 1), expected)
     if not isinstance(document, dict):
         raise TableError(f"{name} holds one value, not a table.")
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     if {"columns", "data"} <= lists.keys():
-        return _grid(Origin(name), enumerate([lists["columns"], *lists["data"]], 1), expected)
+        return _grid(rows, enumerate([lists["columns"], *lists["data"]], 1), expected)
     nested = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
     if matches(nested, _LISTS_IN_A_ROW) or isinstance(document.get("fields"), dict):
         return _records(origin, [(1, document)])  # One line of a file, such as a chat's messages.
@@ -154,12 +171,13 @@ def _best_list(origin: Origin, lists: dict[str, list[Any]], expected: Set[str]) 
 
 def _columns(name: str, columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
     (first, size), *others = ((key, len(cells)) for key, cells in columns.items())
-    for key, length in others:
-        if length != size:
-            raise TableError(
-                f"{name}: column {quoted(key)} has {length} values but {quoted(first)} has "
-                f"{size}, so the rows cannot be lined up. Write null for a gap."
-            )
+    if uneven := [
+        f"{name}: column {quoted(key)} has {length} values but {quoted(first)} has {size}, so the "
+        "rows cannot be lined up. Write null for a gap."
+        for key, length in others
+        if length != size
+    ]:
+        raise TableError(*uneven)
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.chunks import chunks
+from assay.errors import Faults, InputError
 from assay.tables.cells import as_key, as_text, name_key, quoted, storable
-from assay.tables.coded import coded
+from assay.tables.coded import coded, constant
 from assay.tables.column import Column, Origin
 from assay.tables.limits import MAX_CELL_CHARACTERS, TableError, check_shape
 
@@ -42,19 +43,28 @@ class Table:
                 c for c in self.columns if name_key(c.name) == name_key(name)
             ]
             if len(found) > 1:
-                raise TableError(
-                    f"{self.name} has {len(found)} columns called {quoted(name)}. "
-                    "Rename or delete all but one."
-                )
+                twins = f"{self.name} has {len(found)} columns called {quoted(name)}."
+                self.refuse(TableError(f"{twins} Rename or delete all but one."))
             if found:
                 return found[0]
         return None
 
     def column(self, *names: str) -> Column:
-        found = self.find(*names)
-        if found is None:
-            raise TableError(f"{self.name} has no column {quoted(names[0])}. {self.listing()}")
+        if (found := self.find(*names)) is None:
+            missing = f"{self.name} has no column {quoted(names[0])}. {self.listing()}"
+            return self.refuse(TableError(missing)).named(names[0])
         return found
+
+    @property
+    def faults(self) -> Faults:
+        return self.columns[0].origin.faults if self.columns else Faults()
+
+    def refuse(self, error: InputError) -> Column:
+        """Note a fault of the whole table. Returns a blank stand-in for a column that it lacks."""
+        self.faults.note(error)
+        first = self.columns[0]
+        first.origin.faulty.update(first.places.tolist())
+        return replace(first.holding(constant("", len(self))), is_stand_in=True)
 
     def has(self, *names: str) -> bool:
         """Whether it has a column by each of these names."""
@@ -131,7 +141,7 @@ def _finish(
 ) -> Table:
     numbers = np.asarray(places, dtype=np.int32)
     if not len(numbers):
-        raise TableError(f"{origin.name} has no rows of data.")
+        raise origin.empty("has no rows of data")
     columns = []
     for position, (header, cells) in enumerate(growing, start=1):
         name = as_key(storable(tidy(header)))
@@ -144,9 +154,8 @@ def _finish(
 
 
 def _check_cell_sizes(column: Column) -> None:
-    longest = max(column.distinct, key=len)
-    if len(longest) > MAX_CELL_CHARACTERS:
+    if max(map(len, column.distinct)) > MAX_CELL_CHARACTERS:
         raise column.error(
-            column.first_with(column.distinct.index(longest)),
+            column.where(lambda cell: len(cell) > MAX_CELL_CHARACTERS),
             f"the cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.",
         )

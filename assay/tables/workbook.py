@@ -18,7 +18,8 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 
 
-def read_workbook(name: str, data: bytes, expected: Set[str], sheet: str | None) -> Table:
+def read_workbook(origin: Origin, data: bytes, expected: Set[str], sheet: str | None) -> Table:
+    name = origin.name
     try:
         if data.startswith(b"PK"):
             _check_size(name, data)
@@ -33,7 +34,7 @@ def read_workbook(name: str, data: bytes, expected: Set[str], sheet: str | None)
     if not sheets:
         raise TableError(f"{name} is empty.")
     chosen = _choose(name, sheets, expected)
-    table = from_grid(Origin(name), _rows(chosen), expected)
+    table = from_grid(origin, _rows(chosen), expected)
     if len(sheets) > 1:
         table.notes.append(f"{name}: only the sheet {quoted(chosen.name)} was read.")
     return table

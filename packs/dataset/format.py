@@ -30,8 +30,8 @@ class Dataset:
 
     def __init__(self, pack: Pack) -> None:
         self.settings = Section(pack.settings.get("dataset", {}), "[dataset]", KEYS)
-        self.table = _table(pack, self.settings)
         with Faults(PackError) as faults:
+            self.table = _table(pack, self.settings, faults)
             self.graders = faults.read([], read_graders, pack, self.table)
             #: No model sees these.
             self.expected_columns = list(dict.fromkeys(g.column for g in self.graders if g.column))
@@ -39,6 +39,7 @@ class Dataset:
             #: By name. The prompt in brief.md has the empty name.
             self.prompts = faults.read({}, self._prompts, pack)
             self.id_column = self._id_column()
+            self._named("group")
         self.shown_columns = sorted({c for each in self.prompts.values() for c in each.columns})
         self.keys, self.groups = self._keys_and_groups()
 
@@ -112,7 +113,8 @@ class Dataset:
         return template
 
     def _check_chats(self, template: Template) -> None:
-        for number in range(len(self) if template.chat else 0):
+        causes = {}
+        for number in range(len(self) if template.chat and self.table.has(template.chat) else 0):
             try:
                 messages = template.messages(self.row(number))
                 if not messages or messages[-1]["role"] != "user":
@@ -121,7 +123,9 @@ class Dataset:
                         "a column of its own."
                     )
             except ValueError as error:
-                raise self.table.column(template.chat).error(number, str(error)) from None
+                causes[number] = str(error)
+        if causes:
+            self.table.column(template.chat).refuse(list(causes), causes.__getitem__)
 
     def _id_column(self) -> str:
         """A column that is not named as the id is taken only if it can be one."""
@@ -131,12 +135,13 @@ class Dataset:
             is_usable = found and len(keys) == len(self) and found.name not in self.expected_columns
             return found.name if found and is_usable else ""
         if name := self._named("id"):
-            seen = set()
-            for number, key in enumerate(self.table.column(name).keys(required=True)):
-                if key in seen:
-                    cause = f"{quoted(key)} is an earlier row's id too. Give each its own."
-                    raise self.table.column(name).error(number, cause)
-                seen.add(key)
+            column = self.table.column(name)
+            ids = column.keys(required=True)
+            first = {key: number for number, key in reversed(list(enumerate(ids)))}
+            column.refuse(
+                [bool(key) and first[key] != number for number, key in enumerate(ids)],
+                lambda row: f"{quoted(ids[row])} is an earlier row's id too. Give each its own.",
+            )
         return name
 
     def _keys_and_groups(self) -> tuple[Sequence[str], Sequence[str]]:
@@ -171,7 +176,7 @@ def data_file(pack: Pack) -> str:
     return posixpath.normpath(settings.text("file", "cases.csv").replace("\\", "/"))
 
 
-def _table(pack: Pack, settings: Section) -> Table:
+def _table(pack: Pack, settings: Section, faults: Faults) -> Table:
     if (name := data_file(pack)) not in pack.files or pack.files[name].mode == "link":
         raise PackError(
             f"{name} is missing. Put the table of cases itself in the pack's folder, and give its "
@@ -186,6 +191,7 @@ def _table(pack: Pack, settings: Section) -> Table:
         expect=["id", *named, *map(settings.text, ("id", "group", "chat"))],
         sheet=settings.text("sheet") or None,
         encoding=settings.text("encoding") or None,
+        faults=faults,
     )
     if len(table) > MOST_CASES:
         raise PackError(f"{name} has {len(table):,} cases. The limit is {MOST_CASES:,}: split it.")

@@ -55,11 +55,14 @@ def read_template(
 ) -> Template:
     """The prompt in `text`. Raises `PackError`, naming `file`, for a column that `table` lacks."""
     first, *rest = ROLE_LINE.split(text.replace("\r\n", "\n"))
+    named = dict.fromkeys(name.strip() for name in PLACEHOLDER.findall(text))
+    if missing := [_missing(name, file, table) for name in named if not table.find(name)]:
+        raise PackError(*missing)
     turns = []
     for role, content in zip(["user", *rest[::2]], [first, *rest[1::2]], strict=True):
         parts = PLACEHOLDER.split(content.strip())
         parts[::2] = [part.replace("\\{{", "{{") for part in parts[::2]]
-        parts[1::2] = [_column(name.strip(), file, table) for name in parts[1::2]]
+        parts[1::2] = [table.column(name.strip()).name for name in parts[1::2]]
         if parts not in ([""], ["", chat, ""]):
             turns.append((role.lower(), parts))
     template = Template(turns, settings, chat)
@@ -73,10 +76,8 @@ def read_template(
     return template
 
 
-def _column(name: str, file: str, table: Table) -> str:
-    if found := table.find(name):
-        return found.name
-    raise PackError(
+def _missing(name: str, file: str, table: Table) -> str:
+    return (
         f"{file} names {{{{{name}}}}}, but {table.name} has no column {quoted(name)}. "
         f"{table.listing()} For the braces themselves, write \\{{{{."
     )

@@ -45,11 +45,12 @@ def read_graders(pack: Pack, table: Table) -> list[Grader]:
     with Faults(PackError) as faults:
         for values in grader_settings(pack):
             with faults.noted():
-                graders.append(_read_grader(values, pack, table))
+                graders.append(read_grader(values, pack, table))
     return graders
 
 
-def _read_grader(values: dict, pack: Pack, table: Table) -> Grader:
+def read_grader(values: dict, pack: Pack, table: Table) -> Grader:
+    """The grader that one [[grader]] table's `values` describe. Raises `InputError`."""
     if not (own := GRADERS.get(name := str(values.get("type")).strip().lower())):
         Section(values, "[[grader]]", list(values)).refuse("type", f"one of {', '.join(GRADERS)}")
     return own(Section(values, f"the {name} [[grader]]", (*SHARED_KEYS, *own.keys)), pack, table)

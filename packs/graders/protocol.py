@@ -38,10 +38,13 @@ class Section(manifest.Table):
         if not isinstance(values, dict):
             raise PackError(f"pack.toml: {title} must be a table of settings.")
         self.where, self.place, self.values = "pack.toml", f"under {title}", values
+        faults = []
         for key in sorted(values.keys() - set(known)):
             near = difflib.get_close_matches(key.lower(), known, n=1)
             advice = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."
-            raise PackError(f"pack.toml: {key} is not a setting of {title}. {advice}")
+            faults.append(f"pack.toml: {key} is not a setting of {title}. {advice}")
+        if faults:
+            raise PackError(*faults)
 
     def flag(self, key: str) -> bool:
         if not isinstance(value := self.values.get(key, False), bool):
@@ -61,7 +64,10 @@ class Grader:
     def __init__(self, settings: Section, pack: Pack, table: Table) -> None:
         self.type = settings.text("type").lower()
         self.name = settings.text("name") or self.type
-        self.column = table.column(name).name if (name := settings.text("expected")) else ""
+        if (name := settings.text("expected")) and not table.find(name):
+            lack = f"{table.name} has no column {quoted(name)}, which the grader expects."
+            raise PackError(f"{lack} {table.listing()}")
+        self.column = table.column(name).name if name else ""
         value = settings.values.get("value", "")
         self.constant = str(value) if type(value) in (int, float) else settings.text("value")
         if self.column and self.constant:

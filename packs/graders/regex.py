@@ -11,9 +11,8 @@ class Regex(Grader):
 
     def configure(self, settings: Section, pack: Pack, table: Table) -> None:
         if bool(self.column) == bool(settings.text("pattern")):
-            raise PackError(
-                "pack.toml: a regex grader takes either pattern, or expected for a column of "
-                "patterns. Give one."
+            settings.refuse(
+                "pattern", "given, or else a column of patterns as expected, but not both"
             )
         if not self.column:
             compiled(pattern := settings.values["pattern"])

@@ -8,14 +8,13 @@ from typing_extensions import TypedDict
 
 from assay.errors import InputError
 from assay.results import Json
-from assay.tables import read_table
 from assay_site.addresses import link_to
 from packs.store import is_known, named
 from portal.api import limits
 from portal.api.protocol import Refusal, Routes, Sent, record
 from portal.api.schemas import about
 from rounds.runs import start_run
-from rounds.sent_outputs import outputs_in
+from rounds.sent_outputs import read_outputs
 
 
 class Output(TypedDict, total=False):
@@ -50,6 +49,6 @@ def add_outputs(request: Any, pack: str, body: Outputs) -> Json:
     if lacking := [at for at, row in enumerate(body.outputs, 1) if row.get("output") is None]:
         raise InputError(f'outputs, record {lacking[0]}: it has no "output".')
     version = named(pack)
-    sent = outputs_in(read_table(json.dumps(body.outputs).encode(), "outputs.json"), version)
+    sent = read_outputs(json.dumps(body.outputs).encode(), "outputs.json", version)
     run = start_run(version, sent=sent, by=request.auth)
     return {"run": str(run.pk), "url": link_to(run.get_absolute_url()), "systems": sorted(sent)}

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from assay.errors import InputError
-from assay.tables.coded import Coded
+from assay.tables.coded import Coded, Indices
 
 MAX_RATINGS = 2_000_000
 MAX_RATERS = 20_000
@@ -79,8 +82,10 @@ class RatingColumns:
     source: str
     #: Whether the file names its items. Otherwise they are known by their texts.
     keyed: bool
-    #: An error that points at where a rating came from, and that place alone, as "row 7".
-    error: Callable[[int, str], InputError]
+    #: False for a rating whose row was refused in part, and so is not held against others.
+    sound: NDArray[np.bool_]
+    #: An error that points at where some ratings came from, and one's place alone, as "row 7".
+    error: Callable[[Indices, str], InputError]
     place: Callable[[int], str]
 
     def __len__(self) -> int:
@@ -96,3 +101,5 @@ class Batch:
     notes: list[str] = field(default_factory=list)
     #: What the owner says that unrated items are to be rated on.
     criterion: str = ""
+    #: It was brought to compare systems, so it is spoken of as results or votes.
+    to_compare: bool = False

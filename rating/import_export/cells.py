@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,19 +17,27 @@ from assay.tables.dates import date_readings
 T = TypeVar("T")
 
 
-def converted(column: Column, convert: Callable[[str], T]) -> Coded[T]:
-    """`convert` refuses a cell with an `InputError`, which gains the cell's place."""
-    values = []
-    for code, cell in enumerate(column.distinct):
+def converted(column: Column, convert: Callable[[str], T], stand_in: Any = None) -> Coded[T]:
+    """`convert` refuses a cell with an `InputError`, which gains the cell's place.
+
+    The value of such a cell is the `stand_in`, or else its own text.
+    """
+    values, causes = [], {}
+    for cell in column.distinct:
         try:
             values.append(convert(cell))
         except InputError as error:
-            raise column.error(column.first_with(code), str(error)) from error
+            causes[cell] = str(error)
+            values.append(cell if stand_in is None else stand_in)  # type: ignore[arg-type]
+    if causes:
+        column.refuse(column.where(causes.__contains__), lambda row: causes[column[row]])
     return Coded(values, column.codes)
 
 
 def optional(column: Column | None, rows: int, convert: Callable[[str], T]) -> Coded[T]:
-    return constant(convert(""), rows) if column is None else converted(column, convert)
+    """A cell that is refused counts as a blank."""
+    blank = convert("")
+    return constant(blank, rows) if column is None else converted(column, convert, blank)
 
 
 def name_reader(limit: int, *, exact: bool) -> Callable[[str], str]:
@@ -61,15 +69,14 @@ def times(column: Column | None, rows: int) -> Coded[datetime | None]:
     found = list(map(_iso_time, column.distinct))
     cells = zip(column.distinct, found, strict=True)
     codes = [code for code, (cell, time) in enumerate(cells) if not time and as_label(cell)]
-    spelled = np.isin(column.codes, codes)
-    dates = column.take(spelled).dates() if codes else []
-    if dates is None:
-        code = next(c for c in codes if not any(date_readings(as_key(column.distinct[c]))))
-        raise column.error(
-            column.first_with(code),
-            f"{quoted(column.distinct[code])} is not a time. Write it like 2024-01-31 14:05.",
-        )
-    for code, date in zip(column.codes[spelled].tolist(), dates, strict=True):
+    wrong = [code for code in codes if not any(date_readings(as_key(column.distinct[code])))]
+    column.refuse(
+        np.isin(column.codes, wrong),
+        lambda row: f"{quoted(column[row])} is not a time. Write it like 2024-01-31 14:05.",
+    )
+    spelled = np.isin(column.codes, codes) & ~np.isin(column.codes, wrong)
+    dates = column.origin.faults.read(None, column.take(spelled).dates) if spelled.any() else None
+    for code, date in zip(column.codes[spelled].tolist(), dates or (), strict=False):
         found[code] = date
     return Coded(found, column.codes)
 
@@ -86,7 +93,7 @@ def numbers(
 ) -> Coded[float | None]:
     if column is None:
         return constant(None, rows)
-    for code, number in enumerate(column.distinct_numbers):
-        if number is not None and not allowed(number):
-            raise column.error(column.first_with(code), f"{number:g} is not {wanted}.")
-    return Coded(column.distinct_numbers, column.codes)
+    found = Coded(column.distinct_numbers, column.codes)
+    wrong = found.where(lambda number: number is not None and not allowed(number))
+    column.refuse(wrong, lambda row: f"{found[row]:g} is not {wanted}.")
+    return found

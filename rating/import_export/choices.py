@@ -22,8 +22,8 @@ class Choices:
     encoding: str | None = None
     #: Read ordinary tables, whatever format they resemble.
     plain: bool = False
-    #: The file was brought to compare systems, so results that name no rater are a check's.
-    to_compare: bool = False
+    #: The key of the `Goal` that the file was brought for, if any. Each needs ratings.
+    goal: str = ""
     #: Where nothing will be stored, people need no pseudonyms, whose key is in the database.
     nameless: bool = False
 
@@ -37,6 +37,11 @@ class Choices:
                 if found.setdefault(name_key(name), (name, kind))[1] != kind:
                     raise InputError(f"{quoted(name)} is named as two kinds of rater. Choose one.")
         return found
+
+    @property
+    def to_compare(self) -> bool:
+        """If so, results that name no rater are a check's."""
+        return self.goal == "comparison"
 
     def kind_of(self, name: str) -> str:
         """Blank for a name that the owner has not mentioned."""

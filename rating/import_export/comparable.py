@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from assay.comparison.roles import KNOWN_NAMES
+from assay.errors import Faults
 from assay.tables import Table, read_table
 from assay.tables.cells import number_text
 from assay.tables.coded import coded
@@ -26,18 +27,24 @@ def read_comparable(
     sheet: str | None = None,
     encoding: str | None = None,
     by_rater: bool = False,
+    faults: Faults | None = None,
 ) -> tuple[Table, dict[str, str]]:
     """The table, and the roles of those columns that its format knows, by name.
 
     Unless the caller will go `by_rater`, an output of promptfoo or Inspect passes only if it passes
-    all of its assertions or scorers.
+    all of its assertions or scorers. `faults` is as in `read_table`.
     """
     choices = Choices(sheet=sheet, encoding=encoding, nameless=True)
     file = File(Path(path).name, read_bytes(Path(path).expanduser()), choices, holds_ratings=True)
     if inspect.recognises(file) or promptfoo.recognises(file):
         return _outputs(formats.read(file).table, by_rater)
     file.table = read_table(
-        file.data, file.name, expect=[*KNOWN_NAMES, *expect], sheet=sheet, encoding=encoding
+        file.data,
+        file.name,
+        expect=[*KNOWN_NAMES, *expect],
+        sheet=sheet,
+        encoding=encoding,
+        faults=faults,
     )
     if not (file.table.has("winner_model_a", "winner_model_b") or preferences.recognises(file)):
         return file.table, {}

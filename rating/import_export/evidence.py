@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from assay.scale_kinds import MAX_CATEGORIES
 from assay.scales import MAX_LEVEL, PAIR_WORDS, ladder_of
-from assay.tables import Column, TableError, cells
+from assay.tables import Column, cells
 from assay.tables.cells import as_key, fold, name_key
 from assay.tables.coded import zipped
 from assay.tables.numbers import out_of
@@ -104,7 +104,6 @@ def _labels(column: Column) -> set[str]:
 def _numbers(column: Column) -> NDArray[np.float64]:
     if (truths := column.truths()) is not None:
         return truths
-    try:
-        return np.array(column.distinct_numbers_among_words, dtype=float)[column.codes]
-    except TableError:  # Such as 1,234. If the column is read as ratings, that says so.
+    if column.has_unclear_numbers:  # Such as 1,234. If it is read as ratings, that says so.
         return np.full(len(column), np.nan)
+    return np.array(column.distinct_numbers_among_words, dtype=float)[column.codes]

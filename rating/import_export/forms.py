@@ -25,7 +25,7 @@ from rating.models import Criterion, Study, Upload
 Kind = Criterion.Kind
 _ROLE_GROUPS = {
     "About the item": ITEM_ROLES,
-    "About the rating": RATING_ROLES,
+    "About the value": RATING_ROLES,
     "Wide files": WIDE_ROLES,
     "Other": OTHER_ROLES,
 }
@@ -114,9 +114,9 @@ class FilesForm(forms.Form):
 class MappingForm(forms.Form):
     """Its fields follow the preview. What the owner does not change stays a guess."""
 
-    def __init__(self, upload: Upload, data: Any = None) -> None:
+    def __init__(self, upload: Upload, data: Any = None, goal: str = "") -> None:
         super().__init__(data)
-        self.preview, self.earlier = upload.preview, upload.choices
+        self.preview, self.earlier, self.goal = upload.preview, upload.choices, goal
         self.files_shown = self.preview.get("files", [])
         is_export = any(file["is_export"] for file in self.files_shown)
         self.criteria = [] if is_export else self._criteria()
@@ -127,12 +127,13 @@ class MappingForm(forms.Form):
         unrated = "contents" in self.preview and not self.preview.get("examples")
         unrated = not is_export and (unrated or bool(self.earlier.get("criterion")))
         if unrated or any(file["lacks_criterion"] for file in self.files_shown):
+            tense = "is to be" if unrated and not self.preview.get("examples") else "was"
             self.fields["criterion"] = forms.CharField(
-                label="What was rated" if self.preview.get("examples") else "What is to be rated",
+                label="What was measured" if goal == "comparison" else f"What {tense} rated",
                 max_length=200,
                 required=False,
                 initial=self.earlier.get("criterion", ""),
-                help_text="The file names no criterion. Name it here, if you like.",
+                help_text="The file does not say. Name it here, if you like.",
             )
         if (raters := self.preview.get("raters")) and self.files_shown[0]["lacks_kinds"]:
             self.fields["judges"] = forms.MultipleChoiceField(
@@ -143,7 +144,9 @@ class MappingForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
                 help_text="The others count as people.",
             )
-        if any(file.get("lacks_rater") for file in self.files_shown):
+        if any(f.get("lacks_rater") for f in self.files_shown) or self._concerns(
+            "giver", "rater API"
+        ):
             self._add_giver()
         self._add_ways_to_read()
 
@@ -181,7 +184,7 @@ class MappingForm(forms.Form):
             )
         if self._concerns("sheet", "sheet"):
             self.fields["sheet"] = forms.CharField(
-                label="Sheet with the ratings",
+                label="Sheet to read",
                 max_length=100,
                 required=False,
                 initial=self.earlier.get("sheet", ""),
@@ -257,14 +260,16 @@ class MappingForm(forms.Form):
     @property
     def reads_differently(self) -> bool:
         """The rows would come out otherwise than in the preview, which should be seen first."""
-        return any(
+        return self.goal != self.earlier.get("goal", "") or any(
             name.startswith(("ratings-", "items", "giver", *_WAYS)) for name in self.changed_data
         )
 
     def choices(self) -> dict[str, Any]:
         data = self.cleaned_data
         ways = {name: data[name] for name in _WAYS if name in data}
-        if ways.keys() & set(self.changed_data):
+        is_new_table = ways.keys() & set(self.changed_data)
+        ways["goal"] = self.goal
+        if is_new_table or self.goal != self.earlier.get("goal", ""):
             return ways
         roles = {slot: dict(chosen) for slot, chosen in self.earlier.get("roles", {}).items()}
         for name in self.changed_data:

@@ -26,10 +26,10 @@ _SLIP_SHARE = 0.1
 
 
 class Misfit(Exception):
-    """A person's answer that the scale cannot hold."""
+    """A person's answer that the scale cannot hold, or an example of what is wrong with all."""
 
-    def __init__(self, answer: Answer, cause: str) -> None:
-        self.answer, self.cause = answer, cause
+    def __init__(self, answer: Answer, cause: str, *, of_all: bool = False) -> None:
+        self.answer, self.cause, self.of_all = answer, cause, of_all
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ def _worded(kind: str, levels: Sequence[reading.Answer], evidence: Evidence) -> 
             next(iter(evidence.deciding)),
             f"{quoted(evidence.criterion)} has {len(classes):,} different values, more than the "
             f"limit of {MAX_CATEGORIES} categories. Check that this column holds the ratings.",
+            of_all=True,
         )
     written = _classes(evidence.by_judges) | classes
     return Scale.labelled(kind, (written.get(name, name) for name in map(reading.spelt, levels)))
@@ -143,6 +144,7 @@ def _refuse_unclear_sides(evidence: Evidence) -> None:
             zero,
             f"with only 0 and 1, {quoted(zero.text)} could be the first output, the second, a tie "
             "or a fail. Write A, B or tie, or set the scale: pair (0 is a tie) or pass-fail.",
+            of_all=True,
         )
 
 

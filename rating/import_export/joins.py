@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.tables import Column
 from assay.tables.cells import as_key, fold, name_key, quoted
 from rating.import_export.batch import Items
@@ -112,6 +112,7 @@ def _note_unknown(unknown: list[str], names: tuple[str, str], notes: list[str]) 
 
 def _fill(items: Items, source: Items, rows: list[int | None], names: tuple[str, str]) -> None:
     """Give each item what its row of the source has. Where both have a field, they must agree."""
+    faults = []
     for ours, theirs in ((items.fields, source.fields), (items.extras, source.extras)):
         for name, values in theirs.items():
             merged = ours.setdefault(name, [None] * len(items.keys))
@@ -120,11 +121,14 @@ def _fill(items: Items, source: Items, rows: list[int | None], names: tuple[str,
                 if known is None:
                     merged[index] = value
                 elif ours is items.fields and value is not None and not _alike(known, value):
-                    raise InputError(
+                    faults.append(
                         f"{names[0]} and {names[1]} differ in the {name} of item "
                         f"{quoted(items.keys[index])}: {quoted(str(known))} and "
                         f"{quoted(str(value))}. Correct one of them."
                     )
+    if faults:
+        with Faults():
+            raise InputError(*faults)
 
 
 def _alike(one: Any, other: Any) -> bool:

@@ -51,13 +51,16 @@ class Layout:
         """The column that says which question each output answers."""
         return self.one("item") if self.one("item_system") else self.one("group")
 
+    def refuse(self, fault: str) -> Column:
+        return self.table.refuse(InputError(fault))
+
     def check(self) -> None:
         for role in dict.fromkeys(self.roles):
             columns = self.all(role)
             names = [name_key(column.name) for column in columns]
             twins = role != "ignore" and len(set(names)) < len(names)
             if twins or (role not in SHARED_ROLES and len(columns) > 1):
-                raise InputError(
+                self.refuse(
                     f"{self.table.name}: the columns {listed(columns)} compete for the role "
                     f"{title(role)}. Rename or leave out all but one."
                 )
@@ -65,7 +68,7 @@ class Layout:
             self._refuse_beside("a column per rater", "rater", "value", "scores")
         elif self.has_ratings:
             if not self.one("rater") and not self.sole_rater:
-                raise self.no_rater()
+                self.refuse(self.no_rater())
             if self.all("scores"):
                 self._refuse_beside("a column per criterion", "criterion", "value")
             else:
@@ -75,24 +78,24 @@ class Layout:
         column = self.one(role)
         if column is None:
             likely = self.doubtful[0].name if self.doubtful and role == "value" else "NAME"
-            raise InputError(
+            return self.refuse(
                 f'{self.table.name} has no column "{role}". {self.table.listing()} '
                 f"Rename one, or give it the role {advice(likely, role)}."
             )
         return column
 
-    def no_rater(self) -> InputError:
+    def no_rater(self) -> str:
         """The question to ask about a file that does not say whose values it holds."""
         said = f'{self.table.name} has no column "rater"'
         if self.sole_rater:
-            return InputError(
+            return (
                 f"{self.table.name} has no rater {quoted(self.sole_rater)}, nor a column that is "
                 f"plainly a criterion's. {self.table.listing()} If that rater gave a column's "
                 f"values, give it the role {advice('NAME', 'scores')}."
             )
         values = self.all("value", "scores") or self.doubtful
         if not values:
-            return InputError(
+            return (
                 f"{said}, nor one that is plainly a rater's. {self.table.listing()} Give the "
                 f"column of raters' names the role {advice('NAME', 'rater')}, or each rater's "
                 f"column the role {title('person')} (--people A,B) or "
@@ -111,11 +114,11 @@ class Layout:
                 f"If each column is a rater's, give it the role {title('person')} "
                 f"({flag('--people', names)}) or {title('judge')} (--judges)."
             )
-        return InputError(f"{said}, so who gave the values in {listed(values)}? {' '.join(ways)}")
+        return f"{said}, so who gave the values in {listed(values)}? {' '.join(ways)}"
 
     def _refuse_beside(self, shape: str, *roles: str) -> None:
         if column := self.one(*roles):
-            raise InputError(
+            self.refuse(
                 f"{self.table.name} has {shape}, so {quoted(column.name)} cannot have the role "
                 f"{title(self.role_of(column))}."
             )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.tables.cells import as_key, name_key, quoted, storable
 from assay.tables.column import Origin
 from assay.tables.table import from_records
@@ -24,19 +24,38 @@ def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
     main, *sides = layouts
     if main.for_ratings and not main.has_ratings:
         scores = any(headers.is_criterion(column.name) for column in main.doubtful)
-        if sides or scores or main.sole_rater or not main.one("text"):
-            raise main.no_rater()
+        if choices.to_compare:
+            main.require("value")
+        elif sides or scores or main.sole_rater or not main.one("text"):
+            main.refuse(main.no_rater())
+        elif choices.goal:
+            main.refuse(
+                f"{main.table.name} has outputs but no labels, so there is nothing to audit. "
+                f"{main.table.listing()} If some hold labels, give them the role "
+                f"{title('person')} or {title('judge')}."
+            )
+    if choices.to_compare and not main.one("item_system"):
+        main.require("system")
     notes: list[str] = []
     keyed = not all(side.by_question for side in sides)
     batch = _one(main, notes, choices, joined=keyed)
     for side in sides:
         described = _one(side, notes, choices, joined=True).items
         names = main.table.name, side.table.name
-        if side.by_question:
-            asked = questions_of(main, item_keys(main, joined=keyed))
-            batch.items = joins.by_question(batch.items, asked, described, names, notes)
-        else:
-            batch.items = joins.by_key(batch.items, described, names, notes)
+        if [""] in (batch.items.keys, described.keys):
+            continue  # One has no column of keys, and has said so.
+        with side.table.faults.noted():
+            if side.by_question:
+                asked = questions_of(main, item_keys(main, joined=keyed))
+                batch.items = joins.by_question(batch.items, asked, described, names, notes)
+            else:
+                batch.items = joins.by_key(batch.items, described, names, notes)
+    answers = batch.ratings.answer.distinct if batch.ratings else ()
+    if choices.goal and not main.table.faults.errors and not any(a.label for a in answers):
+        lack = "results, so there is nothing to compare"
+        lack = lack if choices.to_compare else "labels, so there is nothing to audit"
+        main.refuse(f"{main.table.name} has only blanks for its {lack}. Fill them in.")
+    batch.to_compare = choices.to_compare
     batch.criterion = as_key(storable(choices.criterion))[:200]
     spellings = Counter(key.casefold() for key in batch.items.keys)
     if twins := [key for key in batch.items.keys if spellings[key.casefold()] > 1]:
@@ -49,11 +68,12 @@ def from_dicts(
 ) -> Batch:
     """A batch from records with the columns of a ratings file and of an items file."""
     layouts: list[Layout] = []
-    for name, records in (("ratings", list(ratings)), ("items", list(items))):
-        if records:
-            table = from_records(Origin(name, "record"), enumerate(records, 1))
-            layouts.append(guesses.lay_out(table, ratings=name == "ratings"))
-    return parse(joins.linked(*layouts) if len(layouts) == 2 else layouts, Choices())
+    with Faults() as faults:
+        for name, records in (("ratings", list(ratings)), ("items", list(items))):
+            if records:
+                table = from_records(Origin(name, "record", faults=faults), enumerate(records, 1))
+                layouts.append(guesses.lay_out(table, ratings=name == "ratings"))
+        return parse(joins.linked(*layouts) if len(layouts) == 2 else layouts, Choices())
 
 
 def _one(layout: Layout, notes: list[str], choices: Choices, *, joined: bool) -> Batch:
@@ -67,11 +87,11 @@ def _one(layout: Layout, notes: list[str], choices: Choices, *, joined: bool) ->
     batch = Batch(read_items(layout, keys, notes), None, study, notes)
     if layout.has_ratings:
         batch.ratings = read_ratings(layout, keys, choices)
-    notes += (f"{layout.table.name}: {remark}" for remark in _remarks(layout, batch.items))
+    notes += (f"{layout.table.name}: {remark}" for remark in _remarks(layout, batch.items, choices))
     return batch
 
 
-def _remarks(layout: Layout, items: Items) -> Iterable[str]:
+def _remarks(layout: Layout, items: Items, choices: Choices) -> Iterable[str]:
     """What became of the columns, where their names do not make that plain."""
     renamed = [
         f"{quoted(column.name)} as {title(role)}"
@@ -82,10 +102,11 @@ def _remarks(layout: Layout, items: Items) -> Iterable[str]:
     if renamed:
         yield f"read {', '.join(renamed[:20])}."
     if kept := [c for c in layout.all("extra") if any(items.extras.get(c.name, ()))]:
-        yield f"kept with the items, unseen by raters: {listed(kept)}."
+        unseen = "" if choices.to_compare else ", unseen by raters"
+        yield f"kept with the items{unseen}: {listed(kept)}."
     if left_out := layout.all("ignore"):
         yield f"left out: {listed(left_out)}."
-    if layout.doubtful:
+    if layout.doubtful and not choices.to_compare:
         name = layout.doubtful[0].name
         remedy = (
             advice(name, "scores")

@@ -8,14 +8,15 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from assay.errors import InputError
+from assay.errors import MOST_FAULTS, Faults, InputError
 from assay.scales import PLACES
 from assay.tables.cells import name_key, quoted, storable
 from assay.tables.coded import Coded, Indices, combinations
 from assay.tables.column import not_a_number
+from assay_site.plurals import count
 from packs.models import StoredPack
 from rating.import_export import description, gold_answers, pairs, variants
-from rating.import_export.batch import Answer, Batch, CriterionKey, RatingColumns
+from rating.import_export.batch import Answer, Batch, CriterionKey, RatingColumns, Who
 from rating.import_export.inference import Evidence, Misfit
 from rating.import_export.plan_items import ItemChanges, plan_items
 from rating.import_export.plan_raters import PEOPLE, Raters
@@ -26,7 +27,7 @@ from rating.import_export.summary import CriterionSummary, Summary
 from rating.import_export.twins import stored_twins
 from rating.models import Criterion, Rater, Study
 
-T = TypeVar("T")
+T = TypeVar("T", Who, CriterionKey)
 U = TypeVar("U")
 _SHORTEST_OUTPUT = 20
 
@@ -38,6 +39,7 @@ class Plan:
     rubrics: Rubrics
     raters: Raters
     summary: Summary
+    faults: Faults
     items: ItemChanges = field(default_factory=ItemChanges)
     #: These three have an entry per rating of the batch. A value is NaN if unscored.
     criterion: Coded[Criterion] = field(init=False)
@@ -51,7 +53,14 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
     """`scales` overrides what is inferred, by criterion's name; a blank name stands for all."""
     study = _study(name, batch)
     summary = Summary(study.name, study.pk is None, len(batch.items.keys), notes=list(batch.notes))
-    plan = Plan(study, batch, Rubrics.of(study), Raters.of(study), summary)
+    with Faults() as faults:
+        return _filled(
+            Plan(study, batch, Rubrics.of(study), Raters.of(study), summary, faults), scales or {}
+        )
+
+
+def _filled(plan: Plan, scales: Mapping[str, Scale]) -> Plan:
+    study, batch, summary = plan.study, plan.batch, plan.summary
     if batch.description:
         with description.damage_refused():
             plan.rubrics.adopt(batch.description["rubrics"])
@@ -60,18 +69,27 @@ def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None
         plan.rubrics.start()
     pairs.mark(batch, plan.study)
     variants.name_systems(study, batch.items)
-    if batch.ratings:
-        _plan_ratings(plan, batch.ratings, scales or {})
-    elif batch.criterion or scales:
-        _plan_criteria(plan, scales or {})
+    with plan.faults.noted():
+        if batch.ratings:
+            _plan_ratings(plan, batch.ratings, scales)
+        elif batch.criterion or scales:
+            _plan_criteria(plan, scales)
     if any(batch.items.fields.get("probability", ())) and not batch.description:
-        _mark_drawn(plan)
-    _follow_gold(plan)
+        plan.faults.read(None, _mark_drawn, plan)
+    if not plan.faults.errors:
+        _follow_gold(plan)
     plan.items = plan_items(
-        study, batch.items, is_export=bool(batch.description), notes=summary.notes
+        study,
+        batch.items,
+        is_export=bool(batch.description),
+        notes=summary.notes,
+        faults=plan.faults,
     )
     summary.new_items, summary.changed_items = len(plan.items.new), len(plan.items.changed)
-    _note_missing_outputs(plan)
+    if batch.to_compare:
+        summary.compared = _compared(plan)
+    else:
+        _note_missing_outputs(plan)
     return plan
 
 
@@ -85,7 +103,7 @@ def _plan_criteria(plan: Plan, scales: Mapping[str, Scale]) -> None:
         if not criterion.kind and wanted is None:
             wanted = PAIR if of_pairs else PASS_FAIL
             plan.summary.notes.append(
-                f"{quoted(criterion.name)} has the scale {wanted}. For another, give --scale."
+                f"{quoted(criterion.name)} has the scale {wanted}. Another can be chosen (--scale)."
             )
         if wanted == CATEGORIES and criterion.kind != CATEGORIES.kind:
             raise InputError("With no ratings to show them, list the categories: red,green,blue.")
@@ -99,6 +117,15 @@ def _plan_criteria(plan: Plan, scales: Mapping[str, Scale]) -> None:
         )
 
 
+def _compared(plan: Plan) -> str:
+    fields, size = plan.batch.items.fields, plan.summary.ratings
+    names = {name for side in ("system", "system_b") for name in fields.get(side, ()) if name}
+    if "system_b" in fields:
+        return f"{count(size, 'vote')} between {count(len(names), 'system')}"
+    metrics = f", on {many:,} metrics" if (many := len(plan.summary.criteria)) > 1 else ""
+    return f"{count(size, 'result')} of {count(len(names), 'system')}{metrics}"
+
+
 def _note_missing_outputs(plan: Plan) -> None:
     items = plan.batch.items
     if not plan.items.new or any(any(items.fields.get(n, ())) for n in ("text", "text_b", "code")):
@@ -108,7 +135,7 @@ def _note_missing_outputs(plan: Plan) -> None:
     remedy = (
         f"If {quoted(longest)} holds it, give it the role {advice(longest, 'text')}."
         if lengths.get(longest, 0) > _SHORTEST_OUTPUT
-        else "An items file (--items) can add it."
+        else "An items file can add it (--items)."
     )
     plan.summary.notes.insert(
         0, f"These items have no output text, so they cannot be rated here. {remedy}"
@@ -162,14 +189,25 @@ def _study(name: str, batch: Batch) -> Study:
 def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale]) -> None:
     marks = any(not who.prompt for who in ratings.who.distinct)
     plan.rater = _resolve(
-        ratings, ratings.who, lambda who: plan.raters.rater_for(who, prompts_mark_judges=marks)
+        plan,
+        ratings,
+        ratings.who,
+        lambda who: plan.raters.rater_for(who, prompts_mark_judges=marks),
+        lambda who: Rater(name=who.name, kind=who.kind or Rater.Kind.HUMAN),
     )
-    plan.criterion = _resolve(ratings, ratings.question, plan.rubrics.criterion_for)
+    plan.criterion = _resolve(
+        plan,
+        ratings,
+        ratings.question,
+        plan.rubrics.criterion_for,
+        lambda key: Criterion(name=key.name),
+    )
     names = {name_key(criterion.name): criterion.name for criterion in plan.criterion.distinct}
     for name in scales:
         if name and name_key(name) not in names:
             known = ", ".join(map(quoted, names.values()))
-            raise InputError(f"A scale is given for {quoted(name)}, but the criteria are {known}.")
+            fault = f"A scale is given for {quoted(name)}, but the criteria are {known}."
+            plan.faults.note(InputError(fault))
     plan.values = np.full(len(ratings), np.nan)
     by_person = plan.rater.where(lambda rater: rater.kind in PEOPLE)
     of_pairs = (
@@ -180,15 +218,15 @@ def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale
         rows = np.flatnonzero(plan.criterion.codes == code)
         people, judges = rows[by_person[rows]], rows[~by_person[rows]]
         counts = _scored(ratings.answer, people), _scored(ratings.answer, judges)
-        evidence = Evidence(criterion.name, *counts, of_pairs)
-        try:
-            wanted = wanted_scale(scales, criterion)
-            scale = plan.rubrics.settle(criterion, evidence, wanted, plan.summary.notes)
-            _check_people(criterion, scale, evidence)
-        except Misfit as misfit:
-            suspects = people if misfit.answer in evidence.by_people else judges
-            row = suspects[np.argmax(ratings.answer.where(misfit.answer.__eq__)[suspects])]
-            raise ratings.error(row, misfit.cause) from None
+        evidence, wanted = (
+            Evidence(criterion.name, *counts, of_pairs),
+            wanted_scale(scales, criterion),
+        )
+        scale = plan.faults.read(
+            None, _settle, plan, ratings, criterion, evidence, wanted, people, judges
+        )
+        if scale is None:
+            continue
         plan.values[rows] = _worth(scale, ratings.answer.take(rows))
         if scale.kind == Criterion.Kind.PAIR:
             _name_outputs(plan, ratings, rows)
@@ -197,7 +235,33 @@ def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale
         pairs.face_as_stored(plan.batch, plan.study, plan.values)
     _merge_twins(plan, ratings)
     plan.rows = _without_repeats(plan, ratings)
-    _summarise(plan, ratings, settled)
+    if not plan.faults.errors:
+        _summarise(plan, ratings, settled)
+
+
+def _settle(
+    plan: Plan,
+    ratings: RatingColumns,
+    criterion: Criterion,
+    evidence: Evidence,
+    wanted: Scale | None,
+    people: Indices,
+    judges: Indices,
+) -> Scale:
+    """The criterion's scale. An answer that it cannot hold is noted, and left out of a new try."""
+    while True:
+        try:
+            scale = plan.rubrics.settle(criterion, evidence, wanted, plan.summary.notes)
+            _check_people(criterion, scale, evidence)
+            return scale
+        except Misfit as misfit:
+            by_people = misfit.answer in evidence.by_people
+            rows = people if by_people else judges
+            rows = rows[ratings.answer.where(misfit.answer.__eq__)[rows]]
+            if misfit.of_all:
+                raise ratings.error(rows[:1], misfit.cause) from None
+            plan.faults.note(ratings.error(rows, misfit.cause))
+            del (evidence.by_people if by_people else evidence.by_judges)[misfit.answer]
 
 
 def _merge_twins(plan: Plan, ratings: RatingColumns) -> None:
@@ -219,15 +283,22 @@ def _name_outputs(plan: Plan, ratings: RatingColumns, rows: Indices) -> None:
     plan.values[turned] = Criterion.FIRST + Criterion.SECOND - plan.values[turned]
 
 
-def _resolve(ratings: RatingColumns, names: Coded[T], find: Callable[[T], U]) -> Coded[U]:
+def _resolve(
+    plan: Plan,
+    ratings: RatingColumns,
+    names: Coded[T],
+    find: Callable[[T], U],
+    stand_in: Callable[[T], U],
+) -> Coded[U]:
     found = []
     for code, name in enumerate(names.distinct):
         try:
             found.append(find(name))
         except InputError as error:
-            raise InputError(
-                f"{ratings.source}, {ratings.place(names.first_with(code))}: {error}"
-            ) from error
+            found.append(stand_in(name))
+            if name.name or ratings.sound[names.first_with(code)]:
+                place = ratings.place(names.first_with(code))
+                plan.faults.note(InputError(f"{ratings.source}, {place}: {error}"))
     # By identity: rows that are not saved yet cannot be hashed.
     rows = {id(row): row for row in found}
     merged = Coded(found, names.codes).map(id)
@@ -237,9 +308,9 @@ def _resolve(ratings: RatingColumns, names: Coded[T], find: Callable[[T], U]) ->
 def _scored(answers: Coded[Answer], rows: Indices) -> Counter[Answer]:
     counts: Counter[Answer] = Counter()
     codes, uses = np.unique(answers.codes[rows], return_counts=True)
-    for code, count in zip(codes.tolist(), uses.tolist(), strict=True):
+    for code, times in zip(codes.tolist(), uses.tolist(), strict=True):
         if answers.distinct[code].label is not None:
-            counts[answers.distinct[code]] += count
+            counts[answers.distinct[code]] += times
     return counts
 
 
@@ -248,6 +319,9 @@ def _check_people(criterion: Criterion, scale: Scale, evidence: Evidence) -> Non
         value = scale.worth(answer)
         if value is None and not scale.levels:
             raise Misfit(answer, not_a_number(answer.text))
+        if value is None and scale.kind == Criterion.Kind.PAIR:
+            cause = "names neither of the pair. Write A, B, tie or the winner's name."
+            raise Misfit(answer, f"{quoted(answer.text)} {cause}")
         if value is None or not scale.holds(value):
             raise Misfit(
                 answer,
@@ -272,21 +346,22 @@ def _without_repeats(plan: Plan, ratings: RatingColumns) -> Indices:
     rows, groups = combinations(*occasion)
     if len(rows) == len(ratings):
         return rows
-    scored = np.flatnonzero(~np.isnan(plan.values))
+    scored = np.flatnonzero(~np.isnan(plan.values) & ratings.sound)
     used, firsts = np.unique(groups[scored], return_index=True)
     rows[used] = scored[firsts]
     clashes = scored[plan.values[scored] != plan.values[rows[groups[scored]]]]
-    if clashes.size:
-        row, earlier = clashes[0], rows[groups[clashes[0]]]
+    for row in clashes[: MOST_FAULTS + 1]:
+        earlier = rows[groups[row]]
         item = f"item {quoted(ratings.item[row])}" if ratings.keyed else "the same text"
         columns = f"{'' if ratings.keyed else 'item, '}criterion, prompt, order, run or repeat"
-        raise ratings.error(
-            row,
+        error = ratings.error(
+            np.array([row]),
             f"{quoted(str(plan.rater[row]))} gives {item} the value "
             f"{quoted(ratings.answer[row].text)} here, but {quoted(ratings.answer[earlier].text)} "
             f"in {ratings.place(earlier)}. Delete one, or tell them apart with a column called "
             f"{columns}.",
         )
+        plan.faults.note(error)
     plan.summary.notes.append(
         f"Rows that repeat another, stored once: {len(ratings) - len(rows):,}."
     )

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 
 from assay.chunks import chunks
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.tables.cells import fold, quoted
 from rating.import_export.batch import Items
 from rating.models import Rating, Study
@@ -33,7 +33,9 @@ class ItemChanges:
     changed: dict[int, dict[str, Any]] = field(default_factory=dict)
 
 
-def plan_items(study: Study, items: Items, *, is_export: bool, notes: list[str]) -> ItemChanges:
+def plan_items(
+    study: Study, items: Items, *, is_export: bool, notes: list[str], faults: Faults
+) -> ItemChanges:
     plan = ItemChanges(new=set(range(len(items.keys))))
     replaced: dict[str, set[str]] = {}
     for index, stored in _stored_items(study, items):
@@ -42,7 +44,8 @@ def plan_items(study: Study, items: Items, *, is_export: bool, notes: list[str])
         if "extra" in given:
             given["extra"] = stored["extra"] | given["extra"]
         changes = {name: new for name, new in given.items() if _differs(name, stored[name], new)}
-        _refuse_another_item(stored, changes)
+        if changes:
+            faults.read(None, _refuse_another_item, stored, changes)
         if is_export:
             # An export may be older than what the study now knows, such as a later draw.
             changes = {name: value for name, value in changes.items() if not stored[name]}

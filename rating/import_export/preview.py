@@ -7,10 +7,10 @@ from typing import Any
 from django.utils.text import Truncator
 
 from rating.import_export import people
-from rating.import_export.batch import MAX_CRITERIA, Batch
+from rating.import_export.batch import MAX_CRITERIA, Batch, Items
 from rating.import_export.layout import Layout
 from rating.import_export.plan import Plan
-from rating.import_export.roles import RATER_ROLES, ROLES
+from rating.import_export.roles import RATER_ROLES, RESULTS, ROLES
 from rating.models import Rater
 
 _COLUMNS = 200
@@ -37,9 +37,11 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
         "is_export": layout.is_export,
         "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
         "notes": layout.table.notes,
+        "has_only_outputs": not layout.has_ratings and bool(layout.one("text")),
         "lacks_criterion": layout.has_ratings and not layout.all("criterion", "scores"),
         "lacks_rater": layout.for_ratings
         and not layout.all("rater", *RATER_ROLES)
+        and layout.sole_rater != RESULTS
         and (layout.has_ratings or bool(layout.doubtful)),
         "lacks_kinds": bool(layout.one("rater")) and not layout.one("rater_kind"),
     }
@@ -53,7 +55,7 @@ def of_batch(batch: Batch) -> dict[str, Any]:
     raters = {
         w.name: (w.kind or people.kind_by_name(w.name)) == "judge"
         for w in batch.ratings.who.distinct
-        if (w.kind or people.kind_by_name(w.name)) != "check"
+        if w.name and (w.kind or people.kind_by_name(w.name)) != "check"
     }
     return {
         "criteria": [{"name": name} for name in islice(names, MAX_CRITERIA)],
@@ -85,10 +87,16 @@ def of_plan(plan: Plan) -> dict[str, Any]:
             "criterion": plan.criterion[row].name,
             "written": _short(ratings.answer[row].text),
             "value": _label(plan, row),
+            **_about_item(plan.batch.items, ratings.item[row]),
         }
         for row in plan.rows[::step].tolist()
     ]
     return shown
+
+
+def _about_item(items: Items, key: str) -> dict[str, str]:
+    given = items.given(items.keys.index(key))
+    return {name: _short(given.get(name, "")) for name in ("system", "system_b", "group")}
 
 
 def _label(plan: Plan, row: int) -> str:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from assay.comparison.files import values_in
 from assay.errors import InputError
 from assay.tables import Column
 from assay.tables.cells import as_label, name_key, quoted
-from assay.tables.coded import Coded, constant, stacked, zipped
+from assay.tables.coded import Coded, Indices, constant, stacked, zipped
 from assay.tables.numbers import out_of
 from rating.import_export import cells, description, people
 from rating.import_export.batch import (
@@ -20,7 +21,7 @@ from rating.import_export.batch import (
 )
 from rating.import_export.choices import Choices
 from rating.import_export.layout import Layout
-from rating.import_export.roles import RATER_ROLES, WIDE_ROLES
+from rating.import_export.roles import RATER_ROLES, RESULTS, WIDE_ROLES
 
 _KINDS = (
     dict.fromkeys(["human", "humans", "person", "people", "expert", "annotator"], "human")
@@ -35,22 +36,24 @@ _LONGEST_NAME = 200
 
 
 def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> RatingColumns | None:
-    columns = layout.all("value", *WIDE_ROLES)
+    columns = layout.all("value", *WIDE_ROLES) or [layout.require("value")]
     size = len(layout.table)
     if size * len(columns) > MAX_RATINGS:
         raise InputError(
             f"{layout.table.name} holds more than the limit of {MAX_RATINGS:,} ratings. "
             "Split it, and import the parts one after another."
         )
+    for column in columns if layout.sole_rater == RESULTS else ():
+        values_in(column, [])  # It refuses what cannot be compared.
     answers = stacked([_answers(column) for column in columns])
     who = _who(layout, columns, choices)
     nameless = who.where(lambda rater: not rater.name)
-    if (orphans := np.flatnonzero(nameless & answers.where(lambda a: a.label))).size:
-        raise layout.require("rater").error(
-            orphans[0] % size, "it is empty, but the row has a value. Say who gave it."
-        )
+    if (orphans := nameless & answers.where(lambda answer: answer.label)).any():
+        cause = "it is empty, but the row has a value. Say who gave it."
+        layout.require("rater").refuse(np.flatnonzero(orphans) % size, cause)
+    circumstances = _circumstances(layout)
     # A row with neither a rater nor a value only describes an item.
-    kept = np.flatnonzero(~nameless)
+    kept = np.flatnonzero(~nameless | orphans)
     if not kept.size:
         return None
     rows = kept % size
@@ -61,8 +64,14 @@ def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> RatingCo
         and any(q.name for q in questions.distinct)
         and not all(q.name for q in questions.distinct)
     ):
-        row = rows[np.argmin(questions.where(lambda question: question.name))]
-        raise named.error(row, "it is empty. Say which criterion the value is for.")
+        cause = "it is empty. Say which criterion the value is for."
+        named.refuse(rows[questions.where(lambda question: not question.name)], cause)
+
+    def error(indices: Indices, cause: str) -> InputError:
+        owners = kept[indices] // size
+        errors = (columns[at].error(rows[indices[owners == at]], cause) for at in np.unique(owners))
+        return InputError(*(fault for each in errors for fault in each.faults))
+
     return RatingColumns(
         item=Coded(keys.distinct, keys.codes[rows]),
         question=questions,
@@ -70,9 +79,10 @@ def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> RatingCo
         answer=answers.take(kept),
         source=layout.table.name,
         keyed=bool(layout.one("item")),
-        error=lambda index, cause: columns[kept[index] // size].error(rows[index], cause),
+        sound=columns[0].sound[rows],
+        error=error,
         place=lambda index: f"{columns[0].origin.unit} {columns[0].places[rows[index]]}",
-        **{name: Coded(c.distinct, c.codes[rows]) for name, c in _circumstances(layout).items()},
+        **{name: Coded(c.distinct, c.codes[rows]) for name, c in circumstances.items()},
     )
 
 
@@ -88,7 +98,7 @@ def _answers(column: Column) -> Coded[Answer]:
 
 def _header(column: Column) -> str:
     if len(column.name) > _LONGEST_NAME:
-        raise column.error(0, f"its name is longer than the limit of {_LONGEST_NAME} characters.")
+        column.refuse(0, f"its name is longer than the limit of {_LONGEST_NAME} characters.")
     return column.name
 
 
@@ -111,13 +121,16 @@ def _who(layout: Layout, columns: list[Column], choices: Choices) -> Coded[Who]:
         parts = []
         for column in columns:
             name = read(layout.sole_rater) or layout.headings.get(column, [_header(column)])[0]
-            kind = constant(RATER_ROLES.get(layout.role_of(column), ""), size)
+            role = "" if column.is_stand_in else layout.role_of(column)
+            kind = constant(
+                "check" if layout.sole_rater == RESULTS else RATER_ROLES.get(role, ""), size
+            )
             parts.append(zipped(constant(name, size), prompts, identities, kind))
     stack = stacked(parts)
     shown = {name: name if exact else people.without_email(name) for name, *_ in stack.distinct}
     present = set(map(name_key, [*shown, *shown.values()]))
-    for missing in choices.raters.keys() - present:
-        raise InputError(f"{layout.table.name} has no rater {quoted(choices.raters[missing][0])}.")
+    for missing in [key for key in choices.raters if key not in present]:
+        layout.refuse(f"{layout.table.name} has no rater {quoted(choices.raters[missing][0])}.")
 
     def who(entry: tuple[str, ...]) -> Who:
         name, prompt, identity, kind = entry

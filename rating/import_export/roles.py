@@ -56,6 +56,8 @@ WIDE_ROLES = {
 }
 #: Those that make a rater, with its kind.
 RATER_ROLES = {"person": "human", "judge": "judge", "check": "check"}
+#: The check that is taken to have given results which name no rater.
+RESULTS = "results"
 ITEM_ROLES = {
     "item": Role("Item", "item_id item_key sample_id example_id output_id id key uid"),
     "system": Role("System", "system_id model model_name generator " + _side(1, *_SYSTEMS)),

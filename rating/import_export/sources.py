@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.tables import Column, Table
 from assay.tables.cells import name_key, quoted
 from assay.tables.reader import read_bytes
@@ -26,8 +26,6 @@ class Source:
     holds_ratings: bool
     #: The owner's roles from the preview, by the column's position.
     roles: Mapping[int, str] = field(default_factory=dict)
-    #: Rows whose faults are known, by their numbers in the file.
-    skipped: frozenset[int] = frozenset()
 
 
 def sources_at(ratings: FilePath | None, *items: FilePath | None) -> list[Source]:
@@ -39,19 +37,24 @@ def sources_at(ratings: FilePath | None, *items: FilePath | None) -> list[Source
     ]
 
 
-def read_sources(sources: Sequence[Source], choices: Choices) -> Batch:
-    """The batch that `sources` hold between them."""
-    return parse(lay_out_files(sources, choices), choices)
+def read_sources(
+    sources: Sequence[Source], choices: Choices, faults: Faults | None = None
+) -> Batch:
+    """The batch that `sources` hold between them. `faults` is as in `read_table`."""
+    return parse(lay_out_files(sources, choices, faults), choices)
 
 
-def lay_out_files(sources: Sequence[Source], choices: Choices) -> list[Layout]:
-    """A layout for each source. The later ones add to the items of the first."""
+def lay_out_files(
+    sources: Sequence[Source], choices: Choices, faults: Faults | None = None
+) -> list[Layout]:
+    """A layout for each source, up to one that cannot be read. The later add to the first."""
     wanted = {name_key(name): role_named(role) for name, role in choices.roles.items()}
     layouts: list[Layout] = []
-    unfound = set(wanted)
-    for source in sources:
-        file = File(source.name, source.data, choices, source.holds_ratings, source.skipped)
-        reading = formats.read(file)
+    unfound, noted = set(wanted), faults or Faults()
+    for index, source in enumerate(sources):
+        file = File(source.name, source.data, choices, source.holds_ratings, faults)
+        if not (reading := noted.read(None, formats.read, file)) or index > len(layouts):
+            continue
         columns = reading.table.columns
         chosen = {c: wanted[name] for name in wanted for c in _called(reading.table, name)}
         chosen |= {columns[i]: role for i, role in source.roles.items() if i < len(columns)}
@@ -68,10 +71,14 @@ def lay_out_files(sources: Sequence[Source], choices: Choices) -> list[Layout]:
             for column, role in chosen.items():
                 layout = layout if role == "system" else layout.with_role(column, role)
         layouts.append(layout)
-    for name in choices.roles:
-        if name_key(name) in unfound and layouts:
+    if sources and not layouts:
+        raise noted.errors.pop()
+    for name in choices.roles if len(layouts) == len(sources) > 0 else ():
+        if name_key(name) in unfound:
             table = layouts[0].table
-            raise InputError(f"{table.name} has no column {quoted(name)}. {table.listing()}")
+            table.refuse(
+                InputError(f"{table.name} has no column {quoted(name)}. {table.listing()}")
+            )
     return layouts
 
 

@@ -33,6 +33,8 @@ class Summary:
     checks: list[str] = field(default_factory=list)
     criteria: list[CriterionSummary] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The contents as results or votes, if the file was brought to compare systems.
+    compared: str = ""
 
     @property
     def ratings(self) -> int:
@@ -40,6 +42,8 @@ class Summary:
 
     @property
     def contents(self) -> str:
+        if self.compared:
+            return self.compared
         items = count(self.items, "item")
         if not self.ratings:
             return f"{items} and no ratings"
@@ -51,20 +55,21 @@ class Summary:
     def outcome(self) -> str:
         if self.created:
             return f"Made the study {self.study} with {self.contents}."
+        rating = "result" if self.compared else "rating"
         changes = [
             f"{verb} {count(number, noun)}{remark}"
             for verb, number, noun, remark in (
                 ("added", self.new_items, "item", ""),
                 ("updated", self.changed_items, "item", ""),
-                ("added", self.new_ratings, "rating", ""),
-                ("changed", self.changed_ratings, "rating", " (earlier values stay in history)"),
+                ("added", self.new_ratings, rating, ""),
+                ("changed", self.changed_ratings, rating, " (earlier values stay in history)"),
             )
             if number
         ]
         return f"Read {self.contents} into {self.study}: {', '.join(changes) or 'nothing was new'}."
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {
+        return {name: each for name, each in asdict(self).items() if name != "compared"} | {
             "ratings": self.ratings,
             "unscored": sum(criterion.unscored for criterion in self.criteria),
             "out_of_scale": sum(criterion.out_of_scale for criterion in self.criteria),

@@ -8,18 +8,16 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.tables.cells import storable
 from assay_site import jobs
 from assay_site.models import Job, User
 from rating.import_export import preview
 from rating.import_export.choices import Choices
-from rating.import_export.faults import every_fault
-from rating.import_export.layout import Layout
 from rating.import_export.parser import parse
 from rating.import_export.plan import make_plan
 from rating.import_export.scales import Scale, parse_scale
-from rating.import_export.sources import Source, lay_out_files
+from rating.import_export.sources import Source, lay_out_files, read_sources
 from rating.import_export.store import Watcher, store
 from rating.import_export.summary import Summary
 from rating.models import Study, Upload, UploadPart
@@ -31,21 +29,21 @@ _PART_BYTES = 2**20
 
 
 def receive(
-    owner: User, study_name: str, files: list[tuple[str, UploadedFile]], to_compare: bool = False
+    owner: User, study_name: str, files: list[tuple[str, UploadedFile]], goal: str = ""
 ) -> Upload:
     # It starts as an ended job, so that no worker takes it before all its parts are there.
     upload = Upload.objects.create(owner=owner, study_name=study_name, state=Job.State.DONE)
     for slot, file in files:
         for data in iter(partial(file.read, _PART_BYTES), b""):
             upload.parts.create(slot=slot, file_name=storable(file.name or slot), data=data)
-    revise(upload, {"to_compare": to_compare})
+    revise(upload, {"goal": goal})
     return upload
 
 
 def revise(upload: Upload, choices: dict[str, Any], *, confirmed: bool = False) -> None:
     """Preview or import with these choices. An upload that is busy or imported is left alone."""
     idle = Upload.objects.filter(pk=upload.pk, study=None).exclude(state__in=Job.UNFINISHED)
-    upload.choices = choices = {"to_compare": upload.choices.get("to_compare", False)} | choices
+    upload.choices = choices
     if not confirmed and upload.parts.count() * _PART_BYTES <= _QUICK_BYTES:
         fresh = {"state": Job.State.DONE, "error": "", "confirmed": False}
         idle.update(choices=choices, preview=_preview(upload), **fresh)
@@ -67,7 +65,7 @@ def perform(upload: Upload, lease: jobs.Lease) -> None:
         upload.parts.all().delete()
 
     try:
-        batch = parse(list(_layouts(upload, _sources(upload)).values()), _choices(upload))
+        batch = read_sources(list(_sources(upload).values()), _choices(upload))
         store(
             upload.study_name, batch, _scales(upload), Watcher(upload.owner, lease.progress, finish)
         )
@@ -81,18 +79,19 @@ def forget_abandoned() -> None:
 
 
 def _preview(upload: Upload) -> dict[str, Any]:
-    """As much as can be shown, and the error that stopped the rest."""
+    """As much as can be shown, and every fault."""
     shown: dict[str, Any] = {}
     sources = _sources(upload)
     try:
         scales = _scales(upload)
-        with every_fault(upload.study_name, [*sources.values()], _choices(upload), scales):
-            layouts = _layouts(upload, sources)
-            shown["files"] = [preview.of_file(slot, layout) for slot, layout in layouts.items()]
-            shown["notes"] = [note for layout in layouts.values() for note in layout.table.notes]
-            batch = parse(list(layouts.values()), _choices(upload))
+        with Faults() as faults:
+            layouts = lay_out_files(list(sources.values()), _choices(upload), faults)
+            shown["files"] = list(map(preview.of_file, sources, layouts))
+            shown["notes"] = [note for layout in layouts for note in layout.table.notes]
+            batch = parse(layouts, _choices(upload))
             shown |= preview.of_batch(batch)
-            shown |= preview.of_plan(make_plan(upload.study_name, batch, scales))
+            plan = make_plan(upload.study_name, batch, scales)
+        shown |= preview.of_plan(plan)
     except InputError as error:
         shown["error"] = storable(str(error))
     return shown
@@ -112,11 +111,6 @@ def _sources(upload: Upload) -> dict[str, Source]:
     return sources
 
 
-def _layouts(upload: Upload, sources: dict[str, Source]) -> dict[str, Layout]:
-    layouts = lay_out_files(list(sources.values()), _choices(upload))
-    return dict(zip(sources, layouts, strict=True))
-
-
 def _choices(upload: Upload) -> Choices:
     said = upload.choices
     named: dict[str, Any] = {"judges": said.get("judges")}
@@ -127,7 +121,7 @@ def _choices(upload: Upload) -> Choices:
         sheet=said.get("sheet") or None,
         encoding=said.get("encoding") or None,
         plain=said.get("plain", False),
-        to_compare=said.get("to_compare", False),
+        goal=said.get("goal", ""),
         **named,
     )
 

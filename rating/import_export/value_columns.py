@@ -10,7 +10,7 @@ from assay.tables.cells import name_key
 from rating.import_export import evidence, headers, people
 from rating.import_export.choices import Choices
 from rating.import_export.evidence import NUMBERS, TRUTHS, WORDS, sort_of
-from rating.import_export.roles import RATER_ROLES, ROLES, Roles, having
+from rating.import_export.roles import RATER_ROLES, RESULTS, ROLES, Roles, having
 
 
 @dataclass
@@ -40,6 +40,10 @@ def find(table: Table, roles: Roles, settled: Roles, choices: Choices) -> Values
         c in settled or name_key(c.name) == "value" for c in found.having("value", "scores")
     ):
         _find_raters(table, found, names_allowed=not choices.people)
+    if choices.to_compare and not (found.sole_rater or found.having("rater", *RATER_ROLES)):
+        found.sole_rater = RESULTS
+        if not found.having("value"):
+            _find_criteria(_free(table, found), found)
     return found
 
 

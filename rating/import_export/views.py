@@ -1,4 +1,3 @@
-import re
 from itertools import chain
 from typing import cast
 
@@ -14,15 +13,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from assay.tables.limits import MAX_BYTES, MEGABYTE
 from assay_site.access import requires
 from assay_site.disk import DiskFull, full_disk_named
+from assay_site.forms import guard, one_at_a_time
 from assay_site.models import Job, Role, User
 from rating.import_export import uploads
 from rating.import_export.export import FORMATS, export
 from rating.import_export.forms import FilesForm, MappingForm
-from rating.import_export.goals import GOALS, Goal, goal_of
+from rating.import_export.goals import Goal, goal_of
 from rating.models import Study, Upload
-
-#: A message's aside on which flag does the same. The page has a field for it.
-FLAGS = re.compile(r" \(--[^()]*\)")
 
 
 @requires(Role.MAINTAINER)
@@ -40,8 +37,8 @@ def choose_files(request: HttpRequest) -> HttpResponse:
         owner = cast(User, request.user)
         try:
             with full_disk_named("Nothing was imported."):
-                name, to_compare = form.cleaned_data["name"], goal is GOALS["comparison"]
-                received = uploads.receive(owner, name, form.uploaded, to_compare)
+                key = goal.key if goal else ""
+                received = uploads.receive(owner, form.cleaned_data["name"], form.uploaded, key)
                 return _on_to(received.get_absolute_url(), goal)
         except DiskFull as error:
             form.add_error(None, str(error))
@@ -55,6 +52,7 @@ def _on_to(path: str, goal: Goal | None) -> HttpResponse:
 
 @requires(Role.MAINTAINER)
 @require_http_methods(["GET", "POST"])
+@one_at_a_time
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
     upload, goal = get_object_or_404(Upload, pk=pk), goal_of(request)
     if upload.study_id and goal:
@@ -64,7 +62,8 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         return HttpResponseClientRedirect(answer) if is_poll else redirect(answer)
     if upload.study_id or not upload.has_ended:
         return render(request, "rating/import_export/import.html", {"upload": upload})
-    form = MappingForm(upload, request.POST or None)
+    form = MappingForm(upload, request.POST or None, goal.key if goal else "")
+    guard(request, form)
     if form.is_valid():
         confirmed = "import" in request.POST
         if confirmed and form.reads_differently:
@@ -74,8 +73,10 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         uploads.revise(upload, form.choices(), confirmed=confirmed and not form.reads_differently)
         return _on_to(request.path, goal)
     context = {"upload": upload, "preview": upload.preview, "form": form, "goal": goal}
-    context["faults"] = FLAGS.sub("", upload.preview.get("error", "")).splitlines()
-    context["notes"] = [FLAGS.sub("", note) for note in upload.preview.get("notes", ())]
+    context["faults"] = upload.preview.get("error", "").splitlines()
+    # Results that were read well need only a glance. Labels need a look at who is a judge.
+    is_ready = form.goal == "comparison" and upload.preview.get("systems", 0) > 1
+    context["is_folded"] = is_ready and not form.errors
     return render(request, "rating/import_export/preview.html", context)
 
 

@@ -11,7 +11,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from assay.errors import InputError
-from assay.tables import read_table
 from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.forms import guard, one_at_a_time
@@ -30,7 +29,7 @@ from rounds.forms import refuse_simulated
 from rounds.models import Generation, Run
 from rounds.providers import default_models
 from rounds.runs import start_run
-from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
+from rounds.sent_outputs import read_outputs
 
 TRIAL = 5
 STARTS = ("try", "run", "blind")
@@ -59,8 +58,7 @@ class RunForm(CapForm):
         if upload := data["outputs"]:
             if upload.size > MAX_ZIP_BYTES:
                 raise InputError(f"The outputs are over the limit of {MAX_ZIP_BYTES >> 20} MB.")
-            table = read_table(upload.read(), upload.name, expect=["id", *OUTPUT_COLUMNS])
-            sent = outputs_in(table, version)
+            sent = read_outputs(upload.read(), upload.name, version)
         elif not data["models"]:
             raise InputError("Name a model, or send your application's outputs.")
         options = {"cap": self.cap, "sent": sent, "by": by}

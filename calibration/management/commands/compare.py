@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 from assay.comparison import RankAgreement, Results, Votes, rank_agreement
 from assay.comparison.files import raters_in, source_of
 from assay.comparison.roles import ROLES
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay_site import comparison_flags
 from assay_site.commands import AssayCommand, Output, refuse_flags
 from assay_site.database import database_exists
@@ -104,16 +104,12 @@ def _of_stored(options: Namespace) -> Output:
 
 def _from_file(options: Namespace) -> Results | Votes:
     chosen = _columns(options)
-    table, known = read_comparable(
-        options.source,
-        chosen,
-        sheet=options.sheet,
-        encoding=options.encoding,
-        by_rater=bool(options.rater),
-    )
-    return source_of(
-        table, known | chosen, metric=options.metric, rater=options.rater, slices=options.slice
-    )
+    with Faults() as faults:
+        ways = {"sheet": options.sheet, "encoding": options.encoding, "faults": faults}
+        table, known = read_comparable(options.source, chosen, by_rater=bool(options.rater), **ways)
+        return source_of(
+            table, known | chosen, metric=options.metric, rater=options.rater, slices=options.slice
+        )
 
 
 def _judges(people: Results | Votes, options: Namespace) -> dict[str, RankAgreement]:

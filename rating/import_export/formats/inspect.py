@@ -103,7 +103,7 @@ def read(file: File) -> FileTable:
     else:
         spec, notes = file.document["eval"], file.text.notes
         samples = list(map(_trimmed, file.document.get("samples") or []))
-    records, run = Records(file.name, "sample", notes), spec.get("task_id") or digest(spec)
+    records, run = Records(file.origin("sample"), notes), spec.get("task_id") or digest(spec)
     if file.choices.nameless:
         records.pseudonym = cache(lambda _: "human")
     scorers = _scorers(spec, samples)

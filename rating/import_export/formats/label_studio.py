@@ -20,7 +20,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> FileTable:
-    document, records = file.document, Records(file.name, "task", file.text.notes)
+    document, records = file.document, Records(file.origin("task"), file.text.notes)
     for place, task in enumerate(document if isinstance(document, list) else [document], start=1):
         file.at = f"task {place}"
         data = task["data"]

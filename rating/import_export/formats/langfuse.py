@@ -10,8 +10,8 @@ NAME = "a file from Langfuse"
 _KINDS = {"ANNOTATION": "human", "EVAL": "judge", "API": ""}
 _SUBJECTS = ("traceId", "sessionId", "datasetRunId", "subject")
 _UNKNOWN = (
-    "Scores sent through the API left out, as nothing says who gave them (to take them, add "
-    "--people API, --judges API or --checks API)"
+    "Scores sent through the API left out, as nothing says who gave them. To take them, name the "
+    "rater API and its kind (--people API, --judges API or --checks API). Scores left out"
 )
 
 

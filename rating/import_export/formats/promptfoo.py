@@ -43,7 +43,7 @@ def _run(document: Any, rows: list[Any]) -> str:
 
 
 def read(file: File) -> FileTable:
-    rows, records = _rows(file) or [], Records(file.name, "result", file.text.notes)
+    rows, records = _rows(file) or [], Records(file.origin("result"), file.text.notes)
     run = _run(file.document, rows)
     for place, row in enumerate(rows, start=1):
         file.at = f"result {place}"

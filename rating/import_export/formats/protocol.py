@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
-import numpy as np
-
+from assay.errors import Faults
 from assay.tables import Column, Table, read_table
 from assay.tables.cells import name_key
+from assay.tables.column import Origin
 from assay.tables.reader import Text, read_text
 from assay.tables.records import looks_like_json, parse_json
 from rating.import_export.choices import Choices
@@ -47,8 +47,8 @@ class File:
     data: bytes
     choices: Choices
     holds_ratings: bool
-    #: Rows of its table to pass over, by their numbers in the file.
-    skipped: frozenset[int] = frozenset()
+    #: As in `read_table`.
+    faults: Faults | None = None
     #: Where its format has got to, for a message.
     at: str = "its outline"
     #: Those of its table before any format reshaped it, by `name_key`.
@@ -62,10 +62,9 @@ class File:
             expect=[*KNOWN_NAMES, *_OTHER_HEADERS, *self.choices.roles],
             sheet=self.choices.sheet if self.holds_ratings else None,
             encoding=self.choices.encoding,
+            faults=self.faults,
         )
         self.names_as_saved = set(map(name_key, table.headers))
-        if self.skipped:
-            return table.take(~np.isin(table.columns[0].places, list(self.skipped)))
         return table
 
     @cached_property
@@ -76,6 +75,10 @@ class File:
     def document(self) -> Any:
         """JSON Lines is a list, and what is not JSON is None."""
         return parse_json(self.name, self.text.text) if looks_like_json(self.text.text) else None
+
+    def origin(self, unit: str) -> Origin:
+        """For a table that a format builds from the document's records, each called a `unit`."""
+        return Origin(self.name, unit, faults=self.faults or Faults())
 
     def mentions(self, pattern: bytes) -> bool:
         """Near its start. Ask before `document`, which is costly for a large table."""

@@ -32,8 +32,8 @@ _LONGEST_LITERAL = 100_000
 
 
 class Records:
-    def __init__(self, name: str, unit: str, notes: Iterable[str] = ()) -> None:
-        self.origin, self.notes = Origin(name, unit), list(notes)
+    def __init__(self, origin: Origin, notes: Iterable[str] = ()) -> None:
+        self.origin, self.notes = origin, list(notes)
         self.rows: list[tuple[int, Record]] = []
         #: What was left out, as the start of a sentence, and how many.
         self.skipped: Counter[str] = Counter()
@@ -41,9 +41,7 @@ class Records:
 
     @classmethod
     def in_place_of(cls, table: Table) -> "Records":
-        records = cls(table.name, "", table.notes)
-        records.origin = table.columns[0].origin
-        return records
+        return cls(table.columns[0].origin, table.notes)
 
     def add(self, place: int, item: Record, ratings: list[Record]) -> None:
         """An item, with its ratings if it has any. Its first record carries its texts."""

@@ -57,8 +57,9 @@ def _counts(file: File) -> tuple[Column, Column] | None:
 def _shares(successes: Column, trials: Column) -> list[str]:
     """One value for each task: the file does not say which of its trials passed."""
     passed, tried = successes.numbers(), trials.numbers()
-    if (wrong := np.flatnonzero((passed < 0) | (passed > tried))).size:
-        row = int(wrong[0])
-        raise successes.error(row, f"{passed[row]:g} of {tried[row]:g} trials cannot have passed.")
+    wrong = (passed < 0) | (passed > tried)
+    successes.refuse(
+        wrong, lambda at: f"{passed[at]:g} of {tried[at]:g} trials cannot have passed."
+    )
     shares = np.divide(passed, tried, out=np.full(len(passed), np.nan), where=tried > 0)
     return ["" if np.isnan(share) else number_text(share) for share in shares.tolist()]

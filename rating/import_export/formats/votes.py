@@ -9,7 +9,7 @@ from collections.abc import Callable
 from assay.scales import PAIR_WORDS
 from assay.tables import Column
 from assay.tables.cells import as_key, as_label, fold, name_key, quoted
-from assay.tables.coded import zipped
+from assay.tables.coded import Coded, zipped
 from assay.tables.numbers import readings
 from rating.import_export import evidence
 from rating.import_export.formats import chat, sides
@@ -44,6 +44,8 @@ def read(file: File) -> FileTable:
     table = file.table
     roles = _sides(file) | _conversations(file)
     roles[_votes(file, roles)] = "value"
+    for side in having(roles, "system", "system_b") if file.choices.to_compare else ():
+        side.keys(required=True)
     rater = file.column_for("rater", "judge", "voter")
     roles |= {rater: "rater"} if rater else {}
     own_key = file.column_for("item", "pair", "pair_id", "battle_id", "comparison_id")
@@ -191,31 +193,34 @@ def _votes(file: File, roles: Roles) -> Column:
     column = named or file.column_for("value")
     assert column
     systems = [c for c in (_first(roles, "system"), _first(roles, "system_b")) if c]
-    _refuse_unclear_numbers(column, {name for side in systems for name in side.distinct_labels})
+    clear = _clear(column, {name for side in systems for name in side.distinct_labels})
     # A vote for `left` names the column of that name, in whatever order the pair was shown.
     names = {fold(side.name): "B" if role.endswith("_b") else "A" for side, role in roles.items()}
-    words = zipped(column, *systems).map(
+    words = zipped(clear, *systems).map(
         lambda row: names.get(fold(row[0])) or _word(*row, numbers=column is named)
     )
     table.columns[table.columns.index(column)] = reworded = column.holding(words)
     return reworded
 
 
-def _refuse_unclear_numbers(column: Column, systems: set[str | None]) -> None:
-    labels = set(filter(None, column.distinct_labels))
+def _clear(column: Column, systems: set[str | None]) -> Coded[str]:
+    """The votes, with a blank for each number that is refused."""
+    labels, unclear = set(filter(None, column.distinct_labels)), _STRENGTHS - systems
     if "0" in labels and labels <= {"0", "1"}:
-        raise column.error(
+        column.refuse(
             column.first_with(column.distinct_labels.index("0")),
             f"with only 0 and 1, {quoted('0')} could be the first output, the second or a tie. "
             "Write A, B or tie.",
         )
-    for code, label in enumerate(column.distinct_labels):
-        if label in _STRENGTHS and label not in systems:
-            raise column.error(
-                column.first_with(code),
-                f"{quoted(label)} is not a vote. If it gives the strength of a preference, "
-                "nothing says which end is the first output. Write A, B or tie.",
-            )
+        return column.map(lambda cell: "")
+    column.refuse(
+        Coded(column.distinct_labels, column.codes).where(unclear.__contains__),
+        lambda row: (
+            f"{quoted(column[row])} is not a vote. If it gives the strength of a "
+            "preference, nothing says which end is the first output. Write A, B or tie."
+        ),
+    )
+    return column.map(lambda cell: "" if as_label(cell) in unclear else cell)
 
 
 def _word(cell: str, *systems: str, numbers: bool) -> str:

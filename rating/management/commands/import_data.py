@@ -3,12 +3,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from assay.errors import InputError
+from assay.errors import Faults, InputError
 from assay.tables.cells import quoted
 from assay_site.commands import AssayCommand, Output
 from assay_site.plurals import count
 from rating.import_export.choices import Choices
-from rating.import_export.faults import every_fault
 from rating.import_export.plan import make_plan
 from rating.import_export.scales import FORMS, parse_scale
 from rating.import_export.sources import read_sources, sources_at
@@ -67,11 +66,12 @@ class Command(AssayCommand):
             return _import_scoreboard(Path(path).expanduser(), options.dry_run)
         scales = {name: parse_scale(text) for name, text in _pairs(options.scale)}
         choices, sources = _choices(options), sources_at(options.ratings, *options.items)
-        refusal = every_fault(options.study, sources, choices, scales)
-        with self.progress("Importing") as advance, refusal:
-            batch = read_sources(sources, choices)
+        with self.progress("Importing") as advance:
+            with Faults() as faults:
+                batch = read_sources(sources, choices, faults)
+                if options.dry_run or faults.errors:  # Planning finds the rest of the faults.
+                    summary = make_plan(options.study, batch, scales).summary
             if options.dry_run:
-                summary = make_plan(options.study, batch, scales).summary
                 headline = f"Nothing was stored. There are {summary.contents}."
             else:
                 summary = store(options.study, batch, scales, Watcher(progress=advance))

@@ -7,7 +7,6 @@ from typing import Any
 from django.utils import timezone
 
 from assay.errors import InputError
-from assay.tables import read_table
 from assay_site import comparison_flags, jobs
 from assay_site.commands import AssayCommand, Output
 from assay_site.jobs.dispatch import INTERRUPTED
@@ -22,7 +21,7 @@ from rounds.figures import spending
 from rounds.management.run_board import board, link_of
 from rounds.management.run_comparison import compared
 from rounds.models import Attempt, Document, Generation, Run, StoredSuite, SuiteJob
-from rounds.sent_outputs import OUTPUT_COLUMNS, outputs_in
+from rounds.sent_outputs import read_outputs
 from rounds.start import Sent
 from rounds.suite_runs import Terms, start_suite
 
@@ -133,7 +132,7 @@ def _sent(given: list[str], version: PackVersion) -> Sent:
     sent: dict[str, Any] = {}
     for text in given:
         name, _, path = ("", "", text) if Path(text).is_file() else text.rpartition("=")
-        found = outputs_in(read_table(path, expect=["id", *OUTPUT_COLUMNS]), version, name.strip())
+        found = read_outputs(path, None, version, name.strip())
         if twice := sent.keys() & found.keys():
             raise InputError(f"Two files hold outputs of {min(twice)}. Name each, as NAME=FILE.")
         sent |= found

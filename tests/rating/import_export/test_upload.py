@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -63,23 +64,6 @@ def test_a_refused_file_can_be_mended_from_its_preview(maintainer, run_jobs):
     assert Criterion.objects.values_list("name", "levels").get() == ("size", [])
 
 
-FAULTY = (
-    long(*[4, 5] * 10, 44, 4, "fuor")
-    + ",ann,4\n" * 3  # Rows 25 to 27
-    + "30,,4\n0,ann,5\n"
-)
-
-
-def test_a_refused_file_lists_every_faulty_row(maintainer, assay, tmp_path):
-    faults = send(maintainer, ratings=FAULTY).context["preview"]["error"].splitlines()
-    rows = sorted(int(fault.split()[2].rstrip(",")) for fault in faults)
-    assert rows == [22, 24, 25, 28, 29]
-    assert sum(fault.endswith("Later rows have the same fault.") for fault in faults) == 1
-    (path := tmp_path / "ratings.csv").write_text(FAULTY)
-    assert assay("import", "s", path, "--json").json["error"].splitlines() == faults
-    assert not Study.objects.exists()
-
-
 def test_the_list_of_faults_is_bounded_and_invents_none(maintainer):
     many = long(*[4, 5] * 100, *(f"word{number}" for number in range(40)))
     faults = send(maintainer, ratings=many).context["preview"]["error"].splitlines()
@@ -119,6 +103,66 @@ def test_results_land_on_the_answer_that_the_command_gives(maintainer, run_jobs,
     assert compare(read_file(path)).text().partition(" on ")[0] in answer
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task,model,metric,score\n"
+        + "".join(f"t{n // 4},m{n % 2},{'f1' if n & 2 else 'bleu'},0.{n % 7}\n" for n in range(80)),
+        "item,system,bleu,f1,latency\n"
+        + "".join(f"t{n // 2},m{n % 2},0.{n % 7},0.{n % 5},{n}\n" for n in range(40)),
+    ],
+    ids=["a column of metrics", "a column for each"],
+)
+def test_results_with_several_metrics_ask_for_no_rater(maintainer, run_jobs, tmp_path, text):
+    (path := tmp_path / "mine.csv").write_text(text)
+    with path.open("rb") as file:
+        page = maintainer.post("/studies/import/?for=comparison", {"ratings": file}, follow=True)
+    shown = BeautifulSoup(page.text, "html.parser").main
+    shown.details.extract()
+    assert "80 results of 2 systems, on 2 metrics" in shown.text
+    assert not re.search("rat(er|ing)|judge|check", shown.text)
+    answer = arrive(maintainer, run_jobs, "comparison", text).select_one(".answer").text
+    assert compare(read_file(path, metric="bleu")).text().partition(" on ")[0] in answer
+    assert sorted(Criterion.objects.values_list("name", flat=True)) == ["bleu", "f1"]
+
+
+@pytest.mark.parametrize("text", ["item,text,judge,human\n1,One,,\n", "item,text\n1,One\n"])
+def test_an_audit_stores_no_file_without_labels(maintainer, run_jobs, text):
+    file = SimpleUploadedFile("mine.csv", text.encode())
+    page = maintainer.post("/studies/import/?for=audit", {"ratings": file}, follow=True)
+    assert "nothing to audit" in page.text and "Import and audit" not in page.text
+    form_with(page, "Update preview").press("Update preview", **{"import": "1"})
+    run_jobs()
+    assert not Study.objects.exists()
+    if "human" not in text:
+        page = maintainer.get(page.wsgi_request.get_full_path())
+        page = maintainer.get(
+            form_with(page, "Update preview").press("Label these outputs here").url
+        )
+        form_with(page, "Import").press("Import")
+        run_jobs()
+        assert Study.objects.get().items.get().text == "One"
+
+
+def test_a_preview_opened_earlier_undoes_no_correction(maintainer, run_jobs):
+    page = send(maintainer, ratings="item,ann,hal\n1,4,5\n")
+    form_with(page, "Import").press("Update preview", **{"ratings-2": "judge"})
+    again = form_with(page, "Import").press("Import")
+    run_jobs()
+    assert "hal is now" in again.text
+    assert not Study.objects.exists()
+    form_with(again, "Import").press("Import")
+    run_jobs()
+    assert Study.objects.get().raters.get(name="hal").kind == "judge"
+
+
+def test_scores_from_langfuses_api_are_taken_from_the_preview(maintainer):
+    text = "traceId,name,source,value\nt1,tone,ANNOTATION,4\nt1,tone,API,5\n"
+    page = send(maintainer, ratings=text)
+    assert "name the rater API and its kind. " in page.text
+    assert "1 person and 1 judge" in submit(maintainer, page, giver="API", giver_kind="judges").text
+
+
 def test_labels_land_on_the_verdict_and_never_join_a_study_unasked(maintainer, run_jobs):
     Study.objects.create(name="mine")
     page = arrive(maintainer, run_jobs, "audit", (SAMPLES / "labels.csv").read_text())
@@ -129,7 +173,8 @@ def test_labels_land_on_the_verdict_and_never_join_a_study_unasked(maintainer, r
 def test_a_preview_says_what_its_goal_lacks_and_names_no_flag(maintainer):
     for goal, text, words in [
         ("audit", long(1, 5), "nobody here was read as a judge"),
-        ("comparison", long(1, 5), "needs two systems"),
+        ("comparison", "item,system,value\n1,a,4\n", "needs two systems"),
+        ("comparison", long(1, 5), "give it the role “System”.</li>"),
         ("audit", "item,value\n1,4\n", "name that rater."),
     ]:
         file = SimpleUploadedFile("mine.csv", text.encode())
