@@ -9,7 +9,7 @@ import numpy as np
 from assay import labels, stats
 from assay.judge.arguments import lengths_of
 from assay.judge.audit_data import NO_ORDER, Judged, Mask, asked_of
-from assay.judge.blanks import Scores, allow_for, reaches
+from assay.judge.blanks import Scores, allow_for, clearest
 from assay.judge.findings import Finding, Result
 from assay.judge.side_by_side import Sampling, SideBySide
 from assay.judge.thresholds import Bars, Thresholds
@@ -125,11 +125,8 @@ def _length(
     if seen.verdict == Verdict.FAIL or not blanks.any():
         return seen
     longest = scores.following(lengths, bars.max_length_correlation)
-    worst = _grade_length(longest, lengths, rated, most, span, how, bars)
-    reached = reaches(worst.estimate, bars.max_length_correlation) or reaches(
-        worst.details.get("padding"), bars.max_padding * span
-    )
-    return allow_for(seen, worst.verdict, int(blanks.sum())) if reached else seen
+    worst = _grade_length(longest, lengths, rated, most, span, how, bars, seen)
+    return allow_for(seen, worst.verdict, int(blanks.sum()))
 
 
 def _grade_length(
@@ -140,7 +137,10 @@ def _grade_length(
     span: float,
     how: Sampling,
     bars: Thresholds,
+    seen: Finding | None = None,
 ) -> Finding:
+    """With `seen`, the finding that left the blanks out, these scores have them at their worst."""
+
     def with_length(values: Floats, who: str, options: dict[str, Any]) -> Result:
         if np.isnan(lengths).all():
             return CannotCheck(NO_TEXTS)
@@ -159,6 +159,8 @@ def _grade_length(
     padding: Result = CannotCheck("The padding probe has not been run.")
     if gains is not None:
         padding = too_few(~np.isnan(gains), "padded outputs", bars) or how.alone.mean(gains, span)
+    if seen is not None and isinstance(padding, Estimate):
+        padding = clearest(padding, seen.details.get("padding"))
     grades, evidence = [], []
     if isinstance(ours, Estimate):
         grades.append(_grade_correlation(ours, people, padding, bars))

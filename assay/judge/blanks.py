@@ -77,9 +77,22 @@ class Scores:
         return scores
 
 
-def reaches(at_worst: object, bar: float) -> bool:
-    """By the figure itself: a worst case's interval would hold back judges far from the bar."""
-    return isinstance(at_worst, Estimate) and round(at_worst.value - bar, 9) >= 0
+def clearest(at_worst: Estimate, seen: object) -> Estimate:
+    """With the highest lower limit that any verdicts in the blanks could give.
+
+    Extreme ones also widen an interval, so milder ones may show an effect more clearly.
+    """
+    reach = (seen.value - seen.low) * seen.n / at_worst.n if isinstance(seen, Estimate) else 0
+    return replace(at_worst, low=max(at_worst.low, at_worst.value - reach))
+
+
+def all_wrong(judged: Judged) -> Judged:
+    """The judge, had each verdict that it left blank been as far from people's as can be."""
+    wrong, runs = judged.comparison.wrong(), {}
+    for asked, (order, replies) in zip(judged.asked_in, judged.replies.items(), strict=True):
+        blank = (asked | ~judged.asked) & judged.sheet.panel.rated & ~judged.votes[order].given
+        runs[order] = np.where(blank, wrong, replies)
+    return replace(judged, runs=runs)
 
 
 def allow_for(seen: Finding, at_worst: Verdict, blanks: int) -> Finding:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from assay import labels
 from assay.judge.audit_data import NO_ORDER, Judged
 from assay.judge.bias import too_few
-from assay.judge.blanks import Scores, allow_for, reaches
-from assay.judge.findings import Finding
+from assay.judge.blanks import Scores, allow_for, clearest
+from assay.judge.findings import Finding, Result
 from assay.judge.names import model_name
 from assay.judge.side_by_side import Sampling
 from assay.judge.thresholds import Bars, Thresholds
@@ -70,12 +70,19 @@ def _assess(
     blank = (scores.blank & ~np.isnan(rated + mine)).reshape(sides, -1).any(axis=0)
     if seen.verdict == Verdict.FAIL or not blank.any():
         return seen
-    worst = _grade(scores.filled(mine == 1), rated, mine, how, bars)
-    reached = reaches(worst.estimate, worst.details.get("bar", np.inf))
-    return allow_for(seen, worst.verdict, int(blank.sum())) if reached else seen
+    worst = _grade(scores.filled(mine == 1), rated, mine, how, bars, seen.estimate)
+    return allow_for(seen, worst.verdict, int(blank.sum()))
 
 
-def _grade(judged: Floats, rated: Floats, mine: Floats, how: Sampling, bars: Thresholds) -> Finding:
+def _grade(
+    judged: Floats,
+    rated: Floats,
+    mine: Floats,
+    how: Sampling,
+    bars: Thresholds,
+    seen: Result | None = None,
+) -> Finding:
+    """With `seen`, the favour that left the blanks out, `judged` has them at their worst."""
     both = ~np.isnan(judged + rated + mine)
     for chosen, whose in ((mine == 1, "the judge's own model"), (mine == 0, "other systems")):
         if short := too_few(both & chosen, f"rated outputs of {whose}", bars):
@@ -94,6 +101,7 @@ def _grade(judged: Floats, rated: Floats, mine: Floats, how: Sampling, bars: Thr
         return Finding.not_run("self_preference", favour.reason)
     most = max(_span(rated), np.abs(gap).max())
     favour, bar = favour.within(-2 * most, 2 * most), bars.max_self_preference * _span(rated)
+    favour = favour if seen is None else clearest(favour, seen)
     explanation = (
         f"Compared with people's mean, it scores its own outputs {on_own:+z.2f} and others' "
         f"{on_others:+z.2f}: a net favour of {favour}. A clear favour of {bar:.2f} fails."

@@ -103,6 +103,8 @@ class Report(HasVerdict):
     repeatability: Finding | None = None
     slices: Finding | None = None
     controls: Controls = field(default_factory=Controls)
+    #: The slices and controls that would fail if the judge's blanks were wrong.
+    hidden: tuple[Finding, ...] = ()
 
     @property
     def shortfalls(self) -> tuple[Finding, ...]:
@@ -114,7 +116,7 @@ class Report(HasVerdict):
             headline = f"fails the {kinds} control{'s' * (len(failed) > 1)}"
             words = " ".join(control.explanation for control in failed)
             found.append(Finding("controls", Verdict.FAIL, headline, words, CannotCheck(words)))
-        return tuple(f for f in found if f.verdict == Verdict.FAIL)
+        return (*(f for f in found if f.verdict == Verdict.FAIL), *self.hidden)
 
     @property
     def causes(self) -> tuple[Finding, ...]:

@@ -4,27 +4,40 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from assay.controls import Controls
 from assay.judge import agreement, arguments, bias, controls, favour, slices
 from assay.judge.arguments import Naming
 from assay.judge.audit_data import Judged
+from assay.judge.blanks import all_wrong
 from assay.judge.findings import Agreement, Finding, Report
 from assay.judge.repeats import of_judge
 from assay.judge.thresholds import Bars, Thresholds
 from assay.labels import Weights
+from assay.results import Verdict
 
 
 def examine(judged: Judged, bars: Thresholds) -> Report:
     """Run every check that the data allows."""
     agreed = agreement.assess(judged, bars)
     checks = (bias.length, bias.position, bias.rubric, favour.self_preference_of)
-    return Report(
-        agreed,
-        tuple(run(judged, bars) for run in checks),
-        bars,
-        of_judge(judged, bars),
-        slices.weakest(judged, agreed, bars),
-        controls.run(judged, agreed),
+
+    def parts(of: Judged) -> tuple[Finding, Controls]:
+        return slices.weakest(of, agreed, bars), controls.run(of, agreed)
+
+    biases = tuple(run(judged, bars) for run in checks)
+    report = Report(agreed, biases, bars, of_judge(judged, bars), *parts(judged))
+    if not (report.ok and judged.comparison.blanks[judged.sheet.panel.rated].any()):
+        return report
+    hidden = (
+        replace(
+            found,
+            verdict=Verdict.PROVISIONAL,
+            headline=f"left verdicts blank, and if they are wrong it {found.headline}",
+            explanation=f"With the blanks at their worst: {found.explanation} Get those verdicts.",
+        )
+        for found in Report(agreed, (), bars, None, *parts(all_wrong(judged))).shortfalls
     )
+    return replace(report, hidden=tuple(hidden))
 
 
 def audit(

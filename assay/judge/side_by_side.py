@@ -251,7 +251,7 @@ class SideBySide:
     @cached_property
     def at_worst(self) -> Result:
         """Kappa if every missing verdict is as wrong as it could be."""
-        return self._with(self._wrong()) if self.blanks[self.panel.rated].any() else self.seen
+        return self._with(self.wrong()) if self.blanks[self.panel.rated].any() else self.seen
 
     @cached_property
     def at_best(self) -> Result:
@@ -281,11 +281,11 @@ class SideBySide:
         if isinstance(kappa, CannotCheck) or not self.blanks[self.panel.rated].any():
             return kappa
         right = self.panel.votes.labels[0]
-        ends = [kappa, *(self.kappa(weights, added) for added in (self._wrong(), right))]
+        ends = [kappa, *(self.kappa(weights, added) for added in (self.wrong(), right))]
         found = [each for each in ends if isinstance(each, Estimate)]
         return replace(kappa, low=min(e.low for e in found), high=max(e.high for e in found))
 
-    def _wrong(self) -> Floats:
+    def wrong(self) -> Floats:
         """For each item, the far end of the scale or the commonest other class."""
         levels, votes = self.panel.scale.levels, self.panel.votes
         if self.panel.scale.weights:
