@@ -1,7 +1,8 @@
 """The model of Bradley and Terry (1952), fitted by Newton's method. A tie is half a win each."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from assay.stats.codes import add_up, combine, count, examples, sparse
 from assay.stats.columns import Codes, Floats, Mask
 
 MOST_STEPS = 200
+QUICK_STEPS, CLOSE = 40, 5e-3
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,44 @@ def fit(wins: Floats) -> Fit:
     return Fit(logs, pools, padded, wins)
 
 
+def refitter(fitted: Fit) -> Callable[[Floats], Fit | None]:
+    """A quick fit for the same meetings with other winners, given the wins that each system gains.
+
+    Its steps rescale this fit's information, and so solve nothing. It gives None if they do not
+    settle. Only the `logs` of the fit that it gives are new.
+    """
+    size, inverse = len(fitted.logs), sensitivity(fitted)
+    met, extra = fitted.wins + fitted.wins.T, _one_vote_each(fitted.wins)
+    a, b = np.nonzero(np.triu(met))
+    won, votes, ties = fitted.wins.sum(axis=1), met.sum(axis=1), extra.sum(axis=1)
+    met, extra = met[a, b], extra[a, b]
+
+    def expect(logs: Floats, meetings: Floats) -> tuple[Floats, Floats]:
+        """Each system's expected wins, and the information on it."""
+        raw = np.exp(logs)
+        chances = (own := raw[a]) / (own + raw[b])
+        spread = (wins := meetings * chances) * (1 - chances)
+        expected = add_up(a, wins, size) + add_up(b, meetings - wins, size)
+        return expected, add_up(a, spread, size) + add_up(b, spread, size) + 1e-12
+
+    known = expect(fitted.logs, met + extra * fitted.padded[a])[1]
+
+    def refit(gained: Floats) -> Fit | None:
+        logs, wins = fitted.logs.copy(), won + gained
+        padded = np.isin(fitted.pools, fitted.pools[np.minimum(wins, votes - wins) < 1e-9])
+        wins, meetings = wins + ties * padded / 2, met + extra * padded[a]
+        for _ in range(QUICK_STEPS):
+            expected, information = expect(logs, meetings)
+            scale = np.sqrt(known / information)
+            step = scale * (inverse @ (scale * (wins - expected)))
+            logs += step / max(longest := np.abs(step).max(), 1)
+            if longest < CLOSE:
+                return replace(fitted, logs=logs)
+        return None
+
+    return refit
+
+
 def covariance(
     fitted: Fit, first: Codes, second: Codes, share: Floats, groups: Codes, unseen: float = 0.5
 ) -> Floats:
@@ -87,10 +127,10 @@ def sensitivity(fitted: Fit) -> Floats:
     return np.linalg.inv(_anchored(met * chances * chances.T, fitted.pools))
 
 
-def gap_errors(covariance: Floats) -> Floats:
-    """The standard error of each log strength less each other one."""
+def gap_errors(covariance: Floats, of: int | slice = slice(None)) -> Floats:
+    """The standard error of each log strength, or the one `of`, less each other one."""
     own = np.diag(covariance)
-    return np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
+    return np.sqrt(np.maximum(own[of, None] + own - 2 * covariance[of], 0))
 
 
 def log_odds(fitted: Fit, covariance: Floats, system: int) -> tuple[float, float]:

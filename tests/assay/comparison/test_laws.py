@@ -8,6 +8,8 @@ import pytest
 
 from assay import stats
 from assay.comparison import Results, compare, read_file
+from assay.stats import strengths
+from assay.stats.leaderboard import blank_votes
 from benchmarks import compare as benchmark
 from tests.assay.comparison.tables import results, simulated
 
@@ -165,3 +167,21 @@ def test_blank_votes_between_two_others_can_unsettle_a_gap_and_a_few_do_not():
 
     assert gap(5).settled and not gap(100).settled
     assert gap(5).win_chance.low < gap(0).win_chance.low
+
+
+@pytest.mark.parametrize("votes", [2000, 400])
+def test_a_large_poll_shares_its_fits_and_allows_as_much_for_blank_votes(votes, monkeypatch):
+    rng, fit, fits = np.random.default_rng(0), strengths.fit, []
+    first, skill = rng.integers(40, size=votes), rng.normal(size=40)
+    second = (first + rng.integers(1, 40, votes)) % 40
+    won = np.where(rng.random(votes) < 0.2, np.nan, rng.logistic(skill[first] - skill[second]) > 0)
+
+    def ends():
+        found = stats.bradley_terry([f"s{n}" for n in first], [f"s{n}" for n in second], won)
+        return np.log([[each.score.low + 1e-9, each.score.high] for each in found.systems])
+
+    alone = ends()
+    monkeypatch.setattr(blank_votes, "MOST_WORK", 0)
+    monkeypatch.setattr(strengths, "fit", lambda wins: fits.append(1) or fit(wins))
+    assert np.abs((ends() - alone) / np.diff(alone)).max() < 0.15
+    assert len(fits) < 25
