@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -50,12 +51,15 @@ class RateGap:
 
     `gap` has the interval for one look at one pair. `anytime` has the wider one that holds at every
     look and for every pair of the models, which decides `exceeds_noise`. `more_runs` is for each
-    model: 0 once the gap exceeds noise, None when the rates are equal.
+    model: 0 once the gap exceeds noise, None when the rates are equal. That many settle it four
+    times in five, and `likely_runs` half the time. Few runs leave the two far apart, since the
+    true gap may be much smaller than it looks.
     """
 
     gap: Estimate
     more_runs: int | None
     anytime: Estimate
+    likely_runs: int | None = None
 
     @property
     def exceeds_noise(self) -> bool:
@@ -71,10 +75,11 @@ class RateGap:
             return f"{a} passes more often than {b}, by {size}: more than noise explains."
         if self.more_runs is None:
             return f"{a} and {b} have passed equally often so far: the gap is {size}."
-        runs = f"{self.more_runs:,} more run{'' if self.more_runs == 1 else 's'}"
+        runs = f"{self.likely_runs:,} more run{'' if self.likely_runs == 1 else 's'}"
         return (
             f"{a} leads {b} by {size}, which could be noise. "
-            f"About {runs} of each would settle it, four times in five."
+            f"About {runs} of each would settle it half the time. In case the true gap is smaller, "
+            f"allow for {self.more_runs:,}, which would settle it four times in five."
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -83,6 +88,7 @@ class RateGap:
             "anytime": self.anytime.as_json(),
             "exceeds_noise": self.exceeds_noise,
             "more_runs": self.more_runs,
+            "likely_runs": self.likely_runs,
         }
 
 
@@ -117,7 +123,7 @@ def compare_rates(
         if_equal = math.sqrt(rate * (1 - rate) / information)
         return boundary(information, alpha) * max(if_equal, error(more))
 
-    def is_enough(more: int) -> bool:
+    def is_enough(chance: float, more: int) -> bool:
         """Allowing for the true gap being smaller than it looks, or the other way round."""
         new_a, new_b = more / (attempts_a + more), more / (attempts_b + more)
         expected = value + new_a * (a - passed_a / attempts_a) - new_b * (b - passed_b / attempts_b)
@@ -126,14 +132,15 @@ def compare_rates(
             for new, rate, attempts in ((new_a, a, attempts_a), (new_b, b, attempts_b))
         )
         final, needed = NormalDist(expected, math.sqrt(variance)), reach((a + b) / 2, more)
-        return final.cdf(needed) - final.cdf(-needed) <= 0.2
+        return final.cdf(needed) - final.cdf(-needed) <= 1 - chance
 
     low, high = max(a - b - Z * error(), -1.0), min(a - b + Z * error(), 1.0)
     gap = Estimate(value, min(low, value), max(high, value), attempts_a + attempts_b)
     anytime = Estimate(value, value - reach(pooled), value + reach(pooled), gap.n).within(-1, 1)
     if anytime.low > 0 or anytime.high < 0:
-        return RateGap(gap, 0, anytime)
-    return RateGap(gap, fewest(is_enough) if value else None, anytime)
+        return RateGap(gap, 0, anytime, 0)
+    likely, more = (fewest(partial(is_enough, chance)) if value else None for chance in (0.5, 0.8))
+    return RateGap(gap, more, anytime, likely)
 
 
 def _all_of_k(hits: int, attempts: int, k: int, name: str) -> Result:

@@ -219,3 +219,9 @@ def test_a_mean_above_one_shows_that_the_baseline_was_in_percent():
     runs = [Run.of_mean(str(at), x, 133) for at, x in enumerate([0.8, 0, 0.8, 0, 0.8, 1.5])]
     report = check_series(runs, baseline=5)
     assert (report.baseline.scale, report.status) == (100, "no_drift")
+
+
+def test_a_rate_cannot_fall_by_more_than_its_scale():
+    runs = [Run.of_scores(str(at), [int(at < 5)] * 4) for at in range(6)]
+    (incident,) = check_series(runs, baseline=5).incidents
+    assert (incident.change.value, incident.change.low) == (-1, -1)

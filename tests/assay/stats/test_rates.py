@@ -74,13 +74,14 @@ def test_equal_models_are_seldom_called_different(attempts):
 
 
 @pytest.mark.parametrize("seen", [(1, 1, 0, 1), (4, 5, 2, 5), (8, 10, 5, 10), (30, 40, 5, 10)])
-def test_the_runs_asked_for_settle_the_gap_four_times_in_five(seen):
+@pytest.mark.parametrize(("runs", "chance"), [("likely_runs", 0.5), ("more_runs", 0.8)])
+def test_the_runs_asked_for_settle_the_gap_as_often_as_is_said(seen, runs, chance):
     """Over all the true rates that could have given what was seen."""
     (a, n, b, m), rng = seen, np.random.default_rng(0)
-    more = stats.compare_rates(*seen).more_runs
+    more = getattr(stats.compare_rates(*seen), runs)
     passes = rng.binomial(more, rng.beta([a + 1, b + 1], [n - a + 1, m - b + 1], (400, 2)))
     settled = [stats.compare_rates(a + x, n + more, b + y, m + more) for x, y in passes]
-    assert 0.75 < np.mean([each.exceeds_noise for each in settled]) < 0.92
+    assert -0.05 < np.mean([each.exceeds_noise for each in settled]) - chance < 0.12
 
 
 def test_more_models_need_a_wider_gap():
@@ -95,7 +96,8 @@ def test_a_comparison_reads_as_a_sentence():
         .text("small", "large")
         .startswith("large passes more often than small, by 85 points")
     )
-    assert f"About {gap.more_runs} more runs of each" in gap.text()
+    assert f"About {gap.likely_runs} more runs of each" in gap.text()
+    assert f"allow for {gap.more_runs}," in gap.text()
     level = stats.compare_rates(3, 5, 3, 5)
     assert "equally often" in level.text()
     assert json.loads(json.dumps(level.as_json()))["more_runs"] is None
