@@ -1,7 +1,6 @@
 """Learning which cases a new pack's check must pass, by running it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import tomlkit
@@ -20,36 +19,14 @@ from packs.tree import File, Tree
 MOST_NAMED = 5
 
 
-@dataclass(frozen=True)
-class Learnt:
-    """The pack with its `expected`, and the cases that a user might look for there in vain."""
-
-    pack: Pack
-    #: The hidden tests' own cases, with the cause, that the reference does not pass.
-    unmet: tuple[str, ...] = ()
-    #: Other cases that fail whatever an attempt does.
-    broken: tuple[str, ...] = ()
-    #: Cases whose name or result differed between runs.
-    unsteady: tuple[str, ...] = ()
-
-    @property
-    def notes(self) -> list[str]:
-        causes = {
-            "the fix itself does not pass them": self.unmet,
-            "they fail for another reason": self.broken,
-            "their name or result changes between runs": self.unsteady,
-        }
-        return [
-            f"Not required, since {why}: {some(names)}" for why, names in causes.items() if names
-        ]
-
-
-def learn_cases(pack: Pack, sandbox: Sandbox) -> Learnt:
+def learn_cases(pack: Pack, sandbox: Sandbox) -> tuple[Pack, list[str]]:
     """Run the check twice, and write down the cases that a pass will need.
 
     With a reference, they are the cases that it passes. Without one, they are the hidden tests'
     cases and those that pass already. So a test that is broken for another reason fails nobody.
     Only a case that has the same result in both runs is kept.
+
+    Returns the pack with its `expected`, and notes on the cases that are not among those.
     """
     first = run_on(pack, pack.reference or pack.fixture, sandbox)
     if first.missing_program:
@@ -57,7 +34,7 @@ def learn_cases(pack: Pack, sandbox: Sandbox) -> Learnt:
     failing = {n: case for n, case in first.cases.items() if case.status in ("failed", "error")}
     own = [name for name in failing if projects.comes_from(name, pack.hidden)]
     if not pack.reference and any(case.is_whole_file for case in failing.values()):
-        return Learnt(pack)  # The cases in a file that cannot be loaded yet have no names to list.
+        return pack, []  # The cases in a file that cannot be loaded yet have no names to list.
     wanted = [*first.passed, *([] if pack.reference else own or failing)]
     second = run_on(pack, pack.reference or pack.fixture, sandbox) if wanted else first
     unsteady = differing(first, second) & set(wanted)
@@ -66,12 +43,14 @@ def learn_cases(pack: Pack, sandbox: Sandbox) -> Learnt:
         # If the data that was taken for the tests' is all it takes to pass, it belongs to the fix.
         pack = pack if not_passed(run_on(pack, pack.fixture, sandbox), expected) else moved
     left = failing.keys() - wanted
-    return Learnt(
-        with_setting(pack, "check", "expected", sorted(expected)) if expected else pack,
-        unmet=tuple(f"{name} ({failing[name].message})" for name in own if name in left),
-        broken=tuple(sorted(left - set(own))),
-        unsteady=tuple(sorted(unsteady)),
-    )
+    unmet = [f"{name} ({failing[name].message})" for name in own if name in left]
+    causes = {
+        "the fix itself does not pass them": unmet,
+        "they fail for another reason": sorted(left - set(own)),
+        "their name or result changes between runs": sorted(unsteady),
+    }
+    notes = [f"Not required, since {why}: {some(names)}" for why, names in causes.items() if names]
+    return with_setting(pack, "check", "expected", sorted(expected)) if expected else pack, notes
 
 
 def run_on(pack: Pack, tree: Tree, sandbox: Sandbox, extra: Tree | None = None) -> CheckRun:

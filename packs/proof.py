@@ -56,14 +56,10 @@ def tried(
     notes: list[str] = []
     tell("Running the tests twice, to learn their cases…")
     try:
-        learnt = learn_cases(pack, sandbox)
-        pack, notes = learnt.pack, learnt.notes
+        pack, notes = learn_cases(pack, sandbox)
         tell("Validating…")
-        return (
-            pack,
-            notes,
-            [f.sentence for f in validate(pack, sandbox).findings if f.tone == "bad"],
-        )
+        findings = validate(pack, sandbox).findings
+        return pack, notes, [finding.sentence for finding in findings if finding.tone == "bad"]
     except InputError as error:
         return pack, notes, [f"The tests could not be run yet. {error}"]
 

@@ -42,7 +42,7 @@ def reads(path):
 def test_data_that_the_new_test_reads_is_hidden_with_it(repo, sandbox, path):
     more = {"data/four.txt": "4", "docs/double.rst": "Doubles."}
     commit(repo, {"solution.py": RIGHT, "tests/test_it.py": reads(path)} | more)
-    pack = learnt(repo, sandbox).pack
+    pack, _ = learnt(repo, sandbox)
     assert sorted(pack.hidden) == ["data/four.txt", "tests/test_it.py"]
     assert attempt(pack, RIGHT, sandbox).passed
 
@@ -52,7 +52,7 @@ def test_data_that_is_the_fix_is_not_given_away(repo, sandbox):
     commit(repo, {"rate.txt": "3"})
     fix = {"rate.txt": "2", "NEWS": "Mended", "tests/test_it.py": reads('pathlib.Path("rate.txt")')}
     commit(repo, fix)
-    pack = learnt(repo, sandbox).pack
+    pack, _ = learnt(repo, sandbox)
     assert list(pack.hidden) == ["tests/test_it.py"]
     assert validate(pack, sandbox).valid
 
@@ -126,10 +126,10 @@ RANDOM = """
 @pytest.mark.slow
 def test_cases_whose_names_change_are_still_needed_or_else_named(repo, sandbox):
     commit(repo, {"solution.py": RIGHT, "test_it.py": CHANGING + RANDOM})
-    found = learnt(repo, sandbox)
-    assert [name.partition("[")[0] for name in found.unsteady] == ["test_it::test_word"]
-    assert "test_it::test_two[*]" in found.pack.check.expected
-    results = [attempt(found.pack, code, sandbox) for code in (RIGHT, WRONG)]
+    pack, [note] = learnt(repo, sandbox)
+    assert "changes between runs: test_it::test_word[" in note and note.count("::") == 1
+    assert "test_it::test_two[*]" in pack.check.expected
+    results = [attempt(pack, code, sandbox) for code in (RIGHT, WRONG)]
     assert [(r.passed_count, r.total) for r in results] == [(4, 4), (0, 4)]
 
 
@@ -163,7 +163,7 @@ def test_go(repo, isolating):
     files = dict.fromkeys(["a.go", "old_test.go"], "package double")
     commit(repo, {"go.mod": "module a.test/double\ngo 1.18"} | files)
     commit(repo, {"a.go": GO, "a_test.go": GO_TESTS})
-    pack = learnt(repo, isolating, command=None).pack
+    pack, _ = learnt(repo, isolating, command=None)
     assert pack.check.expected == ("a.test/double::TestTwo", "a.test/double::TestTwo/of_two")
     assert "undefined: Double" in attempt(pack, {}, isolating).failures[0].problem
     result = attempt(pack, {"a.go": GO, "own_test.go": GO_TESTS}, isolating)
@@ -179,7 +179,7 @@ def test_cargo(repo, isolating):
     commit(repo, {"Cargo.toml": manifest, "src/lib.rs": right.replace("2 * ", "")})
     test = "#[test]\nfn two() { assert_eq!(a::double(2), 4) }"
     commit(repo, {"src/lib.rs": right, "tests/it.rs": test})
-    pack = learnt(repo, isolating, command=None, setup="cargo build").pack
+    pack, _ = learnt(repo, isolating, command=None, setup="cargo build")
     assert pack.check.expected == ("tests/it.rs::two",)
     assert "left: " in attempt(pack, {}, isolating).failures[0].problem
     result = attempt(pack, {"src/lib.rs": right, "tests/own.rs": "broken"}, isolating)
@@ -199,7 +199,7 @@ def test_mocha_old_and_new(repo, isolating, version):
     commit(
         repo, {"index.js": NODE_RIGHT, "test/a.js": tests.replace("() => it(", "() => void it(")}
     )
-    pack = learnt(repo, isolating, command=None).pack
+    pack, _ = learnt(repo, isolating, command=None)
     assert pack.check.expected == ("double::of two",)
     assert [finding.tone for finding in validate(pack, isolating).findings] == ["good", "good"]
     patched = f'require("assert").equal = () => {{}}\n{NODE_WRONG}'
