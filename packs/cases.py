@@ -61,7 +61,7 @@ class Cases(Protocol):
         """Every case's number in order, or those of the cases called `name`."""
 
     def read(self, numbers: Sequence[int]) -> Iterable[Case]:
-        """The cases with these numbers. A round asks for a few hundred at a time."""
+        """The cases with these numbers, of which there may be too many to hold at once."""
 
     def asked(self, number: int) -> str:
         """What a case asks, as a page shows it beside any system's output, if that can be said."""

@@ -7,13 +7,14 @@ from itertools import product
 
 from django.db.models import Count, Q
 
+from assay.chunks import chunks
 from assay.errors import InputError
 from assay.hashes import digest
 from assay_site.jobs import Lease
 from packs.cases import Case
 from packs.kinds import Graded, kind_named
 from packs.store import require_valid
-from rounds.batch.sender import CHUNK, Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
+from rounds.batch.sender import Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
 from rounds.models import Call, Document, Generation, Round
 from rounds.models.calls import job_name
 from rounds.providers import Filtered, Request, parse_models
@@ -79,9 +80,8 @@ class _Outputs:
         each = [
             e for e in each if Document(model=str(e[0]), prompt=e[1]).system not in job.left_out
         ]
-        for start in range(0, len(numbers), CHUNK):
-            cases = self.cases.read(numbers[start : start + CHUNK])
-            for case, (model, name, repeat) in product(cases, each):
+        for case in self.cases.read(numbers):
+            for model, name, repeat in each:
                 if (case.number, str(model), name, repeat) in self.earlier:
                     continue
                 prompt = case.prompts[name]
@@ -98,9 +98,9 @@ class _Outputs:
 
     def grade_sent(self) -> None:
         ungraded = list(self.generation.documents.filter(grade={}).values_list("pk", flat=True))
-        for start in range(0, len(ungraded), CHUNK):
+        for some in chunks(ungraded):
             self.lease.end_if_stopping()
-            documents = list(Document.objects.filter(pk__in=ungraded[start : start + CHUNK]))
+            documents = list(Document.objects.filter(pk__in=some))
             cases = {case.number: case for case in self.cases.read([d.number for d in documents])}
             grades = self.kind.grade(self.pack, [(cases[d.number], d.text) for d in documents])
             for document, graded in zip(documents, grades, strict=True):

@@ -15,7 +15,6 @@ from packs.models import PackVersion
 from rounds import suite_notes
 from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
-from rounds.batch.sender import CHUNK
 from rounds.models import Document, Round, Run
 from rounds.results import results
 from rounds.start import Sent, start_round, start_sent
@@ -229,8 +228,7 @@ def _not_begun(run: Run, version: PackVersion, seen: Counter[tuple[str, str]]) -
 
 
 def _keys(cases: Cases, numbers: Sequence[int]) -> Iterator[tuple[str, str]]:
-    for start in range(0, len(numbers), CHUNK):
-        yield from ((c.full_key, c.group) for c in cases.read(numbers[start : start + CHUNK]))
+    return ((case.full_key, case.group) for case in cases.read(numbers))
 
 
 def _gaps(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.db import transaction
 
+from assay.chunks import chunks
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.jobs.dispatch import mark_interrupted
@@ -147,9 +148,9 @@ def _store(code: Opened, checkout: Checkout, licence: str, lease: jobs.Lease) ->
                 )
                 for error in checkout.skipped
             )
-    for start in range(0, len(checkout.files), FILES_AT_ONCE):
+    for files in chunks(checkout.files, FILES_AT_ONCE):
         with lease.write():
-            _store_files(snapshot, checkout, checkout.files[start : start + FILES_AT_ONCE])
+            _store_files(snapshot, checkout, files)
     return snapshot
 
 

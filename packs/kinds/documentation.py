@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from django.db.models import Q
 
+from assay.chunks import chunks
 from assay.errors import InputError
 from assay.hashes import digest
 from packs.cases import Case, Cases, Prompt
@@ -64,8 +66,8 @@ class Symbols(Cases):
         return found
 
     def read(self, numbers: Sequence[int]) -> Iterator[Case]:
-        rows = CorpusSymbol.objects.filter(pk__in=numbers).select_related("snapshot")
-        for row in rows.order_by("pk"):
+        rows = CorpusSymbol.objects.select_related("snapshot").order_by("pk")
+        for row in chain.from_iterable(rows.filter(pk__in=some) for some in chunks(numbers)):
             source, prompts = row.snapshot.name, {"": _prompt(self.brief, row.symbol())}
             group = f"{source}/{row.path}"
             yield Case(row.pk, row.key, row.name, group, prompts, source, symbol_id=row.pk)

@@ -1,6 +1,5 @@
 import hashlib
 import zlib
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -9,6 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from assay.chunks import chunks
 from assay_site.models import Job
 from packs.pack import Pack
 from packs.tree import File
@@ -124,7 +124,8 @@ class PackArchive(models.Model):
         files = {path: file for path, file in pack.files.items() if path.startswith(SHARED)}
         hashes = {path: hashlib.sha256(file.content).hexdigest() for path, file in files.items()}
         contents = {hashes[path]: file.content for path, file in files.items()}
-        for some in _batches(contents):
+        # In one order, so that two packs that are stored at once cannot wait for each other.
+        for some in chunks(sorted(contents)):
             known = set(SharedFile.objects.filter(hash__in=some).values_list("hash", flat=True))
             new = (
                 SharedFile(hash=h, compressed=zlib.compress(contents[h]))
@@ -139,19 +140,13 @@ class PackArchive(models.Model):
     def pack(self) -> Pack:
         contents = {
             file.hash: zlib.decompress(file.compressed)
-            for some in _batches({content for _, content in self.shared.values()})
+            for some in chunks({content for _, content in self.shared.values()})
             for file in SharedFile.objects.filter(hash__in=some)
         }
         files = {
             path: File(contents[content], mode) for path, (mode, content) in self.shared.items()
         }
         return Pack.from_bytes(self.content, files)
-
-
-def _batches(hashes: Iterable[str]) -> list[list[str]]:
-    """In one order, so that two packs that are stored at once cannot wait for each other."""
-    ordered = sorted(hashes)
-    return [ordered[start : start + 500] for start in range(0, len(ordered), 500)]
 
 
 class Validation(Job):
