@@ -16,6 +16,7 @@ from packs.symbols import IDENTIFIER, Context, Kind, SourceFile, Symbol
 
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 500_000_000
+FILES_BETWEEN_REPORTS = 50
 # Other people's code, tests and build output: nobody documents these.
 NEVER_READ = (
     *(".*", "__pycache__/", "node_modules/", "vendor/", "third_party/", "site-packages/"),
@@ -63,8 +64,9 @@ def read_checkout(
     # A folder that is itself a package gives its name to its modules.
     package = root.resolve().name if (root / "__init__.py").exists() else ""
     checkout.names.update(IDENTIFIER.findall(package))
-    for done, path in enumerate(paths):
-        progress(done, len(paths))
+    for done, path in enumerate(paths, 1):
+        if done % FILES_BETWEEN_REPORTS == 1 or done == len(paths):
+            progress(done, len(paths))
         wanted = included.match_file(path) and not excluded.match_file(path)
         try:
             content = _read(root, path)

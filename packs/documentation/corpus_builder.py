@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,7 +30,6 @@ from packs.symbols import SourceFile, Symbol
 EXTRACTION_VERSION = 1
 # Few enough for one transaction not to keep SQLite's other writers waiting.
 FILES_AT_ONCE = 50
-SECONDS_BETWEEN_REPORTS = 0.3
 
 
 def start_build(version: PackVersion, folder: Path | None = None) -> Corpus:
@@ -71,35 +69,15 @@ def finished(corpus: Corpus) -> Corpus:
 def perform(corpus: Corpus, lease: jobs.Lease) -> None:
     """The job: store a snapshot of each source whose licence is admitted."""
     pack = corpus.version.load()
-    snapshots, progress = [], _Progress(lease)
+    snapshots = []
     for source in sources_of(pack):
         with opened(source, pack, Path(corpus.base) if corpus.base else None) as code:
             licence = _admitted_licence(code)
-            checkout = code.read(progress.report)
-        progress.next_source()
+            checkout = code.read(lease.progress)
         snapshots.append(_store(code, checkout, licence, lease))
     with lease.write():
         corpus.snapshots.set(snapshots)
         lease.finish()
-
-
-class _Progress:
-    """Files parsed so far. The total grows as each source is opened."""
-
-    def __init__(self, lease: jobs.Lease) -> None:
-        self.lease = lease
-        self.before = self.total = 0
-        self.reported = 0.0
-
-    def report(self, done: int, total: int) -> None:
-        self.total = self.before + total
-        if time.monotonic() - self.reported > SECONDS_BETWEEN_REPORTS:
-            self.reported = time.monotonic()
-            self.lease.progress(self.before + done, self.total)
-
-    def next_source(self) -> None:
-        self.before = self.total
-        self.lease.progress(self.total, self.total)
 
 
 def _admitted_licence(code: Opened) -> str:

@@ -67,7 +67,7 @@ class Corpus(Job):
     def get_absolute_url(self) -> str:
         return reverse("packs:corpus", args=[self.version.pack.name])
 
-    def symbols(self) -> "CorpusSymbolQuerySet":
+    def symbols(self) -> "models.QuerySet[CorpusSymbol]":
         return CorpusSymbol.objects.filter(snapshot__in=self._snapshot_ids()).order_by(
             "snapshot", "pk"
         )
@@ -104,11 +104,6 @@ class SkippedFile(models.Model):
         return f"{self.path}:{self.line}: {self.reason}"
 
 
-class CorpusSymbolQuerySet(models.QuerySet["CorpusSymbol"]):
-    def documented(self) -> "CorpusSymbolQuerySet":
-        return self.filter(is_documented=True)
-
-
 class CorpusSymbol(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="symbols", db_index=False)
     file = models.ForeignKey(CorpusFile, models.CASCADE, related_name="symbols")
@@ -121,8 +116,6 @@ class CorpusSymbol(models.Model):
     #: Of the source without its documentation: equal hashes mean that a model sees the same.
     source_hash = models.CharField(max_length=64)
     details = models.JSONField()
-
-    objects = CorpusSymbolQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["snapshot", "id"], name="symbols_of_a_snapshot")]

@@ -50,7 +50,7 @@ def start_pack_scoring(
     """Score a round's documents, a corpus's own, or both. `gate` is put in force first."""
     if generation and not generation.has_ended:
         raise InputError(f"{str(generation).capitalize()} is still running. Wait for it to end.")
-    if not generation and not (corpus and corpus.symbols().documented().exists()):
+    if not generation and not (corpus and corpus.symbols().filter(is_documented=True).exists()):
         raise InputError(
             f"The corpus of {pack} has no documentation of its own. Have a model write some with "
             "`assay generate`."

@@ -99,7 +99,7 @@ def _batches(generation: Generation | None, corpus: Corpus | None) -> Iterator[l
                 if d.symbol
             ]
     if corpus:
-        symbols = corpus.symbols().documented()
+        symbols = corpus.symbols().filter(is_documented=True)
         for chunk in chunks(list(symbols.values_list("pk", flat=True))):
             rows = symbols.select_related("snapshot", "file").filter(pk__in=chunk)
             yield [_Written(row, EXISTING, row.details["documentation"]) for row in rows]
