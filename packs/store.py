@@ -77,10 +77,7 @@ def folder_named(wanted: str) -> Path | None:
 
 def _accepted_here(pack: Pack) -> PackVersion | None:
     """The current version, if it is this pack as someone accepted it away from its folder."""
-    if not briefs.history_of(pack):
-        return None
-    stored = StoredPack.objects.select_related("current__pack").filter(name=pack.name).first()
-    current = stored.current if stored else None
+    current = _current(pack.name) if briefs.history_of(pack) else None
     return current if current and acceptance.is_acceptance(current.load(), pack) else None
 
 
@@ -107,15 +104,19 @@ def is_known(name: str) -> bool:
 def named(name: str) -> PackVersion:
     """A stored or built-in pack's current version. Unlike `resolve`, this never reads a folder."""
     refuse_retired(name)
-    stored = StoredPack.objects.select_related("current__pack").filter(name=name).first()
-    if stored and stored.current:
-        return stored.current
+    if current := _current(name):
+        return current
     if name in builtin_names():
         return store(load_pack(builtin_folder(name)))
     names = [*builtin_names(), *StoredPack.objects.active().values_list("name", flat=True)[:1000]]
     near = difflib.get_close_matches(name.lower(), names, n=1)
     advice = f"Did you mean {near[0]}?" if near else f"Built in: {', '.join(builtin_names())}."
     raise PackError(f"There is no folder or stored pack named {name}. {advice}")
+
+
+def _current(name: str) -> PackVersion | None:
+    stored = StoredPack.objects.select_related("current__pack").filter(name=name).first()
+    return stored.current if stored else None
 
 
 def refuse_retired(name: str) -> None:
@@ -160,12 +161,9 @@ def require_valid(version: PackVersion, since: datetime | None = None) -> None:
 
     A failure may have been the network's, so one that ended before `since` (or now) is tried again.
     """
-    done = Validation.objects.filter(
-        version=version.pk, state=Validation.State.DONE, findings__format=FORMAT
-    )
-    if any(done.order_by("-pk").values_list("valid", flat=True)[:1]):
-        return
     known = _validations(version)
+    if known.filter(state=Validation.State.DONE).values_list("valid", flat=True).last():
+        return
     with transaction.atomic():
         # The attempts of a round all come here at once, and share one validation.
         PackVersion.objects.select_for_update().get(pk=version.pk)

@@ -26,8 +26,9 @@ from rating.judges import blends
 from rating.judges.identity import Judge
 from rating.judges.runs import start_run
 from rating.models import Criterion, Rater, Rating, Study
-from rounds.batch.caps import Cap, spent_by
+from rounds.batch.caps import Cap
 from rounds.batch.sender import wait_for_turn
+from rounds.models import Call
 from rounds.providers import parse_model
 
 if TYPE_CHECKING:
@@ -188,7 +189,7 @@ def _keep(
 def _follow_up(tuning: Tuning, lease: Lease, bench: Bench, judge: Judge) -> None:
     """What is left of the budget goes to the checks that the earlier version had to face."""
     last = bench.source.rater.runs.filter(run="", again=False).order_by("pk").last()
-    tokens, cost = spent_by(tuning)
+    tokens, cost = Call.objects.of(tuning).spent()
     left = tuning.max_tokens - tokens, tuning.max_cost and tuning.max_cost - cost
     if last and (last.probes or last.repeats > 1):
         cap = Cap(max(left[0], 1), left[1] and max(left[1], 1e-6))

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
-from rounds.batch.caps import Cap, CapForm, spent_by
-from rounds.models import Batch
+from rounds.batch.caps import Cap, CapForm
+from rounds.models import Batch, Call
 
 
 @transaction.atomic
@@ -19,7 +19,7 @@ def resume(job: Batch, cap: Cap) -> None:
     """If it fell short, go on from where it stopped, with `cap` to spend from here."""
     job.refresh_from_db(from_queryset=type(job)._base_manager.select_for_update())
     if job.can_resume:
-        tokens, cost = spent_by(job)
+        tokens, cost = Call.objects.of(job).spent()
         job.max_tokens, job.max_cost = cap.tokens + tokens, cap.cost and cap.cost + cost
         job.capped = False
         job.reopen()

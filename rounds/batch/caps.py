@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from django import forms
 
 from assay.errors import InputError
-from assay_site.models import Job
-from rounds.models import Call
 
 DEFAULT_CAP_TOKENS = 2_000_000
 
@@ -27,11 +25,6 @@ class Cap:
     def share(self, part: float) -> "Cap":
         """That part of it, for one of several jobs."""
         return Cap(max(1, int(self.tokens * part)), self.cost and self.cost * part)
-
-
-def spent_by(job: Job) -> tuple[int, float]:
-    """The tokens and dollars that count against its cap so far."""
-    return Call.objects.of(job).spent()
 
 
 class CapForm(forms.Form):

@@ -20,7 +20,6 @@ from django.db.models.functions import Now
 from assay.errors import InputError
 from assay_site.jobs import Lease, Stopping
 from rounds import calls
-from rounds.batch.caps import spent_by
 from rounds.batch.ledger import SharedLedger
 from rounds.models import Batch, Call
 from rounds.models.calls import job_name
@@ -122,7 +121,7 @@ class _Sender(Generic[T]):
 
     def __init__(self, job: Batch, lease: Lease, store: Callable[[Answers[T]], None]) -> None:
         self.job, self.lease, self.store = job, lease, store
-        self.tokens, self.cost = spent_by(job)
+        self.tokens, self.cost = Call.objects.of(job).spent()
         self.dearest: float = Call.objects.of(job).aggregate(most=Max("cost", default=0.0))["most"]
         self.in_flight: dict[str, int] = {}
         self.models_in_flight: Counter[Model] = Counter()
