@@ -78,16 +78,13 @@ class Change:
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Changes:
+class Changes(tuple[Change, ...]):
     """Added, changed and deleted files, in path order. False when there are none."""
-
-    items: tuple[Change, ...] = ()
 
     @classmethod
     def between(cls, before: Tree, after: Tree) -> Self:
         paths = (path for path in {*before, *after} if before.get(path) != after.get(path))
-        return cls(tuple(Change(path, before.get(path), after.get(path)) for path in sorted(paths)))
+        return cls(Change(path, before.get(path), after.get(path)) for path in sorted(paths))
 
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> Self:
@@ -97,12 +94,6 @@ class Changes:
     def to_bytes(self) -> bytes:
         before = {change.path: change.before for change in self if change.before}
         return to_zip(nested(before, "before") | nested(self._written(), "after"))
-
-    def __iter__(self) -> Iterator[Change]:
-        return iter(self.items)
-
-    def __len__(self) -> int:
-        return len(self.items)
 
     def applied_to(self, tree: Tree) -> dict[str, File]:
         deleted = {change.path for change in self if change.after is None}

@@ -136,7 +136,7 @@ def compare(request: HttpRequest, name: str) -> HttpResponse:
     earlier = stored.filter(pk__lt=new.pk).order_by("pk").last() or new
     old = find_version(name, request.GET["from"]) if request.GET.get("from") else earlier
     changes = Changes.between(old.load().files, new.load().files)
-    page = paged(request, changes.items)
+    page = paged(request, changes)
     context = {
         "old": old,
         "count": len(changes),

@@ -80,7 +80,7 @@ def unpack(thread: Thread, board: Posted, seal: Seal) -> IssueRound:
     for attempt in link.round.attempts.filter(label__in=content["work"]):
         work = content["work"][attempt.label]
         changes = (Change(path, _file(old), _file(new)) for path, old, new in work["changes"])
-        attempt.artefact = Changes(tuple(changes)).to_bytes()
+        attempt.artefact = Changes(changes).to_bytes()
         attempt.check_result = (attempt.check_result or {}) | {"outcome": work["produced"]}
         attempt.save(update_fields=["artefact", "check_result"])
     return link
