@@ -11,8 +11,7 @@ from assay_site.input_errors import without_flags
 from calibration.models import Monitor
 from packs import starters
 from packs.archive import to_zip
-from packs.dataset.starter import dataset_files
-from packs.loader import load_pack, pack_of_files, pack_of_upload, packs_of_upload
+from packs.loader import load_pack, pack_of_upload, packs_of_upload
 from packs.models import PackVersion
 from packs.store import store
 from packs.tree import File, nested
@@ -23,6 +22,7 @@ from rating.import_export.sources import Source, read_sources
 from rating.models import Study
 from tests.environment import ROOT
 from tests.forms import form_with
+from tests.packs.making import dataset_with_ids
 
 RATED = "".join(f"{n},ann,{n % 2 + 4}\n" for n in range(20))  # Rows 2 to 21
 LABELS = "".join(f"{n},pass,{'pass' if n % 2 else 'fail'}\n" for n in range(40))  # To row 41
@@ -122,7 +122,7 @@ UPLOADS = {
 
 
 def sums(table=CASES):
-    return pack_of_files(dataset_files("sums", table.encode(), "c.csv", settings={"id": "id"}))
+    return dataset_with_ids(table)
 
 
 def files_of(sent):

@@ -1,7 +1,6 @@
-"""The files of a new dataset pack, from a table and either choices or guesses."""
+"""The files of a new dataset pack, guessed from its table."""
 
 import re
-from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -35,21 +34,11 @@ NO_GRADER = """
 """
 
 
-def dataset_files(
-    name: str,
-    data: bytes,
-    filename: str,
-    *,
-    prompts: Mapping[str, str] | None = None,
-    graders: Sequence[Mapping[str, Any]] | None = None,
-    expected: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-) -> Tree:
+def dataset_files(name: str, data: bytes, filename: str, expected: str | None = None) -> Tree:
     """A pack around the table in `data`, which is kept as it is. `pack_of_files` checks it.
 
-    `prompts` holds each prompt's text by name, where the empty name is brief.md. `graders` are
-    [[grader]] tables, `expected` names the column of right answers, and `settings` go under
-    [dataset]. Whatever is None is guessed from the table.
+    `expected` names the column of right answers, which is otherwise guessed, as the prompt and
+    the grader are.
     """
     table = read_table(data, filename, expect=[expected or "", *EXPECTED, *ASKED])
     answers = table.column(expected) if expected else _expected(table)
@@ -57,25 +46,21 @@ def dataset_files(
     file = "cases" + (suffix if re.fullmatch(r"\.\w{1,6}", suffix) else ".csv")
     chat = next((c.name for c in table.columns if c is not answers and _is_chat(c)), "")
     grader, instruction = _grader(answers) if answers else ({}, "")
-    if prompts is None and chat:
-        prompts = {"": f"[system]\n{instruction or 'You are a helpful assistant.'}\n"}
-    elif prompts is None:
-        prompts = {"": f"{_question(table, answers)}\n\n{instruction}".strip() + "\n"}
-    graders = [grader] * bool(grader) if graders is None else graders
-    toml = tomlkit.dumps(
-        {
-            "format": FORMAT,
-            "name": name,
-            "version": "1",
-            "kind": "dataset",
-            "dataset": {"file": file, **({"chat": chat} if chat else {}), **(settings or {})},
-            "budget": {"max_tokens": REPLY_TOKENS},
-            **({"grader": list(map(dict, graders))} if graders else {}),
-        }
-    )
-    texts = {f"prompts/{own}.md" if own else "brief.md": text for own, text in prompts.items()}
-    texts["pack.toml"] = toml + NO_GRADER * (not graders)
-    return {file: File(data)} | {path: File(text.encode()) for path, text in texts.items()}
+    if chat:
+        prompt = f"[system]\n{instruction or 'You are a helpful assistant.'}\n"
+    else:
+        prompt = f"{_question(table, answers)}\n\n{instruction}".strip() + "\n"
+    settings = {
+        "format": FORMAT,
+        "name": name,
+        "version": "1",
+        "kind": "dataset",
+        "dataset": {"file": file, **({"chat": chat} if chat else {})},
+        "budget": {"max_tokens": REPLY_TOKENS},
+        **({"grader": [grader]} if grader else {}),
+    }
+    toml = tomlkit.dumps(settings) + NO_GRADER * (not grader)
+    return {file: File(data), "brief.md": File(prompt.encode()), "pack.toml": File(toml.encode())}
 
 
 def _inputs(table: Table) -> list[Column]:

@@ -4,6 +4,7 @@ import subprocess
 from textwrap import dedent
 
 from packs.changes import Changes
+from packs.dataset.starter import dataset_files
 from packs.hidden_checks import check
 from packs.loader import pack_of_files
 from packs.tree import File, write_tree
@@ -80,3 +81,10 @@ def commit(repo, files, message="A change"):
     git(repo, "add", "-A", "-f")
     git(repo, "commit", "-q", "--allow-empty", "-m", message)
     return git(repo, "rev-parse", "HEAD")
+
+
+def dataset_with_ids(table):
+    """A started dataset pack whose pack.toml names the column `id` as its ids."""
+    files = dict(dataset_files("sums", table.encode(), "c.csv"))
+    toml = files["pack.toml"].content.replace(b"[dataset]\n", b'[dataset]\nid = "id"\n')
+    return pack_of_files(files | {"pack.toml": File(toml)})

@@ -7,6 +7,7 @@ from packs.dataset.starter import dataset_files
 from packs.dataset.validation import validate
 from packs.loader import pack_of_files
 from packs.pack import PackError
+from tests.packs.making import dataset_with_ids
 
 
 def started(table, **choices):
@@ -42,7 +43,7 @@ def test_a_repeated_id_is_refused_if_it_is_named_as_the_id():
     table = "id,question,answer\n1,a,1\n1,b,2\n"
     assert started(table).keys == ["a", "b"]
     with pytest.raises(PackError, match="row 3"):
-        started(table, settings={"id": "id"})
+        dataset_with_ids(table)
 
 
 def test_cases_that_ask_nothing_are_not_valid():
