@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from assay.errors import Faults
 from assay.hashes import digest
 from assay.tables import Table, read_table
 from assay.tables.cells import quoted
-from packs.cases import MOST_CASES
+from packs.cases import MOST_CASES, Case, Cases, Prompt
 from packs.dataset.prompts import PLACEHOLDER, Template, chat_in, read_template
 from packs.graders import grader_settings, read_graders
 from packs.graders.protocol import Section
@@ -25,8 +25,11 @@ MOST_PROMPTS = 20
 LONGEST_KEY = 60
 
 
-class Dataset:
-    """Raises `InputError`, with the file and the cause, unless every case can be asked."""
+class Dataset(Cases):
+    """A table's rows as cases, numbered from 0, with the prompts and graders that go with them.
+
+    Raises `InputError`, with the file and the cause, unless every case can be asked.
+    """
 
     def __init__(self, pack: Pack) -> None:
         self.settings = Section(pack.settings.get("dataset", {}), "[dataset]", KEYS)
@@ -42,9 +45,28 @@ class Dataset:
             self._named("group")
         self.shown_columns = sorted({c for each in self.prompts.values() for c in each.columns})
         self.keys, self.groups = self._keys_and_groups()
+        self.prompt_names = list(self.prompts)
+        self.prompt_hash = digest([vars(template) for template in self.prompts.values()])
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def numbers(self, name: str = "") -> list[int]:
+        return [number for number, key in enumerate(self.keys) if name in ("", key)]
+
+    def read(self, numbers: Sequence[int]) -> Iterator[Case]:
+        for number in numbers:
+            row, key = self.row(number), self.keys[number]
+            prompts = {
+                name: Prompt(
+                    template.messages(row),
+                    template.settings,
+                    inputs={column: row[column] for column in template.columns},
+                    twin=self.twins.get((number, name), 0),
+                )
+                for name, template in self.prompts.items()
+            }
+            yield Case(number, key, key, self.groups[number], prompts, data=row)
 
     def row(self, number: int) -> dict[str, str]:
         """A case's cells by column, the expected ones included."""

@@ -1,14 +1,13 @@
 """A dataset pack: one case for each row of a table, asked with each prompt and then graded."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from assay.errors import InputError
-from assay.hashes import digest
-from packs.cases import Case, Cases, Prompt
+from packs.cases import Case, Cases
 from packs.dataset import grades
-from packs.dataset.format import Dataset, data_file, dataset_of
+from packs.dataset.format import data_file, dataset_of
 from packs.dataset.validation import validate
 from packs.graders import grader_settings
 from packs.kinds import Graded, PackKind
@@ -31,7 +30,7 @@ class DatasetKind(PackKind):
             raise PackError(*(f"{place}{fault}" for fault in error.faults)) from None
 
     def cases(self, version: "PackVersion", corpus: "Corpus | None" = None) -> Cases:
-        return Rows(dataset_of(version.load()))
+        return dataset_of(version.load())
 
     def grade(self, pack: Pack, replies: Sequence[tuple[Case, str]]) -> Sequence[Graded]:
         texts = [(case.data, grades.said(reply)) for case, reply in replies]
@@ -55,38 +54,6 @@ class DatasetKind(PackKind):
         ]
         files = [posixpath.normpath(n) for n in named if isinstance(n, str) and len(n.split()) == 1]
         return [data_file(pack), *files]
-
-
-class Rows(Cases):
-    """A dataset as cases, each made when it is read. Its number is its row's, from 0."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self.prompt_names = dataset, list(dataset.prompts)
-        self.prompt_hash = digest([vars(template) for template in dataset.prompts.values()])
-
-    def numbers(self, name: str = "") -> list[int]:
-        return [number for number, key in enumerate(self.dataset.keys) if name in ("", key)]
-
-    def asked(self, number: int) -> str:
-        return self.dataset.asked(number)
-
-    def expected(self, number: int) -> dict[str, str]:
-        return self.dataset.expected(number)
-
-    def read(self, numbers: Sequence[int]) -> Iterator[Case]:
-        dataset = self.dataset
-        for number in numbers:
-            row, key = dataset.row(number), dataset.keys[number]
-            prompts = {
-                name: Prompt(
-                    template.messages(row),
-                    template.settings,
-                    inputs={column: row[column] for column in template.columns},
-                    twin=dataset.twins.get((number, name), 0),
-                )
-                for name, template in dataset.prompts.items()
-            }
-            yield Case(number, key, key, dataset.groups[number], prompts, data=row)
 
 
 KIND = DatasetKind()
