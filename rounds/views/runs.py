@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from assay.errors import InputError
 from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.comparison import Output, Question, asked_refs, page_context, side_by_side
@@ -170,8 +169,6 @@ def choose(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def resume(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run, form = get_object_or_404(Run, pk=run_id), CapForm(request.POST)
     with input_errors.as_message(request):
-        if not form.is_valid():
-            raise InputError("A budget must be a number above zero.")
         resume_run(run, form.cap)
     return redirect(run)
 
