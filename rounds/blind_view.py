@@ -42,16 +42,6 @@ class Heading:
     issue: Issue | None
 
 
-@dataclass(frozen=True)
-class Progress:
-    """Totals only: which attempt ended first would tell a fast model from a slow one."""
-
-    attempts: int
-    started: int
-    ended: int
-    turns: int
-
-
 def heading(round_: Round) -> Heading:
     """What a page may say about the round, even while it is blind."""
     return Heading(
@@ -94,11 +84,10 @@ def check_errors(round_: Round) -> list[str]:
     return faults(attempts, is_revealed=round_.is_revealed)
 
 
-def progress(round_: Round) -> Progress:
-    """How far the round's attempts have got, in totals."""
-    totals = round_.attempts.aggregate(
+def progress(round_: Round) -> dict[str, int]:
+    """How far its attempts have got. Totals only: which ended first would tell a fast model."""
+    return {"attempts": round_.size} | round_.attempts.aggregate(
         begun=Count("pk", filter=~Q(state=Attempt.State.QUEUED)),
         ended=Count("pk", filter=~Q(outcome="")),
         replies=Sum("turns", default=0),
     )
-    return Progress(round_.size, totals["begun"], totals["ended"], totals["replies"])
