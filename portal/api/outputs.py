@@ -3,15 +3,13 @@
 import json
 from typing import Annotated, Any, Required
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from assay.errors import InputError
 from assay.results import Json
 from assay_site.addresses import link_to
 from packs.store import is_known, named
-from portal.api import limits
-from portal.api.protocol import Refusal, Routes, Sent, record
+from portal.api.protocol import SOME_RECORDS, Refusal, Routes, Sent, record
 from portal.api.schemas import about
 from rounds.runs import start_run
 from rounds.sent_outputs import read_outputs
@@ -26,9 +24,7 @@ class Output(TypedDict, total=False):
 
 
 class Outputs(Sent):
-    outputs: list[Annotated[Json, record(Output)]] = Field(
-        min_length=1, max_length=limits.RECORDS, fail_fast=True
-    )
+    outputs: list[Annotated[Json, record(Output)]] = SOME_RECORDS
 
 
 class Started(TypedDict):

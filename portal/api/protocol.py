@@ -138,6 +138,8 @@ def whole(least: int, most: int, description: str) -> tuple[Any, ...]:
     return Field(ge=least, le=most, description=description), or_say(message)
 
 
+#: The bounds on a list of records that must be sent.
+SOME_RECORDS = Field(min_length=1, max_length=limits.RECORDS, fail_fast=True)
 PageNumber = Annotated[int, *whole(1, 10**6, "From 1.")]
 
 

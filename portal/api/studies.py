@@ -25,9 +25,10 @@ from rating.models import Study
 
 RETRY_SECONDS = 2
 STORED = {200: (Stored, "Added to the study."), 201: (Stored, "The study was made.")}
+PENDING = (Pending, "It is being computed. Ask again after `Retry-After` seconds.")
 VERDICTS = {
     200: (StudyVerdict, "The verdict of the worst judge asked about, on the latest data."),
-    202: (Pending, "It is being computed. Ask again after `Retry-After` seconds."),
+    202: PENDING,
 }
 Filter = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))] | None
 

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from assay.results import Json, Verdict
 from portal.api import limits
-from portal.api.protocol import Sent, or_say, record
+from portal.api.protocol import SOME_RECORDS, Sent, or_say, record
 from portal.api.schemas import Moment, NextPage, Ok, Result, about
 from rating.import_export.scales import FORMS
 from rating.import_export.summary import CriterionSummary
@@ -65,9 +65,7 @@ class Items(Sent):
 
 
 class Ratings(Sent):
-    ratings: list[Annotated[Json, record(Rating)]] = Field(
-        min_length=1, max_length=limits.RECORDS, fail_fast=True
-    )
+    ratings: list[Annotated[Json, record(Rating)]] = SOME_RECORDS
     items: Annotated[ItemRows, BeforeValidator(lambda sent: sent or [])] = []
     scales: Scales = {}
 

@@ -2,12 +2,10 @@
 
 from typing import Annotated, Literal, NotRequired, Required
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from assay.results import Json, Verdict
-from portal.api import limits
-from portal.api.protocol import Sent, record
+from portal.api.protocol import SOME_RECORDS, Sent, record
 from portal.api.schemas import Result, about
 from portal.api.study_schemas import ListedStudy, Scales
 
@@ -33,9 +31,7 @@ class ResultRow(TypedDict, total=False):
 
 
 class Results(Sent):
-    results: list[Annotated[Json, record(ResultRow)]] = Field(
-        min_length=1, max_length=limits.RECORDS, fail_fast=True
-    )
+    results: list[Annotated[Json, record(ResultRow)]] = SOME_RECORDS
     scales: Scales = {}
 
 

@@ -11,15 +11,11 @@ from assay.results import Json
 from assay.tables.cells import as_key, fold
 from calibration.systems.stored import StudySystems
 from portal.api.protocol import Routes
-from portal.api.studies import STORED, Filter, pending, store_rows, study_named
-from portal.api.study_schemas import Pending
+from portal.api.studies import PENDING, STORED, Filter, pending, store_rows, study_named
 from portal.api.system_schemas import Comparison, Results
 
 CHECK = "check"
-COMPARED = {
-    200: (Comparison, "Which system is better, on the latest data."),
-    202: (Pending, "It is being computed. Ask again after `Retry-After` seconds."),
-}
+COMPARED = {200: (Comparison, "Which system is better, on the latest data."), 202: PENDING}
 
 routes = Routes()
 
