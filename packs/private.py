@@ -64,7 +64,7 @@ def without_keys(tree: Tree, is_kept: Callable[[str], bool]) -> Sifted:
     return kept, left_out
 
 
-class Ignored:
+class IgnoreRules:
     """What a pack's own .gitignore files rule out.
 
     `read` gives such a file's content by its path. `spared` are paths that no rule takes out as a
@@ -98,7 +98,7 @@ class Ignored:
 
 def without_ignored(tree: Tree, spared: Iterable[str], is_kept: Callable[[str], bool]) -> Sifted:
     """`tree` less what the .gitignore files in it rule out, and those paths."""
-    ignored = Ignored(lambda path: tree.get(path, File(b"")).content, spared)
+    ignored = IgnoreRules(lambda path: tree.get(path, File(b"")).content, spared)
     left_out = {path for path in tree if ignored(path) and not is_kept(path)}
     return {path: file for path, file in tree.items() if path not in left_out}, sorted(left_out)
 
@@ -113,7 +113,7 @@ def read_unignored(folder: Path, spared: Sequence[str], keep: Sequence[str]) -> 
         file = folder / path
         return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
 
-    own_rules = Ignored(read, spared)
+    own_rules = IgnoreRules(read, spared)
     tracked = {*_listed(folder), *(f"fixture/{path}" for path in _listed(folder / "fixture"))}
     wanted = {place for path in (*tracked, *keep) for place in (*parents_of(path), path)}
     outer = _listed(folder, "--others", "--ignored", "--exclude-standard", "--directory")

@@ -37,7 +37,7 @@ Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Cell:
+class OutputCell:
     """One output on the board. It holds no identity, so a template cannot leak one."""
 
     label: str
@@ -48,11 +48,11 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class CaseRow:
     name: str
     asked: str
     expected: dict[str, str]
-    cells: list[Cell]
+    cells: list[OutputCell]
 
 
 def start_blind(
@@ -168,7 +168,7 @@ def first_places(run: Run, most: int) -> list[Place]:
     return [place for place, _ in islice(groupby(_outputs(run), itemgetter(0)), most)]
 
 
-def board_rows(run: Run, places: Sequence[Place]) -> list[Row]:
+def board_rows(run: Run, places: Sequence[Place]) -> list[CaseRow]:
     """These cases with every output, in which the names of models and vendors are hidden."""
     letters, names = {system: label for label, system in run.labels.items()}, Mask(models_in(run))
     rows = []
@@ -179,7 +179,7 @@ def board_rows(run: Run, places: Sequence[Place]) -> list[Row]:
             mask = names.sparing(partial(getattr, version.load(), "case_text"))
             attempts = sorted(_attempts(run, version), key=lambda a: letters[a.system])
             cells = [_attempt_cell(letters[a.system], a, mask) for a in attempts]
-            rows.append(Row(version.name, version.summary, {}, cells))
+            rows.append(CaseRow(version.name, version.summary, {}, cells))
             continue
         cases = kind_named(version.kind).cases(version)
         found = _documents(run, version).filter(number__in=numbers)
@@ -188,19 +188,21 @@ def board_rows(run: Run, places: Sequence[Place]) -> list[Row]:
             own, asked, expected = list(group), cases.asked(number), cases.expected(number)
             mask = names.sparing(" ".join([asked, *expected.values()]).strip)
             cells = [
-                Cell(letters[d.system], mask(d.text), grades.verdict(d), grades.tone(d))
+                OutputCell(letters[d.system], mask(d.text), grades.verdict(d), grades.tone(d))
                 for d in own
             ]
-            rows.append(Row(item_prefix(run, version) + own[0].name, asked, dict(expected), cells))
+            rows.append(
+                CaseRow(item_prefix(run, version) + own[0].name, asked, dict(expected), cells)
+            )
     return rows
 
 
-def _attempt_cell(label: str, attempt: Attempt, mask: Mask) -> Cell:
+def _attempt_cell(label: str, attempt: Attempt, mask: Mask) -> OutputCell:
     if not attempt.is_judged:
-        return Cell(label, "", "Not counted", "unknown")
+        return OutputCell(label, "", "Not counted", "unknown")
     diff = mask("".join(change.diff() for change in attempt.changes or ()))
     tone = "good" if attempt.outcome == Outcome.PASS else "bad"
-    return Cell(label, diff, Outcome(attempt.outcome).label, tone, is_code=True)
+    return OutputCell(label, diff, Outcome(attempt.outcome).label, tone, is_code=True)
 
 
 def choose(run: Run, label: str, *, by: object = None) -> None:

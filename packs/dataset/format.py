@@ -14,7 +14,7 @@ from assay.tables.cells import quoted
 from packs.cases import MOST_CASES, Case, Cases, Prompt
 from packs.dataset.prompts import PLACEHOLDER, Template, chat_in, read_template
 from packs.graders import grader_settings, read_graders
-from packs.graders.protocol import Section
+from packs.graders.protocol import Settings
 from packs.pack import Pack, PackError, text_of
 
 KEYS = ("file", "id", "group", "chat", "sheet", "encoding", "raters_see_expected")
@@ -32,7 +32,7 @@ class Dataset(Cases):
     """
 
     def __init__(self, pack: Pack) -> None:
-        self.settings = Section(pack.settings.get("dataset", {}), "[dataset]", KEYS)
+        self.settings = Settings(pack.settings.get("dataset", {}), "[dataset]", KEYS)
         with Faults(PackError) as faults:
             self.table = _table(pack, self.settings, faults)
             self.graders = faults.read([], read_graders, pack, self.table)
@@ -114,12 +114,12 @@ class Dataset(Cases):
                 f"prompts/ holds {len(files)} prompts, and the limit is {MOST_PROMPTS}."
             )
         given = pack.settings.get("settings", {})
-        shared = _sampling(Section(given, "[settings]", (*SETTINGS, *files)))
+        shared = _sampling(Settings(given, "[settings]", (*SETTINGS, *files)))
         prompts = {}
         with Faults(PackError) as faults:
             for name, path in (files or {"": "brief.md"}).items():
                 with faults.noted():
-                    own = _sampling(Section(given.get(name, {}), f"[settings.{name}]", SETTINGS))
+                    own = _sampling(Settings(given.get(name, {}), f"[settings.{name}]", SETTINGS))
                     prompts[name] = self._prompt(pack, path, dict(sorted((shared | own).items())))
         return prompts
 
@@ -194,11 +194,11 @@ def dataset_of(pack: Pack) -> Dataset:
 
 
 def data_file(pack: Pack) -> str:
-    settings = Section(pack.settings.get("dataset", {}), "[dataset]", KEYS)
+    settings = Settings(pack.settings.get("dataset", {}), "[dataset]", KEYS)
     return posixpath.normpath(settings.text("file", "cases.csv").replace("\\", "/"))
 
 
-def _table(pack: Pack, settings: Section, faults: Faults) -> Table:
+def _table(pack: Pack, settings: Settings, faults: Faults) -> Table:
     if (name := data_file(pack)) not in pack.files or pack.files[name].mode == "link":
         raise PackError(
             f"{name} is missing. Put the table of cases itself in the pack's folder, and give its "
@@ -220,7 +220,7 @@ def _table(pack: Pack, settings: Section, faults: Faults) -> Table:
     return table
 
 
-def _sampling(section: Section) -> dict[str, Any]:
+def _sampling(section: Settings) -> dict[str, Any]:
     readers = {
         "temperature": lambda key: float(section.number(key, None, most=2, least=0)),
         "top_p": lambda key: float(section.number(key, None, most=1, least=0)),

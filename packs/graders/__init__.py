@@ -8,7 +8,7 @@ from packs.graders.exact import Exact
 from packs.graders.json_value import JsonValue
 from packs.graders.judge import Judge
 from packs.graders.number import Number
-from packs.graders.protocol import Grader, Section
+from packs.graders.protocol import Grader, Settings
 from packs.graders.python import PythonFunction
 from packs.graders.regex import Regex
 from packs.pack import Pack, PackError
@@ -52,5 +52,5 @@ def read_graders(pack: Pack, table: Table) -> list[Grader]:
 def read_grader(values: dict, pack: Pack, table: Table) -> Grader:
     """The grader that one [[grader]] table's `values` describe. Raises `InputError`."""
     if not (own := GRADERS.get(name := str(values.get("type")).strip().lower())):
-        Section(values, "[[grader]]", list(values)).refuse("type", f"one of {', '.join(GRADERS)}")
-    return own(Section(values, f"the {name} [[grader]]", (*SHARED_KEYS, *own.keys)), pack, table)
+        Settings(values, "[[grader]]", list(values)).refuse("type", f"one of {', '.join(GRADERS)}")
+    return own(Settings(values, f"the {name} [[grader]]", (*SHARED_KEYS, *own.keys)), pack, table)

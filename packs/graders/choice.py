@@ -4,7 +4,7 @@ import re
 
 from assay.tables import Table
 from assay.tables.cells import quoted
-from packs.graders.protocol import Grader, Section, Unreadable
+from packs.graders.protocol import Grader, Settings, Unreadable
 from packs.pack import Pack
 
 MOST_CHOICES = 500
@@ -17,7 +17,7 @@ LEAD_IN = (
 class Choice(Grader):
     keys = ("value", "choices")
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         cells = table.column(self.column).distinct if self.column else []
         names = settings.texts("choices") or cells
         self.choices = {_plain(name): name.strip() for name in names if _plain(name)}

@@ -4,14 +4,14 @@ import re
 
 from assay.tables import Table
 from packs.graders.exact import Exact
-from packs.graders.protocol import Section
+from packs.graders.protocol import Settings
 from packs.pack import Pack
 
 
 class Contains(Exact):
     keys = (*Exact.keys, "whole_words")  # type: ignore[assignment]
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         super().configure(settings, pack, table)
         self.whole_words = settings.flag("whole_words")
 

@@ -3,14 +3,14 @@
 import unicodedata
 
 from assay.tables import Table
-from packs.graders.protocol import Grader, Section
+from packs.graders.protocol import Grader, Settings
 from packs.pack import Pack
 
 
 class Exact(Grader):
     keys = ("value", "negate", "case_sensitive")
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         self.case_sensitive = settings.flag("case_sensitive")
 
     def plain(self, text: str) -> str:

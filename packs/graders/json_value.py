@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from assay.tables import Table
 from assay.tables.cells import quoted, storable
-from packs.graders.protocol import Grader, Mark, Row, Section, compiled
+from packs.graders.protocol import Grader, Mark, Row, Settings, compiled
 from packs.pack import Pack, PackError, text_of
 
 FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*?)```", re.DOTALL | re.IGNORECASE)
@@ -17,7 +17,7 @@ class JsonValue(Grader):
     keys = ("schema", "field")
     needs_expected = False
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         self.field, schema = settings.text("field"), settings.values.get("schema")
         if self.field and not self.column:
             settings.refuse("expected", "the column that the field is held against")

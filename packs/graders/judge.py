@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from assay.tables import Table
-from packs.graders.protocol import Grader, Mark, Row, Section
+from packs.graders.protocol import Grader, Mark, Row, Settings
 from packs.pack import Pack, text_of
 
 WAITING = "The judge has not answered yet."
@@ -16,7 +16,7 @@ class Judge(Grader):
     needs_expected = False
     marked_by = "rating.judges.grader"
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         #: Empty for the first of the default models.
         self.model = settings.text("model")
         self.max_tokens = settings.whole("max_tokens", 4_000, most=1_000_000)

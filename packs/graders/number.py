@@ -7,7 +7,7 @@ from fractions import Fraction
 from assay.tables import Table
 from assay.tables.cells import quoted
 from assay.tables.numbers import readings
-from packs.graders.protocol import Grader, Section, Unreadable
+from packs.graders.protocol import Grader, Settings, Unreadable
 from packs.pack import Pack
 
 NUMBER = re.compile(
@@ -25,7 +25,7 @@ LONGEST_NUMBER = 400
 class Number(Grader):
     keys = ("value", "tolerance", "relative_tolerance", "decimal")
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         self.tolerance, self.relative = (
             Fraction(str(settings.number(key, 0, most=10**15, least=0)))
             for key in ("tolerance", "relative_tolerance")

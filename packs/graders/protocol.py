@@ -31,7 +31,7 @@ class Unreadable(InputError):
     """The reply holds no answer, so it fails."""
 
 
-class Section(manifest.Table):
+class Settings(manifest.Table):
     """A table of pack.toml that holds only the `known` settings."""
 
     def __init__(self, values: object, title: str, known: Sequence[str]) -> None:
@@ -61,7 +61,7 @@ class Grader:
     marked_by: ClassVar[str] = ""
     sandbox = ""
 
-    def __init__(self, settings: Section, pack: Pack, table: Table) -> None:
+    def __init__(self, settings: Settings, pack: Pack, table: Table) -> None:
         self.type = settings.text("type").lower()
         self.name = settings.text("name") or self.type
         if (name := settings.text("expected")) and not table.find(name):
@@ -79,7 +79,7 @@ class Grader:
         self.negated = settings.flag("negate")
         self.configure(settings, pack, table)
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         """Read the type's own `keys`, or raise `InputError`."""
 
     def passes(self, answer: str, expected: str) -> tuple[bool, str]:

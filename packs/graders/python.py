@@ -6,7 +6,7 @@ from pathlib import Path
 
 from assay.tables import Table
 from assay.tables.cells import storable
-from packs.graders.protocol import Grader, Mark, Row, Section
+from packs.graders.protocol import Grader, Mark, Row, Settings
 from packs.pack import Pack, PackError, require_python
 from packs.sandbox import Job, Limits, SandboxError, choose_sandbox, runtime
 from packs.tree import scratch_folder, write_tree
@@ -19,7 +19,7 @@ class PythonFunction(Grader):
     keys = ("file", "function", "seconds")
     needs_expected = False
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         self.file = settings.text("file", "grader.py")
         self.function = settings.text("function", "grade")
         self.seconds = settings.number("seconds", 10, most=600)

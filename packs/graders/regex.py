@@ -1,7 +1,7 @@
 """A pattern is found in the answer. It is the grader's `pattern`, or each case's own."""
 
 from assay.tables import Table
-from packs.graders.protocol import Grader, Row, Section, compiled
+from packs.graders.protocol import Grader, Row, Settings, compiled
 from packs.pack import Pack, PackError
 
 
@@ -9,7 +9,7 @@ class Regex(Grader):
     keys = ("pattern", "negate")
     needs_expected = False
 
-    def configure(self, settings: Section, pack: Pack, table: Table) -> None:
+    def configure(self, settings: Settings, pack: Pack, table: Table) -> None:
         if bool(self.column) == bool(settings.text("pattern")):
             settings.refuse(
                 "pattern", "given, or else a column of patterns as expected, but not both"

@@ -2,7 +2,7 @@
 
 from packs.changes import Changes
 from packs.hidden_checks.commands import check_with_command
-from packs.hidden_checks.results import CheckError, CheckResult, Failure, Outcome, Row, clip
+from packs.hidden_checks.results import CheckError, CheckResult, Failure, OutcomeTable, Row, clip
 from packs.hidden_checks.runs import run_command
 from packs.hidden_checks.scripts import check_with_scripts
 from packs.hidden_checks.setup import SetupError, prepare

@@ -13,7 +13,7 @@ from packs.hidden_checks.results import (
     CheckError,
     CheckResult,
     Failure,
-    Outcome,
+    OutcomeTable,
     Row,
     clip,
 )
@@ -153,7 +153,9 @@ def _judge(run: CheckRun, expected: tuple[str, ...], needs_cases: bool, pack: Pa
     failures = tuple(Failure(name, problem) for name, problem in problems.items() if problem)
     if len(rows) > MAX_ROWS:
         rows = sorted(rows, key=lambda row: not row.wrong)[:MAX_ROWS]
-    outcome = Outcome("Tests", "Each row is one test that must pass.", ("Result",), tuple(rows))
+    outcome = OutcomeTable(
+        "Tests", "Each row is one test that must pass.", ("Result",), tuple(rows)
+    )
     total = len(problems)
     return CheckResult(
         not failures, total, total - len(failures), failures[:MAX_ROWS], outcome, crash=crash

@@ -56,7 +56,7 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class OutcomeTable:
     """What the attempt's work produces. No two rows share a label."""
 
     title: str
@@ -71,7 +71,7 @@ class CheckResult:
     total: int
     passed_count: int
     failures: tuple[Failure, ...] = ()
-    outcome: Outcome | None = None
+    outcome: OutcomeTable | None = None
     flags: tuple[str, ...] = ()
     crash: str = ""
     outcome_error: str = ""
@@ -144,7 +144,7 @@ def read_verdict(line: str) -> CheckResult:
     return CheckResult(passed, total, max(count, 0), failures)
 
 
-def read_outcome(line: str) -> Outcome | str:
+def read_outcome(line: str) -> OutcomeTable | str:
     """The rows, or the script's own account of why there are none."""
     data = _object(line)
     if data.get("error"):
@@ -154,7 +154,7 @@ def read_outcome(line: str) -> Outcome | str:
     return _outcome(data)
 
 
-def _outcome(data: dict[str, Any]) -> Outcome:
+def _outcome(data: dict[str, Any]) -> OutcomeTable:
     given = data["rows"][:MAX_ROWS]
     rows = [
         Row(
@@ -167,7 +167,7 @@ def _outcome(data: dict[str, Any]) -> Outcome:
         for row, label in zip(given, unique(clip(row.get("label")) for row in given), strict=True)
     ]
     columns = _cells(data.get("columns"))
-    return Outcome(clip(data.get("title")), clip(data.get("subtitle")), columns, tuple(rows))
+    return OutcomeTable(clip(data.get("title")), clip(data.get("subtitle")), columns, tuple(rows))
 
 
 def _cells(value: Any) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from django.db.models import Exists, OuterRef
 
 from assay.chunks import chunks
-from packs.hidden_checks import Outcome as Produced
+from packs.hidden_checks import OutcomeTable
 from packs.kinds import kind_names
 from packs.pack import Pack
 from rating.from_pack import Layout, Parcel, rounds_of
@@ -80,7 +80,7 @@ def _shows_results(pack: Pack) -> bool:
     return "outcome.py" in pack.files and not pack.shares_process
 
 
-def _table(produced: Produced, mask: Mask) -> str:
+def _table(produced: OutcomeTable, mask: Mask) -> str:
     """What was produced, as Markdown. What should have been, and why not, is the verdict."""
 
     def plain(text: str) -> str:

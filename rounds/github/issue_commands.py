@@ -17,7 +17,7 @@ DECORATION = " \t\u00a0*`\"'“”‘’"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class IssueRequest:
     """Whatever is empty was left to the defaults."""
 
     pack: str = ""
@@ -57,7 +57,7 @@ def choice_in(commands: list[str]) -> str:
     return labels.pop()
 
 
-def wishes_in(body: str) -> Wishes:
+def request_in(body: str) -> IssueRequest:
     """The pack and models that an issue's `body` asks for."""
     given: dict[str, str] = {}
     for name, value in _settings(_own_lines(body)):
@@ -72,7 +72,7 @@ def wishes_in(body: str) -> Wishes:
         raise InputError(f"The `models:` line cannot be read: {error}") from None
     if "models" in given and not models:
         raise InputError("The `models:` line names no model. Write provider:name, or delete it.")
-    return Wishes(given.get("pack", ""), tuple(models))
+    return IssueRequest(given.get("pack", ""), tuple(models))
 
 
 def _settings(lines: list[str]) -> Iterator[tuple[str, str]]:

@@ -39,7 +39,7 @@ class Host:
 
 
 @dataclass
-class Result:
+class IssueState:
     """Where the issue stands. It may be logged, so it names no model."""
 
     link: IssueRound | None = None
@@ -52,7 +52,7 @@ def require_writer(github: GitHub, event: Event) -> None:
         raise Ignored("The sender has no write access.")
 
 
-def handle(github: GitHub, event: Event, host: Host) -> Result:
+def handle(github: GitHub, event: Event, host: Host) -> IssueState:
     """Act on a writer's event. What goes wrong is said in the issue, and listed in the result."""
     try:
         seal = Seal(host.secret, event.repository, event.issue)
@@ -65,10 +65,10 @@ def handle(github: GitHub, event: Event, host: Host) -> Result:
 class _Visit:
     def __init__(self, thread: Thread, seal: Seal, event: Event, host: Host) -> None:
         self.thread, self.seal, self.event, self.host = thread, seal, event, host
-        self.result = Result()
+        self.result = IssueState()
         self.comments = self._with_own_comment()
 
-    def run(self) -> Result:
+    def run(self) -> IssueState:
         boards = self.thread.every("board")
         if self.event.is_label and self._wants_new_round(boards):
             with self._explaining("No round was started.", RELABEL):

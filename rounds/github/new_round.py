@@ -16,7 +16,7 @@ from rounds.github.board import board_comment
 from rounds.github.checkouts import Checkout
 from rounds.github.crypto import Marker, Seal
 from rounds.github.events import Event
-from rounds.github.issue_commands import wishes_in
+from rounds.github.issue_commands import request_in
 from rounds.github.thread import Posted, Thread
 from rounds.models import Attempt, Exposure, IssueRound
 from rounds.providers.keys import setting
@@ -35,18 +35,18 @@ def unposted(event: Event) -> IssueRound | None:
 
 def start(thread: Thread, event: Event, checkout: Checkout, ran: IssueRound.Ran) -> IssueRound:
     """Everything that can be refused is refused before a model is called."""
-    wishes = wishes_in(event.body)
-    placed = checkouts.place(thread.github, event, checkout, wishes.pack or setting("ASSAY_PACK"))
+    asked = request_in(event.body)
+    placed = checkouts.place(thread.github, event, checkout, asked.pack or setting("ASSAY_PACK"))
     if (pack := placed.version.load()).setup:
         prepare(pack, choose_sandbox())
-    validate_first(placed.version, wishes.models)
+    validate_first(placed.version, asked.models)
     try:
         scoreboard_branch.read(thread.github)[1].load_spent(scoreboard_branch.NAME)
     except InputError as error:
         logger.warning("Whether this pack is spent cannot be checked: %s", error)
     with transaction.atomic():
         return IssueRound.objects.create(
-            round=start_round(placed.version, wishes.models, by=event.sender),
+            round=start_round(placed.version, asked.models, by=event.sender),
             repository=event.repository,
             issue=event.issue,
             url=event.url,

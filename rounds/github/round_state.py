@@ -27,14 +27,14 @@ LARGEST_CHANGES = 32 * 2**20
 
 
 @dataclass(frozen=True)
-class Parcel:
+class SealedRound:
     """`left_out` has the labels of passing attempts whose changes were too large to carry."""
 
     text: str
     left_out: list[str]
 
 
-def pack_up(link: IssueRound, seal: Seal) -> Parcel:
+def pack_up(link: IssueRound, seal: Seal) -> SealedRound:
     """Only a passing attempt can become a pull request, so only its work is carried."""
     passing = list(link.round.attempts.filter(outcome=Outcome.PASS))
     changes = {attempt.label: attempt.changes or Changes() for attempt in passing}
@@ -48,11 +48,11 @@ def pack_up(link: IssueRound, seal: Seal) -> Parcel:
         }
         text = seal.close({"round": records.record_of(link), "work": work}, link.key)
         if len(text) <= PART * MOST_PARTS or not kept:
-            return Parcel(text, sorted(set(changes) - set(kept)))
+            return SealedRound(text, sorted(set(changes) - set(kept)))
         kept.pop()
 
 
-def send_ahead(thread: Thread, link: IssueRound, parcel: Parcel) -> tuple[list[str], str]:
+def send_ahead(thread: Thread, link: IssueRound, parcel: SealedRound) -> tuple[list[str], str]:
     """Post what the board has no room for. Returns those comments' keys, and the rest."""
     if len(parcel.text) <= LARGEST_INLINE:
         return [], parcel.text

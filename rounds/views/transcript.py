@@ -24,7 +24,7 @@ AGENTS_OWN = "The agent added instructions of its own, which are not stored."
 
 
 @dataclass(frozen=True)
-class Step:
+class ToolUse:
     """A tool call. `blocks` holds its long arguments as (name, text, language)."""
 
     tool: str
@@ -66,13 +66,13 @@ def _revealed(round_id: UUID, label: str) -> Attempt:
     return get_object_or_404(attempts, round=round_id, label=label)
 
 
-def _steps(call: Call) -> list[Step]:
+def _steps(call: Call) -> list[ToolUse]:
     return [
         _step(tool, result) for tool, result in zip_longest(call.reply.tool_calls, call.results)
     ]
 
 
-def _step(tool: ToolCall, result: str | None) -> Step:
+def _step(tool: ToolCall, result: str | None) -> ToolUse:
     given = (
         {"unreadable arguments": tool.raw_arguments} if tool.arguments is None else tool.arguments
     )
@@ -83,4 +83,4 @@ def _step(tool: ToolCall, result: str | None) -> Step:
             inline.append((name, text))
         else:
             blocks.append((name, text, str(given.get("path") or given.get("file_path", ""))))
-    return Step(tool.name, inline, blocks, result)
+    return ToolUse(tool.name, inline, blocks, result)

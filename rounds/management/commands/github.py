@@ -38,7 +38,7 @@ class Command(AssayCommand):
             return Output({"status": "ignored", "reason": str(reason)}, f"Nothing to do. {reason}")
         if result.problems or not result.link:
             raise InputError("\n".join(result.problems))
-        return _standing(result.link)
+        return _described(result.link)
 
 
 def _event() -> Event:
@@ -58,7 +58,7 @@ def _event() -> Event:
     return read_event(name, payload, repository=repository, server=server)
 
 
-def _handle(github: GitHub, event: Event) -> loop.Result:
+def _handle(github: GitHub, event: Event) -> loop.IssueState:
     checkout = Checkout(Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve())
     host = loop.Host(IssueRound.Ran.WORKFLOW, setting(VARIABLE), lambda: nullcontext(checkout))
     open_database()
@@ -66,7 +66,7 @@ def _handle(github: GitHub, event: Event) -> loop.Result:
         return loop.handle(github, event, host)
 
 
-def _standing(link: IssueRound) -> Output:
+def _described(link: IssueRound) -> Output:
     """Every reader of the repository can read the log, so this names no model."""
     round_ = link.round
     attempts = list(round_.attempts.in_order().values("label", "outcome"))

@@ -10,7 +10,7 @@ from packs.sandbox import Sandbox
 from rounds import doctor
 from rounds.blind_view import blind_board
 from rounds.board.masks import Mask
-from rounds.github.issue_commands import wishes_in
+from rounds.github.issue_commands import request_in
 from rounds.harnesses.agents.channel import Exchange
 from rounds.harnesses.agents.files import own_folder
 from rounds.harnesses.agents.harness import Agent
@@ -279,5 +279,5 @@ def test_the_doctor_finds_it_and_says_how_to_install_the_others(define, monkeypa
 
 def test_the_board_hides_its_name_and_github_takes_it():
     assert Mask(["pocket-knife@1a+openai:x"])("By PocketKnife.") == "By [hidden]."
-    (system,) = wishes_in("models: `Codex+openai:gpt-5.4`").models
+    (system,) = request_in("models: `Codex+openai:gpt-5.4`").models
     assert str(system) == "codex+openai:gpt-5.4"

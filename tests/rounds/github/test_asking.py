@@ -3,7 +3,7 @@
 import pytest
 
 from assay.errors import InputError
-from rounds.github.issue_commands import choice_in, commands_in, wishes_in
+from rounds.github.issue_commands import choice_in, commands_in, request_in
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from rounds.github.issue_commands import choice_in, commands_in, wishes_in
     ],
 )
 def test_every_spelling_asks_for_the_same_round(body):
-    wishes = wishes_in(body)
+    wishes = request_in(body)
     assert (wishes.pack, list(map(str, wishes.models))) == ("tax", ["a:x", "b:y:8b"])
 
 
@@ -36,7 +36,7 @@ def test_every_spelling_asks_for_the_same_round(body):
 )
 def test_a_bad_line_names_its_cause(body, cause):
     with pytest.raises(InputError, match=cause):
-        wishes_in(body)
+        request_in(body)
 
 
 @pytest.mark.parametrize(
