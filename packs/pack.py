@@ -224,6 +224,7 @@ def described(files: Tree, where: str, origin: Origin | None = None) -> Pack:
 
 
 def settings_of(files: Tree, where: str) -> dict[str, Any]:
+    """What pack.toml among `files` says. Raises a `PackError` that names `where`."""
     text = text_of(files, "pack.toml", where, "the name and ceilings")
     return manifest.parse(text, f"{where}pack.toml")
 

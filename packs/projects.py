@@ -21,10 +21,12 @@ PROJECT_FILE = re.compile(
 
 
 def is_test(path: str) -> bool:
+    """Whether `path` is, by its name or folder, one of a project's tests or their data."""
     return TEST_PATH.search(path) is not None and not path.startswith(".github/workflows/")
 
 
 def is_code(path: str) -> bool:
+    """Whether `path` ends as a source file does."""
     return SOURCE.search(path) is not None
 
 

@@ -63,6 +63,7 @@ def text_at(tree: Tree, path: str) -> str:
 
 
 def is_litter(path: str) -> bool:
+    """Whether `path` is, or lies in, something that tools leave behind."""
     return not LITTER.isdisjoint(path.lower().split("/"))
 
 

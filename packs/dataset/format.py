@@ -194,6 +194,7 @@ def dataset_of(pack: Pack) -> Dataset:
 
 
 def data_file(pack: Pack) -> str:
+    """The path of the pack's table of cases, as pack.toml gives it."""
     settings = Settings(pack.settings.get("dataset", {}), "[dataset]", KEYS)
     return posixpath.normpath(settings.text("file", "cases.csv").replace("\\", "/"))
 

@@ -17,6 +17,7 @@ def said(reply: str) -> str:
 
 
 def entry(grader: Grader, mark: Mark) -> dict[str, Any]:
+    """One grader's mark as it is stored, with long texts cut."""
     answer = mark.answer and mark.answer[:LONGEST_KEPT]
     why = mark.why[: 4 * LONGEST_KEPT]
     return {

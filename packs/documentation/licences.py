@@ -63,6 +63,7 @@ def licence_of(folders: Iterable[Path]) -> str:
 
 
 def identify(text: str) -> str:
+    """The SPDX name of the licence whose `text` this is, or else `UNKNOWN`."""
     words = " ".join(re.findall(r"[a-z0-9]+", text.lower()))
     found = [name for name, phrases in PHRASES.items() if all(p in words for p in phrases)]
     bsd = [name for name in found if name.startswith("BSD")]

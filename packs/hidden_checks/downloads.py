@@ -22,6 +22,7 @@ def filled_by_setup(store: Path, home: Path) -> dict[str, str]:
 
 
 def tidy(store: Path) -> None:
+    """Delete from `store` the credentials and notes that set-up left and no job may use."""
     for name in ("credentials", "credentials.toml"):
         remove(store / "cargo" / name)
     # These tie each file to the mirror that it came from, which a job knows nothing of.
@@ -30,6 +31,7 @@ def tidy(store: Path) -> None:
 
 
 def programs(store: Path) -> list[Path]:
+    """The folders in `store` where set-up installs programs."""
     return [store / "go/bin", store / "cargo/bin"]
 
 

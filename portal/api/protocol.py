@@ -144,6 +144,7 @@ PageNumber = Annotated[int, *whole(1, 10**6, "From 1.")]
 
 
 def page_of(request: HttpRequest, name: str, rows: QuerySet[Any]) -> Json:
+    """The requested page of `rows` under the key `name`, with the `next_page` or None."""
     page = paged(request, rows.order_by("pk"), size=limits.PAGE)
     return {name: list(page), "next_page": page.number + 1 if page.has_next else None}
 

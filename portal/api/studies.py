@@ -79,6 +79,7 @@ def study_verdict(
 
 
 def study_named(name: str) -> Study:
+    """The study of this name. Raises a `Refusal` with status 404 if there is none."""
     try:
         return Study.objects.named(" ".join(name.split()))
     except InputError as error:
@@ -97,6 +98,7 @@ def pending(study: Study, result: Result, response: HttpResponse, what: str) -> 
 def store_rows(
     request: Any, study: str, ratings: list[Json], items: list[Json], scales: dict[str, str]
 ) -> Status:
+    """Store the rows in `study`, which is made if need be, and answer with their summary."""
     parsed = {criterion: parse_scale(text) for criterion, text in scales.items()}
     summary = store(study, from_dicts(ratings, items), parsed, Watcher(actor=request.auth))
     return Status(201 if summary.created else 200, summary.as_json() | {"text": summary.outcome})

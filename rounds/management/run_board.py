@@ -60,6 +60,7 @@ def board(run: Run, *, all_cases: bool = False) -> Output:
 
 
 def revealed(run: Run) -> Output:
+    """What a command prints once the run's choice is made."""
     facts = _described(run) | {"chosen": run.choice or None, "labels": run.labels}
     steps = f"The comparison: assay compare {run.short_id}, or {facts['url']}"
     return Output(facts, Text(f"{run.decision} {run.who_was_who}\n{steps}"))

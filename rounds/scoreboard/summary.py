@@ -172,6 +172,7 @@ def summarise_scoreboard(scoreboard: Scoreboard, k: int = DEFAULT_K) -> Summary:
 
 
 def summarise_round(round_: Round, k: int = DEFAULT_K) -> Summary:
+    """Each system's figures from this round's counted attempts alone, for `k` attempts."""
     tallies = {}
     for model, attempts in by_model(round_.attempts.counted().defer("artefact")).items():
         tallies[model] = Tally()
@@ -180,6 +181,7 @@ def summarise_round(round_: Round, k: int = DEFAULT_K) -> Summary:
 
 
 def checked_k(k: int) -> int:
+    """`k` itself. Raises `InputError` if it is out of range."""
     if not 1 <= k <= LARGEST_K:
         raise InputError(f"k is {k}, but must be from 1 to {LARGEST_K:,}.")
     return k
