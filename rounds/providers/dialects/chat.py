@@ -24,57 +24,6 @@ FINISH_REASONS = {
 BROKEN_OFF = re.compile(r"error|abort|cancel|insufficient|overload|time_?out|interrupt", re.I)
 
 
-class ChatCompletions:
-    path = "/chat/completions"
-
-    def headers(self, key: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if key else {}
-
-    def encode(self, request: Request, endpoint: Endpoint) -> Json:
-        # Azure's reasoning models refuse the older field.
-        limit = "max_completion_tokens" if "max_tokens" in request.omit else endpoint.limit_field
-        # `tool_choice` is never sent: Ollama ignores it and some Claude models refuse it.
-        body: Json = {
-            "model": request.model.name,
-            "messages": [
-                {name: value for name, value in message.items() if name != NATIVE}
-                for message in request.messages
-            ],
-            "tools": list(request.tools) or None,
-            limit: request.max_tokens,
-            "temperature": request.temperature,
-            "top_p": request.top_p,
-            "seed": request.seed,
-            "reasoning_effort": request.effort,
-            "stream": True,
-            "stream_options": None if "stream" in request.omit else {"include_usage": True},
-        }
-        if request.schema is not None:
-            body["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
-            }
-            if request.model.provider == "openrouter":
-                body["provider"] = {"require_parameters": True}
-        return body
-
-    def stream(self) -> "ChatStream":
-        return ChatStream()
-
-    def decode(self, body: Json) -> tuple[Reply, object]:
-        choice = first(body.get("choices"))
-        said = str(choice.get("finish_reason") or "")
-        finish_reason = FINISH_REASONS.get(said.lower(), said)
-        reply = Reply(
-            regular_message(first(choice.get("message"))),
-            finish_reason,
-            Receipt.from_usage(body.get("usage")),
-            str(body.get("model") or ""),
-        )
-        broke_off = bool(BROKEN_OFF.search(said)) and f"The reply broke off ({said})."
-        return reply, body.get("error") or choice.get("error") or broke_off
-
-
 class ChatStream:
     is_thinking = False
 
@@ -135,6 +84,55 @@ class ChatStream:
     def body(self) -> Json:
         message = self._message | {"tool_calls": self._calls}
         return self._top | {"choices": [self._choice | {"message": message}]}
+
+
+class ChatCompletions:
+    stream = ChatStream
+    path = "/chat/completions"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def encode(self, request: Request, endpoint: Endpoint) -> Json:
+        # Azure's reasoning models refuse the older field.
+        limit = "max_completion_tokens" if "max_tokens" in request.omit else endpoint.limit_field
+        # `tool_choice` is never sent: Ollama ignores it and some Claude models refuse it.
+        body: Json = {
+            "model": request.model.name,
+            "messages": [
+                {name: value for name, value in message.items() if name != NATIVE}
+                for message in request.messages
+            ],
+            "tools": list(request.tools) or None,
+            limit: request.max_tokens,
+            "temperature": request.temperature,
+            "top_p": request.top_p,
+            "seed": request.seed,
+            "reasoning_effort": request.effort,
+            "stream": True,
+            "stream_options": None if "stream" in request.omit else {"include_usage": True},
+        }
+        if request.schema is not None:
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
+            }
+            if request.model.provider == "openrouter":
+                body["provider"] = {"require_parameters": True}
+        return body
+
+    def decode(self, body: Json) -> tuple[Reply, object]:
+        choice = first(body.get("choices"))
+        said = str(choice.get("finish_reason") or "")
+        finish_reason = FINISH_REASONS.get(said.lower(), said)
+        reply = Reply(
+            regular_message(first(choice.get("message"))),
+            finish_reason,
+            Receipt.from_usage(body.get("usage")),
+            str(body.get("model") or ""),
+        )
+        broke_off = bool(BROKEN_OFF.search(said)) and f"The reply broke off ({said})."
+        return reply, body.get("error") or choice.get("error") or broke_off
 
 
 def _is_another(call: Json, piece: Json) -> bool:

@@ -8,12 +8,34 @@ from rounds.providers.replies import CUT_SHORT, Reply, regular_message
 FINISH_REASONS = {"STOP": "stop", "MAX_TOKENS": CUT_SHORT}
 
 
+class GeminiStream:
+    """Each event has the shape of a whole reply, with the next of its parts."""
+
+    is_thinking = False
+
+    def __init__(self) -> None:
+        self.has_ended = False
+        self._top: Json = {}
+        self._parts: list[Json] = []
+        self._reason = ""
+
+    def add(self, event: Json) -> bool:
+        self._top |= event
+        self._parts += (parts := _parts(event))
+        self._reason = _reason(event) or self._reason
+        self.has_ended = bool(self._reason or self._top.get("error"))
+        return bool(parts)
+
+    def body(self) -> Json:
+        candidate = {"content": {"parts": self._parts}, "finishReason": self._reason}
+        return self._top | {"candidates": [candidate]}
+
+
 class Gemini:
+    stream = GeminiStream
+
     def headers(self, key: str) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
-
-    def stream(self) -> "GeminiStream":
-        return GeminiStream()
 
     def decode(self, body: Json) -> tuple[Reply, object]:
         parts, reason = _parts(body), _reason(body)
@@ -39,29 +61,6 @@ class Gemini:
         )
         ending, served_by = FINISH_REASONS.get(reason, reason), text(body.get("modelVersion"))
         return Reply(regular_message(message), ending, receipt, served_by), body.get("error")
-
-
-class GeminiStream:
-    """Each event has the shape of a whole reply, with the next of its parts."""
-
-    is_thinking = False
-
-    def __init__(self) -> None:
-        self.has_ended = False
-        self._top: Json = {}
-        self._parts: list[Json] = []
-        self._reason = ""
-
-    def add(self, event: Json) -> bool:
-        self._top |= event
-        self._parts += (parts := _parts(event))
-        self._reason = _reason(event) or self._reason
-        self.has_ended = bool(self._reason or self._top.get("error"))
-        return bool(parts)
-
-    def body(self) -> Json:
-        candidate = {"content": {"parts": self._parts}, "finishReason": self._reason}
-        return self._top | {"candidates": [candidate]}
 
 
 def _parts(body: Json) -> list[Json]:

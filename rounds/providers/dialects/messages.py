@@ -27,7 +27,42 @@ FINISH_REASONS = {
 }
 
 
+class MessagesStream:
+    def __init__(self) -> None:
+        self.has_ended = self.is_thinking = False
+        self._message: Json = {}
+        self._usage: Json = {}
+        self._blocks: dict[str, Json] = {}
+
+    def add(self, event: Json) -> bool:
+        kind, index = text(event.get("type")), str(event.get("index"))
+        delta = first(event.get("delta"))
+        if kind == "message_start":
+            self._message = first(event.get("message"))
+            # Its count of output is only the first token's.
+            self._usage = first(self._message.get("usage")) | {"output_tokens": None}
+        elif kind == "content_block_start":
+            block = self._blocks[index] = first(event.get("content_block"))
+            self.is_thinking = block.get("type") in ("thinking", "redacted_thinking")
+        elif kind == "content_block_delta":
+            for name in delta.keys() & {"text", "thinking", "signature", ARGUMENTS}:
+                append(self._blocks.setdefault(index, {"type": "text"}), name, delta[name])
+        elif kind == "content_block_stop":
+            self.is_thinking = False
+        elif kind == "message_delta":
+            self._message |= delta
+            self._usage |= {n: v for n, v in first(event.get("usage")).items() if v is not None}
+        elif event.get("error"):
+            self._message["error"] = event["error"]
+        self.has_ended = bool(self._message.get("stop_reason") or self._message.get("error"))
+        return kind.startswith("content_block_")
+
+    def body(self) -> Json:
+        return self._message | {"content": list(self._blocks.values()), "usage": self._usage}
+
+
 class Messages:
+    stream = MessagesStream
     path = "/messages"
 
     def headers(self, key: str) -> dict[str, str]:
@@ -69,9 +104,6 @@ class Messages:
             "stream": True,
         }
 
-    def stream(self) -> "MessagesStream":
-        return MessagesStream()
-
     def decode(self, body: Json) -> tuple[Reply, object]:
         blocks, calls = objects(body.get("content")), []
         for block in blocks:
@@ -93,40 +125,6 @@ class Messages:
             text(body.get("model")),
         )
         return reply, body.get("error")
-
-
-class MessagesStream:
-    def __init__(self) -> None:
-        self.has_ended = self.is_thinking = False
-        self._message: Json = {}
-        self._usage: Json = {}
-        self._blocks: dict[str, Json] = {}
-
-    def add(self, event: Json) -> bool:
-        kind, index = text(event.get("type")), str(event.get("index"))
-        delta = first(event.get("delta"))
-        if kind == "message_start":
-            self._message = first(event.get("message"))
-            # Its count of output is only the first token's.
-            self._usage = first(self._message.get("usage")) | {"output_tokens": None}
-        elif kind == "content_block_start":
-            block = self._blocks[index] = first(event.get("content_block"))
-            self.is_thinking = block.get("type") in ("thinking", "redacted_thinking")
-        elif kind == "content_block_delta":
-            for name in delta.keys() & {"text", "thinking", "signature", ARGUMENTS}:
-                append(self._blocks.setdefault(index, {"type": "text"}), name, delta[name])
-        elif kind == "content_block_stop":
-            self.is_thinking = False
-        elif kind == "message_delta":
-            self._message |= delta
-            self._usage |= {n: v for n, v in first(event.get("usage")).items() if v is not None}
-        elif event.get("error"):
-            self._message["error"] = event["error"]
-        self.has_ended = bool(self._message.get("stop_reason") or self._message.get("error"))
-        return kind.startswith("content_block_")
-
-    def body(self) -> Json:
-        return self._message | {"content": list(self._blocks.values()), "usage": self._usage}
 
 
 def _tool(function: Json) -> Json:

@@ -17,61 +17,6 @@ CALLS = (
 UNFINISHED = {"max_output_tokens": CUT_SHORT, "content_filter": FILTERED}
 
 
-class Responses:
-    path = "/responses"
-
-    def headers(self, key: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if key else {}
-
-    def encode(self, request: Request, endpoint: Endpoint) -> Json:
-        # Left unsaid, `strict` would make a tool's optional arguments required.
-        tools = [{"type": "function", "strict": False} | t["function"] for t in request.tools]
-        form = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
-        return {
-            "model": request.model.name,
-            "input": [item for message in request.messages for item in _items(message)],
-            "tools": tools or None,
-            "max_output_tokens": request.max_tokens and max(request.max_tokens, LEAST_LIMIT),
-            "temperature": request.temperature,
-            "top_p": request.top_p,
-            "reasoning": {"effort": request.effort} if request.effort else None,
-            "text": None if request.schema is None else {"format": form},
-            "include": ["reasoning.encrypted_content"],
-            "store": False,
-            "stream": True,
-        }
-
-    def stream(self) -> "ResponsesStream":
-        return ResponsesStream()
-
-    def decode(self, body: Json) -> tuple[Reply, object]:
-        items = objects(body.get("output"))
-        calls = [_as_function(item) for item in items if item.get("type") in CALLS]
-        said = [p for i in items if i.get("type") == "message" for p in objects(i.get("content"))]
-        thoughts = [item for item in items if item.get("type") == "reasoning"]
-        message = {
-            "role": "assistant",
-            "content": joined(said, "text"),
-            "refusal": joined(said, "refusal"),
-            "reasoning": "".join(
-                joined(item.get("summary") or item.get("content"), "text") for item in thoughts
-            ),
-            "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
-            NATIVE: {"responses": items},
-        }
-        status, error = body.get("status"), body.get("error")
-        finish_reason = "tool_calls" if calls else "stop" if status == "completed" else ""
-        if status not in ("completed", None):
-            reason = text(first(body.get("incomplete_details")).get("reason"))
-            finish_reason = UNFINISHED.get(reason, "")
-            if not (finish_reason or error):
-                error = f"The reply broke off ({reason or status})."
-        receipt = _receipt(first(body.get("usage")))
-        return Reply(
-            regular_message(message), finish_reason, receipt, text(body.get("model"))
-        ), error
-
-
 class ResponsesStream:
     """Each finished item comes whole, so the deltas before it are only a sign of life."""
 
@@ -99,6 +44,59 @@ class ResponsesStream:
 
     def body(self) -> Json:
         return self._response | {"output": self._response.get("output") or self._items}
+
+
+class Responses:
+    stream = ResponsesStream
+    path = "/responses"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def encode(self, request: Request, endpoint: Endpoint) -> Json:
+        # Left unsaid, `strict` would make a tool's optional arguments required.
+        tools = [{"type": "function", "strict": False} | t["function"] for t in request.tools]
+        form = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
+        return {
+            "model": request.model.name,
+            "input": [item for message in request.messages for item in _items(message)],
+            "tools": tools or None,
+            "max_output_tokens": request.max_tokens and max(request.max_tokens, LEAST_LIMIT),
+            "temperature": request.temperature,
+            "top_p": request.top_p,
+            "reasoning": {"effort": request.effort} if request.effort else None,
+            "text": None if request.schema is None else {"format": form},
+            "include": ["reasoning.encrypted_content"],
+            "store": False,
+            "stream": True,
+        }
+
+    def decode(self, body: Json) -> tuple[Reply, object]:
+        items = objects(body.get("output"))
+        calls = [_as_function(item) for item in items if item.get("type") in CALLS]
+        said = [p for i in items if i.get("type") == "message" for p in objects(i.get("content"))]
+        thoughts = [item for item in items if item.get("type") == "reasoning"]
+        message = {
+            "role": "assistant",
+            "content": joined(said, "text"),
+            "refusal": joined(said, "refusal"),
+            "reasoning": "".join(
+                joined(item.get("summary") or item.get("content"), "text") for item in thoughts
+            ),
+            "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
+            NATIVE: {"responses": items},
+        }
+        status, error = body.get("status"), body.get("error")
+        finish_reason = "tool_calls" if calls else "stop" if status == "completed" else ""
+        if status not in ("completed", None):
+            reason = text(first(body.get("incomplete_details")).get("reason"))
+            finish_reason = UNFINISHED.get(reason, "")
+            if not (finish_reason or error):
+                error = f"The reply broke off ({reason or status})."
+        receipt = _receipt(first(body.get("usage")))
+        return Reply(
+            regular_message(message), finish_reason, receipt, text(body.get("model"))
+        ), error
 
 
 def _as_function(call: Json) -> Json:
