@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_IRWXO
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -29,7 +30,20 @@ def open_database() -> None:
             ) from error
         if settings.ASSAY_MIGRATES and pending_migrations():
             with _other_machines_wait():
-                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                if connection.introspection.table_names():
+                    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                else:
+                    _create_tables()
+
+
+def _create_tables() -> None:
+    """Give an empty database the newest schema at once. Replaying its history takes seconds."""
+    executor = MigrationExecutor(connection)
+    with connection.schema_editor() as editor:  # One transaction.
+        for model in (executor.recorder.Migration, *apps.get_models()):
+            editor.create_model(model)
+        for app, name in sorted(executor.loader.graph.nodes):
+            executor.recorder.migration_qs.create(app=app, name=name)
 
 
 def database_exists() -> bool:
