@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -40,13 +39,9 @@ def with_link(request: HttpRequest, secret: str) -> HttpResponse:
             return render(request, "site/sign_in_link.html", {"person": link.user})
         if link.redeem():
             login(request, link.user)
-            # Someone added on the Team page. The first admin gets links from the command line.
+            # Someone added on the Team page. The first admin is asked on the home page instead.
             if not link.user.has_usable_password():
                 return redirect(reverse("site:account", query={"welcome": 1}))
-            if not link.user.has_password:
-                messages.info(
-                    request, "To sign in again without a link, set a password under Account."
-                )
     if request.user.is_authenticated:
         return redirect("/")
     return render(request, "site/link_spent.html", status=410)

@@ -1,10 +1,12 @@
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import models
 from django.test import Client
 
+from assay_site import web_server
 from assay_site.models import ApiToken, LogEntry, Role, SignInLink, User
 from assay_site.pagination import PAGE_SIZE
 from assay_site.views import people
@@ -23,6 +25,14 @@ def test_an_added_person_gets_a_link_and_their_role(admin):
     assert signed_in.url == "/"
     assert (user.username, user.can_maintain, user.is_admin) == ("wren", True, False)
     assert "added" in admin.get("/team/log/?q=wren").text
+
+
+def test_the_first_admin_is_asked_for_a_password_beside_the_ways_in_until_there_is_one(client, db):
+    home = client.post(urlsplit(web_server.admin_link()).path, follow=True)
+    assert "I have a repository" in home.text
+    welcome = client.get(re.search(r'href="([^"]+)">Set a password', home.text)[1])
+    saved = form_with(welcome, "Save password").press(**dict.fromkeys(PASSWORDS, "a long phrase"))
+    assert "Set a password" not in client.get(saved.url).text
 
 
 def test_a_link_to_loopback_comes_with_a_warning(admin):
