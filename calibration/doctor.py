@@ -10,7 +10,7 @@ from calibration.models import Destination
 
 def examine() -> Iterator[Diagnosis]:
     try:
-        locked = [each.name for each in Destination.objects.order_by("name") if each.url is None]
+        locked = [each.name for each in Destination.objects.order_by("name") if each.is_locked]
     except Error:
         return  # The database's own finding says why.
     if locked:

@@ -18,6 +18,8 @@ from assay_site.pagination import paged
 from calibration.alerts.delivery import client
 from calibration.models import Delivery, Destination, Monitor
 
+REAL = Destination.objects.exclude(encrypted_url="")
+
 
 class AddressForm(forms.ModelForm):
     url = forms.CharField(
@@ -73,7 +75,8 @@ def destinations(request: HttpRequest) -> HttpResponse:
         "form": form,
         "page": page,
         "rows": [(row, last.get(row.last)) for row in page],
-        "locked": sum(row.url is None for row in page),
+        "locked": sum(row.is_locked for row in page),
+        "has_real": REAL.exists(),
         "sending": any(not delivery.has_ended for delivery in last.values()),
     }
     return render(request, "calibration/alerts/destinations.html", context)
@@ -83,7 +86,7 @@ def destinations(request: HttpRequest) -> HttpResponse:
 @require_POST
 @transaction.atomic
 def set_address(request: HttpRequest, pk: int) -> HttpResponse:
-    form = AddressForm(request.POST, instance=get_object_or_404(Destination, pk=pk))
+    form = AddressForm(request.POST, instance=get_object_or_404(REAL, pk=pk))
     if form.is_valid():
         LogEntry.record(request.user, "set the address of", form.save())
     else:
@@ -94,7 +97,7 @@ def set_address(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.MAINTAINER)
 @require_POST
 def test(request: HttpRequest, pk: int) -> HttpResponse:
-    jobs.submit(Delivery(destination=get_object_or_404(Destination, pk=pk)))
+    jobs.submit(Delivery(destination=get_object_or_404(REAL, pk=pk)))
     return redirect("calibration:destinations")
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from assay.drift import Cause
 from assay.drift.simulation import Simulation
-from calibration.models import Monitor
+from calibration.models import Destination, Monitor
 from calibration.monitors.readings import Reading
 from calibration.monitors.recorder import record
 
@@ -36,8 +36,18 @@ def populate(show: Callable[[str], None]) -> None:
             )
             if is_new:
                 record(monitor, _readings(fault, changed, np.random.default_rng([SEED, at])))
+                _route(monitor)
         lines += [f"  {alert}, at run {alert.run}." for alert in monitor.alerts.open()]
     show("\n".join(lines))
+
+
+def _route(monitor: Monitor) -> None:
+    """To a destination with no address, which no real monitor's alert goes to."""
+    destination, _ = Destination.objects.get_or_create(
+        name="demo-on-call", defaults={"every_monitor": False}
+    )
+    if destination.simulated:
+        destination.monitors.add(monitor)
 
 
 def _readings(fault: Cause, changed: dict[str, str], random: np.random.Generator) -> list[Reading]:

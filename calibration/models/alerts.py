@@ -128,6 +128,15 @@ class Destination(models.Model):
         return self.name
 
     @property
+    def simulated(self) -> bool:
+        """The demo's has no address, so nothing can be sent to it."""
+        return not self.encrypted_url
+
+    @property
+    def is_locked(self) -> bool:
+        return not self.simulated and self.url is None
+
+    @property
     def url(self) -> str | None:
         """None where the site's secret key is not the one that it was stored under."""
         return crypto.decrypt(self.encrypted_url)

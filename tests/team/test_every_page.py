@@ -62,8 +62,17 @@ def pages(demo):
 
 def test_the_demo_fills_every_section_and_says_that_it_is_simulated(pages):
     for path in ("/", "/rounds/", "/scoreboard/", "/studies/", "/calibration/", "/monitors/"):
-        assert not pages[path].select(".empty"), path
         assert "Simulated" in pages[path].main.text, path
+
+
+def test_no_page_of_the_demo_is_empty_and_none_of_it_is_real_configuration(demo, pages):
+    assert [path for path, page in pages.items() if page.select(".empty")] == []
+    assert "sent nowhere else" in pages["/alerts/destinations/"].select_one(".answer").text
+    assert "simulated" in pages["/team/tokens/"].select_one("tbody").text
+    assert demo.query("SELECT encrypted_url, every_monitor FROM calibration_destination") == [
+        ("", 0)
+    ]
+    assert demo.count("calibration_delivery") == 0
 
 
 def test_every_tab_of_every_demo_study_has_something_to_show(demo, pages):
