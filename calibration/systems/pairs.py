@@ -1,14 +1,13 @@
 """A study of pairs, made from another study's outputs, the least sure pairs of systems first."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from django.db import transaction
 
 from assay.comparison import Comparison, Pair, pairs_to_rate
 from assay.errors import InputError
-from calibration.systems.ranking import Ranking
+from calibration.systems.ranking import Outputs, Ranking
 from calibration.systems.stored import StudySystems
 from rating import queue, rubrics
 from rating.levels import read_levels
@@ -24,9 +23,6 @@ NOTHING_TO_PAIR = (
     "No two systems here have an output for the same item, so there is nothing to pair. "
     "Import the outputs' texts, with a column that says which item each answers."
 )
-
-#: By case and system: the item that holds the output, and the field that it is in.
-Outputs = dict[str, dict[str, tuple[int, str]]]
 
 
 @dataclass(frozen=True)
@@ -55,8 +51,7 @@ def make_pairs(source: StudySystems, total: int, name: str = "") -> Paired:
     if len(name) > 200 or not name.isprintable():
         raise InputError("Give the new study a name of one line, of up to 200 characters.")
     ranking, earlier = source.ranking(), Study.objects.filter(name=name).first()
-    outputs = _outputs(ranking)
-    if not outputs:
+    if not (outputs := ranking.pairable):
         raise InputError(NOTHING_TO_PAIR)
     order = (earlier and _order(StudySystems(earlier).ranking())) or _order(ranking, LEAST_DOUBT)
     with transaction.atomic():
@@ -77,28 +72,6 @@ def _order(ranking: Ranking, least_doubt: float = 0) -> Comparison | None:
     except InputError:  # With no ratings, every order is as unsure as any other.
         return None
     return replace(found, doubt=found.doubt.clip(least_doubt))
-
-
-def _outputs(ranking: Ranking) -> Outputs:
-    """A system's second output for a case is paired with the others' second outputs."""
-    items, cases = ranking.data.items, ranking.cases
-    found: Outputs = {}
-    seen: Counter[tuple[str, str]] = Counter()
-    names = cases.names if cases.clusters is None else cases.groups + "/" + cases.names
-    for field, systems, lengths in (
-        ("text", cases.systems, items.lengths),
-        ("text_b", cases.systems_b, items.lengths_b),
-    ):
-        rows = zip(items.ids.tolist(), names, systems, lengths, cases.systems_b, strict=True)
-        for pk, case, system, length, is_pair in rows:
-            if system and length and not (is_pair and seen[case, system]):
-                seen[case, system] += 1
-                number = seen[case, system]
-                found.setdefault(f"{case} ({number})" if number > 1 else case, {})[system] = (
-                    pk,
-                    field,
-                )
-    return {case: systems for case, systems in found.items() if len(systems) > 1}
 
 
 def _pair_study(source: Study, name: str) -> Study:

@@ -1,5 +1,6 @@
 """The one comparison of a study's systems, which its tab, command, API route and report share."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,8 @@ from rating.arrays import StudyData
 from rating.models import Criterion
 
 Prices = Mapping[str, Sequence[float]]
+#: By case and system: the item that holds the output, and the field that it is in.
+Outputs = dict[str, dict[str, tuple[int, str]]]
 
 NO_RATINGS = "Nothing here has been rated yet. Invite people, run a judge, or import results."
 
@@ -48,6 +51,25 @@ class Ranking:
     @cached_property
     def cases(self) -> Cases:
         return Cases(self.data)
+
+    @cached_property
+    def pairable(self) -> Outputs:
+        """A system's second output for a case is paired with the others' second outputs."""
+        items, cases = self.data.items, self.cases
+        found: Outputs = {}
+        seen: Counter[tuple[str, str]] = Counter()
+        names = cases.names if cases.clusters is None else cases.groups + "/" + cases.names
+        for field, systems, lengths in (
+            ("text", cases.systems, items.lengths),
+            ("text_b", cases.systems_b, items.lengths_b),
+        ):
+            rows = zip(items.ids.tolist(), names, systems, lengths, cases.systems_b, strict=True)
+            for pk, case, system, length, is_pair in rows:
+                if system and length and not (is_pair and seen[case, system]):
+                    seen[case, system] += 1
+                    name = f"{case} ({n})" if (n := seen[case, system]) > 1 else case
+                    found.setdefault(name, {})[system] = pk, field
+        return {case: systems for case, systems in found.items() if len(systems) > 1}
 
     @cached_property
     def criteria(self) -> list[Criterion]:

@@ -110,6 +110,7 @@ def _stored(function: Callable[..., Json]) -> Callable[..., Json]:
 def _page(ranking: Ranking, question: Json, prices: Json) -> Json:
     asked = Question(**question)
     menu: Json = {"criteria": [each.name for each in ranking.criteria]}
+    menu["can_pair"] = bool(ranking.pairable)
     try:
         menu["opinions"] = [each.as_json() for each in ranking.opinions]
         found = partial(ranking.compare, prices=ranking.usable(prices))

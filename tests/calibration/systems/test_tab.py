@@ -92,6 +92,15 @@ def test_a_study_with_nothing_to_compare_says_why(db, viewer):
     assert "do not say which system made them" in tab(viewer, nameless).text
 
 
+def test_pairs_are_offered_only_where_two_systems_have_outputs(bench, maintainer):
+    rows = [
+        {"item": n, "system": "ab"[n % 2], "group": n // 2, "rater": "ann", "value": n % 3}
+        for n in range(18)
+    ]
+    assert "Make a pair study" in tab(maintainer, bench).text
+    assert "Make a pair study" not in tab(maintainer, stored("figures", rows)).text
+
+
 def test_pairs_go_to_the_systems_whose_order_is_least_sure(bench, maintainer, assay):
     for _ in range(2):  # A double click.
         response = maintainer.post(url(bench, "pairs"), {"name": "duel", "total": 30})
