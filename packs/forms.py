@@ -12,6 +12,7 @@ from assay.errors import InputError
 from assay_site import input_errors
 from packs import starters
 from packs.archive import MAX_ZIP_BYTES
+from packs.changes import Changes
 from packs.kinds import kind_named
 from packs.loader import pack_of_files, pack_of_upload
 from packs.manifest import MAX_CEILINGS, NAME
@@ -195,6 +196,18 @@ class EditForm(forms.Form):
         for (table, key), value in changed.items():
             document.setdefault(table, tomlkit.table())[key] = value
         return tomlkit.dumps(document)
+
+
+def losses(base: Pack, current: Pack) -> list[str]:
+    """What storing an edit of `base` would do to the changes that made `current`."""
+    verbs = {"added": "remove", "deleted": "bring back", "changed": "undo the change to"}
+    files = (c for c in Changes.between(base.files, current.files) if c.path != "pack.toml")
+    keys = sorted({*base.settings, *current.settings} - {"version"})
+    return [f"{verbs[change.kind]} {change.path}" for change in files] + [
+        f"undo the change to “{key}” in pack.toml"
+        for key in keys
+        if base.settings.get(key) != current.settings.get(key)
+    ]
 
 
 def next_manifest(pack: Pack) -> Any:

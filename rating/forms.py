@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
+from django.http import QueryDict
 
 from assay import taxonomy
 from assay.errors import InputError
@@ -121,6 +122,10 @@ class CriterionForm(forms.Form):
         "Optional for pass or fail, and for A, B or tie.",
     )
 
+    @property
+    def known_as(self) -> str:
+        return f"“{self.initial['name']}”" if self.initial else ""
+
     def clean_levels(self) -> list[Level]:
         kind, text = self.cleaned_data.get("kind", ""), self.cleaned_data["levels"]
         if self.initial and not {"kind", "levels"} & set(self.changed_data):
@@ -192,6 +197,33 @@ def criteria_forms(data: Any, rubric: Rubric) -> BaseCriteria:
     formset = kind(data, initial=initial, prefix="criteria")
     formset.study = rubric.study
     return formset
+
+
+def lined_up(sent: QueryDict, then: dict[str, Any], rubric: Rubric) -> QueryDict:
+    """What was `sent`, with each criterion at its place in the rubric as it is now.
+
+    `then` has the values that the form was drawn from. A criterion that a colleague added comes in
+    as stored. One that they removed stays out, unless the sender changed it: then it is a new one.
+    """
+    now, fields = criteria_forms(None, rubric), list(CriterionForm.base_fields)
+    names = [name for key, name in then.items() if key.startswith("name of ")]
+    if not then or names == [form.initial["name"] for form in now.initial_forms]:
+        return sent
+    rows = [
+        {f: sent.get(f"criteria-{at}-{f}", "").replace("\r\n", "\n") for f in (*fields, "DELETE")}
+        for at in range(len(names) + MOST_CRITERIA)
+    ]
+    old = dict(zip(names, rows, strict=False))
+    lined = [old.pop(form.initial["name"], form.initial) for form in now.initial_forms]
+    for name, row in old.items():
+        if not row["DELETE"] and any(row[f] != then[f"{f} of “{name}”"] for f in fields):
+            lined.append(row)
+    lined += [row for row in rows[len(names) :] if row["name"] or row["question"] or row["levels"]]
+    data = QueryDict(mutable=True)
+    data["criteria-TOTAL_FORMS"] = str(len(lined))
+    data["criteria-INITIAL_FORMS"] = str(now.initial_form_count())
+    data.update({f"criteria-{at}-{f}": v for at, row in enumerate(lined) for f, v in row.items()})
+    return data
 
 
 class InviteForm(forms.Form):

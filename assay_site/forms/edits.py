@@ -7,7 +7,7 @@ the fields that the sender left alone, and a notice. Sending it once more saves 
 
 import json
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any
 
@@ -21,6 +21,7 @@ from django.utils.text import Truncator
 Page = Callable[..., HttpResponse]
 FIELD = "seen"
 LONGEST_QUOTE = 80
+MOST_LOST = 20
 
 
 def one_at_a_time(view: Page) -> Page:
@@ -66,24 +67,33 @@ class Seen:
         return format_html('<input type="hidden" name="{}" value="{}">', FIELD, signed)
 
     @staticmethod
-    def notice(*changes: str) -> str:
+    def notice(*changes: str, lost: Sequence[str] = ()) -> str:
         """What to tell the sender. Each of `changes` is a clause, such as "Role is now Admin"."""
+        more = f" and {len(lost) - MOST_LOST} more" if len(lost) > MOST_LOST else ""
+        loss = f" That would also {', '.join(lost[:MOST_LOST])}{more}." if lost else ""
         return (
             f"Nothing was saved, because this was changed after you opened it: "
             f"{'; '.join(changes)}. What you entered is kept here. Send the form again to replace "
-            "what is stored with what it shows."
+            f"what is stored with what it shows.{loss}"
         )
 
 
-def guard(request: HttpRequest, *forms: BaseForm, also: Mapping[str, Any] | None = None) -> None:
+def guard(
+    request: HttpRequest,
+    *forms: BaseForm,
+    also: Mapping[str, Any] | None = None,
+    lost: Sequence[str] = (),
+) -> None:
     """Make the first of `forms` invalid if saving them would undo a change made since they opened.
 
     The forms' initial values must be the stored ones. `also` has other stored values that saving
-    would replace, by a label such as "the rubric's version". Call this before `is_valid`, in a view
-    that is `one_at_a_time`. `{{ form }}` draws the hidden field; a form that is drawn field by
-    field needs `{{ form.seen }}`.
+    would replace, by a label such as "the rubric's version". `lost` has the changes that the forms
+    cannot take in, each as what saving would do: "remove notes.md". A form whose place among the
+    others may change has a `known_as`. Call this before `is_valid`, in a view that is
+    `one_at_a_time`. `{{ form }}` draws the hidden field; a form that is drawn field by field needs
+    `{{ form.seen }}`.
     """
-    fields = {field.html_name: field for form in forms for field in form}
+    fields = {_called(f, f.name) or f.html_name: f for form in forms for f in form}
     stored = {name: field.field.prepare_value(field.initial) for name, field in fields.items()}
     seen = forms[0].__dict__["seen"] = Seen(request, stored | dict(also or {}))
     changes = []
@@ -93,11 +103,17 @@ def guard(request: HttpRequest, *forms: BaseForm, also: Mapping[str, Any] | None
             changes.append(f"{name} is now {_quoted(now)}")
         elif not _holds(field, now):
             if not field.is_hidden:
-                changes.append(f"{field.label} is now {_quoted(now, field)}")
+                changes.append(
+                    f"{_called(field, field.label) or field.label} is now {_quoted(now, field)}"
+                )
             if _holds(field, seen.then.get(name)):
                 _fill(field, now)
     if changes:
-        forms[0].add_error(None, seen.notice(*changes))
+        forms[0].add_error(None, seen.notice(*changes, lost=lost))
+
+
+def _called(field: BoundField, name: object) -> str:
+    return f"{name} of {own}" if (own := getattr(field.form, "known_as", "")) else ""
 
 
 def _holds(field: BoundField, value: Any) -> bool:

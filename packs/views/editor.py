@@ -10,7 +10,7 @@ from assay_site.access import requires
 from assay_site.forms import Seen, guard, one_at_a_time
 from assay_site.models import Role
 from packs import store
-from packs.forms import EditForm, TemplateForm, UploadForm
+from packs.forms import EditForm, TemplateForm, UploadForm, losses
 from packs.views.pages import about, find_version
 
 
@@ -49,10 +49,12 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
     current = find_version(name)
     base = find_version(name, request.POST.get("base", ""))
     data = request.POST if request.method == "POST" else None
-    form = EditForm(base.load(), data)
-    if base != current and (newer := EditForm(current.load(), data)).shape == form.shape:
-        form = newer  # Its fields mean the same, so the two edits can be put together.
-    guard(request, form, also={"the pack's version": current.short_hash})
+    form, lost = EditForm(base.load(), data), []
+    if base != current:
+        if (newer := EditForm(current.load(), data)).shape == form.shape:
+            form = newer  # Its fields mean the same, so the two edits can be put together.
+        lost = losses(form.pack, newer.pack)
+    guard(request, form, also={"the pack's version": current.short_hash}, lost=lost)
     if form.is_valid():
         version = store.store(form.edited, request.user)
         saved = f"Saved as version {version.short_hash}."

@@ -10,11 +10,11 @@ from django.views.decorators.http import require_GET, require_POST
 from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
-from assay_site.forms import ask_first, guard, one_at_a_time
+from assay_site.forms import Seen, ask_first, guard, one_at_a_time
 from assay_site.models import LogEntry, Role
 from assay_site.plurals import count
 from rating import gold, rubrics
-from rating.forms import BaseCriteria, GuidelinesForm, criteria_forms
+from rating.forms import BaseCriteria, GuidelinesForm, criteria_forms, lined_up
 from rating.models import Rubric, Study
 
 
@@ -24,10 +24,8 @@ def edit(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=study_id)
     rubric, sent = study.rubric, request.POST or None
     form = GuidelinesForm(sent, initial={"guidelines": rubric.guidelines.strip()})
-    criteria = criteria_forms(sent, rubric)
-    # Criteria are matched by position, which tells nothing once some were added or removed.
-    matched = criteria.forms if criteria.initial_form_count() == len(criteria.initial or ()) else []
-    guard(request, form, *matched, also={"the rubric": _summary(rubric)})
+    criteria = criteria_forms(sent and lined_up(sent, Seen(request, {}).then, rubric), rubric)
+    guard(request, form, *criteria.initial_forms, also={"the rubric": _summary(rubric)})
     if form.is_valid() and criteria.is_valid():
         with input_errors.on_form(form):
             if form.has_changed() or criteria.has_changed():

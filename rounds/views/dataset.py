@@ -17,6 +17,7 @@ from assay_site.forms import guard, one_at_a_time
 from assay_site.models import Role
 from packs.archive import MAX_ZIP_BYTES
 from packs.dataset_forms import DatasetForm
+from packs.forms import losses
 from packs.models import PackVersion
 from packs.pack import builtin_names
 from packs.store import refuse_retired, store
@@ -88,6 +89,11 @@ def workbench(request: HttpRequest, name: str) -> HttpResponse:
             return redirect(request.path)
         editor, version = _editor(request, saved), saved
         with input_errors.on_form(form):
+            if not edits and request.POST.get("base", saved.hash) != saved.hash:
+                raise InputError(
+                    "Nothing was started, because the pack was changed after you opened it. "
+                    "This page now shows its new version. Press again to run that."
+                )
             if form.is_valid():
                 return redirect(form.start(saved, action, request.user))
     context: dict[str, Any] = {"editor": editor, "form": form, "has_key": bool(defaults)}
@@ -109,13 +115,14 @@ def run_all(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 
 def _editor(request: HttpRequest, base: PackVersion, edits: Any = None) -> DatasetForm:
-    editor, current = DatasetForm(base.load(), edits), find_dataset(base.name)
+    editor, current, lost = DatasetForm(base.load(), edits), find_dataset(base.name), []
     if base != current:
         newer = DatasetForm(current.load(), edits)
         if (newer.paths, len(newer.graders)) == (editor.paths, len(editor.graders)):
             editor = newer  # Its fields mean the same, so the two edits can be put together.
+        lost = losses(editor.pack, newer.pack)
     also = {"the pack's version": current.short_hash}
-    guard(request, editor, *editor.prompts, *editor.graders, also=also)
+    guard(request, editor, *editor.prompts, *editor.graders, also=also, lost=lost)
     return editor
 
 

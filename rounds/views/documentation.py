@@ -16,6 +16,7 @@ from packs.cases import MOST_CASES, chosen
 from packs.documentation.views import current_version
 from packs.kinds.documentation import Symbols
 from packs.models import Corpus
+from packs.store import refuse_retired
 from rounds.batch.caps import CapForm
 from rounds.documents import markdown
 from rounds.models import Generation, Round
@@ -48,6 +49,7 @@ class GenerateForm(CapForm):
     field_order = ["models", "limit", "max_tokens", "max_cost", "fresh"]
 
     def start(self, corpus: Corpus, by: object) -> Round:
+        refuse_retired(corpus.version.name)
         given, cases = self.cleaned_data, Symbols(corpus)
         models, only, fresh = given["models"], chosen(cases, [], given["limit"]), given["fresh"]
         return start_round(

@@ -280,3 +280,21 @@ def test_the_upgrade_gives_a_moved_gold_answer_its_level_back(maintainer):
     study.items.filter(key="item-0").update(gold={"topic": 1})  # As the first release left it.
     import_module("rating.migrations.0005_gold_follows_its_level").follow_levels(apps, None)
     assert study.items.first().gold == {"topic": 2}
+
+
+def test_an_edit_joins_a_colleagues_who_added_and_removed_criteria(maintainer):
+    study = make_study(criteria=dict.fromkeys(["gone", "edited", "kept"], "binary"))
+    mine, theirs = (
+        form_with(maintainer.get(f"/studies/{study.pk}/setup/rubric/"), CLARIFY) for _ in range(2)
+    )
+
+    def typed(**fields):
+        return {f"criteria-{name[-1]}-{name[:-1]}": value for name, value in fields.items()}
+
+    change = typed(DELETE0="on", DELETE1="on", question2="Theirs?", name3="added")
+    assert theirs.press("Save as version 2", **change).status_code == 302
+    refused = mine.press("Save as version 2", **typed(question1="Mine?", name3="own"))
+    assert "Question of “kept” is now “Theirs?”" in refused.text
+    assert form_with(refused, CLARIFY).press("Save as version 3").status_code == 302
+    saved = dict(study.rubric.criteria.values_list("name", "question"))
+    assert saved == {"kept": "Theirs?", "added": "", "edited": "Mine?", "own": ""}

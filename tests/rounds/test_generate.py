@@ -4,6 +4,8 @@ import zipfile
 import pytest
 
 from packs.kinds.documentation import document_in
+from packs.models import StoredPack
+from packs.store import set_retired
 from rounds.models import Document, Generation, Round, Scoreboard
 from rounds.providers.scripted import Raw, Say
 from tests.documentation import SOUND, writer
@@ -109,6 +111,9 @@ def test_a_round_is_started_listed_and_downloaded_on_the_site(
     assay("build-corpus", docs_pack)
     form = {"models": "openai:writer", "max_tokens": 10_000}
     assert viewer.post("/packs/sums/generate/", form).status_code == 403
+    set_retired(pack := StoredPack.objects.get(), True, None)
+    assert "sums is retired" in maintainer.post("/packs/sums/generate/", form).text
+    set_retired(pack, False, None)
     address = maintainer.post("/packs/sums/generate/", form).url
     assert "is writing 3 documents" in viewer.get(address).text
 

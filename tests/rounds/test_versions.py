@@ -82,3 +82,20 @@ def test_going_back_to_a_version_does_not_undo_a_newer_one_unseen(version, super
     assert "Nothing was changed" in admin.get(form.press().url).text
     version.pack.refresh_from_db()
     assert version.pack.current == newest
+
+
+def test_an_edit_that_would_undo_a_colleagues_files_names_them(version, admin):
+    mine, theirs = (
+        form_with(admin.get("/packs/doubling/edit/"), "Save and validate") for _ in "ab"
+    )
+    theirs.press(
+        "Save and validate",
+        new_path="fixture/notes.md",
+        new_text="Notes.",
+        brief="Theirs.",
+        max_turns=3,
+    )
+    assert (
+        "would also undo the change to brief.md, remove fixture/notes.md, "
+        "undo the change to “budget” in pack.toml."
+    ) in mine.press("Save and validate", brief="Mine.").text

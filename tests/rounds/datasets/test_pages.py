@@ -226,3 +226,16 @@ def test_a_frozen_monitor_brings_its_golden_set(admin, sums, endpoint, tmp_path)
     for _ in range(2):
         run_now()
     assert [alert.cause for alert in monitor.alerts.all()] == ["judge"]
+
+
+def test_a_page_opened_before_a_colleague_added_a_prompt_neither_drops_nor_runs_it_unsaid(
+    sums, admin, maintainer
+):
+    resolve(sums())
+    mine, a_maintainers = typed(admin), typed(maintainer)
+    added = {"prompt2-name": "terse", "prompt2-text": mine["prompt1-text"] + "!", "action": "save"}
+    assert admin.post(BENCH, typed(admin) | added).status_code == 302
+    assert "would also remove prompts/terse.md" in admin.post(BENCH, mine | {"action": "save"}).text
+    refused = maintainer.post(BENCH, a_maintainers | {"action": "try", "models": BOTH})
+    assert "Nothing was started" in refused.text and not Run.objects.exists()
+    assert soup(refused).select_one("[name=base]")["value"] == named("sums").hash
