@@ -20,9 +20,9 @@ def compute(
 
     A candidate has no figures on held-out labels. Empty until both judges have ratings.
     """
-    part, raters = Scope(data, **scope), {rater.pk: rater for rater in data.raters}
+    part = Scope(data, **scope)
     sheet = part.sheet(next(each for each in data.criteria if each.pk == criterion))
-    new, old = (part.judged(sheet, raters[pk]) if pk in raters else None for pk in (judge, earlier))
+    new, old = (rater and part.judged(sheet, rater) for rater in map(data.rater, (judge, earlier)))
     if not (new and old):
         return {}
     labels = part.labels[criterion]

@@ -74,7 +74,7 @@ def selection(
 def of_run(data: StudyData, judge: int, run: str, thresholds: Json, **scope: Any) -> list[Json]:
     """By criterion, how steady the judge was under one run's name, as its audit measures that."""
     part, bars, rows = Scope(data, **scope), Thresholds.of(thresholds), []
-    rater = next((rater for rater in data.raters if rater.pk == judge), None)
+    rater = data.rater(judge)
     for criterion in data.criteria:
         if rater and (judged := part.judged(part.sheet(criterion), rater, run)):
             finding = repeats.of_judge(judged, bars)

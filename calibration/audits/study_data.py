@@ -129,11 +129,7 @@ class Scope:
 
     def judged(self, sheet: Sheet, rater: Rater, run: str | None = None) -> Judged | None:
         """Its ratings in one `run`, or else its ordinary ones."""
-        data, rows = self.data, self.data.ratings(sheet.criterion, rater)
-        if run is not None:
-            rows = rows[rows.run == (data.runs.index(run) if run in data.runs else -1)]
-        elif (rows.run == 0).any():  # A monitor's later checks are not the audited judge's repeats.
-            rows = rows[rows.run == 0]
+        data, rows = self.data, self.data.ratings(sheet.criterion, rater, run).ordinary()
         rows = rows[self.kept[rows.item]]
         if not len(rows):
             return None

@@ -44,8 +44,7 @@ class Opinion:
         if not self.raters:
             return scope.data.opinions(criterion)
         rows = scope.data.ratings(criterion, self.raters[0])
-        rows = rows.firsts() if self.kind == PEOPLE else rows
-        return rows[rows.run == 0] if (rows.run == 0).any() else rows
+        return (rows.firsts() if self.kind == PEOPLE else rows).ordinary()
 
     def scores(self, scope: Scope, sheet: Sheet) -> Floats:
         """Slots by items: every score that it gave, and NaN in the slots left over."""

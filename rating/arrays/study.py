@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rating.arrays.samples import Sample, sample_of
-from rating.arrays.tables import ORDERS, Flags, Floats, Items, Ratings
+from rating.arrays.tables import Flags, Floats, Items, Ratings
 from rating.models import Criterion, Rater, Rubric, Study
 
 
@@ -19,10 +19,6 @@ class Scores:
 
     values: Floats
     rated: Flags
-
-    @property
-    def unscored(self) -> int:
-        return int((self.rated & np.isnan(self.values)).sum())
 
 
 @dataclass(frozen=True)
@@ -68,47 +64,25 @@ class StudyData:
         """What `Ratings.rater` holds for this rater: -1 if they have no rating."""
         return self._positions.get(rater.pk, -1)
 
-    def ratings(self, criterion: Criterion, rater: Rater | None = None) -> Ratings:
-        """Every row, with nothing set aside."""
-        rows = self.by_criterion[criterion.pk]
-        return rows.of(self.index(rater)) if rater else rows
+    def rater(self, pk: int) -> Rater | None:
+        return self.raters[self._positions[pk]] if pk in self._positions else None
 
-    def scores(
-        self,
-        criterion: Criterion,
-        rater: Rater,
-        *,
-        order: str | None = None,
-        run: str | None = None,
-        repeat: int | None = None,
-    ) -> Scores:
-        """The rater's first rating of each item, among those that match what is given."""
-        rows = self._matching(criterion, rater, order, run)
-        rows = (rows if repeat is None else rows[rows.repeat == repeat]).firsts()
+    def ratings(
+        self, criterion: Criterion, rater: Rater | None = None, run: str | None = None
+    ) -> Ratings:
+        """Every row, with nothing set aside, or those of one `rater` and `run`."""
+        rows = self.by_criterion[criterion.pk]
+        rows = rows.of(self.index(rater)) if rater else rows
+        if run is None:
+            return rows
+        return rows[rows.run == (self.runs.index(run) if run in self.runs else -1)]
+
+    def scores(self, criterion: Criterion, rater: Rater) -> Scores:
+        """The rater's first rating of each item."""
+        rows = self.ratings(criterion, rater).firsts()
         values, rated = np.full(len(self.items), np.nan), np.zeros(len(self.items), bool)
         values[rows.item], rated[rows.item] = rows.value, True
         return Scores(values, rated)
-
-    def passes(
-        self,
-        criterion: Criterion,
-        rater: Rater,
-        *,
-        order: str | None = None,
-        run: str | None = None,
-    ) -> Floats:
-        """Slots by items: all of the rater's matching ratings, such as a judge's repeats."""
-        return self._matching(criterion, rater, order, run).packed(len(self.items))
-
-    def _matching(
-        self, criterion: Criterion, rater: Rater, order: str | None, run: str | None
-    ) -> Ratings:
-        rows = self.ratings(criterion, rater)
-        if order is not None:
-            rows = rows[rows.order == ORDERS.index(order)]
-        if run is not None:
-            rows = rows[rows.run == (self.runs.index(run) if run in self.runs else -1)]
-        return rows
 
     def opinions(self, criterion: Criterion) -> Ratings:
         """People's ratings as the analysis counts them: one per person and item.

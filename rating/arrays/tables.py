@@ -72,6 +72,10 @@ class Ratings:
     def scored(self) -> "Ratings":
         return self[~np.isnan(self.value)]
 
+    def ordinary(self) -> "Ratings":
+        """Without a monitor's later runs. An imported judge may have only named runs."""
+        return self[self.run == 0] if (self.run == 0).any() else self
+
     def starts(self) -> Flags:
         """Which rows are a rater's first of an item."""
         return (np.diff(self.rater, prepend=-1) != 0) | (np.diff(self.item, prepend=-1) != 0)

@@ -69,9 +69,8 @@ def verdicts(
 
 def _rows(data: StudyData, criterion: Criterion, member: Rater, run: str) -> Ratings:
     """An imported judge's runs may have any names."""
-    rows = data.ratings(criterion, member)
-    own = rows[rows.run == (data.runs.index(run) if run in data.runs else -1)]
-    return own if len(own) or run or member.identity else rows
+    own = data.ratings(criterion, member, run)
+    return own if len(own) or run or member.identity else data.ratings(criterion, member)
 
 
 def derive(judge: Judge, rubric: Rubric, run: str = "") -> list[Rating]:

@@ -29,7 +29,6 @@ def test_unscored_is_told_from_not_rated():
     scores = data.scores(criterion, judge)
     assert_array_equal(scores.values, [4, NAN, NAN])
     assert scores.rated.tolist() == [True, True, False]
-    assert scores.unscored == 1
 
 
 def test_a_judge_is_read_by_order_run_and_repeat():
@@ -40,10 +39,9 @@ def test_a_judge_is_read_by_order_run_and_repeat():
     rate(study, "judge", [1], kind="judge", order="ab")
     data, criterion = loaded(study)
     assert data.scores(criterion, judge).values == [1]
-    assert data.scores(criterion, judge, order="ba").values == [2]
-    assert data.scores(criterion, judge, run="monday").values == [0]
-    assert not data.scores(criterion, judge, run="never").rated.any()
-    assert data.passes(criterion, judge, order="ab", run="").tolist() == [[1], [2]]
+    assert data.ratings(criterion, judge, "monday").value == [0]
+    assert not len(data.ratings(criterion, judge, "never"))
+    assert data.ratings(criterion, judge).ordinary().value.tolist() == [1, 2, 2]
 
 
 def test_people_leaves_out_repeats_left_out_raters_and_gold_outside_the_sample():
