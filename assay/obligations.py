@@ -17,7 +17,7 @@ from typing import Any, Self
 
 from assay.errors import InputError
 from assay.figures import number
-from assay.results import CannotCheck, Estimate, Verdict, estimate_from_json
+from assay.results import CannotCheck, Estimate, Verdict, estimate_from_json, plain
 from assay.rulings import Ruling
 
 VERSION = 1
@@ -192,9 +192,6 @@ class Ledger:
         return f"{self.verdict().text()}\nStandard: {self.digest()[:12]}"
 
     def as_json(self) -> dict[str, Any]:
-        score = (
-            self.score.as_json() if isinstance(self.score, Estimate | CannotCheck) else self.score
-        )
         obligations = [
             asdict(each)
             | {"title": each.title, "state": self.state(each), "note": self.entry(each).note}
@@ -203,7 +200,7 @@ class Ledger:
         return self.verdict().as_json() | {
             "version": VERSION,
             "name": self.name,
-            "score": score,
+            "score": plain(self.score),
             "digest": self.digest(),
             "thresholds": self.thresholds,
             "obligations": obligations,

@@ -11,7 +11,7 @@ from assay.drift import rates
 from assay.drift.baseline import Baseline
 from assay.drift.chart import Better, Chart, Settings
 from assay.drift.runs import Run
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 
 DROPS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
 WITHIN_RUNS = 3
@@ -28,7 +28,7 @@ class Catch:
     caught: Estimate
 
     def as_json(self) -> dict[str, Any]:
-        return {"sds": self.sds, "size": self.size, "caught": self.caught.as_json()}
+        return plain(vars(self))
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,7 @@ class Sensitivity:
         return next((catch for catch in self.catches if catch.caught.value >= RELIABLY), None)
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "smallest": self.smallest and self.smallest.as_json(),
-            "catches": [catch.as_json() for catch in self.catches],
-        }
+        return plain({"smallest": self.smallest, "catches": self.catches})
 
 
 def sensitivity(

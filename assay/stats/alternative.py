@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from assay.errors import InputError
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 from assay.stats.codes import combine
 from assay.stats.columns import Codes, Column, Floats, as_array, labels, numbers, same_length
 from assay.stats.means import share_of
@@ -50,15 +50,7 @@ class AltTest:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "passed": self.passed,
-            "winning_rate": self.winning_rate,
-            "wins": self.wins,
-            "raters": self.raters,
-            "advantage": self.advantage.as_json(),
-            "epsilon": self.epsilon,
-            "p_values": list(self.p_values),
-        }
+        return {"passed": self.passed, "winning_rate": self.winning_rate} | plain(vars(self))
 
 
 def alt_test(

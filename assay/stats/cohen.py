@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from assay.errors import InputError
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 from assay.stats.bootstrap import Measure, estimate, near_limit, quotient
 from assay.stats.codes import Bins, combine, examples, renumber
 from assay.stats.columns import Codes, Column, Floats, Labelled, complete, labels
@@ -76,13 +76,7 @@ class Agreement:
     table: tuple[tuple[int, ...], ...]
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "kappa": self.kappa.as_json(),
-            "raw": self.raw.as_json(),
-            "chance": self.chance,
-            "levels": list(self.levels),
-            "table": [list(row) for row in self.table],
-        }
+        return plain(vars(self))
 
 
 def kappa(

@@ -8,7 +8,7 @@ import numpy as np
 
 from assay.errors import InputError
 from assay.figures import number
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 from assay.stats.bounds import Bounds, bounds_of, score_interval, worth
 from assay.stats.codes import ranked
 from assay.stats.columns import Column, Floats, Mask, numbers, same_length
@@ -107,15 +107,8 @@ class Correction:
 
     def as_json(self) -> dict[str, Any]:
         more, half_width = self.suggestion() or (None, None)
-        return {
-            "judge": self.judge.as_json(),
-            "corrected": self.corrected.as_json(),
-            "human_only": self.human_only.as_json(),
-            "judge_weight": self.judge_weight,
-            "unrated": self.unrated,
-            "more_ratings": more,
-            "half_width": half_width,
-        }
+        figures = {name: value for name, value in vars(self).items() if name != "precision"}
+        return plain(figures) | {"more_ratings": more, "half_width": half_width}
 
 
 def corrected_mean(

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from assay.judge.findings import plain
 from calibration.audits import chart_data, held_out
 from calibration.audits.criterion_data import Judged
 from calibration.audits.study_data import Scope
@@ -46,5 +45,5 @@ def compute(
 
 
 def _paired(new: Judged, old: Judged) -> dict[str, Any]:
-    kappas = {"before": old.comparison.agreement, "after": new.comparison.agreement}
-    return plain(kappas | {"change": new.comparison.less(old.comparison)})
+    ours, theirs = new.comparison, old.comparison
+    return {"before": theirs.agreement, "after": ours.agreement, "change": ours.less(theirs)}

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import Avg, Count, F, Q
 
-from assay.judge.findings import plain
 from assay.results import Estimate
 from calibration.audits import held_out, lapses
 from calibration.audits.criterion_data import Judged
@@ -31,12 +30,12 @@ def compute(data: StudyData, criterion: int, **scope: Any) -> dict[str, Any]:
     )
     prices = {judged.rater.pk: _price(judged.rater, asked) for judged in judges}
     unit = "dollars" if all(p["dollars"] is not None for p in prices.values() if p) else "tokens"
-    rows = []
+    rows: list[dict[str, Any]] = []
     for judged in judges:
         pk = judged.rater.pk
         row = {"judge_id": pk, "label": labels[pk], "kappa": kappas[pk]}
         row |= {"cost": prices[pk].get(unit), "not_worse": _is_not_worse(judged, judges[0])}
-        rows.append(plain(row))
+        rows.append(row)
     drifted = lapses.drifted(data.study)
     fit = [
         r for r in rows if r["not_worse"] and r["cost"] is not None and r["judge_id"] not in drifted

@@ -7,7 +7,7 @@ import numpy as np
 
 from assay import stats
 from assay.judge import repeats
-from assay.judge.findings import Result, plain
+from assay.judge.findings import Result
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Json
 from calibration.audits import chart_data, held_out, judge_audit, people, slices, summary
@@ -38,11 +38,10 @@ def compute(data: StudyData, criterion: int, judge: int, **scope: Any) -> dict[s
     return {
         "version": summary.VERSION,
         "correlations": {
-            name: plain(_correlations(judged, statistic))
-            for name, statistic in CORRELATIONS.items()
+            name: _correlations(judged, statistic) for name, statistic in CORRELATIONS.items()
         },
-        "against_median": plain(_against_median(judged)),
-        "kappas": plain(_kappas(judged)),
+        "against_median": _against_median(judged),
+        "kappas": _kappas(judged),
         "alt_test": people.stand_in([judged]),
         "differences": [_difference(judged, rival) for rival in rivals[:MOST_RIVALS]],
         "systems": slices.by_system(judged),
@@ -138,4 +137,4 @@ def _difference(judged: Judged, rival: Judged) -> dict[str, Any]:
     if sheet.is_ranked:
         spearman = stats.difference(judged.scores, rival.scores, sheet.human, **options)
     kappa = judged.comparison.less(rival.comparison)
-    return plain({"judge_id": rival.rater.pk, "spearman": spearman, "kappa": kappa})
+    return {"judge_id": rival.rater.pk, "spearman": spearman, "kappa": kappa}

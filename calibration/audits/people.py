@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from assay import stats
-from assay.judge.findings import Result, plain
+from assay.judge.findings import Result
 from assay.labels import MAX_LEVELS, Floats
 from assay.results import CannotCheck
 from calibration.audits.criterion_data import NO_ORDER, Judged, Sheet
@@ -23,24 +23,22 @@ def among_people(sheet: Sheet) -> dict[str, Any]:
 
     shared = len(panel.ratings) > 1
     ordinal = {"alpha_ordinal": alpha("ordinal")} if level == "interval" else {}
-    return plain(
-        {
-            "criterion": criterion.name,
-            "criterion_id": criterion.pk,
-            "kind": criterion.kind,
-            "level": level,
-            "alpha": alpha(level),
-            **ordinal,
-            "raters": sheet.people,
-            "items": sheet.rated,
-            "note": sheet.note,
-            "ties": int(panel.tied.sum()),
-            "ceiling": {
-                statistic: _ceiling(sheet, statistic) if shared else ALONE
-                for statistic in ("spearman", "kendall", "kappa")
-            },
-        }
-    )
+    return {
+        "criterion": criterion.name,
+        "criterion_id": criterion.pk,
+        "kind": criterion.kind,
+        "level": level,
+        "alpha": alpha(level),
+        **ordinal,
+        "raters": sheet.people,
+        "items": sheet.rated,
+        "note": sheet.note,
+        "ties": int(panel.tied.sum()),
+        "ceiling": {
+            statistic: _ceiling(sheet, statistic) if shared else ALONE
+            for statistic in ("spearman", "kendall", "kappa")
+        },
+    }
 
 
 def _ceiling(sheet: Sheet, statistic: str) -> Result:

@@ -6,10 +6,9 @@ import numpy as np
 
 from assay import stats
 from assay.judge.favour import gaps
-from assay.judge.findings import plain
 from assay.judge.side_by_side import Sampling
 from assay.judge.slices import MAX_SLICES, part, within
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 from assay.stats.corrected import judge_bounds
 from calibration.audits import chart_data, judge_audit
 from calibration.audits.criterion_data import NO_ORDER, Judged, Mask

@@ -9,7 +9,7 @@ import numpy as np
 
 import assay
 from assay import stats
-from assay.judge.findings import TITLES, Report, plain
+from assay.judge.findings import TITLES, Report
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Estimate
 from calibration.audits import chart_data, evidence, held_out, judge_audit, people
@@ -51,7 +51,7 @@ def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict
         "without": list(part.without),
         "left_out": [str(rater) for rater in data.left_out],
         "groups": len(data.items.group_names),
-        "thresholds": bars.as_json(),
+        "thresholds": bars,
         "stamps": stamps(part),
     }
 
@@ -122,45 +122,42 @@ def _row(judged: Judged, label: str, bars: Thresholds, part: Scope, whole: Sheet
     is_check = rater.kind == Rater.Kind.CHECK
     details, unrated = agreement.details, len(sheet.items.ids) > whole.rated
     corrected = corrected_scores(replace(judged, sheet=whole), part) if unrated else []
-    return plain(
-        _names(rater, label)
-        | {
-            "kind": rater.kind,
-            "model": rater.model,
-            "prompt_hash": rater.prompt_hash,
-            "identity": rater.identity,
-            "judge_version": None if is_check else max(rater.version, 1),
-            "imported": rater.is_imported,
-            "held_out": held_out.account(agreement, terms, bars) | {"drawn": drawn},
-            "sampling": rater.sampling,
-            "sampling_note": refusal_note(rater) or None,
-            "criterion": sheet.criterion.name,
-            "criterion_id": sheet.criterion.pk,
-            "verdict": str(report.verdict),
-            "sentence": report.sentence("The hidden check" if is_check else label),
-            "why": _why(report),
-            "on_scale": not isinstance(judged.comparison.verdicts, CannotCheck),
-            "spearman": judge_audit.correlation(judged, stats.spearman),
-            "kendall": judge_audit.correlation(judged, stats.kendall),
-            "kappa": agreement.estimate,
-            "weights": details["weights"],
-            "accuracy": agreement.raw,
-            "chance": agreement.chance,
-            **judge_audit.strict_figures(judged, judged.comparison),
-            "ties": details["ties"],
-            "kappa_by_rater": details["by_rater"],
-            "unscored": judged.unscored,
-            "strays": strays(judged),
-            "findings": [finding.as_json() for finding in report.findings],
-            "repeatability": report.repeatability,
-            "slices": report.slices,
-            "controls": report.controls.as_json(),
-            "evidence": evidence.gather(judged, report),
-            "corrected": corrected,
-            "confusion": chart_data.confusion(judged),
-            "scatter": chart_data.scatter(judged),
-        }
-    )
+    return _names(rater, label) | {
+        "kind": rater.kind,
+        "model": rater.model,
+        "prompt_hash": rater.prompt_hash,
+        "identity": rater.identity,
+        "judge_version": None if is_check else max(rater.version, 1),
+        "imported": rater.is_imported,
+        "held_out": held_out.account(agreement, terms, bars) | {"drawn": drawn},
+        "sampling": rater.sampling,
+        "sampling_note": refusal_note(rater) or None,
+        "criterion": sheet.criterion.name,
+        "criterion_id": sheet.criterion.pk,
+        "verdict": str(report.verdict),
+        "sentence": report.sentence("The hidden check" if is_check else label),
+        "why": _why(report),
+        "on_scale": not isinstance(judged.comparison.verdicts, CannotCheck),
+        "spearman": judge_audit.correlation(judged, stats.spearman),
+        "kendall": judge_audit.correlation(judged, stats.kendall),
+        "kappa": agreement.estimate,
+        "weights": details["weights"],
+        "accuracy": agreement.raw,
+        "chance": agreement.chance,
+        **judge_audit.strict_figures(judged, judged.comparison),
+        "ties": details["ties"],
+        "kappa_by_rater": details["by_rater"],
+        "unscored": judged.unscored,
+        "strays": strays(judged),
+        "findings": report.findings,
+        "repeatability": report.repeatability,
+        "slices": report.slices,
+        "controls": report.controls,
+        "evidence": evidence.gather(judged, report),
+        "corrected": corrected,
+        "confusion": chart_data.confusion(judged),
+        "scatter": chart_data.scatter(judged),
+    }
 
 
 def system_names(data: StudyData) -> list[str]:

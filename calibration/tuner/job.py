@@ -8,10 +8,10 @@ from django.db import transaction
 
 from assay.errors import InputError
 from assay.judge import blend
-from assay.judge.findings import Result, plain
+from assay.judge.findings import Result
 from assay.judge.looks import lowest
 from assay.judge.thresholds import Thresholds
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 from assay_site import jobs
 from assay_site.jobs import Lease
 from assay_site.models import LogEntry

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from assay.results import Estimate, Verdict, estimate_from_json
+from assay.results import Estimate, Verdict, estimate_from_json, plain
 from assay.stats.intervals import Result
 
 
@@ -109,10 +109,7 @@ class Difference:
         return cls(**_own(cls, data) | rebuilt)
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            name: value.as_json() if hasattr(value, "as_json") else value
-            for name, value in vars(self).items()
-        }
+        return plain(vars(self))
 
 
 class Change(NamedTuple):
