@@ -26,21 +26,12 @@ from django.db.models import Field, Model
 from assay import __version__
 from assay.errors import InputError
 from assay_site.disk import full_disk_named
-from assay_site.rows import to_json
+from assay_site.rows import column_reader, to_json
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 BATCH_ROWS = 2000
 BATCH_BYTES = 8 * 2**20
-#: Fields whose values JSON holds as text.
-SPELLED = {
-    "BinaryField",
-    "DateField",
-    "DateTimeField",
-    "DecimalField",
-    "DurationField",
-    "UUIDField",
-}
 
 Progress = Callable[[int, int], None]
 
@@ -182,7 +173,7 @@ def _insert(cursor: Any, model: type[Model], fields: list[Field], lines: list[by
     quote = connection.ops.quote_name
     columns = ", ".join(quote(str(field.column)) for field in fields)
     marks = ", ".join(["%s"] * len(fields))
-    readers = [_reader(field) for field in fields]
+    readers = [column_reader(field) for field in fields]
     rows = [
         [read(value) for read, value in zip(readers, json.loads(line), strict=True)]
         for line in lines
@@ -190,15 +181,3 @@ def _insert(cursor: Any, model: type[Model], fields: list[Field], lines: list[by
     cursor.executemany(
         f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})", rows
     )
-
-
-def _reader(field: Field) -> Callable[[Any], Any]:
-    """From a value in the file to what the database takes."""
-    database = transaction.get_connection()
-    kind = getattr(field, "target_field", field).get_internal_type()
-    if kind in SPELLED:
-        return lambda value: field.get_db_prep_save(field.to_python(value), database)
-    if kind == "JSONField":
-        prepare = field.get_db_prep_save if field.null else field.get_db_prep_value
-        return lambda value: prepare(value, database)
-    return lambda value: value

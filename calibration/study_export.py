@@ -2,28 +2,21 @@
 
 from typing import Any
 
-from django.db.models import F
-
 from assay.judge.thresholds import Thresholds
 from assay.obligations import Ledger
 from assay_site import rows
 from calibration.models import AuditSettings, Lapse, LedgerEntry, Prices
-from rating.models import Criterion, Study
+from rating.models import Study
 
 NAME = "audits"
 VERSION = 1
-ENTRY = ("obligation", "state", "note", "author", "created")
-LAPSE = ("reason", "created", "reinstated")
+ENTRY = ("judge", "criterion", "obligation", "state", "note", "author", "created", "withdrawal")
+LAPSE = ("judge", "reason", "created", "reinstated")
 
 
 def dump(study: Study) -> dict[str, Any]:
-    def listed(found: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:
-        return [
-            {"judge": row.judge and list(row.judge.key)} | rows.dump(row, fields)
-            for row in found.select_related("judge").order_by("pk")
-        ]
-
-    entries = LedgerEntry.objects.filter(study=study).annotate(criterion_name=F("criterion__name"))
+    entries = LedgerEntry.objects.filter(study=study).select_related("judge", "criterion")
+    lapses = Lapse.objects.filter(judge__study=study).select_related("judge")
     settings = AuditSettings.objects.filter(study=study).first()
     prices = Prices.objects.filter(study=study).first()
     return {
@@ -32,14 +25,13 @@ def dump(study: Study) -> dict[str, Any]:
         "groups_are_slices": bool(settings and settings.groups_are_slices),
         "own_systems": settings.own_systems if settings else {},
         "prices": prices.by_system if prices else {},
-        "entries": listed(entries, (*ENTRY, "withdrawal", "criterion_name")),
-        "lapses": listed(Lapse.objects.filter(judge__study=study), LAPSE),
+        "entries": [rows.dump(entry, ENTRY) for entry in entries.order_by("pk")],
+        "lapses": [rows.dump(lapse, LAPSE) for lapse in lapses.order_by("pk")],
     }
 
 
 def load(study: Study, data: dict[str, Any]) -> None:
-    raters = {rater.key: rater for rater in study.raters.all()}
-    criteria = {c.name: c for c in Criterion.objects.filter(rubric__study=study).order_by("pk")}
+    links = study.links()
     own = {name: list(map(str, each)) for name, each in dict(data.get("own_systems", {})).items()}
     if (sliced := data.get("groups_are_slices") is True) or own or data["thresholds"]:
         Thresholds.of(data["thresholds"])  # Refuses a damaged file.
@@ -51,14 +43,7 @@ def load(study: Study, data: dict[str, Any]) -> None:
         Prices.objects.create(study=study, by_system=by_system)
     for entry in data["entries"]:
         Ledger().record(entry["obligation"], entry["state"], entry["note"])  # As above.
-        judge = entry["judge"] and raters[tuple(entry["judge"])]
-        LedgerEntry.objects.create(
-            study=study,
-            judge=judge,
-            criterion=criteria[name] if (name := entry.get("criterion_name")) else None,
-            withdrawal=str(entry.get("withdrawal", "")),
-            **rows.load(LedgerEntry, entry, ENTRY),
-        )
+        whole = {"criterion": None, "withdrawal": ""} | entry  # Format 1 has neither.
+        LedgerEntry.objects.create(study=study, **rows.load(LedgerEntry, whole, ENTRY, links))
     for lapse in data["lapses"]:
-        judge = raters[tuple(lapse["judge"])]
-        Lapse.objects.create(judge=judge, **rows.load(Lapse, lapse, LAPSE))
+        Lapse.objects.create(**rows.load(Lapse, lapse, LAPSE, links))

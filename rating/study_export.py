@@ -23,22 +23,18 @@ from rounds.models.calls import RECEIPT_FIELDS
 
 NAME = "gate"
 VERSION = 1
-SETUP = ("judge", "gate", "standing", "created")
+SETUP = ("rater", "rubric", "judge", "gate", "standing", "created")
 GATE = (*SETUP, "number", "digest", "fit", "test", "looked_at", "looked_by", "chosen")
 SCORING = (
     *(*SETUP, *RECEIPT_FIELDS, "state", "finished", "max_tokens", "max_cost"),
     *("capped", "judge_error", "calls", "summary"),
 )
 SCORE = ("composite", "decision", "rank", "reason", "checks", "criteria")
-LOOK = ("criterion", "key", "subject", "by", "at")
+LOOK = ("rubric", "criterion", "key", "subject", "by", "at")
 GOLDEN = ("hash", "documents", "created")
 
 
 def dump(study: Study) -> Json | None:
-    def row(of: GateVersion | Scoring, fields: tuple[str, ...]) -> Json:
-        links = {"rater": of.rater and list(of.rater.key), "rubric": of.rubric.version}
-        return rows.dump(of, fields) | links
-
     cards = Scorecard.objects.filter(item__study=study).order_by("item__key")
     split = Holdout.objects.filter(study=study).values_list("split", flat=True).first()
     if not (split or cards.exists() or study.gate_versions.exists()):
@@ -50,10 +46,10 @@ def dump(study: Study) -> Json | None:
         "version": VERSION,
         "scorecards": _by_item(cards.values("item__key", *scorecards.FIELDS)),
         "split": split,
-        "looks": list(looks.values("rubric__version", *LOOK)),
-        "versions": [row(version, GATE) for version in study.gate_versions.order_by("number")],
+        "looks": [rows.dump(look, LOOK) for look in looks],
+        "versions": [rows.dump(each, GATE) for each in study.gate_versions.order_by("number")],
         "golden": list(study.golden_sets.order_by("pk").values(*GOLDEN)),
-        "scoring": row(scoring, SCORING) if scoring else None,
+        "scoring": scoring and rows.dump(scoring, SCORING),
         "scores": _by_item(scores),
     }
 
@@ -63,16 +59,9 @@ def _by_item(found: Any) -> Json:
 
 
 def load(study: Study, data: Json) -> None:
-    raters = {rater.key: rater for rater in study.raters.all()}
-    items = dict(study.items.values_list("key", "pk"))
-
-    def fields(model: type[Model], row: Json, names: tuple[str, ...]) -> Json:
+    links, items = study.links(), dict(study.items.values_list("key", "pk"))
+    for row in filter(None, [*data["versions"], data["scoring"]]):
         Gate(**row["gate"]), GateStatus(**row["standing"])  # Refuses a damaged file.
-        return rows.load(model, row, names) | {
-            "study": study,
-            "rater": row["rater"] and raters[tuple(row["rater"])],
-            "rubric": study.rubrics.get(version=row["rubric"]),
-        }
 
     def of_items(model: type[Model], part: str, names: Any) -> list[Json]:
         """An item whose rows were deleted from the file is left out."""
@@ -84,18 +73,18 @@ def load(study: Study, data: Json) -> None:
     if data["split"]:
         Holdout.objects.create(study=study, split=data["split"])
     for row in data["versions"]:
-        GateVersion.objects.create(**fields(GateVersion, row, GATE))
+        GateVersion.objects.create(study=study, **rows.load(GateVersion, row, GATE, links))
     for row in data.get("looks", []):
-        rubric = study.rubrics.get(version=row["rubric__version"])
-        Look.objects.create(rubric=rubric, **rows.load(Look, row, LOOK))
+        Look.objects.create(**rows.load(Look, row, LOOK, links))
     for version in study.gate_versions.exclude(looked_at=None).order_by("looked_at"):
         holdout.record_gate_look(version)  # Format 1 has them nowhere else.
     for row in data["golden"]:
         GoldenSet.objects.create(study=study, **rows.load(GoldenSet, row, GOLDEN))
     if data["scoring"]:
         scored = of_items(DocumentScore, "scores", SCORE)
+        own = rows.load(Scoring, data["scoring"], SCORING, links)
         scoring = Scoring.objects.create(
-            item_ids=[row["item_id"] for row in scored], **fields(Scoring, data["scoring"], SCORING)
+            study=study, item_ids=[s["item_id"] for s in scored], **own
         )
         scores = (DocumentScore(scoring=scoring, **row) for row in scored)
         DocumentScore.objects.bulk_create(scores, batch_size=500)

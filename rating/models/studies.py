@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.db import models
 from django.db.models import F
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from assay.errors import InputError
 from assay_site.models import CachedAnswer
+from assay_site.rows import Links
 
 
 class StudyQuerySet(models.QuerySet["Study"]):
@@ -67,6 +68,12 @@ class Study(models.Model):
         """The current version."""
         return self.rubrics.latest("version")
 
+    def links(self) -> Links:
+        """The rows that an export's other rows may link to."""
+        criteria = Criterion.objects.filter(rubric__study=self).order_by("pk")
+        linked: list[Any] = [self.raters.all(), self.rubrics.all(), criteria]
+        return {rows.model: {row.key: row for row in rows} for rows in linked}
+
     def touch(self) -> None:
         """Call this in every transaction that changes the study's items, raters or ratings."""
         Study.objects.filter(pk=self.pk).update(revision=F("revision") + 1)
@@ -87,6 +94,10 @@ class Rubric(models.Model):
 
     def __str__(self) -> str:
         return f"{self.study}, rubric {self.version}"
+
+    @property
+    def key(self) -> int:
+        return self.version
 
     @property
     def topic(self) -> str:
@@ -126,6 +137,10 @@ class Criterion(models.Model):
         constraints = [models.UniqueConstraint("rubric", "name", name="one_criterion_per_name")]
 
     def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
         return self.name
 
     @property
