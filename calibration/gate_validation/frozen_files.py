@@ -1,8 +1,6 @@
 """Gather what `assay freeze` writes: gates, golden sets and monitors."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from assay.errors import InputError
 from calibration.monitors import frozen as monitors
@@ -65,7 +63,6 @@ def _is_built_but_unscored(subject: Subject) -> bool:
 def files_of(pack: StoredPack | None, study: Study) -> dict[str, str]:
     """All of it for one study, by path within the frozen folder."""
     files = frozen.files(Subject(pack, study).name, study)
-    with TemporaryDirectory() as scratch:
-        for path in monitors.write(Path(scratch), pack) if pack else []:
-            files[path.relative_to(scratch).as_posix()] = path.read_text(encoding="utf-8")
+    for monitor in pack.monitors.order_by("name") if pack else ():
+        files[f"{monitors.FOLDER}/{monitor.name}.json"] = monitors.as_text(monitor)
     return files

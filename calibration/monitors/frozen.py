@@ -1,14 +1,13 @@
 """A monitor as a file to commit, from which an empty site carries on where this one stands."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Model
 from django.utils import timezone
 
@@ -20,17 +19,18 @@ from calibration.models import Alert, BaselineReset, ChartPoint, Monitor, Monito
 from calibration.monitors import history
 from calibration.monitors.chart_store import Charts, tested_points
 from packs.documentation.corpus_builder import built_corpus
+from packs.kinds import kind_named
 from packs.models import StoredPack
 from packs.search import packs_in
 from packs.store import named, resolve
 from rating import from_pack
+from rating.documentation.frozen import FORMAT, damage_refused, opened
 from rating.documentation.frozen import thaw as thaw_gate
 from rating.scoring import golden
 from rounds.models import StoredSuite
 
 M = TypeVar("M", bound=Model)
 
-FORMAT = 1
 FOLDER = "monitors"
 
 # Older runs keep their place on the chart, but not their single scores.
@@ -58,7 +58,6 @@ LATER_FIELDS: dict[type[Model], str] = {
     ChartPoint: "unscored",
 }
 PEOPLES_FIELDS = ("acknowledged_at", "acknowledged_by", "resolved_at", "resolved_by", "resolution")
-DAMAGE = (LookupError, TypeError, AttributeError, ValidationError, DataError, IntegrityError)
 
 
 class Diverged(InputError):
@@ -79,7 +78,7 @@ def write_one(folder: Path, monitor: Monitor) -> Path:
             f"{path} holds runs or resets that this site lacks, and writing would erase them. Take "
             f"them in with `assay drift-check --frozen {folder} --no-run`, or delete the file."
         )
-    write_files(path.parent, {path.name: _a_row_a_line(dump(monitor))})
+    write_files(path.parent, {path.name: as_text(monitor)})
     return path
 
 
@@ -87,7 +86,7 @@ def read(folder: Path) -> list[Monitor]:
     """Restore the folder's monitors, with their packs and gates, or bring them up to date."""
     monitors = []
     for path in sorted((folder / FOLDER).glob("*.json")):
-        with _opened(path) as frozen:
+        with opened(path) as frozen:
             monitors.append(_thaw(frozen, folder))
     return monitors
 
@@ -95,7 +94,7 @@ def read(folder: Path) -> list[Monitor]:
 def catch_up(folder: Path, monitor: Monitor) -> None:
     """Take in what the monitor's file in this folder, if it has one, holds and the site lacks."""
     if (path := _path(folder, monitor)).exists():
-        with _opened(path) as frozen:
+        with opened(path) as frozen:
             restore(frozen)
 
 
@@ -121,47 +120,29 @@ def dump(monitor: Monitor) -> dict[str, Any]:
     if monitor.suite:
         packs = sorted(monitor.suite.packs.values_list("name", flat=True))
         frozen["suite"] = {"name": monitor.suite.name, "packs": packs}
-    if monitor.kind == Monitor.Kind.DATASET and monitor.pack:
+    if monitor.pack and not (monitor.has_series_per_model or kind_named(monitor.kind).has_corpus):
         study = from_pack.find_study(monitor.pack, simulated=monitor.simulated)
         if kept := study and study.golden_sets.order_by("pk").last():
             frozen["golden"] = kept.documents
     return json.loads(rows.to_json(frozen))
 
 
+@transaction.atomic
 def restore(frozen: Mapping[str, Any]) -> Monitor:
-    """The monitor's pack must be stored or built in."""
-    if not isinstance(frozen, Mapping) or frozen.get("format") != FORMAT:
-        raise InputError(
-            f"This is not a frozen monitor of format {FORMAT}. If a later Assay wrote it, upgrade."
-        )
-    try:
-        with transaction.atomic():
-            monitor = Monitor.objects.filter(name=frozen["monitor"]["name"]).first()
-            monitor = _bring_up_to_date(monitor, frozen) if monitor else _restore(frozen)
-            _take_golden_set(monitor, frozen.get("golden"))
-            return monitor
-    except (*DAMAGE, rows.Damaged) as error:
-        raise InputError(f"The frozen monitor is damaged ({error!r}). Freeze it again.") from error
+    """Make the monitor that `dump` gave, or bring it up to date. Its pack must be stored."""
+    monitor = Monitor.objects.filter(name=frozen["monitor"]["name"]).first()
+    monitor = _bring_up_to_date(monitor, frozen) if monitor else _restore(frozen)
+    _take_golden_set(monitor, frozen.get("golden"))
+    return monitor
 
 
 def _path(folder: Path, monitor: Monitor) -> Path:
     return folder / FOLDER / f"{monitor.name}.json"
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    """The file's content. An error in reading or using it names the file."""
-    try:
-        yield json.loads(path.read_bytes())
-    except Diverged as error:
-        raise Diverged(f"{path}: {error}") from error
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from error
-
-
 def _is_ahead(path: Path, monitor: Monitor) -> bool:
     """A file that is missing or damaged holds nothing to lose."""
-    with suppress(OSError, ValueError, RecursionError, *DAMAGE):
+    with suppress(InputError), damage_refused(path):
         return bool(_events_in(json.loads(path.read_bytes())) - _events_of(monitor))
     return False
 
@@ -181,29 +162,20 @@ def _events_in(frozen: Mapping[str, Any]) -> set[tuple[Any, ...]]:
     }
 
 
-def _thaw(frozen: Any, folder: Path) -> Monitor:
-    own = frozen.get("monitor") if isinstance(frozen, dict) else None
-    home = _pack_folder(own.get("pack"), folder.resolve().parent) if isinstance(own, dict) else None
-    if home:
+def _thaw(frozen: Mapping[str, Any], folder: Path) -> Monitor:
+    """Restore a monitor, after storing those of its packs that the checkout keeps."""
+    pack = frozen["monitor"]["pack"]
+    names = [pack] if pack else frozen.get("suite", {}).get("packs", [])
+    kept = packs_in(folder.resolve().parent) if names else {}
+    homes = {str(settings.get("name")): home for home, settings in reversed(kept.items())}
+    for home in filter(None, map(homes.get, names)):
         resolve(home)
-    with suppress(*DAMAGE):  # Only a suite's monitor has these, and `restore` refuses bad ones.
-        for name in frozen["suite"]["packs"]:
-            if own_folder := _pack_folder(name, folder.resolve().parent):
-                resolve(own_folder)
     known = Monitor.objects.count()
     monitor = restore(frozen)
-    if monitor.kind == Monitor.Kind.DOCUMENTATION and Monitor.objects.count() > known:
+    if pack and Monitor.objects.count() > known and kind_named(monitor.version.kind).has_corpus:
         thaw_gate(folder, monitor.version.pack)
-        built_corpus(monitor.version, home)
+        built_corpus(monitor.version, homes.get(pack))
     return monitor
-
-
-def _pack_folder(name: object, root: Path) -> Path | None:
-    """Where the checkout keeps this pack, if it does."""
-    packs = packs_in(root) if name else {}
-    return next(
-        (folder for folder, settings in packs.items() if settings.get("name") == name), None
-    )
 
 
 def _restore(frozen: Mapping[str, Any]) -> Monitor:
@@ -342,10 +314,10 @@ def _without_links(alert: dict[str, Any]) -> dict[str, Any]:
     return alert
 
 
-def _a_row_a_line(frozen: Mapping[str, Any]) -> str:
-    """So that a new run is a few new lines in a diff."""
+def as_text(monitor: Monitor) -> str:
+    """Its file has a row on each line, so that a new run is a few new lines in a diff."""
     parts = []
-    for name, value in frozen.items():
+    for name, value in dump(monitor).items():
         lines = ",\n".join(map(json.dumps, value)) if isinstance(value, list) else ""
         parts.append(f'"{name}": ' + (f"[\n{lines}\n]" if lines else json.dumps(value)))
     return "{\n" + ",\n".join(parts) + "\n}\n"

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -29,6 +30,7 @@ FOLDER = Path("assay-frozen")
 STAMPS = ("name", "prompt", "identity", "model", "prompt_hash", "sampling")
 #: The parts that a validation vouches for.
 SEALED = ("gate", "rubric", "judge", "standing", "simulated")
+DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ValidationError)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def find(name: str, given: Path | None, near: Path | None = None) -> Frozen | No
 
 def read(path: Path) -> Frozen:
     """A file may be edited. It is then applied as it stands, and said to be unvalidated."""
-    with _reading(path) as data:
+    with opened(path) as data:
         standing = GateStatus(**data["standing"])
         if digest({name: data[name] for name in SEALED}) != data["seal"]:
             standing = GateStatus.unvalidated(f"{path.name} was edited after it was frozen.")
@@ -196,7 +198,7 @@ def _golden_json(gold: GoldenSet) -> dict[str, Any]:
 
 
 def _thaw_golden(path: Path, study: Study) -> None:
-    with _reading(path) as data:
+    with opened(path) as data:
         if digest(data["documents"]) != data["hash"]:
             raise InputError("The documents no longer match their hash. Freeze them again.")
         items = [Item(study=study, **{n: d[n] for n in golden.FIELDS}) for d in data["documents"]]
@@ -213,7 +215,8 @@ def _thaw_golden(path: Path, study: Study) -> None:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[dict[str, Any]]:
+def opened(path: Path) -> Iterator[dict[str, Any]]:
+    """A frozen file's content. An error in reading or using it names the file."""
     with damage_refused(path):
         data = json.loads(path.read_bytes())
         if data["format"] != FORMAT:
@@ -225,12 +228,11 @@ def _reading(path: Path) -> Iterator[dict[str, Any]]:
 def damage_refused(path: Path | None) -> Iterator[None]:
     try:
         yield
-    except (InputError, OSError, json.JSONDecodeError) as error:
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from error
+    except (OSError, json.JSONDecodeError) as error:
         raise InputError(f"{path}: {error}") from error
-    except (
-        *(LookupError, TypeError, ValueError, AttributeError),
-        *(RecursionError, IntegrityError, DataError),
-    ) as error:
+    except (*DAMAGE, RecursionError, IntegrityError, DataError) as error:
         raise InputError(
             f"{path} is damaged ({type(error).__name__}: {error}). Run `assay freeze` again."
         ) from error
