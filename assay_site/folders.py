@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from django.http import FileResponse
@@ -10,18 +11,26 @@ from django.http import FileResponse
 from assay.errors import InputError
 
 
+def write_file(path: Path, pieces: Iterable[str]) -> Path:
+    """Replace the file whole or not at all. Returns `path`."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+        return partial.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if partial.is_file():
+            partial.unlink()
+
+
 def write_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
-    """Each file is replaced whole or not at all."""
-    for name, text in files.items():
-        path = folder / name
-        partial = path.with_name(f"{path.name}.partial")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_text(text, encoding="utf-8", newline="\n")
-            partial.replace(path)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    return [folder / name for name in files]
+    """Write the texts in `files` at their paths within `folder`, and return where they are."""
+    for name in files:
+        with suppress(OSError):  # Writing the file then says what is wrong.
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    return [write_file(folder / name, [text]) for name, text in files.items()]
 
 
 def download(folder: str, files: Mapping[str, str]) -> FileResponse:

@@ -78,8 +78,7 @@ def write_one(folder: Path, monitor: Monitor) -> Path:
             f"{path} holds runs or resets that this site lacks, and writing would erase them. Take "
             f"them in with `assay drift-check --frozen {folder} --no-run`, or delete the file."
         )
-    write_files(path.parent, {path.name: as_text(monitor)})
-    return path
+    return write_files(path.parent, {path.name: as_text(monitor)})[0]
 
 
 def read(folder: Path) -> list[Monitor]:

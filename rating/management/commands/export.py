@@ -6,6 +6,7 @@ from pathlib import Path
 
 from assay.errors import InputError
 from assay_site.commands import AssayCommand, Output
+from assay_site.folders import write_file
 from rating.import_export.export import FORMATS, export
 from rating.models import Study
 
@@ -26,7 +27,7 @@ class Command(AssayCommand):
         form = options.format or options.out.suffix.lower().removeprefix(".") or "csv"
         if form not in FORMATS:
             raise InputError(f"An export is one of {', '.join(FORMATS)}, not {form}. Rename FILE.")
-        _save(options.out, export(study, form))
+        write_file(options.out, export(study, form))
         return Output({"study": study.name, "file": str(options.out)}, f"Wrote {options.out}.")
 
 
@@ -37,17 +38,3 @@ def _print(pieces: Iterable[str]) -> None:
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # As after `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _save(path: Path, pieces: Iterable[str]) -> None:
-    """An export that is cut off must not pass for a whole one."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {(error.strerror or '').lower()}.") from error
-    finally:
-        if partial.is_file():
-            partial.unlink()
