@@ -91,14 +91,10 @@ def opinion_named(name: str, opinions: list[Opinion], scope: Scope) -> Opinion:
         [each for each in opinions if name.strip() in ("", each.name)],
         [each for each in opinions if each.name.casefold() == wanted],
         [each for each in opinions if each.kind == kind],
-        [o for o in opinions if o.kind == JUDGE and _numbered(o.raters[0]) == wanted],
+        [o for o in opinions if o.kind == JUDGE and o.raters[0].is_called(wanted)],
         [o for o in (*opinions, *people) if [r.name.casefold() for r in o.raters] == [wanted]],
     ):
         if fits:
             return fits[0]
     known = ", ".join(each.name for each in opinions[:20])
     raise InputError(f"There are no ratings by {name!r} to rank by. Choose from: {known}.")
-
-
-def _numbered(judge: Rater) -> str:
-    return f"{judge.name} v{judge.version}".casefold()

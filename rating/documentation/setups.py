@@ -114,19 +114,20 @@ def judges_named(study: Study, wish: Wish) -> list[Rater]:
     """The study's judges that fit the wish. Empty only if it names a model, or nothing."""
     found = list(study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None, left_out=False))
     for what, wanted in (("judge", wish.judge.strip()), ("prompt", wish.prompt.strip())):
-        spellings = {
-            r: [r.name, r.model, str(r), r.label(), f"{r.name} v{r.version}"]
-            if what == "judge"
-            else [r.prompt]
-            for r in found
-        }
-        if wanted:
-            found = [r for r in found if wanted.casefold() in map(str.casefold, spellings[r])]
+        known = ", ".join(
+            sorted({r.name if what == "judge" else r.prompt for r in found} - {""})[:20]
+        )
+        found = [rater for rater in found if not wanted or _fits(rater, what, wanted.casefold())]
         if wanted and not found and (what == "prompt" or ":" not in wanted):
-            known = ", ".join(sorted({names[0] for names in spellings.values()} - {""})[:20])
             advice = f"There are: {known}." if known else "A model is named as provider:name."
             raise InputError(f"No {what} of {study} is named {wanted!r}. {advice}")
     return found
+
+
+def _fits(rater: Rater, what: str, key: str) -> bool:
+    if what == "prompt":
+        return key == rater.prompt.casefold()
+    return key in (rater.name.casefold(), rater.model.casefold()) or rater.is_called(key)
 
 
 def best_judge(data: arrays.StudyData, raters: list[Rater], predicts: list[str]) -> Rater | None:

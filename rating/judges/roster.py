@@ -20,22 +20,14 @@ def named(study: Study, label: str) -> Rater:
 
     The start of its identity, as in "name #46a5e8", finds it too.
     """
-    labels, key = {judge: judge.label() for judge in judges_of(study)}, label.strip().casefold()
-
-    def spellings(judge: Rater) -> tuple[str, ...]:
-        plain = judge.label(numbered=False)
-        return (
-            labels[judge],
-            plain,
-            f"{judge.name} v{judge.version}",
-            f"{plain} #{judge.identity[:6]}",
-        )
-
-    found = [judge for judge in labels if key in map(str.casefold, spellings(judge))]
-    found = found or [judge for judge in labels if key == judge.name.casefold()]
+    judges = list(judges_of(study))
+    found = [judge for judge in judges if judge.is_called(label)]
+    found = found or [
+        judge for judge in judges if judge.name.casefold() == label.strip().casefold()
+    ]
     if len(found) == 1:
         return found[0]
-    known = ", ".join(labels[judge] for judge in (found or list(labels))[:MOST_NAMED]) or "none"
+    known = ", ".join(judge.label() for judge in (found or judges)[:MOST_NAMED]) or "none"
     count = "More than one" if found else "No"
     raise InputError(f"{count} judge of {study} is called {label!r}. There are: {known}.")
 

@@ -62,6 +62,12 @@ class Rater(models.Model):
         name = self.name + (" candidate" if self.kind == self.Kind.CANDIDATE else number)
         return f"{name} ({self.prompt})" if self.prompt else name
 
+    def is_called(self, text: str) -> bool:
+        """Whether `text` is its label in any form, such as "name v2" or "name #46a5e8"."""
+        plain = self.label(numbered=False)
+        forms = self.label(), plain, f"{self.name} v{self.version}", f"{plain} #{self.identity[:6]}"
+        return text.strip().casefold() in map(str.casefold, forms)
+
     @property
     def key(self) -> tuple[str, str, str]:
         """What tells it from the study's other raters, on any site."""
