@@ -1,6 +1,6 @@
 """What `assay.Client` gives back. Each has `ok`, and prints well in a terminal and a notebook."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,35 +16,23 @@ TABLES = {
 }
 
 
-class Answer(Mapping[str, Any]):
+class Answer(dict[str, Any]):
     """One of the API's objects, with its fields as keys and as attributes.
 
     `ok` is true for a verdict of PASS, and for whatever was stored. So is the answer itself.
     """
 
-    def __init__(self, fields: Mapping[str, Any]) -> None:
-        self._fields = dict(fields)
-
     @property
     def ok(self) -> bool:
-        return bool(self._fields.get("ok", True))
+        return bool(self.get("ok", True))
 
     def as_json(self) -> dict[str, Any]:
-        return dict(self._fields)
+        return dict(self)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("_fields", ()):
+        if name not in self:
             raise AttributeError(f"The answer has no field {name!r}.")
-        return self._fields[name]
-
-    def __getitem__(self, name: str) -> Any:
-        return self._fields[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields)
-
-    def __len__(self) -> int:
-        return len(self._fields)
+        return self[name]
 
     def __bool__(self) -> bool:
         return self.ok

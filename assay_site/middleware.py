@@ -19,22 +19,13 @@ POLICY = "; ".join(
 )
 
 
-def content_security_policy(get_response: Handler) -> Handler:
-    def add_policy(request: HttpRequest) -> HttpResponse:
+def safe_headers(get_response: Handler) -> Handler:
+    def add_headers(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
-        return response
-
-    return add_policy
-
-
-def unstored_polls(get_response: Handler) -> Handler:
-    """A poll has its page's address, so Back would show its answer, which may be empty."""
-
-    def forbid_storing(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+        # A poll has its page's address, so Back would show its answer, which may be empty.
         if "HX-Request" in request.headers:
             patch_cache_control(response, no_store=True)
         return response
 
-    return forbid_storing
+    return add_headers

@@ -77,8 +77,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "assay_site.middleware.content_security_policy",
-    "assay_site.middleware.unstored_polls",
+    "assay_site.middleware.safe_headers",
     "assay_site.forms.submissions.FormsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -20,6 +20,8 @@ KAPPA_WIDTHS = (0.20, 0.15, 0.10)
 #: Ratings spread evenly over a scale have about this standard deviation, as a share of its range.
 SPREAD = 0.3
 
+_for_mean, _for_rate = cache(stats.ratings_for_mean), cache(stats.ratings_for_rate)
+
 
 @dataclass(frozen=True)
 class Need:
@@ -49,7 +51,9 @@ def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int
     if is_scale:
         span = max(scale) - min(scale) if scale else 0
         sizes = {
-            f"±{number(w * span, 2)}" if span else f"±{w * 100:g}% of the range": _for_mean(w)
+            f"±{number(w * span, 2)}" if span else f"±{w * 100:g}% of the range": _for_mean(
+                w, SPREAD
+            )
             for w in MEAN_WIDTHS
         }
         assumption = "If ratings use the whole scale."
@@ -62,16 +66,6 @@ def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int
         assumption = "For a kappa near 0.6, if the levels are equally common."
         found.append(plan("Does a judge agree with people?", assumption, sizes))
     return found
-
-
-@cache
-def _for_mean(width: float) -> int:
-    return stats.ratings_for_mean(width, SPREAD)
-
-
-@cache
-def _for_rate(width: float) -> int:
-    return stats.ratings_for_rate(width)
 
 
 @lru_cache(maxsize=128)

@@ -22,10 +22,11 @@ from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.scores import compare_systems
 from assay.stats.leaderboard.votes import bradley_terry
 from assay.stats.means import accuracy, mean, share
-from assay.stats.people import human_majority, human_mean, human_median
+from assay.stats.people import human_mean
 from assay.stats.rates import RateGap, compare_rates, pass_at_k, pass_power_k, pass_rate
 from assay.stats.reliability import alpha
 from assay.stats.sample_size import ratings_for_kappa, ratings_for_mean, ratings_for_rate
+from assay.stats.votes import human_majority, human_median
 
 __all__ = [
     "Agreement",

@@ -96,9 +96,9 @@ def near_limit(sample: Sample, value: float) -> str:
     return ""
 
 
-def quotient(top: Floats, bottom: Floats, floor: Floats | float = 0.0) -> Floats:
-    """NaN where the divisor is nothing but rounding error."""
-    return np.divide(top, bottom, out=np.full_like(top, np.nan), where=bottom > floor)
+def quotient(top: Floats, bottom: Floats) -> Floats:
+    """NaN where the divisor is not above zero."""
+    return np.divide(top, bottom, out=np.full_like(top, np.nan), where=bottom > 0)
 
 
 def _resampled(

@@ -21,31 +21,6 @@ def human_mean(people: Column) -> Floats:
     return quotient(np.nansum(ratings, axis=0), np.sum(~np.isnan(ratings), axis=0))
 
 
-def human_median(people: Column) -> Floats:
-    """Each item's median. NaN where nobody rated, or where the two middle ratings differ.
-
-    `people` has a row for each rater and a column for each item. Returns an array.
-    """
-    ratings = packed(numbers(people, "people", 2))
-    sizes, items = np.sum(~np.isnan(ratings), axis=0), np.arange(ratings.shape[1])
-    if not len(ratings):
-        return np.full(len(items), np.nan)
-    lower, upper = ratings[(sizes - 1) // 2, items], ratings[sizes // 2, items]
-    return np.where(lower == upper, lower, np.nan)
-
-
-def human_majority(people: Column) -> Floats:
-    """Each item's commonest rating. NaN where nobody rated, or where two are equally common.
-
-    `people` has a row for each rater and a column for each item. Returns an array.
-    """
-    ratings = numbers(people, "people", 2)
-    items, values = leaders(ratings)
-    winners = np.full(ratings.shape[1], np.nan)
-    winners[items] = values
-    return np.where(np.bincount(items, minlength=len(winners)) == 1, winners, np.nan)
-
-
 def leaders(ratings: Floats) -> tuple[Codes, Floats]:
     """The item and value of each rating that no other on its item outnumbers."""
     items, values, votes = tally(ratings)

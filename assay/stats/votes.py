@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.stats.bootstrap import quotient
-from assay.stats.columns import Codes, Mask
+from assay.stats.columns import Codes, Column, Mask, numbers
 from assay.stats.people import leaders, packed
 
 Floats = NDArray[Any]
@@ -69,6 +69,22 @@ class Votes:
         size = self.labels.shape[1]
         hits, totals = (np.bincount(items, s, size) for s in (shares * (ours == theirs), shares))
         return quotient(hits.astype(float), totals.astype(float))
+
+
+def human_median(people: Column) -> Floats:
+    """Each item's median. NaN where nobody rated, or where the two middle ratings differ.
+
+    `people` has a row for each rater and a column for each item. Returns an array.
+    """
+    return Votes.usual(numbers(people, "people", 2), ordered=True).sole
+
+
+def human_majority(people: Column) -> Floats:
+    """Each item's commonest rating. NaN where nobody rated, or where two are equally common.
+
+    `people` has a row for each rater and a column for each item. Returns an array.
+    """
+    return Votes.usual(numbers(people, "people", 2), ordered=False).sole
 
 
 def crossed(first: Votes, *rest: Votes) -> tuple[Codes, list[Floats], Floats]:

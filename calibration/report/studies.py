@@ -1,5 +1,7 @@
 """A study's part of the report: its comparisons, its audits, its gate and its latest scores."""
 
+from typing import Any
+
 from assay.results import Json, Verdict
 from calibration.audits.conclusion import ranked
 from calibration.audits.ledger import Books
@@ -10,7 +12,9 @@ from rating.models import Study
 from rating.scoring.summary import headline
 
 #: Row ids differ from site to site, and the rest steers buttons and charts of the site's pages.
-SITE_ONLY = {"judge_id", "criterion_id", "scatter", "queue", "waiting"}
+SITE_ONLY = {"judge_id", "criterion_id", "scatter", "queue", "waiting", "rater_ids", "opinions"}
+#: The keys beneath which there are more of those.
+ROWS = {"judges", "humans", "alt_tests", "corrected", "opinion"}
 NO_RUBRIC = "It has items, but no rubric and no ratings yet."
 
 
@@ -33,17 +37,13 @@ def section(study: Study) -> Json:
     return about | portable(kept) | parts
 
 
-def portable(calibration: Json) -> Json:
-    """A calibration without what means nothing away from this site."""
-
-    def clean(row: Json) -> Json:
-        kept = {name: value for name, value in row.items() if name not in SITE_ONLY}
-        if "corrected" in kept and isinstance(kept["corrected"], list):
-            kept["corrected"] = list(map(clean, kept["corrected"]))
-        return kept
-
-    parts = ("judges", "humans", "alt_tests")
-    return calibration | {part: list(map(clean, calibration[part])) for part in parts}
+def portable(value: Any) -> Any:
+    """A calibration or a comparison without what means nothing away from this site."""
+    if isinstance(value, list):
+        return list(map(portable, value))
+    if not isinstance(value, dict):
+        return value
+    return {k: portable(v) if k in ROWS else v for k, v in value.items() if k not in SITE_ONLY}
 
 
 def _comparisons(study: Study) -> list[Json]:
@@ -52,14 +52,8 @@ def _comparisons(study: Study) -> list[Json]:
     for criterion in study.rubric.criteria.all():
         answer = StudySystems(study, choice={"criterion": criterion.name}, wait=True).answer().value
         if len(answer.get("systems", ())) > 1:
-            judges = [_without_ids(row) for row in answer["judges"]]
-            parts = {"opinion": _without_ids(answer["opinion"]), "judges": judges}
-            found.append(_without_ids(answer) | parts)
+            found.append(portable(answer))
     return found
-
-
-def _without_ids(row: Json) -> Json:
-    return {name: v for name, v in row.items() if name not in (*SITE_ONLY, "rater_ids", "opinions")}
 
 
 def _gate(study: Study, data_hash: str) -> Json | None:

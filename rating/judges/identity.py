@@ -1,11 +1,10 @@
 """A judge is its model, prompt, rubric version and sampling settings. Change one: a new rater."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from assay.errors import InputError
+from assay.hashes import digest
 from rating.judges import versions
 from rating.judges.prompts import MAX_TEMPLATE, Prompt, check_template
 from rating.models import Rater, Rubric
@@ -96,8 +95,7 @@ class Judge:
         stamps = (
             self._blend_stamps(rubric, wording) if self.blend else self._stamps(rubric, wording)
         )
-        spelled = json.dumps([stamps, rubric.version, probe], sort_keys=True)
-        return stamps | {"identity": hashlib.sha256(spelled.encode()).hexdigest()}
+        return stamps | {"identity": digest([stamps, rubric.version, probe])}
 
     def _stamps(self, rubric: Rubric, wording: int) -> dict[str, Any]:
         chosen = {name: value for name, value in self.sampling.items() if value is not None}
@@ -111,8 +109,7 @@ class Judge:
 
     def _blend_stamps(self, rubric: Rubric, wording: int) -> dict[str, Any]:
         members = sorted(judge.identity(rubric)["identity"] for judge in self.asked)
-        spelled = json.dumps([self.blend, members, wording], sort_keys=True)
-        prompt_hash = hashlib.sha256(spelled.encode()).hexdigest()
+        prompt_hash = digest([self.blend, members, wording])
         return {"model": self.model, "prompt_hash": prompt_hash, "sampling": {}}
 
     def rater(self, rubric: Rubric, *, candidate: bool = False) -> Rater:
