@@ -50,6 +50,11 @@ def show(console: Console, content: RenderableType) -> None:
     console.print(Segments(Segment(CONTROL_CHARACTERS.sub("�", s.text), s.style) for s in segments))
 
 
+def given_flags(options: Namespace, *names: str) -> dict[str, Any]:
+    """The values of those of these flags that were given, by name."""
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
 def refuse_flags(options: Namespace, names: Iterable[str], why: str) -> None:
     """Raise `InputError` for the first of these flags that was given. `why` follows its name."""
     for name in names:

@@ -5,11 +5,13 @@ from typing import Any
 from assay.judge.thresholds import Thresholds
 from assay.obligations import Ledger
 from assay_site import rows
+from calibration.audits import standards
 from calibration.models import AuditSettings, Lapse, LedgerEntry, Prices
 from rating.models import Study
 
 NAME = "audits"
 VERSION = 1
+SETTINGS = ("thresholds", "groups_are_slices", "own_systems")
 ENTRY = ("judge", "criterion", "obligation", "state", "note", "author", "created", "withdrawal")
 LAPSE = ("judge", "reason", "created", "reinstated")
 
@@ -17,13 +19,11 @@ LAPSE = ("judge", "reason", "created", "reinstated")
 def dump(study: Study) -> dict[str, Any]:
     entries = LedgerEntry.objects.filter(study=study).select_related("judge", "criterion")
     lapses = Lapse.objects.filter(judge__study=study).select_related("judge")
-    settings = AuditSettings.objects.filter(study=study).first()
+    settings = standards.settings_of(study)
     prices = Prices.objects.filter(study=study).first()
     return {
         "version": VERSION,
-        "thresholds": settings.thresholds if settings else {},
-        "groups_are_slices": bool(settings and settings.groups_are_slices),
-        "own_systems": settings.own_systems if settings else {},
+        **rows.dump(settings, SETTINGS),
         "prices": prices.by_system if prices else {},
         "entries": [rows.dump(entry, ENTRY) for entry in entries.order_by("pk")],
         "lapses": [rows.dump(lapse, LAPSE) for lapse in lapses.order_by("pk")],

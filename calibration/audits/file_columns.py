@@ -6,6 +6,7 @@ from typing import Any
 from assay.errors import InputError
 from assay.judge.names import check_own
 from assay.tables import Column, Table, read_table
+from assay_site.commands import refuse_flags
 
 COLUMNS = {
     "model": "the judge's verdicts",
@@ -44,12 +45,11 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def refuse_flags(options: Namespace) -> None:
+def refuse_without_file(options: Namespace) -> None:
     """With no file, its flags would do nothing."""
     names = [*COLUMNS, *REPEATABLE, "by_position", "scale", "sheet"]
-    given = [name for name in names if getattr(options, name)]
-    if given := given + ["weights"] * (options.weights != "auto"):
-        raise InputError(f"{_flag(given[0])} describes a file. Give the file with --data.")
+    names += ["weights"] * (options.weights != "auto")
+    refuse_flags(options, names, "describes a file. Give the file with --data.")
 
 
 def read(options: Namespace) -> tuple[dict[str, Any], list[str]]:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from assay.errors import InputError
 from assay.judge.thresholds import Thresholds
+from assay_site.commands import given_flags
 from assay_site.models import LogEntry
 from calibration.models import AuditSettings, Headline
 from rating.models import Study
@@ -28,31 +29,33 @@ def thresholds(*overrides: Mapping[str, float]) -> Thresholds:
     return Thresholds.of(bars)
 
 
+def settings_of(study: Study) -> AuditSettings:
+    """The study's own settings. They are unsaved if it has none."""
+    return AuditSettings.objects.filter(study=study).first() or AuditSettings(study=study)
+
+
 @transaction.atomic
+def declare(study: Study, by: object, action: str, detail: str = "", **settings: object) -> None:
+    """Change these fields of the study's settings, and log that `by` did `action`."""
+    AuditSettings.objects.update_or_create(study=study, defaults=settings)
+    Headline.objects.filter(study=study).delete()
+    LogEntry.record(by, action, study, detail)
+
+
 def declare_slices(study: Study, declared: bool, by: object = None) -> None:
     """Record the owner's word on whether the groups are fixed parts of the data."""
-    settings, _ = AuditSettings.objects.get_or_create(study=study)
-    if settings.groups_are_slices != declared:
-        settings.groups_are_slices = declared
-        settings.save(update_fields=["groups_are_slices"])
-        Headline.objects.filter(study=study).delete()
+    if settings_of(study).groups_are_slices != declared:
         what = "slices" if declared else "a sample"
-        LogEntry.record(by, f"declared the groups to be {what} in", study)
+        declare(study, by, f"declared the groups to be {what} in", groups_are_slices=declared)
 
 
-@transaction.atomic
 def declare_own(study: Study, by_judge: Mapping[str, Sequence[str]], by: object = None) -> None:
     """Record which systems each of these judges wrote. Other judges keep theirs."""
-    settings, _ = AuditSettings.objects.get_or_create(study=study)
-    own = {
-        name: sorted(each) for name, each in {**settings.own_systems, **by_judge}.items() if each
-    }
-    if own != settings.own_systems:
-        settings.own_systems = own
-        settings.save(update_fields=["own_systems"])
-        Headline.objects.filter(study=study).delete()
-        detail = "; ".join(f"{name}: {', '.join(each)}" for name, each in own.items())
-        LogEntry.record(by, "said which systems the judges wrote in", study, detail or "none")
+    before = settings_of(study).own_systems
+    own = {name: sorted(each) for name, each in {**before, **by_judge}.items() if each}
+    if own != before:
+        detail = "; ".join(f"{name}: {', '.join(each)}" for name, each in own.items()) or "none"
+        declare(study, by, "said which systems the judges wrote in", detail, own_systems=own)
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -63,5 +66,4 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def from_flags(options: Namespace) -> dict[str, float]:
-    given = {name: getattr(options, name, None) for name in Thresholds.meanings()}
-    return {name: value for name, value in given.items() if value is not None}
+    return given_flags(options, *Thresholds.meanings())

@@ -12,7 +12,7 @@ from assay import taxonomy
 from assay_site.access import requires
 from assay_site.edition import edition
 from assay_site.forms import Seen, guard, one_at_a_time
-from assay_site.models import LogEntry, Role
+from assay_site.models import Role
 from assay_site.pagination import paged
 from calibration.audits import charts, page_context, standards
 from calibration.audits.conclusion import conclusion, ranked
@@ -20,7 +20,6 @@ from calibration.audits.forms import MoreRatingsForm, OwnSystemsForm, SlicesForm
 from calibration.audits.next_step import next_step
 from calibration.audits.page_context import Address
 from calibration.audits.verdicts import StudyAudit, judge_names
-from calibration.models import AuditSettings, Headline
 from rating import queue, results, sampler
 from rating.models import Criterion, Study
 from rating.views.versions import rubric_asked
@@ -113,26 +112,24 @@ def _on(rows: list[dict[str, Any]], criterion: int) -> list[dict[str, Any]]:
 @one_at_a_time
 def thresholds(request: HttpRequest, study_id: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=study_id)
-    stored = AuditSettings.objects.filter(study=found).first()
+    stored = standards.settings_of(found)
     data = request.POST if request.method == "POST" else None
-    form = ThresholdsForm(data, initial=stored.thresholds if stored else {})
-    are_slices = bool(stored and stored.groups_are_slices)
-    sliced = SlicesForm(data, initial={"groups_are_slices": are_slices})
-    wrote = stored.own_systems if stored else {}
+    form = ThresholdsForm(data, initial=stored.thresholds)
+    sliced = SlicesForm(data, initial={"groups_are_slices": stored.groups_are_slices})
     systems = results.get(found, "calibration.audits.summary.system_names").value or []
-    own = OwnSystemsForm(judge_names(found), systems, wrote, data)
+    own = OwnSystemsForm(judge_names(found), systems, stored.own_systems, data)
     guard(request, form, sliced, own)
     if not (form.is_valid() and sliced.is_valid() and own.is_valid()):
         context = {"study": found, "form": form, "sliced": sliced, "own": own}
         return render(request, "calibration/audits/thresholds.html", context)
     bars = form.cleaned_data
     with transaction.atomic():
-        AuditSettings.objects.update_or_create(study=found, defaults={"thresholds": bars})
         standards.declare_slices(found, sliced.cleaned_data["groups_are_slices"], request.user)
         standards.declare_own(found, own.by_judge(), request.user)
-        Headline.objects.filter(study=found).delete()
         detail = ", ".join(f"{name} {value:g}" for name, value in bars.items()) or "the site's"
-        LogEntry.record(request.user, "set the audit thresholds of", found, detail)
+        standards.declare(
+            found, request.user, "set the audit thresholds of", detail, thresholds=bars
+        )
     messages.success(request, "The thresholds are saved.")
     return redirect("calibration:study", found.pk)
 

@@ -9,7 +9,7 @@ from assay.controls import Controls
 from assay.errors import InputError
 from assay.obligations import Ledger
 from assay.results import Estimate, Verdict, estimate_from_json
-from assay_site.commands import Output
+from assay_site.commands import Output, given_flags
 from calibration.audits import standards
 from calibration.audits.conclusion import NO_JUDGE, Row, ranked, worst
 from calibration.audits.verdicts import StudyAudit, own_systems, systems_named
@@ -46,17 +46,13 @@ def add_flags(parser: ArgumentParser) -> None:
     standards.add_flags(parser)
 
 
-def given(options: Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
-
-
 def audit(study: Study, options: Namespace) -> StudyAudit:
     rubric = None
     if options.rubric is not None:
         rubric = study.rubrics.filter(version=options.rubric).first()
         if rubric is None:
             raise InputError(f"{study} has rubric versions 1 to {study.rubric.version}.")
-    scope = given(options, "resample", "resamples", "seed")
+    scope = given_flags(options, "resample", "resamples", "seed")
     if without := systems_named(study, options.without):
         scope["without"] = without
     asked = StudyAudit(study, rubric, scope, standards.from_flags(options), wait=True)
@@ -70,7 +66,7 @@ def audit(study: Study, options: Namespace) -> StudyAudit:
 def chosen(rows: Sequence[Row], options: Namespace) -> list[Row]:
     """The rows that --judge, --prompt and --criterion ask for."""
     found = list(rows)
-    for name, wanted in given(options, "judge", "prompt", "criterion").items():
+    for name, wanted in given_flags(options, "judge", "prompt", "criterion").items():
         key, known = wanted.strip().casefold(), sorted({row[name] for row in found} - {""})
         found = [row for row in found if key in _spellings(row, name)]
         if not found:
@@ -197,7 +193,7 @@ def gate(calibration: Mapping[str, Any], options: Namespace) -> tuple[list[Row],
     bare = [h["criterion"] for h in calibration["humans"] if h["items"]]
     bare = [name for name in bare if name not in judged]
     found = list(rows)
-    if not rows or (bare and not given(options, "judge", "prompt", "criterion")):
+    if not rows or (bare and not given_flags(options, "judge", "prompt", "criterion")):
         why = f"No judge has rated {', '.join(bare)}. Run one, or ask about one judge or criterion."
         why = why if rows else NO_JUDGE
         kappa = {"cannot_check": why}

@@ -33,7 +33,7 @@ class StudyAudit:
 
     @cached_property
     def _settings(self) -> AuditSettings:
-        return AuditSettings.objects.filter(study=self.study).first() or AuditSettings()
+        return standards.settings_of(self.study)
 
     @property
     def _bars(self) -> dict[str, float]:

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from assay import controls
 from assay.controls import Controls
 from assay.errors import InputError
-from assay_site.commands import AssayCommand, Output
+from assay_site.commands import AssayCommand, Output, given_flags
 from calibration.audits import pack_controls, terminal
 from calibration.audits.ledger import Books
 from packs.models import StoredPack
@@ -42,7 +42,7 @@ class Command(AssayCommand):
         return bool(options.name)
 
     def run(self, options: Namespace) -> Output:
-        scores = terminal.given(options, *SCORES)
+        scores = given_flags(options, *SCORES)
         if options.name and scores:
             raise InputError("Give a study or pack, or your own scores, but not both.")
         if scores:

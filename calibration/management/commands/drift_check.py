@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from assay.drift import Settings, check_file, read_drift_file
 from assay.errors import InputError
-from assay_site.commands import AssayCommand, Output, refuse_flags
+from assay_site.commands import AssayCommand, Output, given_flags, refuse_flags
 
 FILE_OPTIONS = ("baseline", "lower_is_better", "min_effect", "false_alarms", "ignore", "keep_order")
 MONITOR_OPTIONS = ("golden", "no_run", "frozen", "save")
@@ -119,11 +119,10 @@ class Command(AssayCommand):
         return drift_check.report(monitors, started)
 
     def check_file(self, options: Namespace) -> Output:
-        given = {name: getattr(options, name) for name in ("min_effect", "false_alarms")}
         report = check_file(
             options.data,
             baseline=_baseline(options.baseline),
-            settings=Settings(**{name: x for name, x in given.items() if x is not None}),
+            settings=Settings(**given_flags(options, "min_effect", "false_alarms")),
             lower_is_better=options.lower_is_better or (),
             ignore=options.ignore or (),
             keep_order=options.keep_order,

@@ -5,7 +5,7 @@ from assay import judge
 from assay.errors import InputError
 from assay.judge.simulated import MECHANISM
 from assay.results import Verdict
-from assay_site.commands import AssayCommand, Output
+from assay_site.commands import AssayCommand, Output, given_flags
 from calibration.audits import file_columns, standards, terminal
 from rating.models import Study
 
@@ -36,13 +36,13 @@ class Command(AssayCommand):
         if sum(map(bool, (options.study, options.data, options.demo))) > 1:
             raise InputError("Give only one of STUDY, --data and --demo.")
         if not options.data:
-            file_columns.refuse_flags(options)
+            file_columns.refuse_without_file(options)
         if options.study:
             return _stored(Study.objects.named(options.study), options)
-        if options.without or terminal.given(options, "judge", "prompt", "criterion", "rubric"):
+        if options.without or given_flags(options, "judge", "prompt", "criterion", "rubric"):
             raise InputError("--judge, --prompt, --criterion, --rubric and --without need a STUDY.")
         bars = standards.thresholds(standards.from_flags(options))
-        settings = {"thresholds": bars, **terminal.given(options, "seed", "resamples")}
+        settings = {"thresholds": bars, **given_flags(options, "seed", "resamples")}
         if options.demo:
             report = judge.demo(**settings)
             text = f"{MECHANISM}\n\n{report.text()}"

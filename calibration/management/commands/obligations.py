@@ -4,7 +4,7 @@ from typing import Any
 
 from assay.errors import InputError
 from assay.obligations import OBLIGATIONS, Ledger, State
-from assay_site.commands import AssayCommand, Output
+from assay_site.commands import AssayCommand, Output, given_flags
 from calibration.audits import ledger, terminal
 from calibration.models import LedgerEntry
 from rating.models import Criterion, Study
@@ -31,7 +31,7 @@ class Command(AssayCommand):
         return bool(options.study)
 
     def run(self, options: Namespace) -> Output:
-        entries = terminal.given(options, *ENTRIES)
+        entries = given_flags(options, *ENTRIES)
         if not options.study:
             if entries or options.withdraw is not None:
                 raise InputError("Name the STUDY whose ledger this entry goes into.")
