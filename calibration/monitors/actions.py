@@ -24,8 +24,7 @@ def new(request: HttpRequest) -> HttpResponse:
     kind = request.GET.get("kind", "")
     if kind not in FORMS:
         return render(request, "calibration/monitors/kinds.html")
-    initial = {"pack": request.GET.get("pack"), "every_hours": 0 if kind == "sent" else 24}
-    initial |= {"sample": 30} if kind == Monitor.Kind.DOCUMENTATION else {}
+    initial = {"pack": request.GET.get("pack")}
     form = FORMS[kind](request.POST or None, instance=Monitor(kind=kind), initial=initial)
     if form.is_valid():
         with transaction.atomic():

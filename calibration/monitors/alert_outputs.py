@@ -84,7 +84,7 @@ def _in_baseline(monitor: Monitor, series: Json, item: str) -> list[Output]:
         stored = point.scores or {}
         scores = dict(zip(stored.get("items") or (), stored.get("scores") or (), strict=False))
         name = item
-        if monitor.kind == Monitor.Kind.CODE and scores:
+        if monitor.pack and monitor.has_series_per_model and scores:
             name = max(scores, key=scores.__getitem__)
         if name in scores:
             url, title = point.run.links.get(name, ""), f"In the baseline, run {point.run.label}"

@@ -61,38 +61,28 @@ def alert(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @transaction.atomic
 def acknowledge(request: HttpRequest, pk: int) -> HttpResponse:
-    alert = get_object_or_404(Alert, pk=pk)
-    note, by = _note(request), str(request.user)
-    waiting = Alert.objects.filter(pk=pk, acknowledged_at=None, resolved_at=None)
-    if waiting.update(acknowledged_at=timezone.now(), acknowledged_by=by, acknowledgement=note):
-        LogEntry.record(request.user, "acknowledged", alert, note)
-    else:
-        _too_late(request, alert, note)
-    return redirect(alert)
+    return _mark(request, pk, "acknowledged", "acknowledgement")
 
 
 @requires(Role.MAINTAINER)
 @require_POST
 @transaction.atomic
 def resolve(request: HttpRequest, pk: int) -> HttpResponse:
+    return _mark(request, pk, "resolved", "resolution")
+
+
+def _mark(request: HttpRequest, pk: int, state: str, note_field: str) -> HttpResponse:
+    """Bring the alert to `state`, with the note sent, unless it is there or past it already."""
     alert = get_object_or_404(Alert, pk=pk)
-    note = _note(request)
-    waiting = Alert.objects.filter(pk=pk, resolved_at=None)
-    if waiting.update(resolved_at=timezone.now(), resolved_by=str(request.user), resolution=note):
-        LogEntry.record(request.user, "resolved", alert, note)
+    note = request.POST.get("note", "").replace("\0", "").strip()[:LONGEST_NOTE]
+    fields = {f"{state}_at": timezone.now(), f"{state}_by": str(request.user), note_field: note}
+    if Alert.objects.filter(Q((f"{state}_at", None)), pk=pk, resolved_at=None).update(**fields):
+        LogEntry.record(request.user, state, alert, note)
     else:
-        _too_late(request, alert, note)
+        alert.refresh_from_db()
+        typed = f" Your note was not saved: “{note}”" if note else ""
+        messages.warning(request, f"It was {alert.state} after you opened the page.{typed}")
     return redirect(alert)
-
-
-def _note(request: HttpRequest) -> str:
-    return request.POST.get("note", "").replace("\0", "").strip()[:LONGEST_NOTE]
-
-
-def _too_late(request: HttpRequest, alert: Alert, note: str) -> None:
-    alert.refresh_from_db()
-    typed = f" Your note was not saved: “{note}”" if note else ""
-    messages.warning(request, f"It was {alert.state} after you opened the page.{typed}")
 
 
 @requires(Role.MAINTAINER)

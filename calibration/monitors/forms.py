@@ -42,6 +42,9 @@ class Names(forms.CharField):
 
 
 class MonitorForm(forms.ModelForm):
+    #: What a new monitor of this kind starts with, where the model's default does not suit.
+    first_values: dict[str, int] = {"every_hours": 24}
+
     every_hours = forms.TypedChoiceField(label="Schedule", coerce=int, choices=PERIODS)
 
     class Meta:
@@ -67,6 +70,7 @@ class MonitorForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk is None:
             del self.fields["paused"]
+            self.initial = {**self.initial, **self.first_values}
         if (hours := self.instance.every_hours) not in PERIODS:
             self.fields["every_hours"].choices = PERIODS | {hours: f"Every {hours} hours"}  # type: ignore[attr-defined]
 
@@ -86,6 +90,8 @@ class JudgeField(forms.ModelChoiceField):
 
 
 class SentForm(MonitorForm):
+    first_values = {}
+
     lower_is_better = Names(
         label="Metrics where lower is better",
         required=False,
@@ -187,6 +193,8 @@ class PackForm(MonitorForm):
 
 
 class DocumentationForm(PackForm):
+    first_values = PackForm.first_values | {"sample": 30}
+
     subjects = Names(
         label="Model", max_length=LONGEST_NAME, help_text="The one that writes, as provider:name."
     )
@@ -206,6 +214,8 @@ class DocumentationForm(PackForm):
 
 
 class DatasetForm(PackForm):
+    first_values = DocumentationForm.first_values
+
     class Meta(PackForm.Meta):
         labels = DocumentationForm.Meta.labels | {"sample": "Cases in a run"}
         help_texts = MonitorForm.Meta.help_texts | {
@@ -213,13 +223,10 @@ class DatasetForm(PackForm):
             "the golden set graded again."
         }
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not self.instance.pk:
-            self.initial["sample"] = 30
-
 
 class SuiteForm(PackForm):
+    first_values = PackForm.first_values | {"sample": 1, "max_tokens": DEFAULT_CAP_TOKENS}
+
     suite = forms.ModelChoiceField(
         StoredSuite.objects.order_by("name"),
         to_field_name="name",
@@ -238,8 +245,6 @@ class SuiteForm(PackForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             del self.fields["suite"]
-        else:
-            self.initial |= {"sample": 1, "max_tokens": DEFAULT_CAP_TOKENS}  # type: ignore[operator]
 
 
 FORMS: dict[str, type[MonitorForm]] = {

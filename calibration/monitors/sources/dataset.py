@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,10 +10,10 @@ from assay.errors import InputError
 from assay.hashes import digest
 from assay_site import jobs
 from calibration.models import Monitor, MonitorRun
-from calibration.monitors.alert_evidence import PACK_VERSION
-from calibration.monitors.chart_store import GOLDEN_SET, MODELS
+from calibration.monitors.chart_store import GOLDEN_SET
 from calibration.monitors.readings import MOST_SERIES, Reading
 from calibration.monitors.runner import Measured
+from calibration.monitors.sources.code import setup
 from calibration.monitors.sources.steps import Steps, rolling_sample
 from packs.dataset.format import Dataset, dataset_of
 from packs.graders import grader_settings
@@ -34,10 +33,6 @@ GOLDEN = "golden set"
 
 #: By case number, the golden outputs for it: each one's key and text.
 Frozen = dict[int, list[tuple[str, str]]]
-
-
-def setup(monitor: Monitor) -> dict[str, str]:
-    return {MODELS: ", ".join(monitor.subjects), PACK_VERSION: monitor.version.short_hash}
 
 
 def validate(monitor: Monitor) -> None:
@@ -62,7 +57,7 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
         own = [output for output in outputs if output.system == system]
         names = [_input_name(dataset, output) for output in own]
         sizes = [len(dataset.asked(output.number)) for output in own]
-        runs[Key(system[:200])] = _scored(run.label, own, names, sizes)
+        runs[Key(system[:200])] = Run.of_scores(run.label, _values(own), names, sizes)
         for name, output in zip(names, own, strict=True):
             if name not in links or output.value == 0:  # Systems share a case's one link.
                 links[name] = output.get_absolute_url()
@@ -76,7 +71,8 @@ def measure(run: MonitorRun, lease: jobs.Lease) -> Measured:
         graded = steps.take("golden", Generation, partial(_start_grading, version, run, frozen))
         again = list(graded.documents.select_related("generation").order_by(*Document.ORDER))
         names = [frozen[output.number][output.repeat][0] for output in again]
-        runs |= {Key(system[:200], True): _scored(run.label, again, names) for system in systems}
+        regraded = Run.of_scores(run.label, _values(again), names)
+        runs |= {Key(system[:200], True): regraded for system in systems}
         links |= {name: own.get_absolute_url() for name, own in zip(names, again, strict=True)}
         stamps |= {GOLDEN_SET: digest(sorted(names))[:8]}
         rated = {key: min(own.values()) for key, own in golden.people.items() if own}
@@ -141,13 +137,10 @@ def _still_asked(golden: GoldenSet, dataset: Dataset) -> Frozen:
     return frozen
 
 
+def _values(outputs: Sequence[Document]) -> list[Any]:
+    return [output.value for output in outputs]
+
+
 def _input_name(dataset: Dataset, output: Document) -> str:
     """A case whose cells have changed is a new input."""
     return f"{output.case[:500]} ({digest(dataset.asked(output.number))[:6]})"
-
-
-def _scored(
-    label: str, outputs: Sequence[Document], names: list[str], sizes: list[int] | None = None
-) -> Run:
-    values: list[Any] = [output.value for output in outputs]
-    return replace(Run.of_scores(label, values, names, sizes), unscored=values.count(None))
