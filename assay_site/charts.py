@@ -15,6 +15,9 @@ GOOD = "var(--good)"
 WARN = "var(--warn)"
 BAD = "var(--bad)"
 
+#: The line of a limit, a target or a baseline.
+DASHED = {"color": MUTED, "width": 1, "dash": "dash"}
+
 _COLOURS = [ACCENT, *(f"var(--series-{n})" for n in range(2, 7))]
 _SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "star", "cross"]
 _DASHES = ["solid", "dash", "dot", "dashdot", "longdash"]
@@ -43,6 +46,12 @@ def error_bars(estimates: Sequence[Mapping[str, Any]], **style: Any) -> dict[str
     above = [each["high"] - each["value"] for each in estimates]
     below = [each["value"] - each["low"] for each in estimates]
     return {"array": above, "arrayminus": below, "color": MUTED, "width": 0, **style}
+
+
+def upright(left: float, right: float, **style: Any) -> dict[str, Any]:
+    """A shape of the plot's whole height: a line, or a band between `left` and `right`."""
+    place = {"x0": left, "x1": right, "y0": 0, "y1": 1, "yref": "paper"}
+    return {"type": "line" if left == right else "rect", **place, **style}
 
 
 def series(index: int) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from assay.figures import number
 from assay.results import Json, estimate_from_json
@@ -33,11 +32,11 @@ def forest(
     lines = [line for line in lines if "value" in line.estimate][:MOST_ROWS]
     if not lines:
         return None
-    shapes = [_upright(rule, rule, line={"color": charts.MUTED, "width": 1, "dash": "dash"})]
+    shapes = [charts.upright(rule, rule, line=charts.DASHED, layer="below")]
     if ceiling and "value" in ceiling:
         lines.insert(0, Line("People with each other", ceiling, stressed=True))
-        band = {"fillcolor": charts.ACCENT_SOFT, "line": {"width": 0}, "type": "rect"}
-        shapes.insert(0, _upright(ceiling["low"], ceiling["high"], **band))
+        band = {"fillcolor": charts.ACCENT_SOFT, "line": {"width": 0}, "layer": "below"}
+        shapes.insert(0, charts.upright(ceiling["low"], ceiling["high"], **band))
     found = [line.estimate for line in lines]
     words = [f"{line.name}: {estimate_from_json(line.estimate)}" for line in lines]
     low, high = min(0, rule, *(e["low"] for e in found)), max(rule, *(e["high"] for e in found))
@@ -68,11 +67,6 @@ def forest(
         "annotations": [_name(row, line.name) for row, line in enumerate(lines)],
     }
     return Chart(f"{title}. {'; '.join(words)}.", [trace], layout, 70 + ROW_HEIGHT * len(lines))
-
-
-def _upright(left: float, right: float, **style: Any) -> Json:
-    place = {"x0": left, "x1": right, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
-    return {"type": "line", **place, **style}
 
 
 def _name(row: int, name: str) -> Json:
@@ -111,8 +105,7 @@ def scatter(points: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
     if same_scale:
         low, high = min(xs), max(xs)
         ends = {"x0": low, "y0": low, "x1": high, "y1": high, "layer": "below"}
-        line = {"color": charts.MUTED, "width": 1, "dash": "dash"}
-        layout["shapes"] = [{"type": "line", **ends, "line": line}]
+        layout["shapes"] = [{"type": "line", **ends, "line": charts.DASHED}]
     total = sum(point["n"] for point in points)
     return Chart(f"The judge's scores against people's, for {total:,} items.", [trace], layout)
 

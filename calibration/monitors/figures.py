@@ -60,7 +60,7 @@ def control_chart(
             "mode": "lines",
         } | style
 
-    limit = {"color": charts.MUTED, "width": 1, "dash": "dash", "shape": "hvh"}
+    limit = charts.DASHED | {"shape": "hvh"}
     traces = [
         line("Run's mean", "mean", mode="markers", marker=_marker(charts.MUTED, "circle-open", 6))
     ]
@@ -121,9 +121,8 @@ def unscored_chart(name: str, dots: Sequence[Dot], usual: float | None) -> Chart
         }
     ]
     if usual is not None:
-        line = {"color": charts.MUTED, "width": 1, "dash": "dash"}
         ends = {"x": [places[0], places[-1]], "y": [usual, usual]}
-        traces.append({"name": "Baseline", "mode": "lines", "line": line, **ends})
+        traces.append({"name": "Baseline", "mode": "lines", "line": charts.DASHED, **ends})
     layout = _over_runs(dots, []) | {"yaxis": {"tickformat": ".0%", "range": [-0.03, 1.03]}}
     layout["legend"] = LEGEND | {"y": -0.18}
     description = f"The share of {name} that is unscored, over {len(dots)} runs."
@@ -193,7 +192,7 @@ def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
         },
         "legend": LEGEND,
         "margin": {"t": 24},
-        "shapes": [_upright("line", x, x) | {"line": dotted} for x in texts],
+        "shapes": [charts.upright(x, x, line=dotted) for x in texts],
         "annotations": [
             {
                 "x": x,
@@ -226,8 +225,4 @@ def _baseline_shading(dots: Sequence[Dot]) -> list[dict[str, Any]]:
         "layer": "below",
     }
     name = {"text": "Baseline", "textposition": "bottom left"}
-    return [_upright("rect", a - 0.5, b + 0.5) | shade | {"label": name} for a, b in spans]
-
-
-def _upright(kind: str, left: float, right: float) -> dict[str, Any]:
-    return {"type": kind, "x0": left, "x1": right, "y0": 0, "y1": 1, "yref": "paper"}
+    return [charts.upright(a - 0.5, b + 0.5, **shade, label=name) for a, b in spans]

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from assay.drift import sentences
-from assay.results import Estimate, estimate_from_json
+from assay.results import Json, estimate_from_json
 from assay_site.charts import Chart
 from calibration.models import SensitivityTest, Series
 from calibration.monitors import figures
@@ -14,6 +14,15 @@ from calibration.monitors.figures import Dot, Mark
 SHOWN_RUNS = 100
 #: A dot's place and name are its run's, and its address is not stored.
 DOT_FIELDS = ("number", "run__label", *Dot._fields[2:-1])
+
+
+def in_units(summary: Json, estimate: Json, change: bool = False, signed: bool = False) -> Json:
+    """A level or a `change`, to as many places as the spread in a series' `summary` calls for."""
+    sd, rate = summary["baseline"]["sd"], summary["baseline"]["rate"]
+    low, high = (sentences.figure(estimate[end], sd, rate, change=True) for end in ("low", "high"))
+    value = sentences.figure(estimate["value"], sd, rate, change=change)
+    sign, unit = "+" * (signed and value[0] != "-"), " points" * bool(rate and change)
+    return {"estimate": estimate_from_json(estimate), "figures": (sign + value + unit, low, high)}
 
 
 @dataclass(frozen=True)
@@ -31,21 +40,14 @@ class Panel:
     @property
     def level(self) -> dict[str, Any] | None:
         """The baseline's mean, as `site/estimate.html` takes it."""
-        if not (baseline := self.series.summary.get("baseline")):
-            return None
-        level = Estimate(**baseline["mean"])
-        low, high = (self.figure(bound, change=True) for bound in (level.low, level.high))
-        return {"estimate": level, "figures": (self.figure(level.value), low, high)}
+        baseline = self.series.summary.get("baseline")
+        return baseline and in_units(self.series.summary, baseline["mean"])
 
     @property
     def change(self) -> dict[str, Any] | None:
-        """The latest runs' distance from the baseline, as `site/estimate.html` takes it."""
-        if not (change := self.series.summary.get("change")):
-            return None
-        bounds = [change[name] for name in ("value", "low", "high")]
-        value, low, high = (self.figure(bound, change=True) for bound in bounds)
-        signed = ("" if value.startswith("-") else "+") + value + (" points" if self.rate else "")
-        return {"estimate": estimate_from_json(change), "figures": (signed, low, high)}
+        """The latest runs' distance from the baseline, likewise."""
+        change = self.series.summary.get("change")
+        return change and in_units(self.series.summary, change, change=True, signed=True)
 
     @cached_property
     def _rows(self) -> list[tuple[Dot, dict[str, Any] | None]]:

@@ -7,12 +7,11 @@ from typing import Any
 from django import template
 
 from assay.comparison import Comparison
-from assay.drift import sentences
-from assay.results import estimate_from_json
 from assay_site.comparison.page import leaderboard
 from assay_site.plurals import count
 from assay_site.templatetags import page
 from calibration.gate_validation.records import weights
+from calibration.monitors.panels import in_units
 from calibration.report import conclusions, geometry
 
 Json = Mapping[str, Any]
@@ -20,6 +19,7 @@ Json = Mapping[str, Any]
 register = template.Library()
 register.filter("weights", weights)
 register.filter("ranking", conclusions.ranking)
+register.inclusion_tag("site/estimate.html")(in_units)
 
 MOST_CHARTS = 8
 TONES = {
@@ -79,16 +79,6 @@ def unscored_chart(series: Json) -> Json:
     if not any(point.get("unscored") for point in series["points"]):
         return {}
     return {"series": series, "chart": geometry.unscored_chart(series), "of_unscored": True}
-
-
-@register.inclusion_tag("site/estimate.html")
-def in_units(series: Json, estimate: Json, change: bool = False) -> Json:
-    """A level or a change, to as many places as the series' spread calls for."""
-    sd, rate = series["baseline"]["sd"], series["baseline"]["rate"]
-    low, high = (sentences.figure(estimate[end], sd, rate, change=True) for end in ("low", "high"))
-    value = sentences.figure(estimate["value"], sd, rate, change=change)
-    unit = " points" if rate and change else ""
-    return {"estimate": estimate_from_json(estimate), "figures": (value + unit, low, high)}
 
 
 @register.filter
