@@ -7,7 +7,8 @@ Columns hold one entry per item, with None or NaN for a gap. These options are c
 - `resamples`: the size of the bootstrap; 0 takes the interval from the influence function.
 - `seed`: the same seed gives the same interval.
 
-Importing this package loads NumPy but not SciPy, so that commands start quickly.
+SciPy's parts are reached as `scipy.special.x`, which loads each on first use, so that commands
+start quickly.
 """
 
 from assay.results import CannotCheck, Estimate

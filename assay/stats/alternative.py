@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, Unpack
 
 import numpy as np
+import scipy
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate, plain
@@ -126,14 +127,14 @@ def _leads(ratings: Floats, scores: Floats, items: Codes, *, nominal: bool) -> F
 
 
 def _p_value(leads: Floats, sample: Sample, epsilon: float) -> float | None:
-    from scipy.special import stdtr  # Slow to import, and pass rates do not need it.
-
     if sample.too_small(FEWEST_ITEMS):
         return None
     freedom = max(sample.effective_size - 1, 1.0)
     error = math.sqrt(sample.variance(sample.influence(leads)) * (freedom + 1) / freedom)
     shortfall = sample.mean(leads) - epsilon
-    return float(stdtr(freedom, shortfall / error)) if error else float(shortfall >= 0)
+    return (
+        float(scipy.special.stdtr(freedom, shortfall / error)) if error else float(shortfall >= 0)
+    )
 
 
 def _discoveries(p_values: Floats) -> int:

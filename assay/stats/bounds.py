@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import scipy
 
 from assay.errors import InputError
 from assay.stats.columns import Column, Floats, numbers
@@ -54,8 +55,6 @@ def score_interval(value: float, bounds: Bounds, size: float, groups: float) -> 
     of them often lacks the rare far ones, so the interval also reaches to what `MISSED` groups of
     those would do. On the near side Wilson's falls short, and Jeffreys' interval takes over.
     """
-    from scipy.special import betaincinv  # Slow to import.
-
     low, high = bounds
     share = (value - low) / (high - low)
     # Ratings around the middle are not skewed, and Student's t already allows for few groups.
@@ -64,6 +63,8 @@ def score_interval(value: float, bounds: Bounds, size: float, groups: float) -> 
     ends = [share * (1 - missed), share + (1 - share) * missed]
     if math.isfinite(size):
         ends += wilson(share, max(size, 1e-9))
-        ends += list(betaincinv(size * share + 0.5, size * (1 - share) + 0.5, [TAIL, 1 - TAIL]))
+        ends += list(
+            scipy.special.betaincinv(size * share + 0.5, size * (1 - share) + 0.5, [TAIL, 1 - TAIL])
+        )
     least, most = (low + (high - low) * float(end) for end in (min(ends), max(ends)))
     return min(max(least, low), value), max(min(most, high), value)

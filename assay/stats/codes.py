@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from assay.stats.columns import Codes, Floats, sorted_levels
 
@@ -65,9 +66,7 @@ def add_up(codes: Codes, weights: Floats, size: int = 0) -> Floats:
 
 
 def sparse(values: Floats, rows: Codes, columns: Codes, shape: tuple[int, int]) -> Any:
-    from scipy.sparse import csr_array  # Slow to import, and pass rates do not need it.
-
-    return csr_array((values, (rows, columns)), shape=shape)
+    return scipy.sparse.csr_array((values, (rows, columns)), shape=shape)
 
 
 class Bins:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from assay.errors import InputError
 from assay.results import CannotCheck
@@ -74,8 +75,6 @@ class PeopleSample:
         right for any judge, and surer for a good one. For the variance, a sampled pair also carries
         its weighted error, as it would be had the pair been left out of the regression.
         """
-        from scipy.special import expit  # Slow to import.
-
         pairs, rated = len(first), self.rated
         ones = np.ones(pairs)
         columns = np.column_stack([first, second, np.full((pairs, 2), (size, size + 1))])
@@ -87,7 +86,7 @@ class PeopleSample:
         weights, seen, own = weights / weights.mean(), design[rated], columns[rated]
         slopes = np.zeros(size + 2)
         for _ in range(strengths.MOST_STEPS):
-            fitted = expit(seen @ slopes)
+            fitted = scipy.special.expit(seen @ slopes)
             errors, heft = self.human[rated] - fitted, weights * fitted * (1 - fitted)
             information = (seen.T @ seen.multiply(heft[:, None])).toarray()
             inverse = np.linalg.inv(information + RIDGE * np.eye(size + 2))
@@ -97,7 +96,7 @@ class PeopleSample:
                 break
         blocks = inverse[own[:, :, None], own[:, None, :]]
         leverage = heft * np.einsum("ij,ijk,ik->i", terms[rated], blocks, terms[rated])
-        predicted, stands_for = expit(design @ slopes), pairs / int(rated.sum())
+        predicted, stands_for = scipy.special.expit(design @ slopes), pairs / int(rated.sum())
         spread = predicted.copy()
         spread[rated] += stands_for * weights * errors / (1 - leverage)
         # A small sample may show none of the judge's errors, so one more is allowed for.

@@ -4,6 +4,8 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 
+import scipy
+
 from assay.results import CannotCheck, Estimate
 
 Result = Estimate | CannotCheck
@@ -25,10 +27,12 @@ def stretch(groups: float, fitted: int = 1) -> float:
 
     A spread measured around fitted values is too small, and is itself uncertain (Student's t).
     """
-    from scipy.special import stdtrit  # Slow to import, and pass rates do not need it.
-
     freedom = max(groups - fitted, 1.0)
-    return math.sqrt((freedom + fitted) / freedom) * float(stdtrit(freedom, 1 - TAIL)) / Z
+    return (
+        math.sqrt((freedom + fitted) / freedom)
+        * float(scipy.special.stdtrit(freedom, 1 - TAIL))
+        / Z
+    )
 
 
 def unseen_share(groups: float) -> float:

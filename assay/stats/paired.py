@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from assay.stats.anytime import ALPHA
 from assay.stats.columns import Codes, Floats, Mask
@@ -86,9 +87,7 @@ class Gaps:
 
         Without that, two systems that agreed on 20 items would be known to be exactly equal.
         """
-        from scipy.special import stdtrit  # Slow to import.
-
-        reach = stdtrit(np.maximum(self.effective - 1, 1), 1 - alpha / 2) * self.error
+        reach = scipy.special.stdtrit(np.maximum(self.effective - 1, 1), 1 - alpha / 2) * self.error
         missed = 1 - (alpha / 2) ** (1 / np.maximum(self.effective, 1))
         centre = self.value * (1 - missed * self.unseen / self.span)
         return (
@@ -115,8 +114,6 @@ class Gaps:
         is added each way, so that a short unbroken run does not pass for certainty. None if the
         gap lies on the line.
         """
-        from scipy.special import ndtri  # Slow to import.
-
         items, groups = int(self.items[row]), int(self.groups[row])
         if not items or abs(self.value[row] + margin) <= ROUNDING * self.span:
             return None
@@ -124,18 +121,16 @@ class Gaps:
         step = float(np.sqrt(np.mean(moved**2))) if len(moved) else self.span
         gap = abs(self.value[row] + margin) * groups / (groups + 2)
         variance = (self.error[row] ** 2 * groups * (groups - 1) + 2 * step**2) / (groups + 1)
-        z = float(ndtri(1 - alpha / 2))
+        z = float(scipy.special.ndtri(1 - alpha / 2))
         needed = (z + Z_POWER) ** 2 * variance / gap**2 + z * z / 2 + self.unseen[row] / gap
         return math.ceil(max(needed - groups, 1, groups / 10) * items / groups)
 
     @property
     def doubt(self) -> Floats:
         """The chance that each pair is the other way round; a half where nothing is known."""
-        from scipy.special import ndtr  # Slow to import.
-
         low, high = self.interval()
         errors = np.maximum(high - low, ROUNDING * self.span) / (2 * Z)
-        return np.where(self.groups < 2, 0.5, ndtr(-np.abs(self.value) / errors))
+        return np.where(self.groups < 2, 0.5, scipy.special.ndtr(-np.abs(self.value) / errors))
 
 
 def sign_flip(sums: Floats) -> float:
@@ -145,8 +140,6 @@ def sign_flip(sums: Floats) -> float:
     `MOST_ENUMERATED` unequal sums it gives only the least that p can be, as Student's test is
     then close enough.
     """
-    from scipy.special import bdtr  # Slow to import.
-
     sizes = np.abs(sums)
     moved: Mask = sizes > 1e-9 * sizes.max(initial=0)
     sums, sizes, count = sums[moved], sizes[moved], int(moved.sum())
@@ -154,7 +147,7 @@ def sign_flip(sums: Floats) -> float:
         return 1.0
     if np.ptp(sizes) <= 1e-9 * sizes[0]:
         ahead = int(np.count_nonzero(sums > 0))
-        return min(1.0, 2 * float(bdtr(min(ahead, count - ahead), count, 0.5)))
+        return min(1.0, 2 * float(scipy.special.bdtr(min(ahead, count - ahead), count, 0.5)))
     if count > MOST_ENUMERATED:
         return 2.0 ** (1 - count)
     first, second = _totals(sizes[: count // 2]), np.sort(_totals(sizes[count // 2 :]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
@@ -190,17 +191,13 @@ class _Model:
         return np.where((pools[:, None] == pools) & (groups > 1), reach, np.inf)
 
     def doubt(self) -> Floats:
-        from scipy.special import ndtr  # Slow to import.
-
         reach = self.reach()
         to_zero = np.where(self.gaps > 0, reach, reach.T)
-        doubt = ndtr(-np.abs(self.gaps) * Z / np.maximum(to_zero, 1e-300))
+        doubt = scipy.special.ndtr(-np.abs(self.gaps) * Z / np.maximum(to_zero, 1e-300))
         return doubt * (1 - np.eye(len(doubt)))
 
     def score(self, system: int) -> Result:
         """The interval is taken on the log-odds of the strength."""
-        from scipy.special import expit  # Slow to import.
-
         if refusal := self._too_few(system):
             return refusal
         value, (wins, ties, losses) = float(self.strengths[system]), self.record(system)
@@ -208,16 +205,14 @@ class _Model:
         odds, errors = np.array([seen, *(self.extremes.odds[:, system] if self.extremes else ())]).T
         reach = float(_critical(self.effective[system], ALPHA)) * errors
         is_mixed = ties or self.ballots.sample  # A judge's record does not bound people's.
-        low = float(expit((odds - reach).min())) if wins or is_mixed else 0.0
-        high = float(expit((odds + reach).max())) if losses or is_mixed else 1.0
+        low = float(scipy.special.expit((odds - reach).min())) if wins or is_mixed else 0.0
+        high = float(scipy.special.expit((odds + reach).max())) if losses or is_mixed else 1.0
         n = wins + ties + losses
         return Estimate(value, min(low, value), max(high, value), n, self._rough(system))
 
     def difference(
         self, a: int, b: int, reach: Floats, plain: Floats, alpha: float, margin: float | None
     ) -> Difference:
-        from scipy.special import expit  # Slow to import.
-
         names = self.ballots.systems[a], self.ballots.systems[b]
         if math.isinf(reach[a, b]):
             refusal = (self._too_few(a) or self._too_few(b)) or CannotCheck(
@@ -226,7 +221,7 @@ class _Model:
             return Difference(*names, refusal, refusal)
         gap, (down, up) = float(self.fit.logs[a] - self.fit.logs[b]), reach[[a, b], [b, a]].tolist()
         difference, half = self._estimate(a, b, reach, alpha), down if gap >= 0 else up
-        chance, low, high = expit([gap, gap - down, gap + up]).tolist()
+        chance, low, high = scipy.special.expit([gap, gap - down, gap + up]).tolist()
         within = None
         if margin is not None:
             within = True if low > 0.5 - margin else False if high < 0.5 - margin else None
@@ -247,11 +242,9 @@ class _Model:
 
     def _more(self, a: int, b: int, distance: float, half: float, alpha: float) -> int | None:
         """Further votes for four chances in five of clearing a line that is this far away."""
-        from scipy.special import ndtri  # Slow to import.
-
         if abs(distance) <= 1e-9:
             return None
-        groups, z = float(self.effective[[a, b]].min()), float(ndtri(1 - alpha / 2))
+        groups, z = float(self.effective[[a, b]].min()), float(scipy.special.ndtri(1 - alpha / 2))
         error = half / float(_critical(np.array(groups), alpha))
         needed = ((z + Z_POWER) * error / distance) ** 2 * (groups + 2) + z * z / 2
         needed = max(needed, fewest_groups(alpha) + 2, 1.1 * groups)
@@ -312,10 +305,8 @@ class _Model:
 
 
 def _critical(groups: Floats, alpha: float) -> Floats:
-    from scipy.special import stdtrit  # Slow to import.
-
     freedom = np.maximum(groups - 1, 1)
-    return stdtrit(freedom, 1 - alpha / 2) * np.sqrt((freedom + 1) / freedom)
+    return scipy.special.stdtrit(freedom, 1 - alpha / 2) * np.sqrt((freedom + 1) / freedom)
 
 
 def _notes(model: _Model, systems: list[Standing]) -> list[str]:
