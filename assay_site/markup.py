@@ -40,11 +40,13 @@ def characters(text: str) -> SafeString:
 
 def written(text: str) -> SafeString:
     """A block of text exactly as it was written, each line in its own direction."""
-    return format_html(
-        '<div class="written{}" dir="auto" translate="no">{}</div>',
-        " aligned" if ALIGNED.search(text) else "",
-        characters(text),
-    )
+    return block(characters(text), bool(ALIGNED.search(text)))
+
+
+def block(html: SafeString, is_aligned: bool) -> SafeString:
+    """The element that holds a written text. Its letters are of one width if it `is_aligned`."""
+    tag = '<div class="written{}" dir="auto" translate="no">{}</div>'
+    return format_html(tag, " aligned" * is_aligned, html)
 
 
 def excerpt(text: str, length: int) -> SafeString:

@@ -34,7 +34,6 @@ class Moved(NamedTuple):
     judge: bool = False
     subject: bool = False
     inputs: bool = False
-    unknown: bool = False
 
     def __or__(self, other: "Moved") -> "Moved":
         return Moved(*(mine or theirs for mine, theirs in zip(self, other, strict=True)))
@@ -67,7 +66,7 @@ def what_moved(fresh: Chart | None, golden: Chart | None, *, judged: bool, among
     total, total_error = _change(fresh, runs, chance)
     if golden is None or not golden.recent:
         inputs = _inputs_explain(fresh, runs, judge=0.0)
-        return Moved(subject=not (inputs or judged), inputs=inputs, unknown=judged and not inputs)
+        return Moved(subject=not (inputs or judged), inputs=inputs)
     judge, judge_error = _change(golden, runs, chance)
     rest = total - judge
     z_judge = abs(judge) / judge_error

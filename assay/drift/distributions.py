@@ -38,9 +38,7 @@ class ShapeChange:
         return asdict(self) | {"beyond_chance": self.beyond_chance}
 
 
-def compare(
-    before: Floats | None, now: Floats | None, *, seed: int = 0
-) -> ShapeChange | CannotCheck:
+def compare(before: Floats | None, now: Floats | None) -> ShapeChange | CannotCheck:
     """The Kolmogorov-Smirnov distance and the population stability index.
 
     PSI grows as samples shrink, so no fixed threshold suits it: it is set against the PSI of
@@ -59,7 +57,7 @@ def compare(
     few = len(levels) <= BINS
     cuts = levels[:-1] if few else np.unique(np.quantile(both, np.arange(1, BINS) / BINS))
     old, new = _counts(before, cuts), _counts(now, cuts)
-    dealt = np.random.default_rng(seed).multivariate_hypergeometric(old + new, len(now), DEALS)
+    dealt = np.random.default_rng(0).multivariate_hypergeometric(old + new, len(now), DEALS)
     psi, by_chance = float(_psi(old, new)), _psi(old + new - dealt, dealt)
 
     # Equal counts suit the index, but equal widths show the shape.

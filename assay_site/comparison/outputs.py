@@ -8,7 +8,6 @@ from itertools import zip_longest
 from typing import Any
 
 from django.http import HttpRequest
-from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from assay_site import markup
@@ -102,8 +101,4 @@ def _block(runs: Runs, tag: str, is_aligned: bool) -> SafeString:
         for text, is_new in runs
         if text
     )
-    return format_html(
-        '<div class="written{}" dir="auto" translate="no">{}</div>',
-        " aligned" * is_aligned,
-        mark_safe("".join(parts)),
-    )
+    return markup.block(mark_safe("".join(parts)), is_aligned)

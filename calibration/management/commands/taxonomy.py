@@ -6,7 +6,8 @@ from rich.table import Table
 
 from assay import taxonomy
 from assay_site.commands import AssayCommand, Output
-from calibration.audits import taxonomy_coverage as stored
+from packs.models import StoredPack
+from rating.models import Study
 
 
 class Command(AssayCommand):
@@ -33,7 +34,7 @@ class Command(AssayCommand):
         if not shapes:
             return Output(data, f"No shape mentions “{options.search}”.")
         if options.coverage:
-            covered = stored.coverage()
+            covered = taxonomy.coverage(_uses())
             for row in rows:
                 row["covered_by"] = covered[row["id"]]
             data["covered"] = sum(bool(row["covered_by"]) for row in rows)
@@ -45,6 +46,15 @@ class Command(AssayCommand):
             table.add_row(shape.id, shape.graph, shape.fails_as)
         families = len({shape.family for shape in shapes})
         return Output(data, Group(f"{len(shapes)} shapes in {families} families.\n", table))
+
+
+def _uses() -> list[tuple[str, str]]:
+    """The shape of each pack and study here, and its name."""
+    packs = StoredPack.objects.active().select_related("current").order_by("name")
+    uses = [(pack.current.load().shape, f"pack {pack}") for pack in packs if pack.current]
+    for study in Study.objects.exclude(shape="").order_by("name"):
+        uses.append((study.shape, f"study {study}" + (" (simulated)" if study.simulated else "")))
+    return uses
 
 
 def _coverage(rows: list[dict[str, Any]], covered: int) -> RenderableType:
