@@ -154,7 +154,8 @@ def run_results(run: Run, *, with_text: bool = False) -> "Results":
     from assay.comparison import Results
 
     if run.is_blind:
-        raise InputError(f"{str(run).capitalize()} is still blind. Use `assay choose` first.")
+        first = "Make its choice first, on its page or with `assay choose`."
+        raise InputError(f"{str(run).capitalize()} is still blind. {first}")
     rounds = list(run.rounds.select_related("version__pack").order_by("created"))
     columns: dict[str, list] = {name: [] for name in COLUMNS}
     remarks: dict[str, Counter[str]] = {name: Counter() for name in REMARKS}

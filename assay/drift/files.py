@@ -72,7 +72,7 @@ def _read(table: Table, keep_order: bool) -> DriftFile:
     if not run.is_numeric or are_versions([text.strip() for text in run.distinct]):
         labels = one_spelling([text.strip() for text in run.texts()])
     as_given = Order(list(dict.fromkeys(labels)), GIVEN)
-    order, dates = as_given, {}
+    order, dates = as_given, dict[str, datetime]()
     if not keep_order:
         order, dates = table.faults.read((order, dates), _order, table, run, labels)
     rank = _codes(labels, order.labels)

@@ -50,8 +50,8 @@ def self_preference_of(judged: Judged, bars: Thresholds) -> Finding:
         return Finding.not_run("self_preference", NO_ORDER.reason)
     if not judged.own.any():
         reason = (
-            "No system here has the judge's name or model. If one is its own, give --own, or tick "
-            "it under the study's Thresholds."
+            "No system here has the judge's name or model. If one is its own, tick it under the "
+            "study's Thresholds, or give --own on the command line."
         )
         return Finding.not_run("self_preference", reason)
     scores, rated = sheet.outputs(judged.merit), sheet.outputs(sheet.human)

@@ -79,7 +79,8 @@ class Column(Coded[str]):
 
     def error(self, rows: Any, cause: Cause) -> TableError:
         """A fault for each different cell among `rows`: an index, several, or a mask."""
-        rows, unit, faults = np.atleast_1d(np.arange(len(self))[rows]), self.origin.unit, []
+        rows, unit = np.atleast_1d(np.arange(len(self))[rows]), self.origin.unit
+        faults: list[str] = []
         while rows.size and len(faults) < MOST_FAULTS:
             alike = self.codes[rows] == self.codes[rows[0]]
             first, *later = np.unique(self.places[rows[alike]]).tolist()

@@ -170,7 +170,10 @@ def _refuse_if_small(sample: Sample) -> None:
         if len(rows) < LEAST_DOCUMENTS or rows.size["groups"] < LEAST_GROUPS:
             has = f"The {side} split has {len(rows)}, in {rows.size['groups']}."
             if sample.unscored:
-                has += f" Another {sample.unscored:,} lack a score: run `assay score` on the study."
+                has += (
+                    f" Another {sample.unscored:,} lack a score. Press Score documents on the "
+                    "pack's page, or run `assay score` on the study."
+                )
             raise InputError(_too_few(sample.predicts, has))
 
 

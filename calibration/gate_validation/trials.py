@@ -48,7 +48,8 @@ def perform(trial: GateTrial, lease: Lease) -> None:
     rater = setups.best_judge(data, setups.judges_named(trial.study, wish), predicts)
     if rater is None:
         raise InputError(
-            f"{wish.judge or 'A judge'} has yet to rate these documents. Run `assay score` first."
+            f"{wish.judge or 'A judge'} has yet to rate these documents. First press Score "
+            "documents on the pack's page, or run `assay score`."
         )
     if not data.humans:
         raise InputError("No person has rated a document yet. Invite some from the study's page.")

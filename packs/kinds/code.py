@@ -57,7 +57,10 @@ def _verify_fixture(pack: Pack, where: str) -> None:
     if not pack.fixture:
         advice = "Put the starting files there."
         if pack.origin:
-            advice = "Store this pack with `assay validate FOLDER`, which exports its repository."
+            advice = (
+                "Upload the zip as a new suite and name its repository there, or store the pack "
+                "with `assay validate FOLDER`."
+            )
         raise PackError(f"{where}fixture/ is missing or empty. {advice}")
     if pack.entrypoint and pack.entrypoint not in pack.fixture:
         raise PackError(

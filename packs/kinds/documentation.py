@@ -47,7 +47,7 @@ class Documentation(PackKind):
         if not pack.brief.strip():
             raise PackError(
                 f"{pack.name} has no prompt. Write one in its brief.md, or score the documentation "
-                "that exists with `assay score`."
+                "that exists: press Score documents on its page, or run `assay score`."
             )
 
 

@@ -52,8 +52,8 @@ def start_pack_scoring(
         raise InputError(f"{str(generation).capitalize()} is still running. Wait for it to end.")
     if not generation and not (corpus and corpus.symbols().filter(is_documented=True).exists()):
         raise InputError(
-            f"The corpus of {pack} has no documentation of its own. Have a model write some with "
-            "`assay generate`."
+            f"The corpus of {pack} has no documentation of its own. Have a model write some: "
+            "press Generate documents on its page, or run `assay generate`."
         )
     simulated = setups.is_simulated(wish.judge) or bool(generation and generation.round.simulated)
     if gate and gate.simulated == simulated:

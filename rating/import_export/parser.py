@@ -34,8 +34,11 @@ def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
                 f"{main.table.listing()} If some hold labels, give them the role "
                 f"{title('person')} or {title('judge')}."
             )
-    if choices.to_compare and not main.one("item_system"):
-        main.require("system")
+    if choices.to_compare and not main.one("system", "item_system"):
+        main.refuse(
+            f'{main.table.name} has no column "system", to name what is compared. '
+            f"{main.table.listing()} Add one, or give one the role {title('system')}."
+        )
     notes: list[str] = []
     keyed = not all(side.by_question for side in sides)
     batch = _one(main, notes, choices, joined=keyed)
@@ -54,7 +57,7 @@ def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
     if choices.goal and not main.table.faults.errors and not any(a.label for a in answers):
         lack = "results, so there is nothing to compare"
         lack = lack if choices.to_compare else "labels, so there is nothing to audit"
-        main.refuse(f"{main.table.name} has only blanks for its {lack}. Fill them in.")
+        main.refuse(f"{main.table.name} holds no {lack}.")
     batch.to_compare = choices.to_compare
     batch.criterion = as_key(storable(choices.criterion))[:200]
     spellings = Counter(key.casefold() for key in batch.items.keys)

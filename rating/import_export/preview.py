@@ -37,7 +37,7 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
         "is_export": layout.is_export,
         "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
         "notes": layout.table.notes,
-        "has_only_outputs": not layout.has_ratings and bool(layout.one("text")),
+        "has_text": bool(layout.one("text")),
         "lacks_criterion": layout.has_ratings and not layout.all("criterion", "scores"),
         "lacks_rater": layout.for_ratings
         and not layout.all("rater", *RATER_ROLES)

@@ -46,8 +46,8 @@ def read(file: File) -> FileTable:
     for metric, rows in list(metrics.items())[: MAX_CRITERIA + 1]:
         found = source_of(source, metric=metric or None)
         assert isinstance(found, Results)
-        for column, texts in _columns(found, metric * (len(metrics) > 1)):
-            cells[column] += texts
+        for heading, texts in _columns(found, metric * (len(metrics) > 1)):
+            cells[heading] += texts
         # A file with a column for each system gives several rows here for each of its own.
         taken.append(np.resize(rows, len(found.item)))
         notes.append(found.notes)

@@ -174,7 +174,7 @@ def test_a_preview_says_what_its_goal_lacks_and_names_no_flag(maintainer):
     for goal, text, words in [
         ("audit", long(1, 5), "nobody here was read as a judge"),
         ("comparison", "item,system,value\n1,a,4\n", "needs two systems"),
-        ("comparison", long(1, 5), "give it the role “System”.</li>"),
+        ("comparison", long(1, 5), "give one the role “System”.</li>"),
         ("audit", "item,value\n1,4\n", "name that rater."),
     ]:
         file = SimpleUploadedFile("mine.csv", text.encode())
