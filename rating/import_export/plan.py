@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,12 +13,11 @@ from assay.errors import MOST_FAULTS, Faults, InputError
 from assay.scales import PLACES
 from assay.tables.cells import name_key, quoted, storable
 from assay.tables.coded import Coded, Indices, combinations
-from assay.tables.column import not_a_number
 from assay_site.plurals import count
 from packs.models import StoredPack
-from rating.import_export import description, gold_answers, pairs, variants
+from rating.import_export import description, gold_answers, misfits, pairs, variants
 from rating.import_export.batch import Answer, Batch, CriterionKey, RatingColumns, Who
-from rating.import_export.inference import Evidence, Misfit
+from rating.import_export.inference import Evidence
 from rating.import_export.plan_items import ItemChanges, plan_items
 from rating.import_export.plan_raters import PEOPLE, Raters
 from rating.import_export.plan_rubrics import Rubrics, wanted_scale
@@ -217,13 +217,12 @@ def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale
     for code, criterion in enumerate(plan.criterion.distinct):
         rows = np.flatnonzero(plan.criterion.codes == code)
         people, judges = rows[by_person[rows]], rows[~by_person[rows]]
-        counts = _scored(ratings.answer, people), _scored(ratings.answer, judges)
-        evidence, wanted = (
-            Evidence(criterion.name, *counts, of_pairs),
-            wanted_scale(scales, criterion),
-        )
+        counts = misfits.scored(ratings.answer, people), misfits.scored(ratings.answer, judges)
+        evidence = Evidence(criterion.name, *counts, of_pairs)
+        wanted = wanted_scale(scales, criterion)
+        settle = partial(plan.rubrics.settle, criterion, evidence, wanted, plan.summary.notes)
         scale = plan.faults.read(
-            None, _settle, plan, ratings, criterion, evidence, wanted, people, judges
+            None, misfits.fitted, settle, evidence, ratings, people, plan.faults
         )
         if scale is None:
             continue
@@ -237,31 +236,6 @@ def _plan_ratings(plan: Plan, ratings: RatingColumns, scales: Mapping[str, Scale
     plan.rows = _without_repeats(plan, ratings)
     if not plan.faults.errors:
         _summarise(plan, ratings, settled)
-
-
-def _settle(
-    plan: Plan,
-    ratings: RatingColumns,
-    criterion: Criterion,
-    evidence: Evidence,
-    wanted: Scale | None,
-    people: Indices,
-    judges: Indices,
-) -> Scale:
-    """The criterion's scale. An answer that it cannot hold is noted, and left out of a new try."""
-    while True:
-        try:
-            scale = plan.rubrics.settle(criterion, evidence, wanted, plan.summary.notes)
-            _check_people(criterion, scale, evidence)
-            return scale
-        except Misfit as misfit:
-            by_people = misfit.answer in evidence.by_people
-            rows = people if by_people else judges
-            rows = rows[ratings.answer.where(misfit.answer.__eq__)[rows]]
-            if misfit.of_all:
-                raise ratings.error(rows[:1], misfit.cause) from None
-            plan.faults.note(ratings.error(rows, misfit.cause))
-            del (evidence.by_people if by_people else evidence.by_judges)[misfit.answer]
 
 
 def _merge_twins(plan: Plan, ratings: RatingColumns) -> None:
@@ -303,31 +277,6 @@ def _resolve(
     rows = {id(row): row for row in found}
     merged = Coded(found, names.codes).map(id)
     return Coded([rows[key] for key in merged.distinct], merged.codes)
-
-
-def _scored(answers: Coded[Answer], rows: Indices) -> Counter[Answer]:
-    counts: Counter[Answer] = Counter()
-    codes, uses = np.unique(answers.codes[rows], return_counts=True)
-    for code, times in zip(codes.tolist(), uses.tolist(), strict=True):
-        if answers.distinct[code].label is not None:
-            counts[answers.distinct[code]] += times
-    return counts
-
-
-def _check_people(criterion: Criterion, scale: Scale, evidence: Evidence) -> None:
-    for answer in evidence.by_people:
-        value = scale.worth(answer)
-        if value is None and not scale.levels:
-            raise Misfit(answer, not_a_number(answer.text))
-        if value is None and scale.kind == Criterion.Kind.PAIR:
-            cause = "names neither of the pair. Write A, B, tie or the winner's name."
-            raise Misfit(answer, f"{quoted(answer.text)} {cause}")
-        if value is None or not scale.holds(value):
-            raise Misfit(
-                answer,
-                f"a person gave {quoted(answer.text)}, but {quoted(criterion.name)} has the scale "
-                f"{scale}. Correct the value or the scale, or say that this rater is a judge.",
-            )
 
 
 def _worth(scale: Scale, answers: Coded[Answer]) -> NDArray[np.float64]:

@@ -49,7 +49,7 @@ def read(file: File) -> FileTable:
         for heading, texts in _columns(found, metric * (len(metrics) > 1)):
             cells[heading] += texts
         # A file with a column for each system gives several rows here for each of its own.
-        taken.append(np.resize(rows, len(found.item)))
+        taken.append(np.resize(rows, len(list(found.item))))
         notes.append(found.notes)
     rows = np.concatenate(taken)
     shared = [note for note in notes[0] if all(note in other for other in notes)]
