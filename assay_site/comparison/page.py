@@ -82,6 +82,7 @@ def leaderboard(result: Comparison) -> dict[str, Any]:
         "result": result,
         "standings": rows[:shown],
         "further": rows[shown:],
+        "contenders": sum(s.could_be_best for s in result.systems),
         "further_contenders": sum(s.could_be_best for s in result.systems[shown:]),
         "has_prices": any(s.spend.at_your_prices is not None for s in result.systems),
         "has_pools": any(s.pool for s in result.systems),

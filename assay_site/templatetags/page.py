@@ -76,6 +76,12 @@ def fold(
     )
 
 
+@register.simple_block_tag
+def next_step(content: SafeString) -> str:
+    """What to do about a page's answer, as it follows "Next:". Nothing, if `content` is blank."""
+    return format_html('<p class="next"><b>Next:</b> {}</p>', content) if content.strip() else ""
+
+
 @register.inclusion_tag("site/nav_link.html", takes_context=True)
 def nav_link(context: template.Context, view: str, text: str, *beneath: str) -> dict[str, Any]:
     """A link that is marked as current on its own page, the pages below it and `beneath`."""
