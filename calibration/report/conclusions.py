@@ -90,11 +90,15 @@ def _next_step(parts: Json) -> str:
     monitors, judged = parts["monitors"], [each for each in parts["studies"] if each["judges"]]
     unsure = [board for board in parts["scoreboards"] if board["comparisons"] and not _leads(board)]
     close = [each for each in parts["studies"] if each["comparisons"] and not _best(each)]
+    cut_short = [each for each in parts["suites"] if not each["complete"]]
+    tied = [each for each in parts["suites"] if _is_contest(each["comparison"]) and not _best(each)]
     for subjects, step in (
         (_with(monitors, Verdict.FAIL), "look into the drift in {}."),
         (_with(judged, Verdict.FAIL), "mend or replace what failed its audit in {}."),
         (_with(judged, Verdict.PROVISIONAL, Verdict.CANNOT_CHECK), "finish the audit of {}."),
         (_with(monitors, Verdict.PROVISIONAL, Verdict.CANNOT_CHECK), "check on {}."),
+        (cut_short, "finish the run of {}."),
+        (tied, "add tasks to {}, to tell the models apart."),
         (unsure, "run more attempts of {}, to tell the models apart."),
         (close, "add items to {}, to tell the systems apart."),
     ):
@@ -134,10 +138,14 @@ def ranking(study: Json) -> str:
     return on + first["sentence"] + whose
 
 
+def _is_contest(comparison: Json | None) -> bool:
+    return bool(comparison and comparison["leader"] and len(comparison["systems"]) > 1)
+
+
 def _best(subject: Json) -> str:
     """A suite's or a study's one system that could be best, unless an unproven judge says so."""
     first = subject["comparisons"][0] if "comparisons" in subject else subject["comparison"]
-    if not (first and first["leader"] and len(first["systems"]) > 1):
+    if not _is_contest(first):
         return ""
     opinion = first.get("opinion", {})
     if opinion.get("kind") == "judge" and opinion["verdict"] != Verdict.PASS:

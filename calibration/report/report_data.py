@@ -42,7 +42,9 @@ def select(names: Sequence[str] = (), *, simulated: bool = True) -> Contents:
     _check_names(names)
     wanted = Q(name__in=names) | Q(pack__name__in=names) if names else Q()
     real = Q() if simulated else Q(simulated=False)
-    boards = Scoreboard.objects.filter(real, Q(version__pack__name__in=names) if names else Q())
+    runs = list(suites.latest(names, simulated=simulated))
+    wanted_boards = Q(version__pack__name__in=names) if names else ~suites.tasks_alone(runs)
+    boards = Scoreboard.objects.filter(real, wanted_boards)
     # Sorted in Python, because databases differ on how to sort text.
     every_study = sorted(Study.objects.filter(real, wanted), key=lambda s: (s.simulated, s.name))
     every_monitor = sorted(
@@ -53,7 +55,7 @@ def select(names: Sequence[str] = (), *, simulated: bool = True) -> Contents:
     )
     closed = set(Study.objects.filter(publishable=False, pack__isnull=False).values_list("pack"))
     return Contents(
-        list(suites.latest(names, simulated=simulated)),
+        runs,
         sorted(boards.select_related("version__pack"), key=_newest_version_first),
         [study for study in every_study if study.publishable],
         [monitor for monitor in every_monitor if (monitor.pack_id,) not in closed],

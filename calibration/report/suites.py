@@ -1,14 +1,15 @@
 """A suite's part of the report: its latest run that has ended and is not blind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from assay.comparison import compare
 from assay.results import Json
 from rounds import suite_notes
-from rounds.models import Run, StoredSuite, SuiteJob
+from rounds.models import Round, Run, StoredSuite, SuiteJob
+from rounds.policy import Policy
 from rounds.run_answers import NO_GRADE
 from rounds.runs import run_results
 
@@ -22,6 +23,17 @@ def latest(names: Sequence[str], *, simulated: bool) -> Iterator[SuiteJob]:
         for suite in sorted(suites, key=str):
             if job := ended.filter(suite=suite, simulated=is_simulated).first():
                 yield job
+
+
+def tasks_alone(jobs: Sequence[SuiteJob]) -> Q:
+    """The scoreboards that only these jobs' suites have filled, and that their parts speak for."""
+    conditions = ["version", "simulated", *(each.name for each in fields(Policy))]
+    counted = Round.objects.revealed().filter(**{name: OuterRef(name) for name in conditions})
+    reported = Q(pk__in=[])
+    for job in jobs:
+        reported |= Q(job__suite=job.suite_id, job__simulated=job.simulated)
+    in_suite = Exists(Run.objects.filter(reported, rounds=OuterRef("pk")))
+    return Q(Exists(counted.filter(in_suite))) & ~Q(Exists(counted.exclude(in_suite)))
 
 
 def section(job: SuiteJob) -> Json:

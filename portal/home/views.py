@@ -19,9 +19,13 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _latest() -> list[Round | Run]:
-    """A suite's run stands for its rounds, of which there is one for each attempt."""
+    """A suite's run stands for its rounds, of which there is one for each attempt.
+
+    What a monitor runs is on its own page.
+    """
     in_suite = Run.objects.filter(rounds=OuterRef("pk"), job__isnull=False)
-    rounds = Round.objects.exclude(Exists(in_suite)).select_related("pack").order_by("-created")
-    runs = Run.objects.exclude(job=None).select_related("job").order_by("-created")
+    own = Round.objects.filter(~Exists(in_suite), for_monitor=False)
+    rounds = own.select_related("pack").order_by("-created")
+    runs = Run.objects.filter(job__for_monitor=False).select_related("job").order_by("-created")
     found: list[Round | Run] = [*rounds[:LATEST_ROUNDS], *runs[:LATEST_ROUNDS]]
     return sorted(found, key=lambda each: each.created, reverse=True)[:LATEST_ROUNDS]

@@ -111,6 +111,6 @@ def run_of(round_: Round) -> Run | None:
 
 @register.filter
 def latest_runs(pack: StoredPack) -> QuerySet[Run]:
-    runs = Run.objects.filter(rounds__pack=pack).order_by("-created")
+    runs = Run.objects.filter(rounds__pack=pack, rounds__for_monitor=False).order_by("-created")
     simulated = Count("rounds", filter=Q(rounds__simulated=True))
     return runs.annotate(outputs=Sum("rounds__size"), simulated=simulated)[:8]

@@ -5,6 +5,7 @@ import re
 import subprocess
 import threading
 import zipfile
+from dataclasses import replace
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -16,6 +17,7 @@ from calibration.report import document, report_data
 from packs.models import StoredPack
 from packs.suites import suite_of
 from rounds.models import Attempt, Run, StoredSuite, SuiteJob
+from rounds.start import start_round
 from rounds.suite_runs import start_suite
 from tests.environment import eventually
 from tests.forms import form_with
@@ -118,11 +120,23 @@ def test_a_suite_is_reported_and_monitored(background_jobs, maintainer, suite, m
     assert section["sentence"] in page.text.replace("&#x27;", "'")
     assert "Every system failed a and b." in document.body(report, run.created.date())
 
+    whole = report_data.gather(report_data.select())
+    assert (whole["scoreboards"], len(whole["suites"])) == ([], 1)
+    monitor_aside = report_data.gather(replace(report_data.select(), monitors=[]))
+    assert monitor_aside["next_step"] == "add tasks to shop, to tell the models apart."
+    assert [board.version.name for board in report_data.select(["a"]).scoreboards] == ["a"]
+    home = maintainer.get("/").text
+    assert (home.count('href="/runs/'), run.get_absolute_url() in home) == (1, True)
+
     frozen.write(tmp_path / "assay-frozen")
     monitor.delete()
     StoredSuite.objects.update(name="another")
     (thawed,) = frozen.read(tmp_path / "assay-frozen")
     assert (thawed.suite.load().version, thawed.runs.count()) == (run.suite["version"], 1)
+
+    alone = start_round(StoredPack.objects.get(name="b").current, ["openai:mute"], 2)
+    jobs.wait(alone.attempts.all())
+    eventually(lambda: [each.version.name for each in report_data.select().scoreboards] == ["b"])
 
 
 @pytest.mark.slow
