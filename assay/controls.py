@@ -18,6 +18,7 @@ import numpy as np
 
 from assay import labels as reading
 from assay.errors import InputError
+from assay.figures import decimals
 from assay.results import CannotCheck, Estimate, Verdict
 from assay.rulings import HasVerdict, Ruling
 
@@ -89,7 +90,7 @@ def _lower(kind: str, subject: str, margin: float | None, why: str, **scores: An
     if low is None or real is None:
         return _not_run(kind, **read)
     margin = _margin(margin, low, real)
-    figures = f"{subject} scored {low:z.2f}, and the real one {real:z.2f}"
+    figures = f"{subject} scored {decimals(low)}, and the real one {decimals(real)}"
     if low < real and round(real - low, 9) >= margin:
         explanation = f"{figures}: the harness tells them apart."
         return Control(kind, Verdict.PASS, explanation, low, real, margin)
@@ -130,7 +131,7 @@ def positive_control(known_good: Any, expected: float | None = None) -> Control:
             "Say what it must reach with expected= (--expected)."
         )
     expected = FLOOR if expected is None else expected
-    figures = f"A system known to be right scored {good:z.2f}, and must reach {expected:g}."
+    figures = f"A system known to be right scored {decimals(good)}, and must reach {expected:g}."
     if round(good, 9) >= expected:
         return Control("positive", Verdict.PASS, figures, good, expected)
     return Control(
@@ -152,7 +153,7 @@ def shuffle_control(
     margin = _margin(margin, mixed, high, luck)
     why = "The score does not depend on which output belongs to which item."
     if mixed is not None and luck is not None:
-        figures = f"A shuffled run scored {mixed:z.2f}, where chance gives {luck:z.2f}."
+        figures = f"A shuffled run scored {decimals(mixed)}, where chance gives {decimals(luck)}."
         if round(mixed - luck, 9) > margin:
             return Control("shuffle", Verdict.FAIL, f"{figures} {why}", mixed, luck, margin)
         if high is None:
@@ -216,7 +217,9 @@ class Controls:
             if value is None or floor is None:
                 continue
             if value <= floor or round(value - floor, 9) < margin:
-                sentence = f"A score of {value:z.2f} is not clearly above {name}, {floor:z.2f}."
+                sentence = (
+                    f"A score of {decimals(value)} is not clearly above {name}, {decimals(floor)}."
+                )
                 return Ruling(Verdict.FAIL, sentence, lines)
         if not floors:
             sentence = "No control has shown that this harness can fail. Add a negative control."

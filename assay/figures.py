@@ -23,6 +23,13 @@ def number(value: float | None, figures: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def decimals(value: float, places: int = 2, *, signed: bool = False) -> str:
+    """`value` to so many `places`, as "0.50", or to two figures if it is smaller than they show."""
+    if abs(value) < 10**-places:
+        places = max(places, _places(value, 2))
+    return f"{value:{'+' * signed}z,.{places}f}"
+
+
 def percent(share: float, places: int = 0) -> str:
     """A `share` of 1, with more than `places` decimals if it would falsely read 0% or 100%."""
     hundredths = share * 100

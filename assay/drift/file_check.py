@@ -15,6 +15,7 @@ from assay.drift.series import SeriesReport, baseline_size, check_history
 from assay.drift.track import State
 from assay.drift.watch import Key, Watch, verdict_of
 from assay.errors import InputError
+from assay.figures import percent
 from assay.results import CannotCheck, Verdict
 
 
@@ -124,7 +125,9 @@ class FileReport:
         )
         if (last := self.latest[metric]).unscored or report.usually_unscored:
             share = (last.unscored or 0) / last.size
-            text += f" Unscored: {share:.0%} (baseline {report.usually_unscored or 0:.0%})."
+            text += (
+                f" Unscored: {percent(share)} (baseline {percent(report.usually_unscored or 0)})."
+            )
         if isinstance(shape := self._shape(metric), distributions.ShapeChange):
             text += f" KS {shape.ks:.2f}; PSI {shape.psi:.2f} (chance: to {shape.psi_chance:.2f})."
         return text

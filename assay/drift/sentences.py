@@ -4,7 +4,7 @@ import math
 
 from assay.drift.baseline import Baseline
 from assay.drift.chart import Incident
-from assay.figures import number
+from assay.figures import decimals, number
 
 
 def figure(value: float, sd: float, rate: float | None, *, change: bool = False) -> str:
@@ -23,7 +23,7 @@ def movement(incident: Incident, baseline: Baseline) -> str:
     low, high = sorted(bound * incident.direction for bound in (change.low, change.high))
     size, least, most = (figure(x, unit, rate, change=True) for x in (abs(change.value), low, high))
     verb = "rose" if incident.direction > 0 else "fell"
-    in_sds = f", or {abs(change.value) / baseline.sd:.2f} SD," if baseline.sd else ""
+    in_sds = f", or {decimals(abs(change.value) / baseline.sd)} SD," if baseline.sd else ""
     return (
         f"{verb} by {size}{' points' if rate else ''} [{least}, {most}]{in_sds} "
         f"from {figure(baseline.centre, unit, rate)} (n = {change.n:,})"

@@ -11,6 +11,7 @@ from assay.drift.chart import Chart, Point, Settings, Status
 from assay.drift.runs import Run
 from assay.drift.steps import STRETCHED, SUSPECTED, find_step
 from assay.drift.unscored import MOST, UnscoredShare, left_out, shrunk
+from assay.figures import percent
 from assay.results import CannotCheck
 
 # A run is too small at a quarter of the baseline's smallest, unless it has this many scores.
@@ -176,7 +177,8 @@ class Track:
             return f"{short[0].upper()}{short[1:]}."
         if usual > MOST or self.unscored.has_fallen(latest):
             return (
-                f"Of the baseline's results, {usual:.0%} are unscored, so its level is not known. "
+                f"Of the baseline's results, {percent(usual)} are unscored, so its level is not "
+                "known. "
                 "Choose a baseline with more scores."
             )
         if chart.would_signal_if_whole():

@@ -11,6 +11,7 @@ from assay.drift import rates
 from assay.drift.baseline import Baseline, ManyRuns, OneRun
 from assay.drift.chart import Better, Chart, Settings
 from assay.drift.runs import Run
+from assay.figures import percent
 
 # Above this share a run cannot be checked, whatever the baseline's share was.
 MOST = 0.5
@@ -70,10 +71,10 @@ class UnscoredShare:
             has_risen = bool(is_high and chart.incident and chart.incident.worse)
         if share <= MOST and not has_risen:
             return ""
-        usual = f", against {self.usual:.0%} in the baseline" if has_risen else ""
+        usual = f", against {percent(self.usual)} in the baseline" if has_risen else ""
         return (
             f"{run.unscored:,} of the {run.size:,} results in run {run.label} are unscored "
-            f"({share:.0%}{usual})"
+            f"({percent(share)}{usual})"
         )
 
     def has_fallen(self, run: Run) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from assay.figures import percent
 from assay.judge.audit_data import Judged
 from assay.judge.findings import Agreement, Result
 from assay.judge.side_by_side import SideBySide
@@ -33,8 +34,8 @@ def assess(judged: Judged, bars: Thresholds) -> Agreement:
     verdict, headline, meaning = _grade(kappa, judged, bars)
     figures = (
         f"Kappa is {replace(kappa, rough='')}, where 0 is guessing and 1 is perfect. The judge "
-        f"gave people's exact label {details['raw'].value:.0%} of the time; "
-        f"guessing would {details['chance']:.0%}."
+        f"gave people's exact label {percent(details['raw'].value)} of the time; "
+        f"guessing would {percent(details['chance'])}."
     )
     rough = [f"The interval is rough. {kappa.rough}"] * bool(kappa.rough)
     notes = [*_ties(comparison, details), *_caveats(judged, details), *_readings(judged)]
@@ -135,7 +136,7 @@ def _grade(kappa: Estimate, judged: Judged, bars: Thresholds) -> tuple[Verdict, 
         better = "better than guessing, but" if kappa.low > 0 else "not clearly above guessing, and"
         advice = f"That is {better} under the bar of {bar:g}."
         return Verdict.FAIL, "has only weak agreement with people", advice
-    share = f"{judged.unscored_share:.1%}".replace(".0%", "%")
+    share = percent(judged.unscored_share, 1).replace(".0%", "%")
     if isinstance(worst := judged.comparison.at_worst, Estimate) and round(worst.value, 9) < bar:
         advice = (
             f"But if it is wrong on the unscored items, kappa is {worst.value:.2f}, under the bar "
@@ -144,7 +145,8 @@ def _grade(kappa: Estimate, judged: Judged, bars: Thresholds) -> tuple[Verdict, 
         return Verdict.CANNOT_CHECK, f"gave no verdict on {share} of the items", advice
     if judged.unscored_share > bars.max_unscored:
         advice = (
-            f"But {share} of the items are unscored, and at most {bars.max_unscored:.0%} may be. "
+            f"But {share} of the items are unscored, and at most "
+            f"{percent(bars.max_unscored)} may be. "
             "Get its verdicts on them."
         )
         return Verdict.PROVISIONAL, f"gave no verdict on {share} of the items", advice

@@ -6,6 +6,7 @@ import numpy as np
 
 from assay import controls
 from assay.controls import Control, Controls
+from assay.figures import percent
 from assay.judge.audit_data import Judged, Mask
 from assay.judge.findings import Agreement
 from assay.labels import Floats, row_mean
@@ -45,8 +46,8 @@ def _null(judged: Judged, agreement: Agreement, kappa: Estimate) -> Control:
         controls.chance_level(dict(enumerate(counts))), agreement.raw, margin=0
     )
     words = (
-        f"Always giving people's commonest label would match them {control.observed:.1%} of the "
-        f"time; this judge does {control.reference:.1%}."
+        f"Always giving people's commonest label would match them {percent(control.observed, 1)} "
+        f"of the time; this judge does {percent(control.reference, 1)}."
     )
     control = replace(control, explanation=words)
     return _unless_close(control, agreement.raw, control.observed) if kappa.low > 0 else control
@@ -106,8 +107,8 @@ def _known_outputs(judged: Judged) -> tuple[Control, Control]:
     accepts = (said >= 0.5).astype(float)
     positive = controls.positive_control(mean(accepts, good), POSITIVE_FLOOR)
     words = (
-        f"Of {good.sum():,} outputs that people rated well, it accepts {positive.observed:.0%}; "
-        f"it must accept {POSITIVE_FLOOR:.0%}."
+        f"Of {good.sum():,} outputs that people rated well, it accepts "
+        f"{percent(positive.observed)}; it must accept {percent(POSITIVE_FLOOR)}."
     )
     share = sampling.share(np.where(good, accepts, np.nan))
     positive = _unless_close(replace(positive, explanation=words), share, POSITIVE_FLOOR)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from assay import labels
+from assay.figures import percent
 from assay.judge.audit_data import Judged
 from assay.judge.findings import Finding
 from assay.judge.side_by_side import Sampling
@@ -72,7 +73,7 @@ def _assess(
     target = bars.min_repeatability
     explanation = (
         f"The share of repeats in the same score band is {share.text(percent=True)}. "
-        f"The target is {target:.0%}."
+        f"The target is {percent(target)}."
     )
     if round(share.value, 9) < target:
         verdict, headline = Verdict.FAIL, "changes its score from run to run"

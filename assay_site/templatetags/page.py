@@ -17,6 +17,7 @@ from assay_site import markup
 from assay_site.charts import Chart
 
 register = template.Library()
+register.filter(figures.decimals)
 register.filter("characters", stringfilter(markup.characters))
 register.filter("written", stringfilter(markup.written))
 register.filter("excerpt", stringfilter(markup.excerpt))

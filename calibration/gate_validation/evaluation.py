@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from assay import judge, stats
+from assay.figures import percent
 from assay.results import CannotCheck, Estimate, Json
 from calibration.gate_validation import fitted_gate
 from calibration.gate_validation.fitted_gate import GOOD, Fitted, composites
@@ -93,7 +94,7 @@ class _Trial:
         if verdict != "undecided" and groups < DECISIVE_GROUPS:
             why = f"It rests on {groups} groups, and deciding takes {DECISIVE_GROUPS}."
         elif verdict == "met" and lacking > MOST_UNSCORED:
-            why = f"{lacking:.0%} of the rated documents lack a score."
+            why = f"{percent(lacking)} of the rated documents lack a score."
         else:
             return found | {"status": verdict}
         return found | {"status": "undecided", "why": why}

@@ -1,6 +1,6 @@
 import pytest
 
-from assay.figures import dollars, duration, number, percent
+from assay.figures import decimals, dollars, duration, number, percent
 from assay.results import Estimate
 
 
@@ -14,6 +14,9 @@ from assay.results import Estimate
         (number, -1e-17, "0"),
         (number, 1e300, "1e+300"),
         (number, float("nan"), "nan"),
+        (decimals, 0.5, "0.50"),
+        (decimals, -1e-17, "0.00"),
+        (decimals, -0.00123, "-0.0012"),
         (percent, 0, "0%"),
         (percent, 0.0004, "0.04%"),
         (percent, 0.998, "99.8%"),
