@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import template
@@ -13,10 +13,13 @@ from packs.dataset.format import Dataset, dataset_of
 from packs.models import PackVersion, StoredPack
 from rounds import grades
 from rounds.batch.caps import CapForm
+from rounds.board.values import BoardCase
 from rounds.board.white_space import UNSEEN, sign
 from rounds.models import Batch, Document, Exposure, Round, Run
 from rounds.outcomes import Outcome, Stop
 from rounds.providers.catalogue import saved_servers
+
+CASES_SHOWN = 3
 
 register = template.Library()
 register.filter("reasons", grades.reasons)
@@ -63,6 +66,19 @@ def stopped(stop: str) -> str:
 @register.filter
 def paired(first: Iterable[object], second: Iterable[object]) -> list[tuple[object, object]]:
     return list(zip(first, second, strict=True))
+
+
+@register.filter
+def foremost(cases: Sequence[BoardCase]) -> tuple[list[BoardCase], list[BoardCase]]:
+    """The cases to show, with each attempt's first mistake among them, and those to fold."""
+    shown = set()
+    for answers in zip(*(case.answers for case in cases), strict=True):
+        shown.update([at for at, answer in enumerate(answers) if answer and answer.wrong][:1])
+    others = [at for at in range(len(cases)) if at not in shown]
+    folded = others[max(0, CASES_SHOWN - len(shown)) :]
+    if len(folded) < 2:
+        return list(cases), []
+    return [case for at, case in enumerate(cases) if at not in folded], [cases[at] for at in folded]
 
 
 @register.simple_tag

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from bs4 import BeautifulSoup
 
@@ -5,9 +7,11 @@ from packs.loader import load_pack
 from packs.store import store
 from rounds.blind_view import blind_board
 from rounds.board import Cell, Mask
+from rounds.board.values import BoardCase
 from rounds.decision import abandon
 from rounds.github.board import board_comment
 from rounds.providers.scripted import Say, call, turns, writes
+from rounds.templatetags.rounds import foremost
 from tests.rounds.packs import OUTCOME, RIGHT, label_of, write_pack
 
 
@@ -184,3 +188,14 @@ def test_the_sentence_says_when_only_white_space_differs(play, models, tmp_path)
 
 def test_a_reasoning_effort_is_no_name():
     assert Mask(["openai:zephyr@high"])("zephyr aims high") == "[hidden] aims high"
+
+
+def test_no_attempts_first_mistake_is_folded_away():
+    def case(number):
+        wrong = (number < 5, number == 6)
+        answers = tuple(SimpleNamespace(wrong=each) for each in wrong)
+        return BoardCase(str(number), "", (), (), answers)
+
+    shown, folded = foremost([case(number) for number in range(7)])
+    assert [[each.label for each in part] for part in (shown, folded)] == [[*"016"], [*"2345"]]
+    assert foremost([case(number) for number in range(4)])[1] == []

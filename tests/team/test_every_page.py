@@ -95,6 +95,14 @@ def test_every_page_opens_with_a_sentence_and_no_number_has_an_exponent(pages):
         assert not re.search(r"\b\d(\.\d+)?e[+-]\d\d\b(?![\w-])", page.main.text), path
 
 
+def test_every_page_that_gives_an_answer_says_the_next_step(pages):
+    wanted = {"rounds:round", "rounds:run", "rounds:scoreboard", "rounds:suite", "rating:study"}
+    wanted |= {f"calibration:{name}" for name in ("systems", "gate", "monitor", "alert", "tuner")}
+    wanted |= {"calibration:study", "calibration:judge", "rating:scores", "packs:detail"}
+    led = [path for path, page in pages.items() if page.select(".answer + .next")]
+    assert wanted - {resolve(urlsplit(path).path).view_name for path in led} == set()
+
+
 def test_no_page_has_an_inline_script_or_loads_from_elsewhere(pages):
     assert len(pages) > 50
     for path, page in pages.items():
