@@ -178,8 +178,7 @@ class Track:
         if usual > MOST or self.unscored.has_fallen(latest):
             return (
                 f"Of the baseline's results, {percent(usual)} are unscored, so its level is not "
-                "known. "
-                "Choose a baseline with more scores."
+                "known. Choose a baseline with more scores."
             )
         if chart.would_signal_if_whole():
             return (

@@ -144,7 +144,7 @@ def test_a_click_on_a_chart_opens_its_items(page, study):
     assert accessibility_faults(page) == []
     dot.click(force=True)
     page.wait_for_url("**/items/?point=*")
-    assert page.locator(".disagreements > li").count() == 25
+    assert page.locator(".disagreements > details").count() == 25
 
 
 def test_an_audit_leads_with_its_next_step_and_folds_the_rest(viewer, study):
