@@ -1,7 +1,6 @@
 """The job behind a round whose cases are each answered by one plain call, and then graded."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib import import_module
 from itertools import product
 
@@ -12,20 +11,15 @@ from assay.errors import InputError
 from assay.hashes import digest
 from assay_site.jobs import Lease
 from packs.cases import Case
-from packs.kinds import Graded, kind_named
+from packs.kinds import kind_named
 from packs.store import require_valid
 from rounds.batch.sender import Answers, BatchRequest, Unanswerable, ask_all, wait_for_turn
 from rounds.models import Call, Document, Generation, Round
 from rounds.models.calls import job_name
 from rounds.providers import Filtered, Request, parse_models
 
-
-@dataclass(frozen=True)
-class Wanted:
-    case: Case
-    model: str
-    prompt: str
-    repeat: int
+#: An output that is not stored yet, and its case.
+Wanted = tuple[Case, Document]
 
 
 def perform(generation: Generation, lease: Lease) -> None:
@@ -90,11 +84,11 @@ class _Outputs:
                 asked = [str(model), *known_as, prompt.messages, ceiling]
                 # Stored calls have keys without these, and must still be found.
                 asked += filter(None, [is_named and name, dict(prompt.settings), repeat])
-                wanted = Wanted(case, str(model), name, repeat)
+                output = Document.of(case, model=str(model), prompt=name, repeat=repeat)
                 request = Request(
                     model, prompt.messages, (), ceiling, inputs=prompt.inputs, **prompt.settings
                 )
-                yield BatchRequest(digest(asked), request, wanted)
+                yield BatchRequest(digest(asked), request, (case, output))
 
     def grade_sent(self) -> None:
         ungraded = list(self.generation.documents.filter(grade={}).values_list("pk", flat=True))
@@ -102,42 +96,28 @@ class _Outputs:
             self.lease.end_if_stopping()
             documents = list(Document.objects.filter(pk__in=some))
             cases = {case.number: case for case in self.cases.read([d.number for d in documents])}
-            grades = self.kind.grade(self.pack, [(cases[d.number], d.text) for d in documents])
-            for document, graded in zip(documents, grades, strict=True):
-                document.text, document.value = graded.text, graded.value
-                document.grade = dict(graded.details)
+            self._grade([(cases[document.number], document) for document in documents])
             with self.lease.write():
                 Document.objects.regrade(documents)
 
     def store(self, answers: Answers[Wanted]) -> None:
-        replies = [(w.case, call.reply.text) for w, call in answers if isinstance(call, Call)]
-        grades = iter(self.kind.grade(self.pack, replies))
-        own, documents = job_name(Generation, self.generation.pk), []
-        for wanted, answer in answers:
-            case, call = wanted.case, answer if isinstance(answer, Call) else None
-            graded = next(grades) if call else Graded("")
-            documents.append(
-                Document(
-                    generation=self.generation,
-                    number=case.number,
-                    case=case.full_key,
-                    name=case.name,
-                    group=case.group,
-                    symbol_id=case.symbol_id,
-                    model=wanted.model,
-                    prompt=wanted.prompt,
-                    repeat=wanted.repeat,
-                    outcome=_outcome(answer, graded.text),
-                    text=graded.text,
-                    value=graded.value,
-                    grade=dict(graded.details),
-                    call=call,
-                    reused=call is not None and call.job != own,
-                )
-            )
-        self.done += len(documents)
+        own = job_name(Generation, self.generation.pk)
+        for (_, output), answer in answers:
+            if isinstance(answer, Call):
+                output.call, output.text = answer, answer.reply.text
+                output.reused = answer.job != own
+        self._grade([wanted for wanted, answer in answers if isinstance(answer, Call)])
+        for (_, output), answer in answers:
+            output.generation, output.outcome = self.generation, _outcome(answer, output.text)
+        self.done += len(answers)
         with self.lease.write(progress_done=self.done):
-            Document.objects.bulk_create(documents)
+            Document.objects.bulk_create(output for (_, output), _ in answers)
+
+    def _grade(self, outputs: list[Wanted]) -> None:
+        grades = self.kind.grade(self.pack, [(case, output.text) for case, output in outputs])
+        for (_, output), graded in zip(outputs, grades, strict=True):
+            output.text, output.value = graded.text, graded.value
+            output.grade = dict(graded.details)
 
 
 def _outcome(answer: Call | Unanswerable, text: str) -> Document.Outcome:

@@ -103,11 +103,8 @@ def start_sent(
     cases = kind_named(version.kind).cases(version)
     numbers = cases.numbers() if only is None else sorted(set(only))
     documents = [
-        Document(
-            number=case.number,
-            case=case.full_key,
-            name=case.name,
-            group=case.group,
+        Document.of(
+            case,
             model=system,
             repeat=repeat,
             text=text,

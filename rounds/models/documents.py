@@ -1,8 +1,10 @@
 from collections.abc import Iterable
+from typing import Any, Self
 
 from django.db import models
 from django.urls import reverse
 
+from packs.cases import Case
 from packs.models import Corpus, CorpusSymbol
 from rounds.models.batches import Batch
 from rounds.models.calls import Call, Receipted
@@ -107,6 +109,12 @@ class Document(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:document", args=[self.generation.round_id, self.pk])
+
+    @classmethod
+    def of(cls, case: Case, **fields: Any) -> Self:
+        """An unsaved output for `case`, with these further `fields`."""
+        own = {"number": case.number, "case": case.full_key, "name": case.name, "group": case.group}
+        return cls(**own, symbol_id=case.symbol_id, **fields)
 
     @property
     def system(self) -> str:
