@@ -89,28 +89,6 @@ def full_sha(repo: Path, revision: str) -> str:
     return found.decode().strip()
 
 
-def export(repo: Path, commit: str) -> dict[str, File]:
-    """The committed files, byte for byte. Submodules are left out.
-
-    `git archive` would not do: it drops and rewrites files as .gitattributes says, and projects
-    often have it drop their tests.
-    """
-    blobs = []
-    for line in git(repo, "ls-tree", "-rlz", "--full-tree", commit).split(b"\0")[:-1]:
-        facts, _, name = line.partition(b"\t")
-        mode, kind, sha, size = facts.split()
-        if kind == b"blob" and not is_litter(path := os.fsdecode(name)):
-            blobs.append((path, mode_of(int(mode, 8)), sha, int(size)))
-    check_size(len(blobs), sum(size for *_, size in blobs))
-    wanted = b"".join(sha + b"\n" for _, _, sha, _ in blobs)
-    stream = io.BytesIO(git(repo, "cat-file", "--batch", feed=wanted))
-    tree = {}
-    for path, kept_mode, _, length in blobs:
-        stream.readline()
-        tree[path] = File(stream.read(length + 1)[:-1], kept_mode)
-    return tree
-
-
 @dataclass(frozen=True)
 class Export:
     """A commit's files, and the paths of the submodules whose files could not be had."""
@@ -119,21 +97,32 @@ class Export:
     missing: list[str]
 
 
-def export_with_submodules(
-    repo: Path, commit: str, exclude: Sequence[str] = (), prefix: str = ""
-) -> Export:
-    """The committed files, with those of each submodule that no pattern excludes."""
-    tree, missing = {prefix + path: file for path, file in export(repo, commit).items()}, []
-    submodules = {}
-    for line in git(repo, "ls-tree", "-rz", "--full-tree", commit).split(b"\0")[:-1]:
+def export(repo: Path, commit: str, exclude: Sequence[str] = (), prefix: str = "") -> Export:
+    """The committed files, byte for byte, with those of each submodule that no pattern excludes.
+
+    `git archive` would not do: it drops and rewrites files as .gitattributes says, and projects
+    often have it drop their tests.
+    """
+    blobs, submodules = [], {}
+    for line in git(repo, "ls-tree", "-rlz", "--full-tree", commit).split(b"\0")[:-1]:
         facts, _, path = os.fsdecode(line).partition("\t")
-        if facts.split()[1] == "commit" and not matches(prefix + path, exclude):
+        mode, kind, sha, size = facts.split()
+        if kind == "blob" and not is_litter(path):
+            blobs.append((path, mode_of(int(mode, 8)), sha, int(size)))
+        elif kind == "commit" and not matches(prefix + path, exclude):
             check_path(prefix + path)
-            submodules[path] = facts.split()[2]
+            submodules[path] = sha
+    check_size(len(blobs), sum(size for *_, size in blobs))
+    wanted = "".join(f"{sha}\n" for _, _, sha, _ in blobs)
+    stream = io.BytesIO(git(repo, "cat-file", "--batch", feed=wanted.encode()))
+    tree, missing = {}, []
+    for path, kept_mode, _, length in blobs:
+        stream.readline()
+        tree[prefix + path] = File(stream.read(length + 1)[:-1], kept_mode)
     for path, pinned in submodules.items():
         try:
             with _submodule(repo, commit, path, pinned) as inner:
-                found = export_with_submodules(inner, pinned, exclude, f"{prefix}{path}/")
+                found = export(inner, pinned, exclude, f"{prefix}{path}/")
         except GitError:
             found = Export({}, [prefix + path])
         tree |= found.files

@@ -166,7 +166,7 @@ def _with_repository(pack: Pack, origin: Origin, folder: Path) -> Pack:
     try:
         with git.opened(str(holder or repo)) as local:
             commit = git.full_sha(local, origin.commit)
-            exported = git.export_with_submodules(local, commit, exclude)
+            exported = git.export(local, commit, exclude)
     except git.GitError as error:
         raise PackError(f"{folder}/pack.toml: the fixture cannot be exported: {error}") from None
     own = folder.resolve().relative_to(holder.resolve()).as_posix() if holder else None

@@ -48,7 +48,7 @@ def from_commit(wishes: Wishes, revision: str) -> Pack:
         parent = git.full_sha(repo, f"{commit}^")
     except git.GitError:
         raise PackError(f"{revision} has no parent here, so nothing came before the fix.") from None
-    exports = [git.export_with_submodules(repo, sha) for sha in (parent, commit)]
+    exports = [git.export(repo, sha) for sha in (parent, commit)]
     missing = sorted({path for export in exports for path in export.missing})
     before, after = (without_answers(export.files, {}, missing) for export in exports)
     named = list(_places(repo, wishes.tests))
@@ -89,7 +89,7 @@ def from_failing_test(wishes: Wishes, brief: str) -> Pack:
             hidden[path] = File(source.read_bytes(), mode_of(source.stat().st_mode))
         else:
             raise PackError(f"{source} does not exist. Name the failing test with --test.")
-    export = git.export_with_submodules(repo, commit)
+    export = git.export(repo, commit)
     origin = Origin(str(repo), commit)
     settings = _settings(wishes, origin, export.files, hidden, brief, export.missing)
     return _assembled(settings, brief, export.files, hidden, {})

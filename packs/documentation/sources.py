@@ -58,7 +58,7 @@ def opened(source: Source, pack: Pack, base: Path | None) -> Iterator[Opened]:
         repo = source.repo if git.is_url(source.repo) else str(_on_disk(source, source.repo, base))
         with git.opened(repo) as local:
             commit = git.full_sha(local, source.commit or "HEAD")
-            tree = git.export(local, commit)
+            tree = git.export(local, commit, exclude=["*"]).files  # No submodule is a source.
         with _laid_out(source, tree, source.subfolder, commit) as code:
             yield code
     elif source.folder == "." or subtree(pack.files, source.folder):

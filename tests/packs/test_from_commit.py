@@ -99,7 +99,7 @@ def test_a_submodule_that_is_not_there_is_named_with_the_tests_that_need_it(
 
 def test_the_submodules_of_a_repository_at_an_address_are_fetched(with_submodule, tmp_path):
     with exports.opened(f"file://{with_submodule}") as local:
-        found = exports.export_with_submodules(local, "HEAD")
+        found = exports.export(local, "HEAD")
     assert (found.missing, found.files["vendor/vectors/inner/four.txt"].text) == ([], "4")
 
 

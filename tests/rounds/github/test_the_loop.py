@@ -17,7 +17,7 @@ from tests.rounds.packs import CHECK, FIXTURE, RIGHT, write_pack
 
 
 def tree_of(github, commit):
-    return packs_git.export(github.bare, commit)
+    return packs_git.export(github.bare, commit).files
 
 
 def play(github, workflow, body="models: openai:aardvark"):
@@ -139,7 +139,9 @@ def test_a_base_that_has_moved_loses_nothing(github, clone, workflow, board):
     (pull,) = github.pulls
     assert "has moved since" in pull["body"]
     git(clone.folder, "pull", "--quiet", "--no-rebase", "--no-edit", "origin", pull["head"]["ref"])
-    merged = {path: file.text for path, file in packs_git.export(clone.folder, "HEAD").items()}
+    merged = {
+        path: file.text for path, file in packs_git.export(clone.folder, "HEAD").files.items()
+    }
     assert merged == {"README.md": "A better shop.\n", "new.txt": "New.\n", "solution.py": RIGHT}
 
 
