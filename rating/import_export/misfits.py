@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from assay.errors import Faults
+from assay.errors import MOST_FAULTS, Faults
 from assay.tables.cells import quoted
 from assay.tables.coded import Coded, Indices
 from assay.tables.column import not_a_number
@@ -26,15 +26,17 @@ def fitted(
 
     An answer that does not fit is noted in `faults`, and taken out of the evidence for a new try.
     """
+    enough = len(faults.errors) + MOST_FAULTS
     while True:
         try:
             _check_people(scale := settle(), evidence)
             return scale
         except Misfit as misfit:
-            rows = np.flatnonzero(ratings.answer.where(misfit.answer.__eq__))
-            own = np.intersect1d(rows, people)
-            if misfit.of_all or not own.size:
-                raise ratings.error((own if own.size else rows)[:1], misfit.cause) from None
+            is_it = ratings.answer.where(misfit.answer.__eq__)
+            own = people[is_it[people]]
+            if misfit.of_all or not own.size or len(faults.errors) >= enough:
+                first = (own if own.size else np.flatnonzero(is_it))[:1]
+                raise ratings.error(first, misfit.cause) from None
             faults.note(ratings.error(own, misfit.cause))
             del evidence.by_people[misfit.answer]
 

@@ -99,7 +99,7 @@ def _columns(found: Results, metric: str) -> Iterator[tuple[tuple[str, str], Ite
     yield ("group", "group"), items if found.groups is None else map(str, found.groups)
     yield ("result", "check"), _texts(values)
     if metric:
-        yield ("metric", "criterion"), [metric] * len(items)
+        yield ("criterion", "criterion"), [metric] * len(items)
     if found.text is not None:
         yield ("text", "text"), found.text
     for name in _AMOUNTS:
