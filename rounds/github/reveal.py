@@ -58,8 +58,8 @@ def _remarks(attempt: Attempt) -> Iterator[str]:
     if attempt.provider_error:
         yield f"- {attempt.label}: {md.plain(attempt.provider_error)}"
     # The reason for a check error may quote the check.
-    if attempt.stop == Stop.FAULT and attempt.harness != "loop":
-        yield f"- {attempt.label}: the agent could not run. `assay run` with it alone says why."
+    if attempt.agent_failure:
+        yield f"- {attempt.label}: {attempt.agent_failure}"
     elif attempt.outcome == Outcome.CHECK_ERROR and attempt.stop != Stop.INTERRUPTED:
         yield f"- {attempt.label}: the check did not run. Try `assay validate` on the pack."
 

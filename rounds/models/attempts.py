@@ -122,6 +122,12 @@ class Attempt(Job, Receipted):
         """What went wrong outside the model, in full: it may name a provider or quote the check."""
         return self.check_error or self.provider_error or self.error
 
+    @property
+    def agent_failure(self) -> str:
+        """What anyone may be told if its agent could not run, whose own words are for admins."""
+        has_failed = self.stop == Stop.FAULT and self.harness != "loop"
+        return "The agent could not run. `assay run` with it alone says why." * has_failed
+
     def as_json(self) -> dict[str, Any]:
         """It names the model: not for a round that is still blind."""
         return {

@@ -115,7 +115,7 @@ def reading_of(
         if served := _served_by(own):
             stamps = stamps | {f"model behind {model}"[:200]: served}
         if not judged:
-            cause = next((a.provider_error for a in own if a.provider_error), "")[:300]
+            cause = next(filter(None, (a.provider_error or a.agent_failure for a in own)), "")[:300]
             failures.append(f"No attempt by {model} could be checked. {cause}".strip())
     return Reading(run.label, runs, stamps, links, failure=" ".join(failures)[:2000])
 

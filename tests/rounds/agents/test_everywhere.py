@@ -5,8 +5,9 @@ import json
 import pytest
 
 from assay.errors import InputError
-from calibration.models import Monitor
+from calibration.models import Monitor, MonitorRun
 from calibration.monitors import frozen
+from calibration.monitors.sources.code import reading_of
 from packs.loader import load_pack
 from packs.store import store
 from rounds import decision, doctor
@@ -86,6 +87,14 @@ def test_a_frozen_monitor_charts_it_apart_and_notes_each_version(define, assay, 
         means[file["series"][point["series"]]["metric"]].append(point["mean"])
     assert means == {BOTH[0]: [1, 0], BOTH[1]: [0, 0]}
     assert len({run["stamps"][f"agent behind {BOTH[0]}"] for run in file["runs"]}) == 2
+
+
+def test_a_monitor_says_that_it_could_not_run(define, attempt):
+    define("sys.exit('my own last words')")
+    attempts = attempt().round.attempts.all()
+    failure = reading_of(MonitorRun(label="today"), attempts, BOTH[:1], {}).failure
+    assert "The agent could not run" in failure
+    assert "last words" not in failure
 
 
 @pytest.mark.slow
