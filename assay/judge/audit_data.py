@@ -40,10 +40,9 @@ class Labelling:
     codes: Codes
     names: list[str]
 
-    def largest(self, limit: int, among: Mask | None = None) -> list[int]:
+    def largest(self, limit: int) -> list[int]:
         """The codes with most items, in the order of their names."""
-        codes = self.codes if among is None else self.codes[among]
-        sizes = np.bincount(codes[codes >= 0], minlength=len(self.names))
+        sizes = np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
         chosen = np.argsort(-sizes, kind="stable")[:limit].tolist()
         return sorted((code for code in chosen if sizes[code]), key=self.names.__getitem__)
 

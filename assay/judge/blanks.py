@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from assay import labels
 from assay.judge.audit_data import Judged, Mask
@@ -55,17 +56,15 @@ class Scores:
 
         At a correlation of r, a point adds most where its standard score is the other's over r.
         """
-        from scipy.stats import rankdata  # Slow to import.
-
         known = ~np.isnan(lengths) & (self.blank | ~np.isnan(self.values))
-        blank, sizes = self.blank[known], rankdata(lengths[known])
+        blank, sizes = self.blank[known], scipy.stats.rankdata(lengths[known])
         if not blank.any() or not np.ptp(sizes):
             return self.values
         sizes = (sizes - sizes.mean()) / sizes.std()
         scores = self.filled(lengths > np.median(lengths[known]))
         own, best, most = scores[known], scores[known], -np.inf
         for _ in range(4):  # Filling the blanks moves the ranks.
-            if not np.ptp(ranks := rankdata(own)):
+            if not np.ptp(ranks := scipy.stats.rankdata(own)):
                 break
             ranks = (ranks - ranks.mean()) / ranks.std()
             if (found := float(ranks @ sizes)) > most:

@@ -7,7 +7,7 @@ from typing import Any
 
 from assay.controls import Controls
 from assay.judge.thresholds import Thresholds
-from assay.results import CannotCheck, Estimate, Verdict
+from assay.results import CannotCheck, Estimate, Verdict, plain
 from assay.rulings import HasVerdict
 
 Result = Estimate | CannotCheck
@@ -22,13 +22,6 @@ TITLES = {
     "slices": "Slices",
     "controls": "Controls",
 }
-
-
-def plain(value: Any) -> Any:
-    """Estimates, at any depth of a mapping, as JSON."""
-    if isinstance(value, Mapping):
-        return {key: plain(inner) for key, inner in value.items()}
-    return value.as_json() if hasattr(value, "as_json") else value
 
 
 @dataclass(frozen=True)
@@ -199,7 +192,7 @@ class Report(HasVerdict):
             "ok": self.ok,
             "sentence": self.sentence(),
             "kappa": self.kappa.as_json(),
-            "findings": [finding.as_json() for finding in self.findings],
+            "findings": plain(self.findings),
             "not_checked": [finding.name for finding in self.not_checked],
             "repeatability": plain(self.repeatability),
             "slices": plain(self.slices),

@@ -115,11 +115,6 @@ def _group_codes(groups: Any) -> NDArray[Any]:
     return np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=int)
 
 
-def counting(result: Result, items: int) -> Result:
-    """The result with n in items, where each item gave several rows."""
-    return replace(result, n=items) if isinstance(result, Estimate) else result
-
-
 @dataclass(frozen=True)
 class Panel:
     """People's ratings, raters by items. `raters` are those to compare the judge with singly."""

@@ -7,7 +7,7 @@ from statistics import NormalDist
 from typing import Any
 
 from assay.errors import InputError
-from assay.results import CannotCheck, Estimate
+from assay.results import CannotCheck, Estimate, plain
 from assay.stats.anytime import ALPHA, boundary
 from assay.stats.intervals import Result, Z, fewest, wilson
 
@@ -83,13 +83,7 @@ class RateGap:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "gap": self.gap.as_json(),
-            "anytime": self.anytime.as_json(),
-            "exceeds_noise": self.exceeds_noise,
-            "more_runs": self.more_runs,
-            "likely_runs": self.likely_runs,
-        }
+        return plain(vars(self)) | {"exceeds_noise": self.exceeds_noise}
 
 
 def compare_rates(

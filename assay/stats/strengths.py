@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from assay.stats.codes import add_up, combine, count, examples, sparse
 from assay.stats.columns import Codes, Floats, Mask
@@ -45,10 +46,10 @@ def win_table(first: Codes, second: Codes, share: Floats, size: int, weights: Fl
 
 def fit(wins: Floats) -> Fit:
     """The strengths that make a table of wins most likely."""
-    from scipy.sparse.csgraph import connected_components  # Slow to import.
-
-    pools = connected_components(wins > 0, connection="weak")[1].astype(np.intp)
-    circles = connected_components(wins > 0, connection="strong")[1]
+    pools = scipy.sparse.csgraph.connected_components(wins > 0, connection="weak")[1].astype(
+        np.intp
+    )
+    circles = scipy.sparse.csgraph.connected_components(wins > 0, connection="strong")[1]
     padded = np.isin(pools, pools[circles != circles[examples(pools)][pools]])
     table = wins + _one_vote_each(wins) / 2 * padded[:, None]
     logs, met = np.zeros(len(wins)), table + table.T
@@ -135,11 +136,9 @@ def gap_errors(covariance: Floats, of: int | slice = slice(None)) -> Floats:
 
 def log_odds(fitted: Fit, covariance: Floats, system: int) -> tuple[float, float]:
     """The log-odds of one system's strength, and their standard error."""
-    from scipy.special import logit  # Slow to import.
-
     value, moves = float(fitted.strengths[system]), slope(fitted, system)
     error = math.sqrt(max(float(moves @ covariance @ moves), 0))
-    return float(logit(value)), error / max(value * (1 - value), 1e-300)
+    return float(scipy.special.logit(value)), error / max(value * (1 - value), 1e-300)
 
 
 def slope(fitted: Fit, system: int) -> Floats:
@@ -159,9 +158,7 @@ def groups_of(first: Codes, second: Codes, groups: Codes, size: int) -> tuple[Co
 
 
 def _chances(logs: Floats) -> Floats:
-    from scipy.special import expit  # Slow to import.
-
-    return expit(logs[:, None] - logs)
+    return scipy.special.expit(logs[:, None] - logs)
 
 
 def _one_vote_each(wins: Floats) -> Floats:
