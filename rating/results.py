@@ -8,7 +8,7 @@ from django.utils.module_loading import import_string
 
 from assay.results import Json
 from assay_site.jobs import cache
-from assay_site.jobs.cache import Result
+from assay_site.jobs.cache import Cached
 from rating import arrays
 from rating.models import Rating, Rubric, Study
 
@@ -24,7 +24,7 @@ def get(
     *,
     rubric: Rubric | None = None,
     wait: bool = False,
-) -> Result:
+) -> Cached:
     """The result of `function(data: StudyData, **parameters)`, named by its dotted path.
 
     A large study's is computed in the background, and the last one is returned meanwhile. With

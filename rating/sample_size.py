@@ -33,17 +33,17 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SizePlan:
     question: str
     assumption: str
     needs: list[Need]
 
 
-def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int) -> list[Plan]:
-    def plan(question: str, assumption: str, sizes: dict[str, int], times: int = 1) -> Plan:
+def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int) -> list[SizePlan]:
+    def plan(question: str, assumption: str, sizes: dict[str, int], times: int = 1) -> SizePlan:
         rows = ((width, size * times) for width, size in sizes.items())
         needs = [Need(width, n, n * raters_per_item, n <= planned) for width, n in rows]
-        return Plan(question, assumption, needs)
+        return SizePlan(question, assumption, needs)
 
     is_scale, scale = criterion.kind == Criterion.Kind.SCALE, criterion.scale
     times = 1 if criterion.kind == Criterion.Kind.PAIR else max(systems, 1)

@@ -21,10 +21,10 @@ SMALL = 500
 NO_GRADE = "No output has a grade, so there is nothing to compare yet."
 
 
-def answer(run: Run, question: Question) -> cache.Result:
+def answer(run: Run, question: Question) -> cache.Cached:
     """What the page of a run that has ended shows. A run that has changed has no answer yet."""
     if run.size <= SMALL:
-        return cache.Result(_work_out(run, question))
+        return cache.Cached(_work_out(run, question))
     states = run.rounds.order_by("pk").values_list(
         "status", "passed", "judged", "generation__finished"
     )

@@ -11,7 +11,7 @@ import scipy
 from assay import stats
 from assay.drift import rates
 from assay.drift.item_history import ItemHistory
-from assay.drift.run_averages import Blend, Shift
+from assay.drift.run_averages import RunAverage, Shift
 from assay.drift.runs import Run, pooled_scores
 from assay.drift.variation import Variation, stretch
 from assay.results import CannotCheck, Estimate
@@ -99,7 +99,7 @@ class Baseline(ABC):
         """The usual variance of one such run."""
 
     @abstractmethod
-    def reach(self, blend: Blend, chance: float) -> tuple[float, float]:
+    def reach(self, blend: RunAverage, chance: float) -> tuple[float, float]:
         """How far below and above zero such a blend of quiet runs lies, each with this chance."""
 
     def extra_variance(self, runs: Sequence[Run]) -> float:
@@ -207,14 +207,14 @@ class ManyRuns(Baseline):
             self._variances[shift.n] = grid.typical(grid.within / shift.n + grid.between)
         return self._variances[shift.n] + shift.offset**2
 
-    def reach(self, blend: Blend, chance: float) -> tuple[float, float]:
+    def reach(self, blend: RunAverage, chance: float) -> tuple[float, float]:
         # Runs of equal size settle on one limit, which is then worked out once.
         key = (chance, *(float(f"{part:.4g}") for part in blend[1:]))
         if key not in self._reaches:
-            self._reaches[key] = self._reach(Blend(0.0, *key[1:]), chance)
+            self._reaches[key] = self._reach(RunAverage(0.0, *key[1:]), chance)
         return self._reaches[key]
 
-    def _reach(self, blend: Blend, chance: float) -> tuple[float, float]:
+    def _reach(self, blend: RunAverage, chance: float) -> tuple[float, float]:
         grid = self.variation
         variances = grid.within * blend.sampling + grid.between * blend.runs
         variances = variances + grid.centre_error * blend.weight**2 + blend.offset**2
@@ -262,7 +262,7 @@ class OneRun(Baseline):
     def variance(self, shift: Shift) -> float:
         return shift.offset**2
 
-    def reach(self, blend: Blend, chance: float) -> tuple[float, float]:
+    def reach(self, blend: RunAverage, chance: float) -> tuple[float, float]:
         freedom = 1e6 if self.scale else min(self.n, round(blend.runs / blend.sampling)) - 1
         reach = float(-scipy.special.stdtrit(freedom, chance) * blend.offset)
         return reach, reach

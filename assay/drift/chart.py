@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from assay.drift.baseline import Baseline, ExactTest
-from assay.drift.run_averages import Blend, Shift, average
+from assay.drift.run_averages import RunAverage, Shift, average
 from assay.drift.runs import Run
 from assay.errors import InputError
 from assay.results import CannotCheck, Estimate
@@ -113,7 +113,7 @@ class Chart:
     def __init__(self, baseline: Baseline, settings: Settings | None = None) -> None:
         self.baseline = baseline
         self.settings = settings or Settings()
-        self.blend = Blend()
+        self.blend = RunAverage()
         self.recent: deque[tuple[Run, Shift]] = deque(maxlen=MEMORY)
         self.incident: Incident | None = None
         #: Why the latest run could not be tested.
@@ -180,7 +180,7 @@ class Chart:
 
         That is, whether runs of the same means but of full size would have crossed one.
         """
-        baseline, whole = self.baseline, Blend()
+        baseline, whole = self.baseline, RunAverage()
         if all(run.n >= max(run.size, baseline.smallest) for run, _ in list(self.recent)[-3:]):
             return False
         for run, shift in self.recent:
@@ -223,7 +223,7 @@ class Chart:
 
     def resume(self, state: Mapping[str, Any], recent: Sequence[Run]) -> None:
         """Carry on from a stored state and the last `MEMORY` runs that were tested."""
-        self.blend = Blend(*state["blend"])
+        self.blend = RunAverage(*state["blend"])
         self.incident = state["incident"] and Incident.from_json(state["incident"])
         self._since_incident = state["since_incident"]
         for run in recent:

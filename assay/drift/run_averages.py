@@ -17,7 +17,7 @@ class Shift(NamedTuple):
     offset: float = 0.0
 
 
-class Blend(NamedTuple):
+class RunAverage(NamedTuple):
     """A weighted sum of shifts. With w for a run's weight, each field sums over the runs."""
 
     value: float = 0.0  # w * shift
@@ -29,9 +29,9 @@ class Blend(NamedTuple):
     skew: float = 0.0  # w^3 / n^2
     run_skew: float = 0.0  # w^3
 
-    def plus(self, shift: Shift, weight: float, *, keep: float = 1.0) -> "Blend":
+    def plus(self, shift: Shift, weight: float, *, keep: float = 1.0) -> "RunAverage":
         """Scale the weights so far by `keep`, and add a run."""
-        return Blend(
+        return RunAverage(
             keep * self.value + weight * shift.value,
             keep * self.weight + weight,
             keep * self.offset + weight * shift.offset,
@@ -43,8 +43,8 @@ class Blend(NamedTuple):
         )
 
 
-def average(shifts: Sequence[Shift], weights: Sequence[float]) -> Blend:
-    blend, total = Blend(), sum(weights)
+def average(shifts: Sequence[Shift], weights: Sequence[float]) -> RunAverage:
+    blend, total = RunAverage(), sum(weights)
     for shift, weight in zip(shifts, weights, strict=True):
         blend = blend.plus(shift, weight / total)
     return blend

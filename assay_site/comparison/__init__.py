@@ -5,7 +5,7 @@ and renders "site/comparison/body.html" with `page_context`.
 """
 
 from assay_site.comparison.digests import digest
-from assay_site.comparison.outputs import Output, asked_refs, side_by_side
+from assay_site.comparison.outputs import ShownOutput, asked_refs, side_by_side
 from assay_site.comparison.page import page_context
 from assay_site.comparison.prices import PricesForm, priceable
 from assay_site.comparison.question import Question

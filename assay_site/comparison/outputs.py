@@ -28,7 +28,7 @@ Runs = list[tuple[str, bool]]
 
 
 @dataclass(frozen=True)
-class Output:
+class ShownOutput:
     """What one `system` wrote. `result` says how it fared, and `url` opens its own page.
 
     `facts` are further names and values to show beneath it.
@@ -47,7 +47,7 @@ def asked_refs(request: HttpRequest) -> tuple[list[str], list[str]]:
     return [*filter(None, left)][:MOST_REPEATS], [*filter(None, right)][:MOST_REPEATS]
 
 
-def side_by_side(left: Sequence[Output], right: Sequence[Output]) -> dict[str, Any]:
+def side_by_side(left: Sequence[ShownOutput], right: Sequence[ShownOutput]) -> dict[str, Any]:
     """The context of "site/comparison/outputs.html". Each side has an output for each repeat."""
     pairs = []
     for one, other in zip_longest(left, right):

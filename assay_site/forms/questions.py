@@ -11,7 +11,7 @@ CONFIRMED = "confirmed"
 
 
 @dataclass
-class Question(Exception):
+class Confirmation(Exception):
     """It ends a view, as `Http404` does. `FormsMiddleware` then shows its page."""
 
     words: str
@@ -33,7 +33,7 @@ def ask_first(request: HttpRequest, question: str, consequence: str, button: str
     form, such as a script's with the token in a header, has nobody to ask and goes through.
     """
     if TOKEN in request.POST and CONFIRMED not in request.POST:
-        raise Question(question, consequence, button)
+        raise Confirmation(question, consequence, button)
 
 
 def came_from(request: HttpRequest) -> str:

@@ -28,7 +28,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from assay_site import crypto
-from assay_site.forms.questions import TOKEN, Question, came_from
+from assay_site.forms.questions import TOKEN, Confirmation, came_from
 from assay_site.models import Submission
 
 WAIT_SECONDS = 30
@@ -66,7 +66,7 @@ class FormsMiddleware:
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return error.page(request) if isinstance(error, Question) else None
+        return error.page(request) if isinstance(error, Confirmation) else None
 
 
 class Claim:

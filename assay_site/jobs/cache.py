@@ -26,7 +26,7 @@ MOST_KEPT = 200
 
 
 @dataclass(frozen=True)
-class Result:
+class Cached:
     #: What the function returned, as JSON. None until it has finished once.
     value: Any
     computed: datetime | None = None
@@ -44,7 +44,7 @@ def get(
     *,
     here: Callable[[float], bool] = lambda seconds: False,
     kept: int = MOST_KEPT,
-) -> Result:
+) -> Cached:
     """What `function(last_value, progress, **question)`, named by its dotted path, returns.
 
     An answer goes stale when `source`, which stands for its data, changes. It is then renewed by a
@@ -66,7 +66,7 @@ def get(
         resume(row)
     stale = row.source != wanted
     job = row if stale and row.state != CachedAnswer.State.DONE else None
-    return Result(json.loads(row.value), row.computed, stale, job)
+    return Cached(json.loads(row.value), row.computed, stale, job)
 
 
 def perform(row: CachedAnswer, lease: Lease) -> None:

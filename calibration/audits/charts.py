@@ -16,7 +16,7 @@ ROW_HEIGHT = 40
 
 
 @dataclass(frozen=True)
-class Line:
+class ForestRow:
     """One row of a forest plot."""
 
     name: str
@@ -26,7 +26,7 @@ class Line:
 
 
 def forest(
-    lines: Sequence[Line], title: str, *, rule: float = 0, ceiling: Json | None = None
+    lines: Sequence[ForestRow], title: str, *, rule: float = 0, ceiling: Json | None = None
 ) -> Chart | None:
     """Names sit above their intervals, so that a phone's width goes to the data."""
     lines = [line for line in lines if "value" in line.estimate][:MOST_ROWS]
@@ -34,7 +34,7 @@ def forest(
         return None
     shapes = [charts.upright(rule, rule, line=charts.DASHED, layer="below")]
     if ceiling and "value" in ceiling:
-        lines.insert(0, Line("People with each other", ceiling, stressed=True))
+        lines.insert(0, ForestRow("People with each other", ceiling, stressed=True))
         band = {"fillcolor": charts.ACCENT_SOFT, "line": {"width": 0}, "layer": "below"}
         shapes.insert(0, charts.upright(ceiling["low"], ceiling["high"], **band))
     found = [line.estimate for line in lines]

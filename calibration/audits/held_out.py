@@ -36,7 +36,7 @@ MOST_ASKED_FOR = 1000
 
 
 @dataclass(frozen=True)
-class Terms:
+class CountedLabels:
     """The items whose labels count for one judge. `look` is 0 unless it took a look."""
 
     counted: Mask
@@ -45,14 +45,14 @@ class Terms:
     look: int = 0
 
 
-class Labels:
+class HumanLabels:
     """One criterion's labels, as each of its judges may use them."""
 
     def __init__(self, data: StudyData, criterion: Criterion) -> None:
         self.data, self.criterion = data, criterion
         self.human = row_mean(data.people(criterion))
         self.rated = ~np.isnan(self.human)
-        self._terms: dict[int, Terms] = {}
+        self._terms: dict[int, CountedLabels] = {}
 
     @cached_property
     def sides(self) -> tuple[Mask, Mask]:
@@ -68,29 +68,29 @@ class Labels:
             return split.masks(holdout.group_names(self.data))
         return self.rated, np.zeros_like(self.rated)
 
-    def terms(self, rater: Rater) -> Terms:
+    def terms(self, rater: Rater) -> CountedLabels:
         """Asking for a later version's is a look at the held-out labels, and is recorded."""
         if not self._terms:
             for judge in sorted(self.data.judges, key=lambda judge: (judge.created, judge.pk)):
                 self._terms[judge.pk] = self._terms_of(judge, looks=True)
         return self._terms.get(rater.pk) or self._terms_of(rater, looks=False)
 
-    def _terms_of(self, rater: Rater, *, looks: bool) -> Terms:
+    def _terms_of(self, rater: Rater, *, looks: bool) -> CountedLabels:
         quoted = self.quoted_by(rater)
         fit = rater.blend and rater.blend["fits"].get(self.criterion.name)
         if rater.blend and not fit and (base := blends.members_on(rater.blend, self.criterion)):
             return self._terms.get(base[0].pk) or self._terms_of(base[0], looks=looks)
         if not (fit or self._follows_another(rater)):
-            return Terms(~quoted, quoted)
+            return CountedLabels(~quoted, quoted)
         fresh = self._unrated_at(rater.created)
         if fresh[self.rated].all():
-            return Terms(~quoted, quoted)
+            return CountedLabels(~quoted, quoted)
         counted, look = (self.sides[1] | fresh) & ~quoted, 0
         judged = self.data.scores(self.criterion, rater).rated
         if looks and (counted & judged & self.rated).any():
             key = look_key(fit, rater.identity or digest([rater.name, rater.prompt]))
             look = holdout.record_look(self.data.rubric, self.criterion.name, key, str(rater))
-        return Terms(counted, quoted, is_revision=True, look=look)
+        return CountedLabels(counted, quoted, is_revision=True, look=look)
 
     @cached_property
     def _judges(self) -> list[Rater]:
@@ -200,7 +200,7 @@ def on_shared_labels(one: Judged, other: Judged) -> tuple[Judged, Judged]:
     return replace(one, sheet=sheet), replace(other, sheet=sheet)
 
 
-def weighed(agreement: Agreement, terms: Terms, bars: Thresholds) -> Agreement:
+def weighed(agreement: Agreement, terms: CountedLabels, bars: Thresholds) -> Agreement:
     """The finding, with the labels that it rests on, held to the bar of its look."""
     facts = account(agreement, terms, bars)
     explanation = f"{agreement.explanation} {facts['note']}".strip()
@@ -212,7 +212,7 @@ def weighed(agreement: Agreement, terms: Terms, bars: Thresholds) -> Agreement:
     return replace(agreement, explanation=explanation)
 
 
-def account(agreement: Agreement, terms: Terms, bars: Thresholds) -> dict[str, Any]:
+def account(agreement: Agreement, terms: CountedLabels, bars: Thresholds) -> dict[str, Any]:
     """As JSON: which labels counted, which look it was, and how many `more` items to have rated."""
     kappa, bar, more, notes = agreement.estimate, bars.min_kappa, 0, []
     if terms.is_revision:

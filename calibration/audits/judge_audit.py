@@ -22,7 +22,7 @@ OTHER_QUESTION = (
 )
 
 
-def audit(judged: Judged, bars: Thresholds, terms: held_out.Terms) -> Report:
+def audit(judged: Judged, bars: Thresholds, terms: held_out.CountedLabels) -> Report:
     """The library's audit, with advice that only a study can follow."""
     report = examine(judged, bars)
     if judged.unscored and not judged.comparison.scored.any():

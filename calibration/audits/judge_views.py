@@ -95,14 +95,17 @@ def _closer(
     systems = [each | {"url": link(system=each["name"])} for each in detail["systems"]]
     rivals = {r["judge_id"]: r for r in calibration["judges"] if r["criterion_id"] == criterion.pk}
     rubric: Row = next((f for f in row["findings"] if f["name"] == "rubric"), {"details": {}})
-    wordings = [charts.Line(*each) for each in rubric["details"].get("kappas", {}).items()]
+    wordings = [charts.ForestRow(*each) for each in rubric["details"].get("kappas", {}).items()]
     favour: Row = next(
         (f["details"] for f in row["findings"] if f["name"] == "self_preference"), {}
     )
     gaps = [
-        charts.Line(name, favour.get(key, {}), stressed=True)
+        charts.ForestRow(name, favour.get(key, {}), stressed=True)
         for name, key in (("All its own outputs", "own_gap"), ("All others", "others_gap"))
-    ] + [charts.Line(s["name"] + " (its own)" * s["own"], s["favour"], s["url"]) for s in systems]
+    ] + [
+        charts.ForestRow(s["name"] + " (its own)" * s["own"], s["favour"], s["url"])
+        for s in systems
+    ]
     plots = {
         "length": charts.by_length(
             detail["by_length"], link, pair=pair, same_scale=row["on_scale"]

@@ -9,7 +9,7 @@ from calibration.audits.conclusion import Row
 from rating.models import Rater
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     """A sentence that follows "Next:", and the button that takes the step."""
 
     text: str
@@ -17,17 +17,17 @@ class Step(NamedTuple):
     url: str
 
 
-def next_step(row: Row, study_id: int, *, systems: int) -> Step:
+def next_step(row: Row, study_id: int, *, systems: int) -> NextStep:
     """For the audit `row` of a study whose items were made by so many `systems`."""
     judges, agreement = reverse("rating:judges", args=[study_id]), row["findings"][0]["verdict"]
     if row["lapsed"]:
-        return Step("run the judge again, to audit it as it is now.", "Run it again", judges)
+        return NextStep("run the judge again, to audit it as it is now.", "Run it again", judges)
     if row["verdict"] == Verdict.PASS:
         if systems > 1:
             url = reverse("calibration:systems", args=[study_id])
-            return Step("put it to use on the systems.", "Which system is better?", url)
+            return NextStep("put it to use on the systems.", "Which system is better?", url)
         url = reverse("calibration:monitor-new")
-        return Step("put it to use, and watch it for drift.", "Make a monitor", url)
+        return NextStep("put it to use, and watch it for drift.", "Make a monitor", url)
     is_obscured = (
         row["verdict"] == Verdict.CANNOT_CHECK and "could hide a failure" in row["sentence"]
     )
@@ -35,11 +35,13 @@ def next_step(row: Row, study_id: int, *, systems: int) -> Step:
         if is_obscured or (
             row["unscored"] and "too few labels" not in row["findings"][0]["headline"]
         ):
-            return Step("get its verdicts on the unscored items.", "See its runs", judges)
+            return NextStep("get its verdicts on the unscored items.", "See its runs", judges)
         url = reverse("rating:raters", args=[study_id])
-        return Step("have people rate more items.", "Invite people to rate", url)
+        return NextStep("have people rate more items.", "Invite people to rate", url)
     if row["kind"] != Rater.Kind.JUDGE:
         url = reverse("calibration:cell", args=[study_id, row["criterion_id"], row["judge_id"]])
-        return Step("read where it and people differ, and mend the check.", "See the items", url)
+        return NextStep(
+            "read where it and people differ, and mend the check.", "See the items", url
+        )
     url = f"{reverse('calibration:tuner', args=[study_id])}?criterion={row['criterion_id']}"
-    return Step("tune it on half of people's labels, and prove it on the rest.", "Mend it", url)
+    return NextStep("tune it on half of people's labels, and prove it on the rest.", "Mend it", url)

@@ -47,11 +47,11 @@ class Scope:
         return self.data.study.seed if self.seed is None else self.seed
 
     @cached_property
-    def labels(self) -> dict[int, held_out.Labels]:
+    def labels(self) -> dict[int, held_out.HumanLabels]:
         """By criterion."""
-        return {each.pk: held_out.Labels(self.data, each) for each in self.data.criteria}
+        return {each.pk: held_out.HumanLabels(self.data, each) for each in self.data.criteria}
 
-    def terms(self, judged: Judged) -> held_out.Terms:
+    def terms(self, judged: Judged) -> held_out.CountedLabels:
         return self.labels[judged.sheet.criterion.pk].terms(judged.rater)
 
     def audited(self, sheet: Sheet, rater: Rater) -> Judged | None:

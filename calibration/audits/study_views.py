@@ -76,7 +76,7 @@ def _overview(
     asked = request.GET.get("statistic", "")
     statistic = asked if asked in usable else next(iter(usable), "kappa")
     bar = calibration["thresholds"]["min_kappa"] if statistic == "kappa" else 0
-    lines = [charts.Line(row["label"], row[statistic], row["url"]) for row in rows]
+    lines = [charts.ForestRow(row["label"], row[statistic], row["url"]) for row in rows]
     lines.sort(key=lambda line: -line.estimate.get("value", 0))
     title = f"{STATISTICS[statistic]} against people, with its 95% interval"
     context = {

@@ -49,7 +49,7 @@ class StudyAudit:
         """For a job: the study's data as its audits read it, and the bars that they hold."""
         return Scope(arrays.load(self.study, self.rubric), **self._scope), Thresholds.of(self._bars)
 
-    def _get(self, function: str, **parameters: Any) -> results.Result:
+    def _get(self, function: str, **parameters: Any) -> results.Cached:
         return results.get(
             self.study,
             f"calibration.audits.{function}",
@@ -58,7 +58,7 @@ class StudyAudit:
             wait=self.wait,
         )
 
-    def calibration(self) -> results.Result:
+    def calibration(self) -> results.Cached:
         study, current = self.study, self.study.rubric
         result = self._get("summary.compute", thresholds=self._bars)
         if result.value is None:
@@ -81,24 +81,24 @@ class StudyAudit:
         about |= {"verdict": str(verdict), "sentence": words}
         return replace(result, value=about | result.value | {"judges": rows})
 
-    def detail(self, row: Row) -> results.Result:
+    def detail(self, row: Row) -> results.Cached:
         return self._get("detail.compute", criterion=row["criterion_id"], judge=row["judge_id"])
 
-    def selection(self, criterion: int, judge: int, cell: Mapping[str, Any]) -> results.Result:
+    def selection(self, criterion: int, judge: int, cell: Mapping[str, Any]) -> results.Cached:
         return self._get("detail.selection", criterion=criterion, judge=judge, cell=cell)
 
-    def changes(self, criterion: Criterion, judge: Rater, earlier: Rater) -> results.Result:
+    def changes(self, criterion: Criterion, judge: Rater, earlier: Rater) -> results.Cached:
         ids = {"criterion": criterion.pk, "judge": judge.pk, "earlier": earlier.pk}
         return self._get("changes.compute", **ids)
 
-    def costs(self, criterion: Criterion) -> results.Result:
+    def costs(self, criterion: Criterion) -> results.Cached:
         return self._get("costs.compute", criterion=criterion.pk)
 
-    def steadiness(self, judge: int, run: str) -> results.Result:
+    def steadiness(self, judge: int, run: str) -> results.Cached:
         return self._get("detail.of_run", judge=judge, run=run, thresholds=self._bars)
 
 
-def of_run(run: JudgeRun, *, wait: bool = False) -> results.Result:
+def of_run(run: JudgeRun, *, wait: bool = False) -> results.Cached:
     """For a run's page, which asks by this function's name."""
     return StudyAudit(run.study, run.rater.rubric, wait=wait).steadiness(run.rater_id, run.run)
 

@@ -11,7 +11,7 @@ from assay.figures import percent
 from assay.results import CannotCheck, Estimate, Json
 from calibration.gate_validation import fitted_gate
 from calibration.gate_validation.fitted_gate import GOOD, Fitted, composites
-from calibration.gate_validation.samples import Rows, Sample
+from calibration.gate_validation.samples import GateData, GateRows
 from rating.arrays.tables import Floats
 from rating.scoring.composite import DECISIVE_GROUPS, Gate, GateStatus
 
@@ -40,7 +40,7 @@ def standing_of(targets: list[Json], number: int, *, simulated: bool) -> GateSta
     )
 
 
-def evaluate(sample: Sample, fitted: Fitted) -> Json:
+def evaluate(sample: GateData, fitted: Fitted) -> Json:
     trial = _Trial(sample, fitted)
     spearman = trial.spearman(trial.scores)
     published = trial.publishes(trial.scores, fitted.gate.publish)
@@ -63,7 +63,7 @@ def evaluate(sample: Sample, fitted: Fitted) -> Json:
 
 
 class _Trial:
-    def __init__(self, sample: Sample, fitted: Fitted) -> None:
+    def __init__(self, sample: GateData, fitted: Fitted) -> None:
         self.sample, self.rows, self.gate = sample, sample.test, fitted.gate
         self.strength, self.start = fitted.strength, Gate.starting(sample.predicts)
         self.weights = sample.weights(self.gate)
@@ -79,7 +79,7 @@ class _Trial:
         title: str,
         estimate: Estimate | CannotCheck,
         target: float,
-        rows: Rows | None = None,
+        rows: GateRows | None = None,
         unscored: int = 0,
     ) -> Json:
         """`rows` are those behind the estimate, and `unscored` counts further ones that it lacks.

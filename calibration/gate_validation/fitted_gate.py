@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from assay.splits import folds
-from calibration.gate_validation.samples import Rows, Sample
+from calibration.gate_validation.samples import GateData, GateRows
 from rating.arrays.tables import Flags, Floats
 from rating.scoring.composite import LEAST_STATIC, Gate
 
@@ -32,7 +32,7 @@ class Fitted:
     strength: int
 
 
-def fit(sample: Sample) -> Fitted:
+def fit(sample: GateData) -> Fitted:
     """Ridge regression of people's mean on the components, with no negative weight.
 
     The penalty pulls towards the starting weights. Its strength is the one with the least squared
@@ -59,7 +59,7 @@ def fit(sample: Sample) -> Fitted:
     return Fitted(replace(gate, publish=publish, escalate=escalate), strength)
 
 
-def composites(rows: Rows, weights: Floats) -> Floats:
+def composites(rows: GateRows, weights: Floats) -> Floats:
     return (100 * rows.values @ weights / (weights.sum() or 1)).round(1)
 
 
@@ -89,10 +89,10 @@ def thresholds(scores: Floats, human: Floats, start: Gate) -> tuple[float, float
     return crossing(POOR, start.escalate), crossing(GOOD, start.publish)
 
 
-def ridge_baseline(development: Rows, rows: Rows) -> Floats:
+def ridge_baseline(development: GateRows, rows: GateRows) -> Floats:
     """A free fit to compare with: any sign, shrunk towards zero, and with the text's length."""
 
-    def features(of: Rows) -> Floats:
+    def features(of: GateRows) -> Floats:
         return np.column_stack([of.values, np.log1p(of.lengths)])
 
     def train(x: Floats, y: Floats, strength: float) -> Predictor:
@@ -106,7 +106,7 @@ def ridge_baseline(development: Rows, rows: Rows) -> Floats:
 
 
 def _best_strength(
-    x: Floats, rows: Rows, train: Callable[[Floats, Floats, float], Predictor]
+    x: Floats, rows: GateRows, train: Callable[[Floats, Floats, float], Predictor]
 ) -> int:
     held_out, y = list(_held_out(rows)), rows.human
 
@@ -117,7 +117,7 @@ def _best_strength(
     return min(STRENGTHS, key=error)
 
 
-def _held_out(rows: Rows) -> Iterator[Flags]:
+def _held_out(rows: GateRows) -> Iterator[Flags]:
     for seed in range(SHUFFLES):
         fold = folds(rows.groups, rows.human, k=FOLDS, seed=seed)
         yield from (fold == number for number in np.unique(fold))

@@ -17,7 +17,7 @@ from rating.documentation import scorecards
 from rating.models import Rater
 from rating.scoring import opinions
 from rating.scoring.composite import STARTING_CHECKS, Gate, Signals
-from rating.scoring.opinions import RUNS, Scale
+from rating.scoring.opinions import RUNS, ScoreRange
 
 #: A further criterion joins the composite only if the judge scored this share of the documents.
 WELL_COVERED = 0.95
@@ -26,7 +26,7 @@ LEAST_GROUPS = 3
 
 
 @dataclass(frozen=True)
-class Rows:
+class GateRows:
     """Every array has a row for each document. Values run from 0 to 1."""
 
     keys: Any
@@ -47,8 +47,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.human)
 
-    def __getitem__(self, rows: Any) -> "Rows":
-        return Rows(*(getattr(self, column.name)[rows] for column in fields(self)))
+    def __getitem__(self, rows: Any) -> "GateRows":
+        return GateRows(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     @property
     def sampling(self) -> dict[str, Any]:
@@ -62,13 +62,13 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Sample:
+class GateData:
     checks: list[str]
-    scales: dict[str, Scale]
+    scales: dict[str, ScoreRange]
     predicts: list[str]
     split: Split
-    development: Rows
-    test: Rows
+    development: GateRows
+    test: GateRows
     #: Documents that people rated, but that lack a component.
     unscored: int
 
@@ -101,7 +101,7 @@ class Sample:
         )
 
 
-def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> Sample:
+def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> GateData:
     scales = opinions.scales_of(data.rubric)
     human = opinions.target(data, scales, predicts)
     split = holdout.split_of(data, human)
@@ -129,7 +129,7 @@ def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> Sa
         {n: [opinions.consensus(said[pk][n], rater) for pk in ids] for n in scales}, predicts
     )
     runs = [[[*said[pk][n], *[None] * RUNS][:RUNS] for n in judged] for pk in ids]
-    rows = Rows(
+    rows = GateRows(
         keys=np.array(data.items.keys)[rated],
         groups=groups,
         human=human[rated],
@@ -143,7 +143,7 @@ def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> Sa
     chances = data.sample(scales[predicts[0]].criterion).probability[rated]
     rows = replace(rows, chances=chances) if np.isfinite(chances).all() else rows
     whole = np.isfinite(rows.values).all(axis=1)
-    sample = Sample(
+    sample = GateData(
         checks=list(checks),
         scales={name: scales[name] for name in judged},
         predicts=predicts,
@@ -156,7 +156,7 @@ def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> Sa
     return sample
 
 
-def _median(data: StudyData, scale: Scale) -> Floats:
+def _median(data: StudyData, scale: ScoreRange) -> Floats:
     """Between two ratings it is their midpoint: dropping such items would flatter the judge."""
     people, found = data.people(scale.criterion), data.settled(scale.criterion).copy()
     open_ = np.isnan(found) & np.isfinite(people).any(axis=0)
@@ -165,7 +165,7 @@ def _median(data: StudyData, scale: Scale) -> Floats:
     return scale.shares(found)
 
 
-def _refuse_if_small(sample: Sample) -> None:
+def _refuse_if_small(sample: GateData) -> None:
     for side, rows in (("development", sample.development), ("test", sample.test)):
         if len(rows) < LEAST_DOCUMENTS or rows.size["groups"] < LEAST_GROUPS:
             has = f"The {side} split has {len(rows)}, in {rows.size['groups']}."

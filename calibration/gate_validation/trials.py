@@ -15,7 +15,7 @@ from assay_site.jobs import Lease
 from assay_site.models import LogEntry
 from calibration.gate_validation import evaluation, fitted_gate, samples
 from calibration.gate_validation.fitted_gate import Fitted
-from calibration.gate_validation.samples import Sample
+from calibration.gate_validation.samples import GateData
 from calibration.models import GateTrial
 from rating import arrays, holdout
 from rating.arrays import StudyData
@@ -72,7 +72,7 @@ def perform(trial: GateTrial, lease: Lease) -> None:
         lease.finish(version=version)
 
 
-def _fitted(data: StudyData, rater: Rater, sample: Sample) -> GateVersion:
+def _fitted(data: StudyData, rater: Rater, sample: GateData) -> GateVersion:
     fitted, rows = fitted_gate.fit(sample), sample.development
     scores = fitted_gate.composites(rows, sample.weights(fitted.gate))
     drawn = data.sample(sample.scales[sample.predicts[0]].criterion)
@@ -98,7 +98,7 @@ def _fitted(data: StudyData, rater: Rater, sample: Sample) -> GateVersion:
     )
 
 
-def _stamps(data: StudyData, rater: Rater, sample: Sample) -> dict[str, Any]:
+def _stamps(data: StudyData, rater: Rater, sample: GateData) -> dict[str, Any]:
     return {
         "judge": rater.name,
         **{name: getattr(rater, name) for name in ("prompt", "model", "prompt_hash", "identity")},
@@ -131,7 +131,7 @@ def _record_look(version: GateVersion, test: dict[str, Any], by: str) -> None:
     holdout.record_gate_look(version)
 
 
-def _freeze_golden(data: StudyData, sample: Sample, *, renew: bool) -> None:
+def _freeze_golden(data: StudyData, sample: GateData, *, renew: bool) -> None:
     """A set that people have rated stays, since monitors compare with it."""
     current = data.study.golden_sets.order_by("pk").last()
     tested = set(sample.test.keys)

@@ -10,7 +10,7 @@ from assay_site import folders
 from assay_site.access import requires
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import row_asked
-from calibration.audits.charts import Line, forest
+from calibration.audits.charts import ForestRow, forest
 from calibration.gate_validation import frozen_files, records
 from calibration.gate_validation.evaluation import SPEARMAN
 from calibration.gate_validation.trials import start_trial
@@ -79,6 +79,6 @@ def freeze(request: HttpRequest, study_id: int) -> FileResponse:
 
 
 def _chart(test: dict[str, Any]) -> object:
-    lines = [Line("The composite", test["spearman"], stressed=True)]
-    lines += [Line(row["title"], row["spearman"]) for row in test["comparisons"]]
+    lines = [ForestRow("The composite", test["spearman"], stressed=True)]
+    lines += [ForestRow(row["title"], row["spearman"]) for row in test["comparisons"]]
     return forest(lines, "Spearman with people; dashed: the target", rule=SPEARMAN)

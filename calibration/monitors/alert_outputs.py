@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET
 from assay.figures import number
 from assay.results import Json
 from assay_site.access import requires
-from assay_site.comparison import Output, side_by_side
+from assay_site.comparison import ShownOutput, side_by_side
 from assay_site.models import Role
 from calibration.models import Alert, Monitor
 from rating.models import Item
@@ -70,13 +70,15 @@ def outputs(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404("The alert names no such item.")
     series, item = named[wanted]
     text, asked = _read(item.get("url"), series)
-    now = Output(f"Now, in run {item['run']}", text, number(item["now"]), item.get("url") or "")
+    now = ShownOutput(
+        f"Now, in run {item['run']}", text, number(item["now"]), item.get("url") or ""
+    )
     before = _in_baseline(alert.monitor, series, item["item"])
     context = {"alert": alert, "item": item["item"], "asked": asked, "has_before": bool(before)}
     return render(request, "calibration/alerts/outputs.html", context | side_by_side(before, [now]))
 
 
-def _in_baseline(monitor: Monitor, series: Json, item: str) -> list[Output]:
+def _in_baseline(monitor: Monitor, series: Json, item: str) -> list[ShownOutput]:
     """Its latest output there. Attempts have no name in common, so the best stands for them."""
     row = monitor.series.filter(metric=series["metric"], golden=series["golden"]).first()
     points = row.points.filter(number__in=row.baseline).order_by("-number") if row else None
@@ -88,7 +90,7 @@ def _in_baseline(monitor: Monitor, series: Json, item: str) -> list[Output]:
             name = max(scores, key=scores.__getitem__)
         if name in scores:
             url, title = point.run.links.get(name, ""), f"In the baseline, run {point.run.label}"
-            return [Output(title, _read(url, series)[0], number(scores[name]), url)]
+            return [ShownOutput(title, _read(url, series)[0], number(scores[name]), url)]
     return []
 
 

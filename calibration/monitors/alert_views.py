@@ -14,7 +14,7 @@ from assay_site.models import Job, LogEntry, Role
 from assay_site.pagination import paged
 from calibration.models import Alert, Destination, Monitor
 from calibration.monitors import alert_outputs, history
-from calibration.monitors.panels import Panel
+from calibration.monitors.panels import SeriesView
 
 LONGEST_NOTE = 1000
 
@@ -45,7 +45,7 @@ def alert(request: HttpRequest, pk: int) -> HttpResponse:
         "monitor": monitor,
         "run": monitor.runs.filter(label=alert.run).only("monitor", "number").first(),
         "panels": [
-            Panel(row) for row in monitor.series.filter(metric=alert.metric).order_by("golden")
+            SeriesView(row) for row in monitor.series.filter(metric=alert.metric).order_by("golden")
         ],
         "item_lists": [alert_outputs.linked(alert, each) for each in moved if each["items"]][:2],
         "deliveries": deliveries,

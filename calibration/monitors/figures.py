@@ -30,7 +30,7 @@ class Dot(NamedTuple):
     url: str = ""
 
 
-class Mark(NamedTuple):
+class ChartNote(NamedTuple):
     x: float
     title: str
     detail: str
@@ -40,7 +40,7 @@ class Mark(NamedTuple):
 
 
 def control_chart(
-    name: str, dots: Sequence[Dot], marks: Sequence[Mark], rate: float | None
+    name: str, dots: Sequence[Dot], marks: Sequence[ChartNote], rate: float | None
 ) -> Chart:
     def shown(value: float) -> float:
         return min(max(100 * value / rate, 0), 100) if rate else value
@@ -175,7 +175,7 @@ def _marker(colour: str, symbol: str, size: int) -> dict[str, Any]:
     return {"color": colour, "symbol": symbol, "size": size}
 
 
-def _over_runs(dots: Sequence[Dot], marks: Sequence[Mark]) -> dict[str, Any]:
+def _over_runs(dots: Sequence[Dot], marks: Sequence[ChartNote]) -> dict[str, Any]:
     # Long names, such as dates, would be tilted into the legend on a phone.
     most = MOST_TICKS if max(len(dot.run) for dot in dots) <= 4 else MOST_TICKS // 2
     ticks = dots[:: -(-len(dots) // most)]

@@ -9,7 +9,7 @@ from assay.results import Json, estimate_from_json
 from assay_site.charts import Chart
 from calibration.models import SensitivityTest, Series
 from calibration.monitors import figures
-from calibration.monitors.figures import Dot, Mark
+from calibration.monitors.figures import ChartNote, Dot
 
 SHOWN_RUNS = 100
 #: A dot's place and name are its run's, and its address is not stored.
@@ -26,7 +26,7 @@ def in_units(summary: Json, estimate: Json, change: bool = False, signed: bool =
 
 
 @dataclass(frozen=True)
-class Panel:
+class SeriesView:
     series: Series
 
     @property
@@ -57,7 +57,7 @@ class Panel:
         return [(Dot._make([*row, page.format(row[0])]), own) for *row, own in latest]
 
     @cached_property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[ChartNote]:
         """Changes, failures and resets among the runs shown."""
         monitor, first = self.series.monitor, self._rows[0][0].x if self._rows else 0
         runs = monitor.runs.filter(number__gte=first).order_by("-number")
@@ -66,13 +66,14 @@ class Panel:
             "number", "label", "changes", "failure"
         )[: 2 * SHOWN_RUNS]:
             marks += [
-                Mark(number - 0.5, f"New {name}", f"at run {run}: {old} → {new}")
+                ChartNote(number - 0.5, f"New {name}", f"at run {run}: {old} → {new}")
                 for name, old, new in changes
             ]
-            marks += [Mark(number, "Failed", f"at run {run}: {failure}")] if failure else []
+            marks += [ChartNote(number, "Failed", f"at run {run}: {failure}")] if failure else []
         resets = monitor.resets.filter(after__gte=first).order_by("-pk")[:SHOWN_RUNS]
         marks += [
-            Mark(own.after + 0.5, "Baseline reset", f"by {own.by}: {own.reason}") for own in resets
+            ChartNote(own.after + 0.5, "Baseline reset", f"by {own.by}: {own.reason}")
+            for own in resets
         ]
         return sorted(marks)
 

@@ -27,7 +27,7 @@ class Measured:
     learnt: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Source(Protocol):
+class ScoreSource(Protocol):
     """A module in `sources/`, named for the kind of monitor that it serves."""
 
     def setup(self, monitor: Monitor) -> dict[str, str]:
@@ -40,8 +40,8 @@ class Source(Protocol):
         """Score a sample within the budget. After a crash, carry on from `run.work`."""
 
 
-def source_of(monitor: Monitor) -> Source:
-    return cast(Source, import_module(f"calibration.monitors.sources.{monitor.kind}"))
+def source_of(monitor: Monitor) -> ScoreSource:
+    return cast(ScoreSource, import_module(f"calibration.monitors.sources.{monitor.kind}"))
 
 
 def perform(run: MonitorRun, lease: jobs.Lease) -> None:

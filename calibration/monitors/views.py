@@ -12,7 +12,7 @@ from assay_site.pagination import paged, search_text
 from calibration.models import Alert, DriftStatus, Monitor, MonitorRun, Series
 from calibration.monitors import history
 from calibration.monitors.chart_store import watched_series
-from calibration.monitors.panels import Panel
+from calibration.monitors.panels import SeriesView
 from calibration.monitors.scheduler import unfinished_run
 from calibration.monitors.state import answer
 
@@ -44,7 +44,7 @@ def monitor(request: HttpRequest, pk: int) -> HttpResponse:
     twin = next(
         (row for row in series if chosen and row.golden and row.metric == chosen.metric), None
     )
-    panels = {row: Panel(row) for row in series}
+    panels = {row: SeriesView(row) for row in series}
     running = unfinished_run(monitor)
     if "HX-Request" in request.headers:
         return _progress(request, running or (panels[chosen].sensitivity if chosen else None))
@@ -92,7 +92,7 @@ def run(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     context = {
         "monitor": run.monitor,
         "run": run,
-        "points": [(point, Panel(point.series).figure(point.mean)) for point in points],
+        "points": [(point, SeriesView(point.series).figure(point.mean)) for point in points],
         "chosen": chosen,
         "stamps": sorted(run.stamps.items()),
         "page": paged(request, items),

@@ -19,7 +19,7 @@ from rounds.models import Scoreboard, SuiteJob
 LONGEST_PAGE = 1_500_000
 
 
-def latest() -> cache.Result:
+def latest() -> cache.Cached:
     """The report's `page`, and its two files as `html` and `json`. A stale one is renewed.
 
     One that holds a study which may no longer be published answers another question.

@@ -27,7 +27,7 @@ LONGEST_LABEL = 80
 
 
 @dataclass(frozen=True)
-class Cases:
+class StudyCases:
     """Each array has an entry for each of the study's items, in the order of `data.items`."""
 
     data: StudyData

@@ -13,7 +13,7 @@ from assay.stats.leaderboard.ballots import ballots_of
 from calibration.audits.corrected import MAX_SYSTEMS, corrected_scores, guide_of
 from calibration.audits.criterion_data import Judged, Sheet
 from calibration.audits.study_data import Scope
-from calibration.systems.cases import Cases
+from calibration.systems.cases import StudyCases
 from calibration.systems.sources import votes_of
 
 
@@ -60,7 +60,7 @@ def estimated(scope: Scope, sheet: Sheet, judged: Judged | None) -> Estimated | 
     return Estimated(scores, values)
 
 
-def corrected_votes(scope: Scope, cases: Cases, judged: Judged) -> Votes | CannotCheck:
+def corrected_votes(scope: Scope, cases: StudyCases, judged: Judged) -> Votes | CannotCheck:
     """The judge's pick on each pair that it was asked, beside people's sample of those pairs."""
     sheet, items = judged.sheet, scope.data.items
     if isinstance(at_random := sheet.items.at_random, CannotCheck):

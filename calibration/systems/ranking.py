@@ -15,10 +15,10 @@ from assay.results import CannotCheck, Estimate
 from assay_site.comparison import priceable
 from calibration.audits.criterion_data import Sheet
 from calibration.audits.study_data import Scope
-from calibration.systems.cases import Cases
+from calibration.systems.cases import StudyCases
 from calibration.systems.corrections import Estimated, corrected_votes, estimated
 from calibration.systems.opinions import CHECK, JUDGE, PEOPLE, Opinion, opinion_named, opinions_on
-from calibration.systems.sources import Source, results_of, source_of
+from calibration.systems.sources import OpinionRows, results_of, source_of
 from rating.arrays import StudyData
 from rating.models import Criterion
 
@@ -49,8 +49,8 @@ class Ranking:
         return Scope(self.data, resample=self.resample)
 
     @cached_property
-    def cases(self) -> Cases:
-        return Cases(self.data)
+    def cases(self) -> StudyCases:
+        return StudyCases(self.data)
 
     @cached_property
     def pairable(self) -> Outputs:
@@ -102,7 +102,7 @@ class Ranking:
         return opinion_named(self.by, self.opinions, self.scope)
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> OpinionRows:
         source = source_of(self.scope, self.sheet, self.cases, self.opinion)
         if not isinstance(source.rows, Results):
             if self.lower_is_better:

@@ -12,7 +12,7 @@ from assay.stats.leaderboard.sentences import counted
 from assay.stats.means import is_binary
 from calibration.audits.criterion_data import Codes, Mask, Sheet
 from calibration.audits.study_data import Scope
-from calibration.systems.cases import USAGE, Cases
+from calibration.systems.cases import USAGE, StudyCases
 from calibration.systems.opinions import CHECK, Opinion
 
 NO_SYSTEMS = (
@@ -26,14 +26,14 @@ ONE_CASE = (
 
 
 @dataclass(frozen=True)
-class Source:
+class OpinionRows:
     """`items` gives, for each of the rows, its item's place in the study."""
 
     rows: Results | Votes
     items: Codes
 
 
-def source_of(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Source:
+def source_of(scope: Scope, sheet: Sheet, cases: StudyCases, opinion: Opinion) -> OpinionRows:
     """Raises `InputError` if the ratings cannot rank systems."""
     if sheet.is_pair:
         return _votes(scope, sheet, cases, opinion)
@@ -48,11 +48,11 @@ def source_of(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Sou
 def results_of(
     scope: Scope,
     sheet: Sheet,
-    cases: Cases,
+    cases: StudyCases,
     scores: Floats,
     is_check: bool,
     unscored: Codes | None = None,
-) -> Source:
+) -> OpinionRows:
     """A row for each of `scores` (slots by items), and a blank row for an item with none.
 
     `unscored` has the item of each rating that was left blank. Those are rows too.
@@ -94,7 +94,7 @@ def results_of(
         notes=notes,
         **{role: each[items] for role, each in usage.items() if each is not None},
     )
-    return Source(rows, items)
+    return OpinionRows(rows, items)
 
 
 def _scale(scope: Scope, sheet: Sheet, values: Floats) -> tuple[float, float] | None:
@@ -104,7 +104,7 @@ def _scale(scope: Scope, sheet: Sheet, values: Floats) -> tuple[float, float] | 
     return sheet.ends if sheet.is_rate or was_shown or looks_like_a_rate else None
 
 
-def _votes(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Source:
+def _votes(scope: Scope, sheet: Sheet, cases: StudyCases, opinion: Opinion) -> OpinionRows:
     rows = opinion.ratings(scope, sheet.criterion)
     named = ((cases.systems != "") & (cases.systems_b != ""))[rows.item]
     notes = _left_out(named, "vote", "on a pair that does not name both systems")
@@ -112,10 +112,12 @@ def _votes(scope: Scope, sheet: Sheet, cases: Cases, opinion: Opinion) -> Source
     if not opinion.raters:
         settled = scope.data.settled(sheet.criterion)[items]
         values = np.where(np.isnan(settled + values), values, settled)
-    return Source(votes_of(scope, cases, items, sheet.scores(values), notes), items)
+    return OpinionRows(votes_of(scope, cases, items, sheet.scores(values), notes), items)
 
 
-def votes_of(scope: Scope, cases: Cases, items: Codes, shares: Floats, notes: list[str]) -> Votes:
+def votes_of(
+    scope: Scope, cases: StudyCases, items: Codes, shares: Floats, notes: list[str]
+) -> Votes:
     """A vote on each of `items`, for the first system where its share is over a half."""
     first, second = cases.systems[items], cases.systems_b[items]
     picks = [shares > 0.5, shares < 0.5, shares == 0.5]

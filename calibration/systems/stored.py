@@ -42,7 +42,7 @@ class StudySystems:
         """Read from the study here and now."""
         return Ranking(arrays.load(self.study, self.rubric), **self._choice)
 
-    def page(self, question: Question) -> results.Result:
+    def page(self, question: Question) -> results.Cached:
         """A `digest`, with whose opinion it is and the others that there are; or an `error`."""
         return self._get(_page, self._choice, question=question.as_json(), prices=self.prices)
 
@@ -52,7 +52,7 @@ class StudySystems:
         margin: str = "",
         slices: Sequence[str] = (),
         grid: bool = False,
-    ) -> results.Result:
+    ) -> results.Cached:
         """What `assay compare STUDY --json` prints, or an `error`."""
         asked = {"baseline": baseline, "margin": margin, "slices": list(slices), "grid": grid}
         result = self._get(_answer, self._choice, **asked, prices=self.prices)
@@ -61,7 +61,7 @@ class StudySystems:
         value, waiting = self.with_judges(result.value)
         return replace(result if result.stale else waiting or result, value=value)
 
-    def with_judges(self, about: Json) -> tuple[Json, results.Result | None]:
+    def with_judges(self, about: Json) -> tuple[Json, results.Cached | None]:
         """`Ranking.about`, with how each judge ranks and its verdict now, lapses included.
 
         Second comes whichever of those results is still being worked out, if any is.
@@ -87,7 +87,7 @@ class StudySystems:
         found |= {"opinion": opinion, "judges": [row | audited(row["judge_id"]) for row in judges]}
         return found, next((result for result in read if result.stale), None)
 
-    def _get(self, function: Callable[..., Json], choice: Json, **more: Any) -> results.Result:
+    def _get(self, function: Callable[..., Json], choice: Json, **more: Any) -> results.Cached:
         path, asked = f"{__name__}.{function.__name__}", {"choice": choice, **more}
         return results.get(self.study, path, asked, rubric=self.rubric, wait=self.wait)
 

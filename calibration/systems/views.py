@@ -13,9 +13,9 @@ from assay.figures import number
 from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.comparison import (
-    Output,
     PricesForm,
     Question,
+    ShownOutput,
     asked_refs,
     page_context,
     side_by_side,
@@ -105,7 +105,7 @@ def _ids(texts: list[str]) -> list[int]:
     return [int(text) for text in texts if text.isdecimal() and len(text) < 19]
 
 
-def _output(item: Item, criterion: Criterion | None, raters: list[int]) -> Output:
+def _output(item: Item, criterion: Criterion | None, raters: list[int]) -> ShownOutput:
     """With what these raters gave it, or else people."""
     given = Rating.objects.filter(item=item, criterion=criterion, value__isnull=False)
     people = given.filter(rater__kind=Rater.Kind.HUMAN, rater__left_out=False, repeat=0)
@@ -121,7 +121,7 @@ def _output(item: Item, criterion: Criterion | None, raters: list[int]) -> Outpu
         )
     facts = [(name, str(value)) for name, value in item.extra.items()][:MOST_FACTS]
     text = item.code if item.attempt_id and item.code else item.text
-    return Output(item.system, text, result, item.get_absolute_url(), facts)
+    return ShownOutput(item.system, text, result, item.get_absolute_url(), facts)
 
 
 @requires(Role.MAINTAINER)

@@ -82,7 +82,7 @@ class Bench:
         return self.sheet.criterion
 
     @property
-    def labels(self) -> held_out.Labels:
+    def labels(self) -> held_out.HumanLabels:
         return self.scope.labels[self.criterion.pk]
 
     @cached_property

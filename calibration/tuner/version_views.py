@@ -15,7 +15,7 @@ from assay_site import input_errors
 from assay_site.access import requires
 from assay_site.models import Role
 from calibration.audits import page_context
-from calibration.audits.held_out import Labels
+from calibration.audits.held_out import HumanLabels
 from calibration.audits.verdicts import StudyAudit
 from calibration.tuner.forms import EditForm
 from rating import arrays
@@ -87,7 +87,7 @@ def _try(form: EditForm, criterion: Criterion, rater: Rater) -> Rater:
         name=rater.name, identity=identity, kind=Rater.Kind.JUDGE
     ).first():
         raise InputError(f"That is {same.label()} as it stands. Change something to try it.")
-    labels = Labels(data := arrays.load(study), criterion)
+    labels = HumanLabels(data := arrays.load(study), criterion)
     if not (items := sorted(data.items.ids[labels.sides[0] & labels.rated].tolist())):
         raise InputError(f"People have rated nothing on {criterion} yet, so it cannot be tried.")
     items = items[:: -(-len(items) // MOST_TRIED)]

@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 
 from assay.errors import InputError
 from assay.results import Json, Verdict
-from assay_site.jobs.cache import Result
+from assay_site.jobs.cache import Cached
 from assay_site.models import Job
 from calibration.audits import terminal
 from calibration.audits.ledger import Books
@@ -86,7 +86,7 @@ def study_named(name: str) -> Study:
         raise Refusal(404, str(error)) from error
 
 
-def pending(study: Study, result: Result, response: HttpResponse, what: str) -> Status:
+def pending(study: Study, result: Cached, response: HttpResponse, what: str) -> Status:
     """The answer while a stored result is being worked out."""
     if result.job and result.job.state == Job.State.FAILED:
         raise Refusal(500, result.job.error)

@@ -13,7 +13,7 @@ NOT_DRAWN = (
 
 
 @dataclass(frozen=True)
-class Sample:
+class RatedSample:
     """Whether the items that people rated stand for the whole study."""
 
     is_random: bool
@@ -23,26 +23,26 @@ class Sample:
     probability: Floats
 
 
-def sample_of(items: Items, rated: Flags, elsewhere: Flags, *, declared: bool) -> Sample:
+def sample_of(items: Items, rated: Flags, elsewhere: Flags, *, declared: bool) -> RatedSample:
     """`elsewhere` marks the items with a rating that did not come through the queue.
 
     `declared` is the owner's word that those were picked at random.
     """
     even = np.where(rated, rated.sum() / max(len(rated), 1), np.nan)
     if not rated.any():
-        return Sample(False, "No person has rated an item yet. Invite some.", even)
+        return RatedSample(False, "No person has rated an item yet. Invite some.", even)
     if rated.all():
-        return Sample(True, "People rated every item.", even)
+        return RatedSample(True, "People rated every item.", even)
     if declared and elsewhere.any():
         chances = _chances(items, rated & items.drawn)
         undrawn = rated[~items.drawn].mean() if not items.drawn.all() else 0
         reason = "The owner declares that the rated items were picked at random."
-        return Sample(True, reason, np.where(rated, chances + (1 - chances) * undrawn, np.nan))
+        return RatedSample(True, reason, np.where(rated, chances + (1 - chances) * undrawn, np.nan))
     shares = _shares(items, rated, elsewhere)
     if not shares.any():
-        return Sample(False, NOT_DRAWN, even)
+        return RatedSample(False, NOT_DRAWN, even)
     chances = np.minimum(_chances(items, shares) / np.where(shares > 0, shares, np.nan), 1)
-    return Sample(True, "The items that people rated were drawn at random.", chances)
+    return RatedSample(True, "The items that people rated were drawn at random.", chances)
 
 
 def _shares(items: Items, rated: Flags, elsewhere: Flags) -> Floats:

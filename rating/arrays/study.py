@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from rating.arrays.samples import Sample, sample_of
+from rating.arrays.samples import RatedSample, sample_of
 from rating.arrays.tables import Flags, Floats, Items, Ratings
 from rating.models import Criterion, Rater, Rubric, Study
 
 
 @dataclass(frozen=True)
-class Scores:
+class RaterScores:
     """One rater's value for each item. NaN is unscored where `rated`, and not rated elsewhere."""
 
     values: Floats
@@ -77,12 +77,12 @@ class StudyData:
             return rows
         return rows[rows.run == (self.runs.index(run) if run in self.runs else -1)]
 
-    def scores(self, criterion: Criterion, rater: Rater) -> Scores:
+    def scores(self, criterion: Criterion, rater: Rater) -> RaterScores:
         """The rater's first rating of each item."""
         rows = self.ratings(criterion, rater).firsts()
         values, rated = np.full(len(self.items), np.nan), np.zeros(len(self.items), bool)
         values[rows.item], rated[rows.item] = rows.value, True
-        return Scores(values, rated)
+        return RaterScores(values, rated)
 
     def opinions(self, criterion: Criterion) -> Ratings:
         """People's ratings as the analysis counts them: one per person and item.
@@ -130,7 +130,7 @@ class StudyData:
             return np.full(len(self.items), np.nan)
         return self.scores(criterion, owners[0]).values
 
-    def sample(self, criterion: Criterion) -> Sample:
+    def sample(self, criterion: Criterion) -> RatedSample:
         """Whether people's ratings are a random sample, and the probabilities to weight them by."""
         rows, total = self.opinions(criterion).scored(), len(self.items)
         invited = np.array([rater.invited for rater in self.raters], bool)[rows.rater]

@@ -45,7 +45,7 @@ def rate(
                     return
                 seconds = chance.lognormvariate(2.8 - 2.5 * slip, 0.4)
                 values = {criteria[0].pk: opinion(turn.item_id, slip)}
-                answer = answers.Answer(values, order=sheet.order(turn.swapped))
+                answer = answers.GivenAnswer(values, order=sheet.order(turn.swapped))
                 answers.rate(desk, turn._replace(handed=turn.handed - seconds), answer)
 
 

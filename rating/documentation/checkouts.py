@@ -16,7 +16,7 @@ from rating.documentation import frozen, rubric, scorecards, studies
 from rating.documentation.frozen import Frozen
 from rating.documentation.scorecards import Results
 from rating.models import DocumentScore, Rater, Scoring, Study
-from rating.scoring.composite import Decision, Gate, Ruling
+from rating.scoring.composite import Decision, Gate, GateRuling
 
 SYSTEM = "checkout"
 CI_NAME = re.compile(r" in CI(?: \(simulated\))?(?: \(rubric \w+\))?$")
@@ -29,7 +29,7 @@ LONGEST_REASONING = 300
 class Checked:
     match: Match
     results: Results
-    ruling: Ruling
+    ruling: GateRuling
     item_id: int | None = None
     criteria: dict[str, float | None] = field(default_factory=dict)
     #: What the judge said of each criterion that it rated low or left unscored.
@@ -120,7 +120,7 @@ def take_scores(scoring: Scoring, documents: Sequence[Checked]) -> None:
     scores = {score.item_id: score for score in scoring.scores.all()}
     for each in documents:
         score = scores[each.item_id or 0]
-        each.ruling = Ruling(Decision(score.decision), score.composite, score.reason)
+        each.ruling = GateRuling(Decision(score.decision), score.composite, score.reason)
         each.criteria = score.criteria
         if scoring.rater and score.decision not in (Decision.PUBLISH, Decision.REJECT):
             each.objections = _objections(scoring.rater, score)

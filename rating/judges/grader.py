@@ -24,7 +24,7 @@ CRITERION = "correct"
 
 
 @dataclass
-class Asked:
+class GraderQuestion:
     """One question to a judge. Systems that gave the same answer to a case share its verdict."""
 
     prompt: Prompt
@@ -42,7 +42,7 @@ def check(pack: Pack) -> None:
 def mark(generation: Generation, lease: Lease) -> bool:
     """Have the judges mark the round's outputs that wait for one. True if the cap left some."""
 
-    def store(answers: Answers[Asked]) -> None:
+    def store(answers: Answers[GraderQuestion]) -> None:
         changed = set()
         for asked, answer in answers:
             found = _mark(asked, answer)
@@ -71,13 +71,13 @@ def model_of(judge: Judge) -> Model:
     return parse_model(judge.model) if judge.model else default_models()[0]
 
 
-def _questions(generation: Generation) -> Iterator[BatchRequest[Asked]]:
+def _questions(generation: Generation) -> Iterator[BatchRequest[GraderQuestion]]:
     dataset = dataset_of(generation.round.version.load())
     judges = {at: (j, model_of(j), _prompt(j)) for at, j in judges_of(dataset).items()}
     waiting = generation.documents.filter(grade__has_key="waiting")
     numbers = sorted(set(waiting.values_list("number", flat=True)))
     for chunk in chunks(numbers):
-        found: dict[str, BatchRequest[Asked]] = {}
+        found: dict[str, BatchRequest[GraderQuestion]] = {}
         for document in waiting.filter(number__in=chunk).order_by("pk"):
             for at, (judge, model, prompt) in judges.items():
                 if not grades.is_waiting(document.grade["graders"][at]):
@@ -88,7 +88,7 @@ def _questions(generation: Generation) -> Iterator[BatchRequest[Asked]]:
                 request = Request(
                     model, messages, max_tokens=ceiling, schema=prompt.schema, temperature=0
                 )
-                found.setdefault(key, BatchRequest(key, request, Asked(prompt, shown)))
+                found.setdefault(key, BatchRequest(key, request, GraderQuestion(prompt, shown)))
                 found[key].about.places.append((document, at))
         yield from found.values()
 
@@ -107,7 +107,7 @@ def _shown(dataset: Dataset, judge: Judge, document: Document) -> Shown:
     return Shown(answer, input=dataset.asked(document.number), context=expected)
 
 
-def _mark(asked: Asked, answer: Call | Exception) -> Mark:
+def _mark(asked: GraderQuestion, answer: Call | Exception) -> Mark:
     if not isinstance(answer, Call):
         return Mark(None, f"The judge could not be asked: {answer}")
     reading = replies.read(answer.reply, asked.prompt, asked.shown.whole)[0]

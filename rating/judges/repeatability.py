@@ -9,6 +9,6 @@ from rating.models import JudgeRun
 AUDIT = "calibration.audits.verdicts.of_run"
 
 
-def of(run: JudgeRun, *, wait: bool = False) -> results.Result:
+def of(run: JudgeRun, *, wait: bool = False) -> results.Cached:
     """By criterion, over every rating that this judge has given under the run's name."""
     return import_string(AUDIT)(run, wait=wait)

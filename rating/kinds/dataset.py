@@ -29,7 +29,7 @@ FULL = 400
 Names = dict[str, dict[str, str]]
 
 
-class Rows(Layout):
+class DatasetOutputs(Layout):
     def wording(self, pack: StoredPack) -> dict[str, Any]:
         """People are asked each judge's own question, so that their verdicts can be compared."""
         wording = super().wording(pack)
@@ -79,7 +79,7 @@ class Rows(Layout):
             yield Parcel(items, then=partial(_store_marks, study, pack, items, outputs))
 
 
-LAYOUT = Rows()
+LAYOUT = DatasetOutputs()
 
 
 def judge_raters(study: Study, pack: Pack) -> dict[int, Rater]:

@@ -13,7 +13,7 @@ from rating.queue.rater_session import RaterSession, TurnRow
 
 
 @dataclass(frozen=True)
-class Answer:
+class GivenAnswer:
     #: By criterion id.
     values: dict[int, float]
     comment: str = ""
@@ -21,7 +21,7 @@ class Answer:
     order: str = ""
 
 
-def rate(desk: RaterSession, turn: TurnRow, answer: Answer) -> TurnRow:
+def rate(desk: RaterSession, turn: TurnRow, answer: GivenAnswer) -> TurnRow:
     """Kept even if the lease has run out and someone else has taken the item."""
     if turn.state == Turn.State.RATED:
         for rating in ratings_of(desk, turn):

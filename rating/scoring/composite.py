@@ -40,7 +40,7 @@ class Signals:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class GateRuling:
     decision: Decision
     composite: float | None
     reason: str
@@ -123,23 +123,23 @@ class Gate:
             return Decision.PUBLISH
         return Decision.REVISE if composite >= self.escalate else Decision.ESCALATE
 
-    def rule(self, signals: Signals) -> Ruling:
+    def rule(self, signals: Signals) -> GateRuling:
         composite = self.composite(signals)
         if failure := self.critical_failure(signals):
-            return Ruling(Decision.REJECT, composite, failure)
+            return GateRuling(Decision.REJECT, composite, failure)
         if composite is None:
             missing = ", ".join(self.unscored(signals))
-            return Ruling(Decision.UNSCORED, None, f"It has no score for {missing}.")
+            return GateRuling(Decision.UNSCORED, None, f"It has no score for {missing}.")
         decision = self.band(composite)
         if decision == Decision.PUBLISH and signals.cut_off:
             why = f"It scores {composite:g}, but was cut off at the token ceiling."
-            return Ruling(Decision.REVISE, composite, why)
+            return GateRuling(Decision.REVISE, composite, why)
         bar = {
             Decision.PUBLISH: f"which reaches the {self.publish:g} needed to publish",
             Decision.REVISE: f"short of the {self.publish:g} needed to publish",
             Decision.ESCALATE: f"below {self.escalate:g}, so a person should look at it",
         }
-        return Ruling(decision, composite, f"It scores {composite:g}, {bar[decision]}.")
+        return GateRuling(decision, composite, f"It scores {composite:g}, {bar[decision]}.")
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,13 @@ Runs = dict[int, dict[str, list[float | None]]]
 
 
 @dataclass(frozen=True)
-class Scale:
+class ScoreRange:
     criterion: Criterion
     low: float
     high: float
 
     @classmethod
-    def of(cls, criterion: Criterion) -> "Scale":
+    def of(cls, criterion: Criterion) -> "ScoreRange":
         """A continuous criterion declares no ends, so its ratings' range stands in."""
         if criterion.kind == Criterion.Kind.BINARY:
             return cls(criterion, Criterion.FAIL, Criterion.PASS)
@@ -50,11 +50,11 @@ class Scale:
         return np.clip((values - self.low) / (self.high - self.low or 1), 0, 1)
 
 
-def scales_of(rubric: Rubric, names: Iterable[str] | None = None) -> dict[str, Scale]:
+def scales_of(rubric: Rubric, names: Iterable[str] | None = None) -> dict[str, ScoreRange]:
     """The criteria that have an order, and so can enter a composite."""
     criteria = rubric.criteria.filter(kind__in=ORDERED)
     wanted = criteria if names is None else criteria.filter(name__in=list(names))
-    return {criterion.name: Scale.of(criterion) for criterion in wanted}
+    return {criterion.name: ScoreRange.of(criterion) for criterion in wanted}
 
 
 def ratings_by(rater: Rater, run: str = "") -> QuerySet[Rating]:
@@ -64,7 +64,7 @@ def ratings_by(rater: Rater, run: str = "") -> QuerySet[Rating]:
 
 
 def judge_runs(
-    rater: Rater, scales: dict[str, Scale], item_ids: Sequence[int], run: str = ""
+    rater: Rater, scales: dict[str, ScoreRange], item_ids: Sequence[int], run: str = ""
 ) -> Runs:
     """What `rater` said of these items in `run`, on each of `scales`, from 0 to 1."""
     by_id = {scale.criterion.pk: scale for scale in scales.values()}
@@ -84,7 +84,7 @@ def consensus(values: Sequence[float | None], rater: Rater) -> float | None:
     return fmean(scored) if 2 * len(scored) > due else None
 
 
-def people_mean(data: StudyData, scale: Scale) -> Floats:
+def people_mean(data: StudyData, scale: ScoreRange) -> Floats:
     """For each item, in the criterion's own units. The owner's decision replaces it."""
     settled = data.settled(scale.criterion)
     people = data.people(scale.criterion)
@@ -93,7 +93,7 @@ def people_mean(data: StudyData, scale: Scale) -> Floats:
     )
 
 
-def target(data: StudyData, scales: dict[str, Scale], predicts: Sequence[str]) -> Floats:
+def target(data: StudyData, scales: dict[str, ScoreRange], predicts: Sequence[str]) -> Floats:
     """People's mean on these criteria, from 0 to 1 and at their starting weights. Else NaN."""
     weights = Gate.starting(predicts).criteria
     shares = [scales[name].shares(people_mean(data, scales[name])) for name in weights]

@@ -50,10 +50,10 @@ def stored(desk: RaterSession, turn: TurnRow) -> dict[str, str]:
     return questions.filled(values, questions.order(turn.swapped)) | {"comment": comment}
 
 
-def _answer(desk: RaterSession, turn: TurnRow, form: Mapping[str, str]) -> answers.Answer:
+def _answer(desk: RaterSession, turn: TurnRow, form: Mapping[str, str]) -> answers.GivenAnswer:
     questions = sheet.kept(turn.rubric_id, desk.stamp)
     order = questions.order(turn.swapped)
-    return answers.Answer(questions.read(form, order), _comment(form), order)
+    return answers.GivenAnswer(questions.read(form, order), _comment(form), order)
 
 
 def _comment(form: Mapping[str, str]) -> str:

@@ -16,13 +16,13 @@ from rounds.board.masks import MASK, Mask
 #: Raters work through the same few dozen items at a time, so each is rendered about once.
 KEPT = 256
 SHORTEST_NAME = 4
-# In the order of `Stored`'s fields. The ORM would cost several times as much.
+# In the order of `ItemRow`'s fields. The ORM would cost several times as much.
 READ_ITEM = """
 SELECT input, context, code, text, text_b, language, system, system_b, is_pair, laid_out, markdown
 FROM rating_item item JOIN rating_study study ON study.id = item.study_id WHERE item.id = %s"""
 
 
-class Stored(NamedTuple):
+class ItemRow(NamedTuple):
     input: str
     context: str
     code: str
@@ -38,7 +38,7 @@ class Stored(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Text:
+class ShownText:
     """A question, a context or an output."""
 
     heading: str
@@ -49,11 +49,11 @@ class Text:
 
 @dataclass(frozen=True)
 class Material:
-    given: list[Text]
+    given: list[ShownText]
     code: str
     language: str
     #: In the order shown.
-    outputs: list[Text]
+    outputs: list[ShownText]
     hides_a_name: bool
 
     @property
@@ -76,7 +76,7 @@ def read(item_id: int, order: str, *, blind: bool = True) -> Material:
     """`order` is "ba" to show a pair's second output first. `blind` hides its systems' names."""
     with connection.cursor() as sql:
         sql.execute(READ_ITEM, [item_id])
-        stored = Stored(*sql.fetchone())
+        stored = ItemRow(*sql.fetchone())
     item = _blinded(stored) if blind else stored
     texts = {"Output": item.text}
     if item.is_pair or item.text_b or order:
@@ -95,11 +95,11 @@ def read(item_id: int, order: str, *, blind: bool = True) -> Material:
     )
 
 
-def _text(heading: str, written: str, parts: list[tuple[str, str]], as_markdown: bool) -> Text:
+def _text(heading: str, written: str, parts: list[tuple[str, str]], as_markdown: bool) -> ShownText:
     if as_markdown and written.strip():
         parts = parts or [("", written)]
     show = _markdown if as_markdown else markup.written
-    return Text(heading, written, [(who, show(part)) for who, part in parts])
+    return ShownText(heading, written, [(who, show(part)) for who, part in parts])
 
 
 def _markdown(text: str) -> SafeString:
@@ -109,7 +109,7 @@ def _markdown(text: str) -> SafeString:
     return markup.markdown(text)
 
 
-def _blinded(item: Stored) -> Stored:
+def _blinded(item: ItemRow) -> ItemRow:
     given = "\n".join([item.input, item.context, item.code])
     texts: dict[str, Any] = {
         name: masked(getattr(item, name), item.system, item.system_b, given=given)

@@ -55,7 +55,7 @@ class ShownCriterion:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AnswerSheet:
     questions: list[ShownCriterion]
     guidelines: str
 
@@ -92,14 +92,14 @@ class Sheet:
 
 
 @lru_cache(maxsize=64)
-def kept(rubric_id: int, stamp: object) -> Sheet:
+def kept(rubric_id: int, stamp: object) -> AnswerSheet:
     """`stamp` is the queue's, which changes whenever a criterion may have."""
     rubric = Rubric.objects.get(pk=rubric_id)
     return sheet_of(list(rubric.criteria.all()), rubric.guidelines)
 
 
-def sheet_of(criteria: list[Criterion], guidelines: str) -> Sheet:
-    return Sheet([_question(c, f"c{n}") for n, c in enumerate(criteria, 1)], guidelines)
+def sheet_of(criteria: list[Criterion], guidelines: str) -> AnswerSheet:
+    return AnswerSheet([_question(c, f"c{n}") for n, c in enumerate(criteria, 1)], guidelines)
 
 
 def _question(criterion: Criterion, field: str) -> ShownCriterion:

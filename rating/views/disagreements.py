@@ -18,7 +18,7 @@ from assay_site.pagination import paged
 from rating import results
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.screen import material
-from rating.screen.sheet import Sheet, sheet_of
+from rating.screen.sheet import AnswerSheet, sheet_of
 from rating.views.versions import rubric_asked
 
 OWNER = "the owner's settlement"
@@ -66,7 +66,7 @@ def _listed(row: dict[str, Any], item: Any, criterion: Criterion, study: Study) 
     }
 
 
-def _order(sheet: Sheet, item: Item, study: Study) -> str:
+def _order(sheet: AnswerSheet, item: Item, study: Study) -> str:
     return sheet.order(swapped=(item.pk + study.seed) % 2 == 1)
 
 

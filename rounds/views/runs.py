@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from assay_site import input_errors, jobs
 from assay_site.access import requires
-from assay_site.comparison import Output, Question, asked_refs, page_context, side_by_side
+from assay_site.comparison import Question, ShownOutput, asked_refs, page_context, side_by_side
 from assay_site.comparison.question import WINDOW
 from assay_site.forms import ask_first
 from assay_site.jobs import cache
@@ -39,7 +39,7 @@ def show(request: HttpRequest, run_id: UUID) -> HttpResponse:
     context, has_ended = _about(run), run.has_ended
     batches = list(run.generations.defer("case_numbers"))
     is_shown = has_ended and not (run.is_blind and run.is_cut_short)
-    found = answer(run, Question.of(request)) if is_shown else cache.Result(None)
+    found = answer(run, Question.of(request)) if is_shown else cache.Cached(None)
     context |= {"has_ended": has_ended, "answer": found, "batches": batches}
     if not has_ended:
         context |= _progress(run, batches)
@@ -140,16 +140,18 @@ def _behind(run: Run, ref: str) -> Attempt | Document | None:
     return None
 
 
-def _output(row: Attempt | Document) -> Output:
+def _output(row: Attempt | Document) -> ShownOutput:
     url = row.get_absolute_url()
     if isinstance(row, Document):
-        return Output(row.system, row.text, grades.verdict(row), url, list(grades.reasons(row)))
+        return ShownOutput(
+            row.system, row.text, grades.verdict(row), url, list(grades.reasons(row))
+        )
     diff = "".join(change.diff() for change in row.changes or ())
     failures = result.failures if (result := row.result) else ()
     facts = [(each.case, each.problem) for each in failures[:FEW_FAILURES]]
     if more := len(failures) - len(facts):
         facts.append(("Other failures", f"{more:,}"))
-    return Output(row.system, diff, row.get_outcome_display(), url, facts)
+    return ShownOutput(row.system, diff, row.get_outcome_display(), url, facts)
 
 
 @requires(Role.MAINTAINER)
