@@ -31,6 +31,7 @@ def dump(study: Study) -> dict[str, Any]:
 
 
 def load(study: Study, data: dict[str, Any]) -> None:
+    """Store in a new `study` the `data` that `dump` gave, after its raters and rubrics."""
     links = study.links()
     own = {name: list(map(str, each)) for name, each in dict(data.get("own_systems", {})).items()}
     if (sliced := data.get("groups_are_slices") is True) or own or data["thresholds"]:

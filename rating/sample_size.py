@@ -40,6 +40,8 @@ class SizePlan:
 
 
 def plans(criterion: Criterion, raters_per_item: int, planned: int, systems: int) -> list[SizePlan]:
+    """The items that each question needs, and whether the `planned` number would be enough."""
+
     def plan(question: str, assumption: str, sizes: dict[str, int], times: int = 1) -> SizePlan:
         rows = ((width, size * times) for width, size in sizes.items())
         needs = [Need(width, n, n * raters_per_item, n <= planned) for width, n in rows]

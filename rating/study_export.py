@@ -35,6 +35,7 @@ GOLDEN = ("hash", "documents", "created")
 
 
 def dump(study: Study) -> Json | None:
+    """The gate's part of an export, or None if the study has never had a gate."""
     cards = Scorecard.objects.filter(item__study=study).order_by("item__key")
     split = Holdout.objects.filter(study=study).values_list("split", flat=True).first()
     if not (split or cards.exists() or study.gate_versions.exists()):
@@ -59,6 +60,7 @@ def _by_item(found: Any) -> Json:
 
 
 def load(study: Study, data: Json) -> None:
+    """Store in a new `study` the `data` that `dump` gave, after its items, raters and rubrics."""
     links, items = study.links(), dict(study.items.values_list("key", "pk"))
     for row in filter(None, [*data["versions"], data["scoring"]]):
         Gate(**row["gate"]), GateStatus(**row["standing"])  # Refuses a damaged file.

@@ -44,6 +44,7 @@ class RunAverage(NamedTuple):
 
 
 def average(shifts: Sequence[Shift], weights: Sequence[float]) -> RunAverage:
+    """The mean of `shifts` by `weights`, which need not add up to 1."""
     blend, total = RunAverage(), sum(weights)
     for shift, weight in zip(shifts, weights, strict=True):
         blend = blend.plus(shift, weight / total)

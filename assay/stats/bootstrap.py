@@ -75,6 +75,7 @@ def estimate(measure: Measure, sample: Sample) -> Result:
 
 
 def percentile(measure: Measure, sample: Sample, value: float, resampled: Floats) -> Result:
+    """The interval around `value` from the middle 95% of its `resampled` values."""
     defined = resampled[~np.isnan(resampled)]
     if not defined.size:
         return CannotCheck("The ratings did not vary in any resample. Rate more items.")

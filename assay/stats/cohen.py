@@ -132,6 +132,7 @@ def agreement(
 
 
 def distances(positions: Floats, weights: str | None) -> Floats:
+    """The table of how far apart kappa takes each two levels at `positions` to be."""
     apart = np.abs(positions[:, None] - positions)
     return (apart > 0) * apart ** power(weights)
 

@@ -54,6 +54,7 @@ def kendall(
 def rank_measure(
     kind: type[RankCorrelation], x: Floats, y: Floats, sample: Sample
 ) -> RankCorrelation | CannotCheck:
+    """The correlation of `x` and `y` as a measure to resample, or why there can be none."""
     if refusal := sample.too_small(FEWEST_ITEMS):
         return refusal
     codes = ranked(x), ranked(y)

@@ -23,6 +23,7 @@ MOST_BUNDLES = 1000
 def over_systems(
     kind: type[RankCorrelation], x: Floats, y: Floats, systems: Codes, sample: Sample
 ) -> Result:
+    """The correlation between each system's mean of `x` and of `y`. Its n counts systems."""
     size = count(systems)
     if not FEWEST_SYSTEMS <= size <= MOST_SYSTEMS:
         return CannotCheck(

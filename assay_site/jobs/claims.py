@@ -37,6 +37,7 @@ def expired() -> Q:
 
 
 def claimable() -> Q:
+    """The condition for a job that any worker may take now."""
     return Q(local=False, tries__lt=MAX_TRIES) & (Q(state=Job.State.QUEUED) | expired())
 
 
@@ -57,6 +58,7 @@ def take(model: type[Job], pk: Any) -> None:
 
 
 def claim_and_perform(model: type[Job], pk: Any) -> bool:
+    """Perform the job, and return False if another worker has it."""
     row = model._base_manager.filter(claimable(), pk=pk)
     return start(Lease(model, pk, holders.new_token()), row)
 

@@ -21,6 +21,7 @@ RETRY_BATCH = 200
 
 
 def client(url: str) -> "Apprise":
+    """An Apprise client for the one address `url`. Raises `InputError` for any other text."""
     from apprise import Apprise
 
     apprise = Apprise()

@@ -77,6 +77,7 @@ def _points(judged: Judged) -> Floats:
 
 
 def scatter(judged: Judged) -> list[dict[str, Any]]:
+    """A row for each point of the judge's scores against people's, with its number of items."""
     if not judged.sheet.is_ranked:
         return []
     return _summarise(_points(judged), people=judged.sheet.human, judge=judged.scores)
@@ -106,6 +107,7 @@ def _length_bins(judged: Judged) -> Floats:
 
 
 def by_length(judged: Judged) -> list[dict[str, Any]]:
+    """A row for each band of length, with the judge's mean score there and people's."""
     sheet = judged.sheet
     return _summarise(
         _length_bins(judged), length=sheet.items.lengths, judge=judged.scores, people=sheet.human
@@ -123,6 +125,7 @@ def _order_cases(judged: Judged) -> Floats:
 
 
 def by_order(judged: Judged) -> list[dict[str, Any]]:
+    """A row for each of `ORDER_CASES` that occurs, with its number of pairs."""
     return [row | {"case": ORDER_CASES[row["bin"]]} for row in _summarise(_order_cases(judged))]
 
 

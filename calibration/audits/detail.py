@@ -29,6 +29,7 @@ def _find(scope: Scope, criterion: int, judge: int) -> Judged | None:
 
 
 def compute(data: StudyData, criterion: int, judge: int, **scope: Any) -> dict[str, Any]:
+    """The details of the `judge` on the `criterion`, both by id. Empty if it has no ratings."""
     part = Scope(data, **scope)
     if (judged := _find(part, criterion, judge)) is None:
         return {}

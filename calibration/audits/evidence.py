@@ -17,6 +17,7 @@ STATES = {Verdict.PASS: State.DISCHARGED, Verdict.FAIL: State.FAILED}
 
 
 def gather(judged: Judged, report: Report) -> dict[str, Said]:
+    """By obligation, the state that the audit's `report` shows it to be in, and the evidence."""
     once = "Nothing here shows that another run gives the same verdicts."
     return {
         "negative_control": from_controls(c for c in report.controls if c.kind != "positive"),
@@ -48,6 +49,7 @@ def _state(verdict: Verdict) -> State:
 
 
 def from_controls(run: Iterable[Control]) -> Said:
+    """The state that the gravest of these controls gives, with their explanations."""
     controls = list(run)
     for verdict in (Verdict.FAIL, Verdict.PROVISIONAL, Verdict.PASS, Verdict.CANNOT_CHECK):
         if found := [control.explanation for control in controls if control.verdict == verdict]:

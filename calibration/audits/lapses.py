@@ -44,6 +44,7 @@ def reinstate(judge: Rater, reason: str, by: object = None) -> None:
 
 
 def drifted(study: Study) -> dict[int, str]:
+    """By judge's id, why its audit has lapsed. A blend lapses with any of its members."""
     open_lapses = Lapse.objects.filter(judge__study=study, reinstated=None)
     found = dict(open_lapses.values_list("judge", "reason"))
     lapsed = {(r.name, r.prompt, r.identity): r for r in study.raters.filter(pk__in=list(found))}

@@ -9,6 +9,7 @@ from packs.models import PackVersion
 
 
 def controls_of(version: PackVersion) -> Controls:
+    """The fixture as the negative control, and the reference solution as the positive."""
     validation = version.latest_validation()
     if validation is None:
         advice = (

@@ -15,6 +15,7 @@ ALONE = CannotCheck("No item has ratings from two people. Have a second person r
 
 
 def among_people(sheet: Sheet) -> dict[str, Any]:
+    """People's alpha on the sheet's criterion, and the ceiling of each statistic."""
     panel, criterion = sheet.panel, sheet.criterion
     level = "interval" if panel.scale.weights else "nominal"
 

@@ -17,6 +17,7 @@ WORST_GROUPS = 12
 
 
 def by_system(judged: Judged) -> list[dict[str, Any]]:
+    """A row for each of the largest systems: kappa, both sides' means and the judge's favour."""
     sheet = judged.sheet
     median = sheet.scores(sheet.panel.consensus) if sheet.panel.scale.weights else sheet.human
     apart = gaps(sheet.outputs(judged.merit), sheet.outputs(sheet.human))

@@ -17,6 +17,7 @@ PREFIX = "ASSAY_AUDIT_"
 
 
 def thresholds(*overrides: Mapping[str, float]) -> Thresholds:
+    """The site's thresholds, with each of `overrides` laid over them in turn."""
     bars: dict[str, float] = {}
     for name in Thresholds.meanings():
         if text := os.environ.get(PREFIX + name.upper(), "").strip():

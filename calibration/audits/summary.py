@@ -26,6 +26,7 @@ MOST_CLOSE_RIVALS = 20
 
 
 def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict[str, Any]:
+    """Audit every judge against `thresholds`. `scope` holds fields of a `Scope`."""
     part, bars = Scope(data, **scope), Thresholds.of(thresholds)
     labels, humans, rows = labels_of(data), [], []
     by_judge: dict[int, list[Judged]] = defaultdict(list)

@@ -47,6 +47,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def audit(study: Study, options: Namespace) -> StudyAudit:
+    """The study's audit as the flags ask for it. This stores --own and --no-own."""
     rubric = None
     if options.rubric is not None:
         rubric = study.rubrics.filter(version=options.rubric).first()

@@ -30,6 +30,7 @@ def status(estimate: Estimate | CannotCheck, target: float) -> str:
 
 
 def standing_of(targets: list[Json], number: int, *, simulated: bool) -> GateStatus:
+    """The status of gate version `number`, which is that of the worst of its `targets`."""
     counts = Counter(target["status"] for target in targets)
     tally = ", ".join(f"{counts[s]} {s}" for s in reversed(WORST_FIRST) if counts[s])
     people = "simulated people" if simulated else "people"
@@ -41,6 +42,7 @@ def standing_of(targets: list[Json], number: int, *, simulated: bool) -> GateSta
 
 
 def evaluate(sample: GateData, fitted: Fitted) -> Json:
+    """Test the `fitted` gate on the test split. The caller must record this as a look."""
     trial = _Trial(sample, fitted)
     spearman = trial.spearman(trial.scores)
     published = trial.publishes(trial.scores, fitted.gate.publish)

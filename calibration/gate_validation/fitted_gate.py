@@ -64,6 +64,7 @@ def composites(rows: GateRows, weights: Floats) -> Floats:
 
 
 def shrunk_slopes(x: Floats, y: Floats, prior: Floats, strength: float) -> Floats:
+    """Slopes of `y` on `x`, none negative, pulled to `prior` as if by `strength` documents."""
     x, y = x - x.mean(axis=0), y - y.mean()
     starting = x @ prior
     # The starting weights, in the units of people's ratings.

@@ -102,6 +102,7 @@ class GateData:
 
 
 def load(data: StudyData, rater: Rater, predicts: list[str], lease: Lease) -> GateData:
+    """Both splits for the judge `rater`. Raises `InputError` if either is too small."""
     scales = opinions.scales_of(data.rubric)
     human = opinions.target(data, scales, predicts)
     split = holdout.split_of(data, human)

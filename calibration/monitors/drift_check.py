@@ -55,6 +55,7 @@ def deliver(wait: Wait) -> None:
 
 
 def report(monitors: QuerySet[Monitor], since: datetime) -> Output:
+    """The monitors' states, with the deliveries that failed `since` the command began."""
     states, lines = [], []
     for monitor in monitors.all():
         states.append(state := monitor_state(monitor))

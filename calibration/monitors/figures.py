@@ -42,6 +42,8 @@ class ChartNote(NamedTuple):
 def control_chart(
     name: str, dots: Sequence[Dot], marks: Sequence[ChartNote], rate: float | None
 ) -> Chart:
+    """Means, moving average and limits by run. With a `rate`'s scale, in percent."""
+
     def shown(value: float) -> float:
         return min(max(100 * value / rate, 0), 100) if rate else value
 

@@ -52,6 +52,7 @@ def in_order(monitor: Monitor, runs: Mapping[str, datetime | None]) -> Order:
 
 
 def boundaries(monitor: Monitor) -> Boundaries:
+    """Where each series' present baseline begins, in terms that survive a renumbering."""
     found = {}
     for series in monitor.series.all():
         earlier = series.points.order_by("-number")

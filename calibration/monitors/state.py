@@ -46,6 +46,7 @@ def monitor_state(monitor: Monitor, *, points: int = 0) -> dict[str, Any]:
 
 
 def answer(monitor: Monitor, series: Sequence[Series], alerts: Sequence[Alert]) -> str:
+    """The monitor's state in a sentence, from its watched `series` and its open `alerts`."""
     drifts = [alert for alert in alerts if alert.kind == Alert.Kind.DRIFT]
     moved = [row for row in series if row.standing == monitor.standing]
     names = ", ".join(map(str, moved))

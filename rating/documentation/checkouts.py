@@ -117,6 +117,7 @@ def store(study: Study, pack_name: str, documents: Sequence[Checked]) -> list[in
 
 
 def take_scores(scoring: Scoring, documents: Sequence[Checked]) -> None:
+    """Give each of `documents` its ruling, criteria and objections from the `scoring`."""
     scores = {score.item_id: score for score in scoring.scores.all()}
     for each in documents:
         score = scores[each.item_id or 0]

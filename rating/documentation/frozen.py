@@ -226,6 +226,7 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def damage_refused(path: Path | None) -> Iterator[None]:
+    """Raise whatever a damaged file causes in the block as an `InputError` that names it."""
     try:
         yield
     except InputError as error:

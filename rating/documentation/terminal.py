@@ -65,6 +65,7 @@ def judging_lines(scoring: Scoring | None, *, static_only: bool) -> list[str]:
 
 
 def of_scoring(scoring: Scoring, *, enforce: bool, static_only: bool) -> Output:
+    """With `enforce`, it passes only if every document does, and otherwise if it is complete."""
     summary, standing = scoring.summary, GateStatus(**scoring.standing)
     assert summary
     scores = scoring.scores.select_related("item").defer("item__text", "item__code")

@@ -174,6 +174,7 @@ def compiled(pattern: str) -> Any:
 
 
 def check_template(prompt: Prompt) -> None:
+    """Raise `InputError` unless an owner's template shows the output and can be read."""
     template, verdict_field = prompt.template, prompt.verdict_field
     if len(template) > MAX_TEMPLATE:
         raise InputError(f"The template is over the limit of {MAX_TEMPLATE:,} characters.")

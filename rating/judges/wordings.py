@@ -52,6 +52,8 @@ def pad(text: str) -> str:
 
 
 def reword(text: str, wording: int) -> str:
+    """`text` with the synonyms of `wording` 1 or 2. Wording 0 leaves it as it is."""
+
     def swap(found: re.Match[str]) -> str:
         word = found[1] or ""
         if not wording or word.lower() not in SYNONYMS:

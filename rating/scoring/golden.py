@@ -54,6 +54,7 @@ def freeze_golden(data: arrays.StudyData, among: QuerySet[Item] | None = None) -
 
 
 def put_in_force(study: Study, documents: list[dict[str, object]]) -> GoldenSet:
+    """Make these `documents` the study's golden set, unless they are already, and return it."""
     latest = study.golden_sets.order_by("pk").last()
     if latest and latest.hash == digest(documents):
         return latest
