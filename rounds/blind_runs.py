@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice
 from operator import itemgetter
@@ -26,9 +26,17 @@ from rounds.batch.caps import Cap
 from rounds.board import Mask
 from rounds.decision import NONE
 from rounds.finish import unseal
-from rounds.models import Attempt, Document, Generation, Round, Run
+from rounds.models import Attempt, Document, Generation, Run
 from rounds.outcomes import Outcome
-from rounds.runs import item_prefix, models_in, refuse_to_unblind, resume_run, start_run, systems_of
+from rounds.runs import (
+    Terms,
+    item_prefix,
+    models_in,
+    refuse_to_unblind,
+    resume_run,
+    start_run,
+    systems_of,
+)
 from rounds.start import Sent
 from rounds.systems import MOST_COLUMNS, Systems
 
@@ -58,11 +66,9 @@ class CaseRow:
 def start_blind(
     version: PackVersion,
     models: Systems,
-    n: int | None = None,
+    terms: Terms,
     *,
     sent: Sent | None = None,
-    limit: int | None = None,
-    max_tokens: int | None = None,
     cap: Cap | None = None,
     by: object = None,
 ) -> Run:
@@ -72,8 +78,8 @@ def start_blind(
     """
     systems = [*(sent or ()), *(systems_of(version, models) if models or not sent else ())]
     labels = lettered(systems)
-    only = chosen(kind_named(version.kind).cases(version), (), limit)
-    plan = digest(["blind", version.hash, sorted(systems), n or 1, only, max_tokens, sent])
+    only = chosen(kind_named(version.kind).cases(version), (), terms.limit)
+    plan = digest(["blind", version.hash, sorted(systems), terms.n, only, terms.max_tokens, sent])
     with transaction.atomic():
         StoredPack.objects.select_for_update().get(pk=version.pack_id)
         while same := Run.objects.filter(plan=plan).first():
@@ -81,9 +87,9 @@ def start_blind(
                 resume_run(same, cap or Cap())
                 return same
             plan = digest(plan)
-        options: dict[str, Any] = {"limit": limit, "max_tokens": max_tokens, "cap": cap}
-        holder = partial(_blind_run, plan, labels)
-        run = start_run(version, models, n, sent=sent, fresh=True, by=by, holder=holder, **options)
+        run = start_run(version, models, replace(terms, fresh=True), sent=sent, cap=cap, by=by)
+        run.plan, run.labels = plan, labels
+        run.save(update_fields=["plan", "labels"])
         refuse_to_unblind(run, [version.pack_id], models_in(run))
         return run
 
@@ -97,12 +103,6 @@ def lettered(systems: Sequence[str]) -> dict[str, str]:
         )
     shuffled = secrets.SystemRandom().sample(systems, len(systems))
     return dict(zip(ascii_uppercase, shuffled, strict=False))
-
-
-def _blind_run(plan: str, labels: dict[str, str], rounds: Sequence[Round], by: object) -> Run:
-    run = Run.objects.create(plan=plan, labels=labels, started_by=str(by or ""))
-    run.rounds.set(rounds)
-    return run
 
 
 def differences(run: Run, start: int = 0) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A run: every system on every case of its packs, and what to compare them on."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -33,40 +34,56 @@ REMARKS = {
 }
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How a pack or a suite is run, whichever the models."""
+
+    #: Attempts at each task, and answers to each case.
+    n: int = 1
+    #: Only a dataset pack's first so many cases.
+    limit: int | None = None
+    #: In place of the packs' ceiling on one attempt or reply.
+    max_tokens: int | None = None
+    #: Drop a system once it is clearly worse.
+    race: bool = False
+    #: Hide every name and result until a choice is made. It reuses nothing.
+    blind: bool = False
+    #: Reuse nothing, and let no other run reuse this one.
+    fresh: bool = False
+
+
 def start_run(
     version: PackVersion,
     models: Systems = None,
-    n: int | None = None,
+    terms: Terms | None = None,
     *,
-    limit: int | None = None,
-    cap: Cap | None = None,
-    fresh: bool = False,
     sent: Sent | None = None,
-    max_tokens: int | None = None,
+    cap: Cap | None = None,
     by: object = None,
-    holder: Callable[[Sequence[Round], object], Run] | None = None,
 ) -> Run:
     """Start the rounds of one dataset pack, and return their run, which is under way.
 
-    Each of `models` answers the first `limit` cases `n` times with each prompt. `sent` holds
-    outputs made elsewhere; beside them, no model is asked unless one is named, and the two rounds
-    share `cap`. The same request again gives the same run, resumed if it was cut short, unless it
-    is `fresh`. `max_tokens` replaces the pack's ceiling on one reply. `holder` takes the place of
-    `run_of`. For several packs, a code pack or a race, see `suite_runs`.
+    Each of `models` answers the cases with each prompt, on these `terms`. `sent` holds outputs
+    made elsewhere; beside them, no model is asked unless one is named, and the two rounds share
+    `cap`. The same request again gives the same run, resumed if it was cut short, unless it is
+    fresh. For several packs, a code pack or a race, see `suite_runs`, and for a blind run,
+    `blind_runs`.
     """
     require_gradable(version)
-    cases = kind_named(version.kind).cases(version)
-    only, asks = chosen(cases, (), limit), bool(models) or not sent
+    cases, terms = kind_named(version.kind).cases(version), terms or Terms()
+    only, asks = chosen(cases, (), terms.limit), bool(models) or not sent
     only = None if only == cases.numbers() else only
-    share, rounds = (cap or Cap()).share(1 / (asks + bool(sent))), []
+    share = (cap or Cap()).share(1 / (asks + bool(sent)))
+    how: dict[str, Any] = {"only": only, "cap": share, "fresh": terms.fresh, "by": by}
     with transaction.atomic():
-        if sent:
-            rounds.append(start_sent(version, sent, only=only, cap=share, fresh=fresh, by=by))
+        rounds = [start_sent(version, sent, **how)] if sent else []
         if asks:
-            options = {"max_tokens": max_tokens, "only": only, "cap": share, "fresh": fresh}
-            rounds.append(start_round(version, models, 1 if n is None else n, by=by, **options))  # type: ignore[arg-type]
-        run = (holder or run_of)(rounds, by)
-        if not fresh:
+            rounds.append(start_round(version, models, terms.n, max_tokens=terms.max_tokens, **how))
+        plan = digest(sorted(str(round_.pk) for round_ in rounds))
+        run, is_new = Run.objects.get_or_create(plan=plan, defaults={"started_by": str(by or "")})
+        if is_new:
+            run.rounds.set(rounds)
+        if not terms.fresh:
             refuse_to_unblind(run, [version.pack_id], models_in(run))
         return run
 
@@ -96,16 +113,6 @@ def require_gradable(version: PackVersion) -> None:
     """Raise `InputError` for a kind of pack whose outputs get no value in their round."""
     if not (kind := kind_named(version.kind)).has_check:
         raise InputError(f"{version.name} is a {version.kind} pack. Use `assay {kind.command}`.")
-
-
-@transaction.atomic
-def run_of(rounds: Sequence[Round], by: object = None) -> Run:
-    """The run that holds just these rounds."""
-    plan = digest(sorted(str(round_.pk) for round_ in rounds))
-    run, is_new = Run.objects.get_or_create(plan=plan, defaults={"started_by": str(by or "")})
-    if is_new:
-        run.rounds.set(rounds)
-    return run
 
 
 @transaction.atomic

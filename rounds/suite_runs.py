@@ -1,7 +1,7 @@
 """Start a suite's run. `suite_job` does its work, from what `Run.suite` records here."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 from uuid import uuid4
 
@@ -22,25 +22,8 @@ from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
 from rounds.models import Run, StoredSuite, SuiteJob
 from rounds.providers.catalogue import model_names
+from rounds.runs import Terms
 from rounds.systems import Systems, entrants
-
-
-@dataclass(frozen=True)
-class Terms:
-    """How a suite is run, whichever the models."""
-
-    #: Attempts at each task, and answers to each case.
-    n: int = 1
-    #: Only a dataset pack's first so many cases.
-    limit: int | None = None
-    #: In place of the packs' ceiling on one attempt or reply.
-    max_tokens: int | None = None
-    #: Drop a system once it is clearly worse.
-    race: bool = False
-    #: Hide every name and result until a choice is made. It reuses nothing.
-    blind: bool = False
-    #: Reuse nothing, and let no other run reuse this one.
-    fresh: bool = False
 
 
 def start_suite(

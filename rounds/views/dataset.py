@@ -29,7 +29,7 @@ from rounds.demo.tickets import SORTERS
 from rounds.forms import refuse_simulated
 from rounds.models import Generation, Run
 from rounds.providers import default_models
-from rounds.runs import start_run
+from rounds.runs import Terms, start_run
 from rounds.sent_outputs import read_outputs
 
 TRIAL = 5
@@ -62,11 +62,9 @@ class RunForm(CapForm):
             sent = read_outputs(upload.read(), upload.name, version)
         elif not data["models"]:
             raise InputError("Name a model, or send your application's outputs.")
-        options = {"cap": self.cap, "sent": sent, "by": by}
-        if action == "blind":
-            return start_blind(version, data["models"], data["n"], **options)  # type: ignore[arg-type]
-        limit = TRIAL if action == "try" else None
-        return start_run(version, data["models"], data["n"], limit=limit, **options)  # type: ignore[arg-type]
+        start = start_blind if action == "blind" else start_run
+        terms = Terms(data["n"], limit=TRIAL if action == "try" else None)
+        return start(version, data["models"], terms, sent=sent, cap=self.cap, by=by)
 
 
 @requires(Role.MAINTAINER)
@@ -107,10 +105,11 @@ def run_all(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Go on from a trial to every case, with its models and its budget."""
     run = get_object_or_404(Run, pk=run_id)
     job = get_object_or_404(run.generations.filter(is_sent=False)[:1])
-    options = {"cap": Cap(job.max_tokens, job.max_cost), "max_tokens": job.round.max_tokens}
+    terms = Terms(job.repeats, max_tokens=job.round.max_tokens)
+    cap = Cap(job.max_tokens, job.max_cost)
     with input_errors.as_message(request):
         refuse_retired(job.round.pack.name)
-        run = start_run(job.round.version, job.writers, job.repeats, by=request.user, **options)  # type: ignore[arg-type]
+        run = start_run(job.round.version, job.writers, terms, cap=cap, by=request.user)
     return redirect(run)
 
 

@@ -32,6 +32,7 @@ from rounds.demo import SIMULATED_ROUND
 from rounds.forms import refuse_simulated
 from rounds.models import Run, StoredSuite, SuiteJob
 from rounds.providers import default_models
+from rounds.runs import Terms
 from rounds.systems import unversioned
 
 MOST_REPEATS = 100
@@ -112,7 +113,7 @@ class SuiteForm(ModelsForm):
         for name in versions:
             refuse_simulated(name, data["models"])
         suite = suite_from(list(versions.values()), data["name"])
-        terms = suite_runs.Terms(data["n"], race=data["race"], blind=data["blind"])
+        terms = Terms(data["n"], race=data["race"], blind=data["blind"])
         run = suite_runs.start_suite(suite, data["models"], terms, cap=self.cap, by=by)
         LogEntry.record(by, "started", run)
         return run

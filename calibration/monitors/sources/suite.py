@@ -13,7 +13,8 @@ from packs.kinds import kind_named
 from packs.suites import Suite, version_of
 from rounds.batch.caps import Cap
 from rounds.models import Attempt, SuiteJob
-from rounds.suite_runs import Terms, start_on
+from rounds.runs import Terms
+from rounds.suite_runs import start_on
 from rounds.systems import entrants
 
 

@@ -23,7 +23,7 @@ from rounds.management.run_comparison import compared
 from rounds.models import Attempt, Document, Generation, Run, StoredSuite, SuiteJob
 from rounds.sent_outputs import read_outputs
 from rounds.start import Sent
-from rounds.suite_runs import Terms, start_suite
+from rounds.suite_runs import start_suite
 
 
 class Command(AssayCommand):
@@ -96,13 +96,13 @@ class Command(AssayCommand):
             for each in versions:
                 runs.require_gradable(each)
                 require_valid(each)
-        how = {"limit": options.limit, "fresh": options.fresh, "max_tokens": options.reply_tokens}
+        n = 1 if options.n is None else options.n
+        flags = {name: getattr(options, name) for name in ("limit", "race", "blind", "fresh")}
+        terms = runs.Terms(n, max_tokens=options.reply_tokens, **flags)
         if is_suite:
-            n = 1 if options.n is None else options.n
-            terms = Terms(n, race=options.race, blind=options.blind, **how)
             run = start_suite(suite, options.models, terms, cap=cap)
         else:
-            run = runs.start_run(version, options.models, options.n, cap=cap, sent=sent, **how)
+            run = runs.start_run(version, options.models, terms, sent=sent, cap=cap)
         self.note(f"Working on {run}.")
         return run
 

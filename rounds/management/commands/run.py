@@ -13,6 +13,7 @@ from rounds.blind_view import blind_board, check_errors
 from rounds.board import terminal
 from rounds.management import run_board
 from rounds.management.round_command import RoundCommand, described, how_to_run_again
+from rounds.runs import Terms
 
 
 class Command(RoundCommand):
@@ -57,8 +58,7 @@ class Command(RoundCommand):
         """Giving the command again goes on with what is missing, so --again adds nothing."""
         with self.progress("Validating the pack"):
             require_valid(version)
-        run = start_blind(
-            version, options.models, limit=options.limit, max_tokens=options.max_tokens
-        )
+        terms = Terms(limit=options.limit, max_tokens=options.max_tokens)
+        run = start_blind(version, options.models, terms)
         self.wait(run.generations, "Outputs")
         return run_board.board(run, all_cases=options.all)
