@@ -51,7 +51,7 @@ def heading(round_: Round) -> Heading:
         pack=round_.pack.name,
         pack_id=round_.pack_id,
         version=f"{round_.version.label} ({round_.version.short_hash})",
-        policy=str(round_.policy),
+        policy=round_.policy,
         simulated=round_.simulated,
         created=round_.created,
         pack_url=round_.version.get_absolute_url() if round_.version.has_files else "",

@@ -55,7 +55,7 @@ def rates(of: Round | Scoreboard, summary: Summary) -> RenderableType:
         *(Text(f"\n{comparison.sentence}") for comparison in summary.comparisons),
         *(line for standing in summary.standings for line in _failing(standing)),
         Text(),
-        Text(str(of.policy), "dim"),
+        Text(of.policy, "dim"),
     )
 
 

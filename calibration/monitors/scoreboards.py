@@ -64,7 +64,7 @@ def model_charts(scoreboard: Scoreboard, updated: datetime) -> list[ModelChart]:
         pack=scoreboard.version.pack_id,
         version=scoreboard.version_id,
         simulated=scoreboard.simulated,
-        **asdict(scoreboard.policy),
+        **scoreboard.policy_fields,
     )
     ids = rounds.values_list("pk", flat=True)
     shown = {*ids.order_by("created")[:FIRST_ROUNDS], *ids.order_by("-created")[:LAST_ROUNDS]}

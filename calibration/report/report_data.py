@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -109,7 +109,7 @@ def _canonical(value: Any) -> str:
 
 def _newest_version_first(board: Scoreboard) -> tuple[Any, ...]:
     age = -board.version.created.timestamp()
-    return board.simulated, board.version.name, age, *asdict(board.policy).values()
+    return board.simulated, board.version.name, age, *board.policy_fields.values()
 
 
 def _check_names(names: Sequence[str]) -> None:

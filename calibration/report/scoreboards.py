@@ -1,7 +1,5 @@
 """A scoreboard's part of the report. A scoreboard counts no round that awaits a choice."""
 
-from dataclasses import asdict
-
 from assay.results import Json
 from calibration.audits.pack_controls import controls_of
 from calibration.monitors.scoreboards import model_charts
@@ -29,7 +27,7 @@ def section(board: Scoreboard) -> Json:
         "models": models,
         "comparisons": [each.as_json() | {"text": each.sentence} for each in summary.comparisons],
         "controls": controls_of(version).as_json(),
-        "conditions": str(board.policy),
+        "conditions": board.policy,
         "stamps": {"pack_version": version.version, "pack_hash": version.hash}
-        | asdict(board.policy),
+        | board.policy_fields,
     }

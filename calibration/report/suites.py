@@ -1,7 +1,7 @@
 """A suite's part of the report: its latest run that has ended and is not blind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -9,7 +9,7 @@ from assay.comparison import compare
 from assay.results import Json
 from rounds import suite_notes
 from rounds.models import Round, Run, StoredSuite, SuiteJob
-from rounds.policy import Policy
+from rounds.models.rounds import POLICY
 from rounds.run_answers import NO_GRADE
 from rounds.runs import run_results
 
@@ -27,7 +27,7 @@ def latest(names: Sequence[str], *, simulated: bool) -> Iterator[SuiteJob]:
 
 def tasks_alone(jobs: Sequence[SuiteJob]) -> Q:
     """The scoreboards that only these jobs' suites have filled, and that their parts speak for."""
-    conditions = ["version", "simulated", *(each.name for each in fields(Policy))]
+    conditions = ["version", "simulated", *POLICY]
     counted = Round.objects.revealed().filter(**{name: OuterRef(name) for name in conditions})
     reported = Q(pk__in=[])
     for job in jobs:

@@ -35,7 +35,7 @@ def build_board(round_: Round, attempts: Iterable[Attempt], notes: Iterable[str]
         task=version.summary,
         title=show(shown.title) if shown else "The checks, case by case",
         subtitle=show(shown.subtitle) if shown else "",
-        policy=str(round_.policy),
+        policy=round_.policy,
         attempts=tuple(_column(*pair, mask, show) for pair in zip(attempts, results, strict=True)),
         cases=cases_of(results, show),
         notes=tuple(notes),

@@ -1,7 +1,6 @@
 """A finished round as JSON, and back as rows: for the next run, and the scoreboard file."""
 
 import re
-from dataclasses import fields
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -16,13 +15,12 @@ from packs.models import PackVersion, StoredPack
 from rounds.github.events import REPOSITORY
 from rounds.models import Attempt, IssueRound, Round
 from rounds.models.calls import RECEIPT_FIELDS
+from rounds.models.rounds import POLICY
 from rounds.outcomes import Outcome
-from rounds.policy import Policy
 from rounds.systems import MOST_COLUMNS
 
 M = TypeVar("M", bound=models.Model)
 
-POLICY = [field.name for field in fields(Policy)]
 PACK = ["version", "hash", "summary"]
 ROUND = ["id", "created", "started_by", "simulated", "assay_version"]
 LINK = ["repository", "issue", "url", "is_public", "base_branch", "base_commit", "folder"]
@@ -46,7 +44,7 @@ def record_of(link: IssueRound) -> dict[str, Any]:
         "created": round_.created.isoformat(),
         **rows.dump(link, LINK),
         "pack": {"name": round_.pack.name, **rows.dump(round_.version, PACK)},
-        "policy": rows.dump(round_, POLICY),
+        "policy": round_.policy_fields,
         "attempts": [rows.dump(a, ATTEMPT) | {"check": _verdict(a.result)} for a in attempts],
     }
 

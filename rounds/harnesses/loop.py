@@ -26,7 +26,7 @@ class ToolLoop:
         toolbox, turns = _toolbox(task), meter.turns
         for turn in turns:  # Bring the fresh workspace to where a crash left it.
             for call in turn.reply.tool_calls[: len(turn.results)]:
-                toolbox.use(call, meter.policy.wall_seconds)
+                toolbox.use(call, meter.round.wall_seconds)
         opening = [{"role": "system", "content": INSTRUCTIONS}, *task.prompt.messages]
         while True:
             if turns:

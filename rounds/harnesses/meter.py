@@ -52,7 +52,7 @@ class Meter:
     """
 
     def __init__(self, attempt: Attempt, lease: Lease) -> None:
-        self.lease, self.policy, self.lock = lease, attempt.round.policy, Lock()
+        self.lease, self.round, self.lock = lease, attempt.round, Lock()
         self.budget = Budget(attempt, lease) if attempt.paid_by_id else None
         self.turns = [Turn(c.reply, c.results) for c in Call.objects.of(attempt).answered()]
         unsaved = self.turns[attempt.turns :]
@@ -60,11 +60,11 @@ class Meter:
 
     @property
     def seconds_left(self) -> float:
-        return self.policy.wall_seconds - self.seconds
+        return self.round.wall_seconds - self.seconds
 
     @property
     def tokens_left(self) -> int:
-        return self.policy.max_tokens - sum(turn.reply.spent for turn in self.turns)
+        return self.round.max_tokens - sum(turn.reply.spent for turn in self.turns)
 
     @property
     def said_anything(self) -> bool:
@@ -77,7 +77,7 @@ class Meter:
         if self.seconds_left <= 0:
             return Stop.WALL_CLOCK
         taken = sum(not turn.is_blank for turn in self.turns)
-        return Stop.TURNS if taken >= self.policy.max_turns else None
+        return Stop.TURNS if taken >= self.round.max_turns else None
 
     def ask(self, request: Request, send: Send | None = None, size: int = 0) -> Reply:
         """The reply to `request`, capped at the tokens left and recorded before it is sent.
@@ -96,7 +96,7 @@ class Meter:
                 key=_key(len(self.turns) + 1),
                 seconds=self.seconds_left,
                 # Only a silence as long as the whole ceiling is the provider's.
-                silence=self.policy.wall_seconds,
+                silence=self.round.wall_seconds,
                 send=send,
             )
             try:
@@ -108,7 +108,7 @@ class Meter:
             except CapReached:  # It goes on from here once its run has a further budget.
                 raise CeilingReached(Stop.INTERRUPTED) from None
             except DeadlinePassed:
-                self.seconds = self.policy.wall_seconds
+                self.seconds = self.round.wall_seconds
                 raise CeilingReached(Stop.WALL_CLOCK) from None
             except InputError as error:  # This worker lacks a key that the site had.
                 advice = "Give the workers the same keys as the site."

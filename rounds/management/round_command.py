@@ -104,7 +104,7 @@ def described(round_: Round) -> dict[str, Any]:
         "status": round_.status,
         "pack": round_.version.name,
         "pack_hash": round_.version.hash,
-        "policy": str(round_.policy),
+        "policy": round_.policy,
         "simulated": round_.simulated,
         "spent": Exposure.before(round_) is not None,
         "url": _link(round_),

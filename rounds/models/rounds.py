@@ -1,5 +1,5 @@
 import re
-from typing import Self
+from typing import Any, Self
 from uuid import UUID, uuid4
 
 from django.db import models
@@ -8,18 +8,25 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assay.errors import InputError
+from assay_site.plurals import count
 from packs.kinds import kind_named
 from packs.models import PackVersion, StoredPack
-from rounds.policy import Policy
 
 SHORTEST_ID = 4
+POLICY = ["max_turns", "max_tokens", "wall_seconds"]
+POLICY += ["sandbox", "shares_process", "tokens_overridden"]
+SANDBOXES = {
+    "bubblewrap": "Code ran in a bubblewrap sandbox.",
+    "landlock": "Code ran in a Landlock sandbox.",
+    "none": "Code ran with no sandbox.",
+}
 
 #: Sent with `round` inside the transaction that records a choice or an abandonment.
 round_revealed = Signal()
 
 
 class Conditions(models.Model):
-    """The columns of a `Policy`."""
+    """The conditions that an attempt ran under. Attempts under different ones are never pooled."""
 
     max_turns = models.PositiveIntegerField(default=0)
     max_tokens = models.PositiveIntegerField(default=0)
@@ -33,15 +40,24 @@ class Conditions(models.Model):
         abstract = True
 
     @property
-    def policy(self) -> Policy:
-        return Policy(
-            self.max_turns,
-            self.max_tokens,
-            self.wall_seconds,
-            self.sandbox,
-            self.shares_process,
-            self.tokens_overridden,
-        )
+    def policy_fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in POLICY}
+
+    @property
+    def ceilings(self) -> str:
+        override = " (set by --max-tokens)" if self.tokens_overridden else ""
+        tokens = f"{self.max_tokens:,} output tokens{override}"
+        return f"{count(self.max_turns, 'turn')}, {tokens} and {self.wall_seconds:g} s"
+
+    @property
+    def policy(self) -> str:
+        """The conditions in sentences."""
+        sentences = [f"Each attempt had at most {self.ceilings}.", SANDBOXES.get(self.sandbox, "")]
+        if self.shares_process:
+            sentences.append(
+                "This check shares a process with the attempt's code, which could tamper with it."
+            )
+        return " ".join(filter(None, sentences))
 
 
 def id_starts_with(text: str) -> models.Q:

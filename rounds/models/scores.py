@@ -3,7 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from packs.models import PackVersion
-from rounds.models.rounds import Conditions
+from rounds.models.rounds import POLICY, Conditions
 
 
 class Scoreboard(Conditions):
@@ -15,11 +15,7 @@ class Scoreboard(Conditions):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=[
-                    *("version", "max_turns", "max_tokens", "wall_seconds", "sandbox"),
-                    *("shares_process", "tokens_overridden", "simulated"),
-                ],
-                name="one_scoreboard_per_policy",
+                fields=["version", *POLICY, "simulated"], name="one_scoreboard_per_policy"
             )
         ]
 

@@ -22,7 +22,7 @@ def by_model(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
 
 def conditions_of(round_: Round) -> dict[str, Any]:
     """The fields that find the round's scoreboard."""
-    return asdict(round_.policy) | {"version_id": round_.version_id, "simulated": round_.simulated}
+    return round_.policy_fields | {"version_id": round_.version_id, "simulated": round_.simulated}
 
 
 @transaction.atomic

@@ -125,7 +125,7 @@ def _run(job: Job, sandbox: Sandbox, inbox: Inbox, proxy: Proxy) -> Completed | 
         ended.add_done_callback(lambda _: inbox.put(None))
         try:
             while not ended.done():
-                if meter.seconds_left <= 0 or paused > meter.policy.wall_seconds:
+                if meter.seconds_left <= 0 or paused > meter.round.wall_seconds:
                     return None
                 began, exchange = monotonic(), None
                 with suppress(Empty):

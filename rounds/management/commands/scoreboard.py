@@ -33,7 +33,7 @@ class Command(AssayCommand):
             {
                 "pack": board.version.name,
                 "pack_hash": board.version.hash,
-                "policy": str(board.policy),
+                "policy": board.policy,
                 "simulated": board.simulated,
                 **summary.as_json(),
             }
