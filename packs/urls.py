@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from packs.views import briefs, dataset, editor, pages, repository
+from packs.views import dataset, editor, pages, repository
 
 app_name = "packs"
 
@@ -20,14 +20,14 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path(PACK, pages.detail, name="detail"),
     path(f"{PACK}edit/", editor.edit, name="edit"),
     path(f"{PACK}retire/", editor.retire, name="retire"),
-    path(f"{PACK}restore/", editor.restore, name="restore"),
+    path(f"{PACK}restore/", editor.retire, {"retired": False}, name="restore"),
     path(f"{PACK}compare/", pages.compare, name="compare"),
     path(f"{PACK}versions/", pages.versions, name="versions"),
     path(VERSION, pages.detail, name="version"),
     path(f"{VERSION}files/", pages.files, name="files"),
     path(f"{VERSION}download/", pages.download, name="download"),
     path(f"{VERSION}validate/", editor.validate, name="validate"),
-    path(f"{VERSION}accept/", briefs.accept, name="accept"),
+    path(f"{VERSION}accept/", editor.accept, name="accept"),
     path(f"{VERSION}use/", editor.use, name="use"),
     path("", include("packs.documentation.urls")),
 ]

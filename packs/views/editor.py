@@ -91,13 +91,16 @@ def use(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
 
 @require_POST
 @requires(Role.ADMIN)
-def retire(request: HttpRequest, name: str) -> HttpResponse:
-    store.set_retired(pack := find_version(name).pack, True, request.user)
-    return redirect(pack)
+def accept(request: HttpRequest, name: str, content_hash: str) -> HttpResponse:
+    version = find_version(name, content_hash)
+    with input_errors.as_message(request):
+        new = store.accept(version, request.user)
+        messages.success(request, f"Accepted, as version {new.short_hash}. It can now be ranked.")
+    return redirect(version.pack)
 
 
 @require_POST
 @requires(Role.ADMIN)
-def restore(request: HttpRequest, name: str) -> HttpResponse:
-    store.set_retired(pack := find_version(name).pack, False, request.user)
+def retire(request: HttpRequest, name: str, retired: bool = True) -> HttpResponse:
+    store.set_retired(pack := find_version(name).pack, retired, request.user)
     return redirect(pack)

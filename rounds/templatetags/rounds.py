@@ -16,7 +16,7 @@ from rounds.batch.caps import CapForm
 from rounds.board.values import BoardCase
 from rounds.board.white_space import UNSEEN, sign
 from rounds.models import Batch, Document, Exposure, Round, Run
-from rounds.outcomes import Outcome, Stop
+from rounds.outcomes import Outcome
 from rounds.providers.catalogue import saved_servers
 
 CASES_SHOWN = 3
@@ -56,11 +56,6 @@ def spaced(text: str) -> SafeString:
         start = found.end()
     spans.append(characters(text[start:]))
     return format_html('<span class="written" dir="auto">{}</span>', mark_safe("".join(spans)))
-
-
-@register.filter
-def stopped(stop: str) -> str:
-    return Stop(stop).label
 
 
 @register.filter
