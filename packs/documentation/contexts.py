@@ -49,11 +49,8 @@ def file_context(path: Path, name: str) -> Context:
         file = extract(content, whole.relative_to(base).as_posix())
     except ParseError as error:
         # A method cut out of its class is no file, but is still whole code.
-        if (
-            snippet := _best_reading(
-                normalised(content, str(path)).decode(), suffix=path.suffix.lower(), whole_only=True
-            )
-        ) is None:
+        code = normalised(content, str(path)).decode()
+        if (snippet := _best_reading(code, suffix=path.suffix.lower(), whole_only=True)) is None:
             raise ParseError(str(path), error.line, error.reason) from None
         file = snippet
     return file.context(find_symbol(file, name), ProjectNames(root) if root else None)

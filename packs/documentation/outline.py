@@ -47,6 +47,8 @@ LISTS = {Section.PARAMETERS, Section.RETURNS, Section.ERRORS, Section.MEMBERS, S
 NAMES_ALONE = {Section.SEE_ALSO, Section.RETURNS}
 
 NAME = r"[^\W\d][\w.]*+"
+NAMES = re.compile(NAME)
+FIRST_NAME = re.compile(rf"\s*+[\[*`.]*+({NAME})")
 UNDERLINE = re.compile(r"\s*+(?:-{3,}|={3,}|~{3,}|\^{3,})\s*$")
 HEADING = re.compile(
     r"(?:#{1,6} )?[*_]{0,2}(?P<title>[A-Za-z][A-Za-z ]{1,24})(?:\(s\))?"
@@ -292,17 +294,13 @@ class _Reader:
         self.enter(section, at)
         if section in {Section.PARAMETERS, Section.ERRORS, Section.MEMBERS, Section.DEFINITIONS}:
             if found.re is SPHINX_FIELD and found["head"]:
-                named = list(re.compile(NAME).finditer(text, *found.span("head")))
+                named = list(NAMES.finditer(text, *found.span("head")))
                 named = named if section is Section.ERRORS else named[-1:]
+            elif section is Section.ERRORS and "{" in found[0]:
+                named = list(NAMES.finditer(text, text.index("{"), end))
             else:
-                first = re.compile(rf"\s*+[\[*`.]*+({NAME})").match(text, end)
-                typed = section is Section.ERRORS and "{" in found[0]
-                named = list(
-                    re.compile(NAME).finditer(
-                        text,
-                        *((text.index("{"), end) if typed else first.span(1) if first else (0, 0)),
-                    )
-                )
+                first = FIRST_NAME.match(text, end)
+                named = list(NAMES.finditer(text, *first.span(1))) if first else []
             self.entries += [
                 Entry(section, n[0].rstrip("."), self.offset + at + n.start(), True) for n in named
             ]
@@ -332,7 +330,7 @@ class _Reader:
         if self.entry_indent is None:
             self.entry_indent = at
         section = self.section if at <= self.entry_indent else Section.MEMBERS
-        for name in re.compile(NAME).finditer(text, *found.span("names")):
+        for name in NAMES.finditer(text, *found.span("names")):
             self.entries.append(
                 Entry(section, name[0].rstrip("."), self.offset + at + name.start())
             )
