@@ -14,6 +14,7 @@ from django.db.models.functions import Now
 from assay_site.jobs import Lease
 from rounds import calls
 from rounds.models import Attempt, Call, SuiteJob
+from rounds.prices import Price
 from rounds.providers import Reply, Request
 
 #: Tokenizers give three or four, so a prompt is seldom larger than this makes it.
@@ -72,12 +73,16 @@ class Budget:
         held, price = prompt + sum(n for _, n in flying), sum(job.dearest.get(m, 0) for m in models)
         # Under a cap in dollars, a model's first call goes alone, to learn its price.
         is_priced = job.max_cost is None or job.dearest.keys() >= set(models)
-        if flying and not (is_priced and job.has_room(held + wanted, price)):
+        allowed = min(wanted, job.max_tokens - job.tokens - held)
+        if job.max_cost is not None:
+            prices = {model: Price.of(model) for model in set(models)}
+            left = job.max_cost - job.cost - sum(prices[m].most(n, n) for m, n in flying)
+            allowed = prices[self.attempt.model].allowance(left, prompt, allowed)
+        if flying and not (is_priced and allowed == wanted and job.has_room(held, price)):
             return None
-        if not job.has_room(held + 1, price) or job.cost == job.max_cost:
+        if allowed < 1 or not job.has_room(held, price) or job.cost == job.max_cost:
             self.payer.update(capped=True)
             return 0
-        allowed = min(wanted, job.max_tokens - job.tokens - held)
         self.lease.update(set_aside=prompt + allowed)
         return allowed
 

@@ -62,13 +62,15 @@ def perform(job: SuiteJob, lease: jobs.Lease) -> None:
         if not driver.take(stage):
             break
         if driver.terms.race:
-            for values in driver.values(stage):
+            if not any(found := driver.values(stage)) and driver.problems:
+                break
+            for values in found:
                 race.add(values)
             with lease.write():
                 job.run.record(dropped=race.dropped, saved=driver.saved)
     errors = driver.own.unjudged().count() if not driver.is_capped() else 0
     problems = [f"{count(errors, 'attempt')} ended in an error, and did not count."] * bool(errors)
-    problems += driver.problems
+    problems += driver.problems.values()
     lease.finish(error=" ".join(dict.fromkeys(problems)))
 
 
@@ -91,7 +93,8 @@ class _Driver:
         self.attempts: dict[tuple[Step, str], object] = {}
         self.begun = self.saved = 0
         self.told = (0, 0)
-        self.problems: list[str] = []
+        #: Each dataset's latest. The models that it does not concern go on.
+        self.problems: dict[int, str] = {}
 
     def steps(self) -> list[Step]:
         """Every task once before any twice, in an order that the names seed and no result sways."""
@@ -128,7 +131,7 @@ class _Driver:
             jobs.wait(self.unfinished, lambda *_: self._top_up(cells))  # type: ignore[arg-type]
         for version, numbers in cases.items():
             self._ask(version, numbers)
-        return not (self.is_capped() or self.problems)
+        return not self.is_capped()
 
     def values(self, stage: Sequence[Step]) -> list[dict[str, float]]:
         """Each step's values by system. Of a blind run, only the race may know them."""
@@ -280,8 +283,8 @@ class _Driver:
         self._count_calls()
         if (ended := row.get()).capped:
             self.lease.update(capped=True)
-        elif ended.error:
-            self.problems.append(ended.error)
+        if ended.error:
+            self.problems[ended.round.version_id] = ended.error
 
     @transaction.atomic
     def _count_calls(self) -> float:

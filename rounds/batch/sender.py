@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -23,6 +23,7 @@ from rounds import calls
 from rounds.batch.ledger import SharedLedger
 from rounds.models import Batch, Call
 from rounds.models.calls import job_name
+from rounds.prices import Price
 from rounds.providers import (
     ContextFull,
     Filtered,
@@ -60,6 +61,12 @@ class BatchRequest(Generic[T]):
             len(json.dumps(self.request.messages, ensure_ascii=False).encode()) // BYTES_PER_TOKEN
         )
 
+    @cached_property
+    def text_size(self) -> int:
+        """The same for its words alone, which receipts can correct by a ratio."""
+        said = "".join(str(message.get("content")) for message in self.request.messages)
+        return math.ceil(len(said.encode()) / BYTES_PER_TOKEN)
+
 
 #: What stands in the way of one question for good, and of no other.
 Unanswerable = ContextFull | Filtered
@@ -89,8 +96,9 @@ def ask_all(
 ) -> bool:
     """Give `store` the answers as they arrive. Returns whether the cap left questions unasked.
 
-    What this job or an overlapping one has been told is not paid for again. Once the replies in
-    flight are kept, it raises `Stopping`, or `InputError` if a question was left unanswered.
+    What this job or an overlapping one has been told is not paid for again. A model that keeps
+    failing is asked no more, and the others go on. Once the replies in flight are kept, it raises
+    `Stopping`, or `InputError` if a question was left unanswered.
     """
     sender, waiting = _Sender(job, lease, store), iter(questions)
     others = job.overlapping().values_list("pk", flat=True)
@@ -111,9 +119,17 @@ def ask_all(
         sender.end()
     if sender.is_stopping:
         raise Stopping
-    if sender.error:
-        raise InputError(f"The provider did not answer: {str(sender.error).rstrip('. ')}.")
+    if sender.errors:
+        lease.update(capped=sender.is_capped)
+        said = sorted((str(model), str(why).rstrip(". ")) for model, why in sender.errors.items())
+        raise InputError(
+            " ".join(f"The provider did not answer for {m}: {why}." for m, why in said)
+        )
     return sender.is_capped
+
+
+class _NotSetUp(Exception):
+    """A model has lost its key or its address since the job began."""
 
 
 class _Sender(Generic[T]):
@@ -123,20 +139,25 @@ class _Sender(Generic[T]):
         self.job, self.lease, self.store = job, lease, store
         self.tokens, self.cost = Call.objects.of(job).spent()
         self.dearest: float = Call.objects.of(job).aggregate(most=Max("cost", default=0.0))["most"]
-        self.in_flight: dict[str, int] = {}
+        #: The tokens and dollars that are set aside for each call.
+        self.in_flight: dict[str, tuple[int, float]] = {}
+        self.price = cache(Price.of)
+        #: Of the prompts that each model has answered: their tokens as reported, and as guessed.
+        self.reported: Counter[Model] = Counter()
+        self.guessed: Counter[Model] = Counter()
         self.models_in_flight: Counter[Model] = Counter()
         self.arrivals: SimpleQueue[tuple[BatchRequest[T], Reply | Exception]] = SimpleQueue()
         self.ledger = SharedLedger(lease, self.in_flight.__len__)
         self.endpoints: dict[Model, Endpoint] = {}
         self.held: Answers[T] = []
         self.due = self.cap_read = 0.0
-        self.error: ProviderError | None = None
-        self.errors_in_a_row = 0
-        self.has_heard_back = self.is_capped = self.is_stopping = False
+        self.errors: dict[Model, Exception] = {}
+        self.errors_in_a_row: Counter[Model] = Counter()
+        self.is_capped = self.is_stopping = False
 
     @property
     def must_stop(self) -> bool:
-        return self.is_capped or self.is_stopping or self.errors_in_a_row >= ERRORS_IN_A_ROW
+        return self.is_capped or self.is_stopping
 
     def is_told_to_stop(self) -> bool:
         try:
@@ -146,10 +167,13 @@ class _Sender(Generic[T]):
         return self.is_stopping
 
     def has_room_beside(self, question: BatchRequest[T]) -> bool:
-        """The first call goes alone: it shows that the key works, and what a call costs."""
+        """A model's first call shows that its key works, and under a cap in dollars, its price."""
         model = question.request.model
         wide = width(model, self._endpoint(model))
-        if not self.has_heard_back or self.models_in_flight[model] >= wide:
+        if self.models_in_flight[model] >= (wide if model in self.guessed else 1):
+            return False
+        unheard = {model, *+self.models_in_flight} - self.guessed.keys()
+        if unheard and self.job.max_cost is not None:
             return False
         if len(self.in_flight) >= max(wide, WIDEST):
             return False
@@ -157,23 +181,45 @@ class _Sender(Generic[T]):
 
     def _endpoint(self, model: Model) -> Endpoint:
         if model not in self.endpoints:
-            self.endpoints[model] = model.endpoint()
+            try:
+                self.endpoints[model] = model.endpoint()
+            except InputError as error:
+                self.errors[model] = error
+                raise _NotSetUp from None
         return self.endpoints[model]
 
     def _allowance(self, question: BatchRequest[T]) -> int:
         """The output tokens that this question may use, were every call in flight to use all."""
-        likely_cost = self.cost + self.dearest * (len(self.in_flight) + 1)
-        if self.job.max_cost is not None and round(likely_cost, 9) > self.job.max_cost:
-            return 0
-        held = sum(self.in_flight.values()) + question.prompt_size
+        held = sum(tokens for tokens, _ in self.in_flight.values()) + question.prompt_size
         left = self.job.max_tokens - self.tokens - held
-        return min(left, question.request.max_tokens or left)
+        allowed = min(left, question.request.max_tokens or left)
+        if self.job.max_cost is None:
+            return allowed
+        dollars = self.job.max_cost - self.cost - sum(cost for _, cost in self.in_flight.values())
+        price, prompt = self._priced(question)
+        return price.allowance(dollars, prompt, allowed) if dollars + 1e-9 >= self.dearest else 0
+
+    def _priced(self, question: BatchRequest[T]) -> tuple[Price, float]:
+        """Its model's price, if a cap needs that, and its prompt in the model's own tokens."""
+        model = question.request.model
+        ratio = max(self.reported[model] / max(self.guessed[model], 1), 1)
+        price = Price() if self.job.max_cost is None else self.price(str(model))
+        return price, ratio * question.text_size
 
     def send(self, question: BatchRequest[T]) -> None:
-        while self.in_flight and not self.has_room_beside(question):
-            self.collect()
-        if self.must_stop:
-            return
+        model = question.request.model
+        try:
+            while self._is_asked(model) and self.in_flight and not self.has_room_beside(question):
+                self.collect()
+            if self._is_asked(model):
+                self._start(question)
+        except _NotSetUp:
+            self.errors_in_a_row[model] = ERRORS_IN_A_ROW
+
+    def _is_asked(self, model: Model) -> bool:
+        return not self.must_stop and self.errors_in_a_row[model] < ERRORS_IN_A_ROW
+
+    def _start(self, question: BatchRequest[T]) -> None:
         if self._allowance(question) < 1 or monotonic() > self.cap_read + HOLD_SECONDS:
             self.job.refresh_from_db(fields=["max_tokens", "max_cost"])  # Resume may set others.
             self.cap_read = monotonic()
@@ -184,7 +230,9 @@ class _Sender(Generic[T]):
         endpoint = self._endpoint(question.request.model)
         request = replace(question.request, max_tokens=allowance, endpoint=endpoint)
         Thread(target=self._ask, args=[question, request], daemon=True).start()
-        self.in_flight[question.key] = question.prompt_size + allowance
+        price, prompt = self._priced(question)
+        dollars = max(price.most(prompt, allowance), self.dearest)
+        self.in_flight[question.key] = question.prompt_size + allowance, dollars
         self.models_in_flight[question.request.model] += 1
 
     def _ask(self, question: BatchRequest[T], request: Request) -> None:
@@ -210,7 +258,7 @@ class _Sender(Generic[T]):
 
     def _take(self, question: BatchRequest[T], result: Reply | Exception) -> None:
         del self.in_flight[question.key]
-        self.models_in_flight[question.request.model] -= 1
+        self.models_in_flight[model := question.request.model] -= 1
         if isinstance(result, Unanswerable):
             if result.receipt:
                 self._count(question, Reply({}, receipt=result.receipt))
@@ -218,8 +266,8 @@ class _Sender(Generic[T]):
         elif isinstance(result, Stopping):
             self.is_stopping = True
         elif isinstance(result, ProviderError):
-            self.error = result
-            self.errors_in_a_row += ERRORS_IN_A_ROW if isinstance(result, OutOfCredit) else 1
+            self.errors[model] = result
+            self.errors_in_a_row[model] += ERRORS_IN_A_ROW if isinstance(result, OutOfCredit) else 1
         elif isinstance(result, Exception):
             raise result
         else:
@@ -241,7 +289,10 @@ class _Sender(Generic[T]):
         self.ledger.end()
 
     def _count(self, question: BatchRequest[T], reply: Reply) -> None:
-        self.has_heard_back, self.errors_in_a_row = True, 0
+        self.errors_in_a_row[model := question.request.model] = 0
+        self.reported[model] += reply.receipt.prompt_tokens or 0
+        self.guessed[model] += question.text_size
+        self.price.cache_clear()
         self.tokens += (reply.receipt.prompt_tokens or question.prompt_size) + reply.spent
         self.cost += reply.receipt.cost or 0
         self.dearest = max(self.dearest, reply.receipt.cost or 0)

@@ -22,7 +22,7 @@ class Batch(Job):
     @property
     def problem(self) -> str:
         """Why it fell short, if it did."""
-        return self.error or "It reached its budget cap." * self.capped
+        return " ".join(filter(None, [self.error, "It reached its budget cap." * self.capped]))
 
     @property
     def is_complete(self) -> bool:

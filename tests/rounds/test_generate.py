@@ -44,7 +44,7 @@ def test_no_answer_is_paid_for_twice_until_the_prompt_changes(assay, docs_pack, 
 
 def test_a_round_stops_at_its_cap_and_goes_on_from_there(assay, docs_pack, endpoint):
     endpoint.models["writer"] = lambda asked: Say(writer(asked), cost=0.01)
-    capped = generate(assay, docs_pack, "--max-cost", "0.02")
+    capped = generate(assay, docs_pack, "--max-cost", "0.029")
     assert (capped.status, capped.json["capped"], capped.json["documents"]) == (1, True, 2)
     assert Round.objects.get().status == "stopped"
 

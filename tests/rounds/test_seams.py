@@ -74,7 +74,7 @@ def test_repeats_and_prompts_never_share_an_answer(quiz, endpoint):
 
 
 def test_a_new_kind_stops_at_its_cap_and_goes_on(quiz, endpoint):
-    capped = quiz(cap=Cap(cost=1.0))
+    capped = quiz(cap=Cap(cost=1.6))
     assert (capped.status, len(rows(capped))) == ("stopped", 2)
     assert (quiz(), len(rows(capped)), len(endpoint.requests)) == (capped, 3, 3)
 

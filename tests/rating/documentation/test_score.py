@@ -78,12 +78,12 @@ def test_a_document_that_was_cut_off_is_sent_back_however_it_scores(assay, docs_
 @pytest.mark.slow
 def test_judging_stops_at_its_cap_and_resumes(assay, written, endpoint):
     endpoint.models["kind"] = lambda asked: Say(judging(lambda shown: 5)(asked), cost=0.01)
-    capped = score(assay, written, "--max-cost", "0.03")
+    capped = score(assay, written, "--max-cost", "0.039")
     assert (capped.status, capped.json["decisions"]["unscored"]) == (1, 3)
 
     # As after a crash: an answer that was paid for never became a rating.
     Rating.objects.filter(item=Item.objects.first()).delete()
-    rest = score(assay, written, "--max-cost", "0.06")
+    rest = score(assay, written, "--max-cost", "0.069")
     assert (rest.status, rest.json["decisions"]["publish"]) == (0, 3)
     assert (len(endpoint.requests), JudgeRun.objects.count()) == (9, 1)
 

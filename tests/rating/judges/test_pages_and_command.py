@@ -52,7 +52,7 @@ def test_the_command_exits_1_at_its_cap_and_goes_on_when_run_again(new_study, en
     endpoint.models["judge"] = lambda asked: Say(by_number(asked), cost=1)
     new_study()
     command = ["run-judge", "answers", "--model", "openai:judge", "--no-probes", "--json"]
-    capped = assay(*command, "--max-cost", 4)
+    capped = assay(*command, "--max-cost", 4.9)
     assert (capped.status, capped.json["ratings"], capped.json["receipt"]["cost"]) == (1, 4, 4)
     rest = assay(*command)
     assert (rest.status, rest.json["ratings"], len(endpoint.requests)) == (0, 14, 18)
@@ -112,7 +112,7 @@ def test_asking_again_keeps_the_criteria_that_were_scored_and_can_be_resumed(
         '{"quality": "5"}' if "answer 0" in asked.text else '{"quality": "5", "tone": "pass"}',
         cost=1,
     )
-    assert assay(*command, "--ask-again", "--max-cost", 3).status == 1
+    assert assay(*command, "--ask-again", "--max-cost", 3.9).status == 1
     resume(run := JudgeRun.objects.get(again=True), Cap())
     jobs.wait(JudgeRun.objects.all())
     run.refresh_from_db()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rounds.models import Document, Run
+from rounds.models import Call, Document, Run
 from rounds.providers.scripted import Raw, Say
 from rounds.results import results
 from tests.rounds.datasets.conftest import NUMBER, SUMS, scores, total
@@ -224,3 +224,35 @@ def test_gsm8k_replayed_gives_every_published_flag(assay, sums, endpoint):
     assert len(found) == 5_276
     assert found == {key: float(row["is_correct"]) for key, row in published.items()}
     assert scores(ran)["openai:175b_verification"] == pytest.approx(742 / 1_319)
+
+
+@pytest.mark.parametrize("flags", [(), ("--race",), ("--max-cost", "5")])
+def test_one_models_bad_key_stops_no_other_and_it_alone_is_resumed(assay, sums, endpoint, flags):
+    endpoint.models["locked"] = lambda asked: Raw({"error": {"message": "Bad key"}}, 401)
+    command = ("eval", sums(), "--models", "openai:locked,openai:right,openai:small", *flags)
+    ran = assay(*command, "--json")
+    assert (ran.status, ran.json["calls"], scores(ran)["openai:right"]) == (1, 24, 1)
+    assert ran.json["problems"][0].startswith("The provider did not answer for openai:locked: ")
+    assert ran.json["problems"][0].count("The provider") == 1
+    endpoint.models["locked"] = endpoint.models["right"]
+    again = assay(*command, "--json")
+    assert (again.status, again.json["calls"], scores(again)["openai:locked"]) == (0, 12, 1)
+
+
+@pytest.mark.parametrize("grows", ["prompt", "reply"])
+def test_a_call_dearer_than_any_before_does_not_pass_a_cap_in_dollars(assay, sums, endpoint, grows):
+    def billed(asked):
+        wanted = 900 if grows == "reply" and total(asked) == 8 else 10
+        wrote, read = min(wanted, asked.body["max_completion_tokens"]), len(asked.text) // 4 + 9
+        usage = {"prompt_tokens": read, "completion_tokens": wrote}
+        ending = "length" if wrote < wanted else "stop"
+        return Say(str(total(asked)), (), ending, usage, cost=(read + 4 * wrote) / 1000)
+
+    endpoint.models["right"] = billed
+    pack = sums(
+        files={"cases.csv": SUMS.replace("4+4", "4+4" + " so" * 2000 * (grows == "prompt"))}
+    )
+    assert assay("eval", pack, *RIGHT, "--max-cost", "1").json["capped"]
+    assert 0 < Call.objects.receipt().cost <= 1
+    assert not assay("eval", pack, *RIGHT, "--max-cost", "0.01").json["calls"]
+    assert scores(assay("eval", pack, *RIGHT)) == {"openai:right": 1}

@@ -143,3 +143,16 @@ def test_code_and_dataset_packs_share_the_cap_and_are_reused(assay, suite, sums,
     assert assay(*command).json["systems"][0]["score"]["n"] == 14
     wider = assay(*command, "--models", "openai:small")
     assert (wider.status, wider.json["calls"], Call.objects.count()) == (0, 14, 28)
+
+
+@pytest.mark.slow
+def test_a_turn_dearer_than_any_before_does_not_pass_a_cap_in_dollars(assay, suite, models):
+    def windy(asked):
+        wrote = min(2000 if asked.turn else 50, asked.body["max_completion_tokens"])
+        usage, look = {"prompt_tokens": 500, "completion_tokens": wrote}, [call("list_files")]
+        return Say("So.", look, "length" * bool(asked.turn), usage, (500 + 4 * wrote) / 10_000)
+
+    models["windy"] = windy
+    ran = assay("eval", suite, "--models", "openai:windy", "--max-cost", "0.5", "--json")
+    assert ran.json["capped"] and not Attempt.objects.judged().exists()
+    assert 0.07 < Call.objects.aggregate(n=Sum("cost"))["n"] <= 0.5
