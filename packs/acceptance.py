@@ -1,17 +1,28 @@
-"""Accepting a flagged brief: a line under [history] in pack.toml, and so a new version."""
+"""Accepting a flagged brief or a model's draft: a line under [history], and so a new version."""
 
 from pathlib import Path
 
 from packs import briefs
 from packs.expectations import with_setting
+from packs.loader import pack_of_files
 from packs.manifest import PackError
 from packs.pack import Pack
+from packs.tree import File
+
+ORIGINAL = "original-brief.md"
 
 
 def accepted(pack: Pack, by: str = "") -> Pack:
     """The pack with its flags accepted. `by` names who did so, away from the pack's folder."""
     pack = with_setting(pack, "history", "accepted", True)
     return with_setting(pack, "history", "accepted_by", by) if by else pack
+
+
+def with_draft(pack: Pack, brief: str, model: str) -> Pack:
+    """The pack with the brief that `model` wrote, marked as such, and its earlier one kept."""
+    files = {ORIGINAL: pack.files["brief.md"], **pack.files, "brief.md": File(brief.encode())}
+    pack = with_setting(pack_of_files(files, pack.origin), "history", "brief_by", model)
+    return with_setting(pack, "task", "summary", briefs.summary(brief))
 
 
 def acceptor(pack: Pack) -> str:

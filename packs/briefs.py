@@ -115,6 +115,12 @@ def history_of(pack: Pack) -> dict[str, object]:
     return table if isinstance(table := pack.settings.get("history"), dict) else {}
 
 
+def may_be_drafted(pack: Pack) -> bool:
+    """Whether it is a past fix whose brief no model has written, and nobody has accepted."""
+    history = history_of(pack)
+    return bool(history) and not writer_of(pack) and history.get("accepted") is not True
+
+
 def open_flags(pack: Pack) -> tuple[str, ...]:
     """The flags that keep a pack out of a ranking: those of a past fix that nobody has accepted."""
     history = history_of(pack)

@@ -17,9 +17,10 @@ from packs.changes import Changes
 from packs.hidden_checks.setup import SetupError
 from packs.manifest import PackError
 from packs.pack import Pack
-from packs.proof import proven
+from packs.proof import Proof, proven
 from packs.sandbox import Sandbox
 from packs.tree import remove
+from packs.validation import Findings
 
 RECORD = "mined.json"
 #: After so many set-ups fail in a row, the cause is more likely the machine than the commits.
@@ -35,11 +36,13 @@ def mine(
     since: date | None,
     sandbox: Sandbox,
     tell: Callable[[str], None],
+    validations: dict[str, Findings] | None = None,
 ) -> dict[str, Any]:
     """Write packs into `folder` until it has `wanted`, or the history back to `since` ends.
 
     Returns `packs`, `skipped` and, if it gave up, why it `stopped`. `tell` hears of each commit
     that is tried. A commit is tried once, unless its set-up failed or the commands have changed.
+    `validations` is given each new pack's, by its name.
     """
     miner = _Miner(folder, replace(wishes, repo=git.top_folder(wishes.repo)), sandbox)
     waiting, stopped = deque(history.commits(miner.repo, since)), ""
@@ -52,6 +55,8 @@ def mine(
             tell(f"{len(miner.packs)} of {wanted} packs. Trying {named}…")
             for sha, result in zip(shas, pool.imap(miner.attempt, shas), strict=True):
                 said = miner.settle(sha, result)
+                if validations is not None and not isinstance(result, InputError):
+                    validations[result[0].name] = result[2]
                 miner.save()
                 tell(f"  {sha[:8]}: {said}")
             if miner.failed_setups >= MOST_FAILED_SETUPS:
@@ -97,7 +102,7 @@ class _Miner:
         waiting.extendleft(reversed(later))
         return shas
 
-    def attempt(self, sha: str) -> tuple[Pack, list[str]] | InputError:
+    def attempt(self, sha: str) -> Proof | InputError:
         """The commit's pack and its flaky cases, or why it makes none."""
         name = f"{self.folder.name[:91]}-{sha[:8]}"
         try:
@@ -106,7 +111,7 @@ class _Miner:
         except InputError as error:
             return error
 
-    def settle(self, sha: str, result: tuple[Pack, list[str]] | InputError) -> str:
+    def settle(self, sha: str, result: Proof | InputError) -> str:
         """Write the pack, or record why there is none. Returns what to tell of it."""
         if not isinstance(result, InputError):
             result = self._twin(result[0]) or result
@@ -116,7 +121,7 @@ class _Miner:
             reason = f"Its set-up fails.\n{result}" if is_setup else str(result)
             self.skipped.append({"commit": sha, "reason": reason, "retry": is_setup})
             return f"skipped. {reason if self.failed_setups == 1 else reason.splitlines()[0]}"
-        pack, flaky = result
+        pack, flaky, _ = result
         grade, day = briefs.grade(pack), history.day(self.repo, sha)
         remove(self.folder / pack.name)  # Left half written by an interruption.
         starters.write(pack, self.folder / pack.name)

@@ -15,6 +15,7 @@ from packs.models import Mining, StoredPack
 from packs.proof import tried
 from packs.repositories import allowed_repository
 from packs.sandbox import Sandbox, choose_sandbox
+from packs.validation import Findings
 
 MOST_REASONS = 12
 LONGEST_REASON = 3_000
@@ -34,13 +35,18 @@ def perform(job: Mining, lease: Lease) -> None:
 
 def _history(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: Sandbox) -> None:
     folder = settings.ASSAY_HOME / "mined" / job.name
+    validations: dict[str, Findings] = {}
 
     def keep(record: dict[str, Any]) -> dict[str, Any]:
         for name in (pack["name"] for pack in record["packs"]):
             if not store.is_known(name):  # One that is stored may have been edited since.
                 pack = load_pack(folder / name)
                 with lease.write():
-                    store.start_validation(store.store(pack, job.by), job.by)
+                    version = store.store(pack, job.by)
+                    if name in validations:
+                        store.record_validation(version, validations[name], sandbox.name)
+                    else:  # It was proven before an interruption.
+                        store.start_validation(version, job.by)
         return {"found": _found(record), "progress_done": len(record["packs"])}
 
     def tell(sentence: str) -> None:
@@ -50,7 +56,9 @@ def _history(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: Sandbo
         lease.end_if_stopping()
 
     try:
-        lease.finish(**keep(miner.mine(folder, wishes, job.wanted, None, sandbox, tell)))
+        lease.finish(
+            **keep(miner.mine(folder, wishes, job.wanted, None, sandbox, tell, validations))
+        )
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
 
@@ -76,8 +84,8 @@ def _one_commit(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: San
         lease.update(doing=sentence)
         lease.end_if_stopping()
 
-    pack, notes, faults = tried(starters.from_commit(wishes, job.commit), sandbox, tell)
-    if faults:
+    pack, notes, findings = tried(starters.from_commit(wishes, job.commit), sandbox, tell)
+    if faults := findings.faults:
         raise InputError(*map(storable, [*faults, *notes]))
     grade = briefs.grade(pack)
     facts = {"name": pack.name, "commit": job.commit, "date": history.day(wishes.repo, job.commit)}
@@ -86,5 +94,5 @@ def _one_commit(job: Mining, lease: Lease, wishes: starters.Wishes, sandbox: San
     with lease.write():
         if StoredPack.objects.usable().filter(name=pack.name).exists():
             raise InputError(f"There is already a pack named {pack.name}. Choose another name.")
-        store.start_validation(store.store(pack, job.by), job.by)
+        store.record_validation(store.store(pack, job.by), findings, sandbox.name)
         lease.finish(found=found)

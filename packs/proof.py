@@ -25,43 +25,45 @@ from packs.manifest import PackError
 from packs.near_tests import near_tests
 from packs.pack import Pack
 from packs.sandbox import Sandbox
-from packs.validation import Checked, findings_of, validate
+from packs.validation import Checked, Findings, Remark, findings_of, validate
 
 RUNS = 3
 #: Tests that take this many times longer without the fix, and at least this long, are hanging.
 PATIENCE, LEAST_SECONDS = 10, 60
 
 
-def proven(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, list[str]]:
-    """The pack with the cases that a pass needs, and the flaky cases that were left out.
+#: The pack with the cases that a pass needs, the flaky cases left out, and its validation.
+Proof = tuple[Pack, list[str], Findings]
+
+
+def proven(pack: Pack, sandbox: Sandbox, narrow: bool) -> Proof:
+    """Run the pack's tests before and after its fix.
 
     With `narrow`, its command becomes one that runs the tests near the fix. The first line of a
     `PackError` says why the pack is no good, in the same words for any commit. Details follow.
     """
     pack, after, before = _first_runs(pack, sandbox, narrow)
     if not after.cases:  # The command names no case, so only its verdicts can be compared.
-        for _ in range(RUNS - 1):
-            _require_valid(pack, *_checked(pack, sandbox))
-        return pack, []
+        return pack, [], [_valid(pack, *_checked(pack, sandbox)) for _ in range(RUNS - 1)][-1]
     return _repeated(pack, sandbox, after, before)
 
 
 def tried(
     pack: Pack, sandbox: Sandbox, tell: Callable[[str], None]
-) -> tuple[Pack, list[str], list[str]]:
+) -> tuple[Pack, list[str], Findings]:
     """For a pack that someone asked for by name, and keeps whatever comes of it.
 
-    Returns the pack with its cases, notes on them, and the reasons that it is not ready, if any.
+    Returns the pack with its cases, notes on them, and its validation.
     """
     notes: list[str] = []
     tell("Running the tests twice, to learn their cases…")
     try:
         pack, notes = learn_cases(pack, sandbox)
         tell("Validating…")
-        findings = validate(pack, sandbox).findings
-        return pack, notes, [finding.sentence for finding in findings if finding.tone == "bad"]
+        return pack, notes, validate(pack, sandbox)
     except InputError as error:
-        return pack, notes, [f"The tests could not be run yet. {error}"]
+        fault = Remark("bad", f"The tests could not be run yet. {error}")
+        return pack, notes, Findings(None, None, (fault,))
 
 
 def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, CheckRun, CheckRun]:
@@ -100,9 +102,7 @@ def _first_runs(pack: Pack, sandbox: Sandbox, narrow: bool) -> tuple[Pack, Check
     return pack, after, before
 
 
-def _repeated(
-    pack: Pack, sandbox: Sandbox, after: CheckRun, before: CheckRun
-) -> tuple[Pack, list[str]]:
+def _repeated(pack: Pack, sandbox: Sandbox, after: CheckRun, before: CheckRun) -> Proof:
     again = run_on(pack, pack.reference or pack.fixture, sandbox)
     flaky = differing(after, again)
     expected = lasting_names([name for name in after.passed if name not in flaky], again)
@@ -118,8 +118,7 @@ def _repeated(
         if isinstance(fixture, CheckResult) and isinstance(reference, CheckResult):
             wavering = (_failed(fixture) ^ fixed | _failed(reference)) & set(expected)
         if not wavering:
-            _require_valid(pack, fixture, reference)
-            return pack, sorted(flaky)
+            return pack, sorted(flaky), _valid(pack, fixture, reference)
         flaky |= wavering
     raise PackError(f"Its tests are flaky.\n{some(sorted(flaky))}")
 
@@ -133,7 +132,9 @@ def _checked(pack: Pack, sandbox: Sandbox) -> tuple[Checked, Checked]:
     return check(pack, Changes(), sandbox), check(pack, fix, sandbox)
 
 
-def _require_valid(pack: Pack, fixture: Checked, reference: Checked) -> None:
-    if bad := [f for f in findings_of(pack, fixture, reference).findings if f.tone == "bad"]:
+def _valid(pack: Pack, fixture: Checked, reference: Checked) -> Findings:
+    found = findings_of(pack, fixture, reference)
+    if bad := [f for f in found.findings if f.tone == "bad"]:
         said = (line for finding in bad for line in (finding.sentence, *finding.details))
         raise PackError("\n".join(["It fails validation.", *said]))
+    return found

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -18,7 +19,7 @@ from packs.loader import load_pack
 from packs.manifest import NAME
 from packs.models import PackArchive, PackVersion, StoredPack, Validation
 from packs.pack import Pack, PackError, builtin_folder, builtin_names
-from packs.validation import FORMAT
+from packs.validation import FORMAT, Findings
 
 
 def store(pack: Pack, by: object = None) -> PackVersion:
@@ -87,13 +88,31 @@ def accept(version: PackVersion, by: object = None, in_folder: bool = False) -> 
 
     `in_folder` says that the pack's folder has been given the same line.
     """
-    if StoredPack.objects.select_for_update().get(pk=version.pack_id).current_id != version.pk:
-        raise PackError(f"{version.name} has changed since. Read its flags again.")
     if not briefs.open_flags(pack := version.load()):
         raise PackError(f"{version.name} has no flag to accept.")
-    new = store(acceptance.accepted(pack, "" if in_folder else str(by or "the command line")), by)
-    LogEntry.record(by, "accepted the brief of", new)
+    pack = acceptance.accepted(pack, "" if in_folder else str(by or "the command line"))
+    LogEntry.record(by, "accepted the brief of", new := store_brief(version, pack, by))
     return new
+
+
+@transaction.atomic
+def store_brief(version: PackVersion, pack: Pack, by: object = None) -> PackVersion:
+    """Store `pack`, which is the current `version` but for its brief, and so is as valid."""
+    if StoredPack.objects.select_for_update().get(pk=version.pack_id).current_id != version.pk:
+        raise PackError(f"{version.name} has changed since. Read it again.")
+    new, last = store(pack, by), _validations(version).filter(state=Validation.State.DONE).last()
+    if last and last.valid:
+        findings = Findings.from_json(last.findings).with_brief_of(pack)
+        record_validation(new, findings, last.sandbox, last.finished)
+    return new
+
+
+def record_validation(
+    version: PackVersion, findings: Findings, sandbox: str, when: datetime | None = None
+) -> None:
+    """Keep what its check was already found to do in that sandbox, without running it again."""
+    ended = {"state": Validation.State.DONE, "finished": when or timezone.now()}
+    version.validations.create(**ended, **_fields(findings, sandbox))
 
 
 def is_known(name: str) -> bool:
@@ -194,11 +213,10 @@ def _refusal(validation: Validation) -> str:
 def perform_validation(validation: Validation, lease: Lease) -> None:
     """The job: have the pack's kind validate it, and store the findings."""
     pack = validation.version.load()
-    findings, sandbox = kind_named(pack.kind).validate(pack)
-    lease.finish(
-        sandbox=sandbox,
-        fixture_fails=findings.fixture_fails,
-        reference_passes=findings.reference_passes,
-        valid=findings.valid,
-        findings=findings.as_json(),
-    )
+    lease.finish(**_fields(*kind_named(pack.kind).validate(pack)))
+
+
+def _fields(findings: Findings, sandbox: str) -> dict[str, Any]:
+    found = findings.as_json()
+    verdicts = {name: found[name] for name in ("fixture_fails", "reference_passes", "valid")}
+    return {"sandbox": sandbox, "findings": found, **verdicts}

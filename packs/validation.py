@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from packs import briefs
@@ -43,7 +43,26 @@ class Findings:
 
     @property
     def valid(self) -> bool:
-        return all(finding.tone != "bad" for finding in self.findings)
+        return not self.faults
+
+    @property
+    def faults(self) -> list[str]:
+        return [finding.sentence for finding in self.findings if finding.tone == "bad"]
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Findings":
+        remarks = (Remark(f["tone"], f["sentence"], tuple(f["details"])) for f in data["findings"])
+        return cls(data["fixture_fails"], data["reference_passes"], tuple(remarks))
+
+    def with_brief_of(self, pack: Pack) -> "Findings":
+        """For a pack that differs in its brief alone, which no check reads."""
+        own = [f for f in self.findings if not f.sentence.startswith("Its brief")]
+        if flags := briefs.open_flags(pack):
+            sentence = f"Its brief is flagged, so `assay eval` leaves it out. {briefs.ACCEPT}"
+            own.append(Remark("warn", sentence, flags))
+        if writer := briefs.writer_of(pack):
+            own.append(Remark("unknown", f"Its brief is model-written, by {writer}."))
+        return replace(self, findings=tuple(own))
 
     def as_json(self) -> dict[str, Any]:
         return json.loads(json.dumps({"format": FORMAT, "valid": self.valid, **asdict(self)}))
@@ -67,12 +86,7 @@ def findings_of(pack: Pack, fixture: Checked, reference: Checked | None) -> Find
         _about_reference(pack, reference),
         *_cautions(pack, fixture, reference),
     ]
-    if flags := briefs.open_flags(pack):
-        sentence = f"Its brief is flagged, so `assay eval` leaves it out. {briefs.ACCEPT}"
-        findings.append(Remark("warn", sentence, flags))
-    if writer := briefs.writer_of(pack):
-        findings.append(Remark("unknown", f"Its brief is model-written, by {writer}."))
-    return Findings(fails, passes, tuple(findings))
+    return Findings(fails, passes, tuple(findings)).with_brief_of(pack)
 
 
 def _about_fixture(

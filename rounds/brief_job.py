@@ -1,14 +1,18 @@
 """The job in which a model drafts briefs. It reads the message and the new tests, never the fix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from django.db import transaction
+
 from assay.hashes import digest
+from assay_site import jobs
 from assay_site.jobs import Lease
 from packs import briefs
 from packs.changes import Changes
 from packs.models import PackVersion
 from packs.pack import Pack
+from rounds.batch.caps import Cap
 from rounds.batch.sender import Answers, BatchRequest, ask_all, wait_for_turn
 from rounds.models import BriefJob, Call
 from rounds.providers import Message, Request, parse_model
@@ -27,6 +31,15 @@ REPLY_TOKENS = 8000
 TRIES = 2
 
 Conversation = tuple[PackVersion, Sequence[Message]]
+
+
+@transaction.atomic
+def start(versions: Iterable[PackVersion], model: str, cap: Cap) -> BriefJob:
+    """Have `model` draft these versions' briefs. Raises `InputError` if it has no key."""
+    (writer := parse_model(model)).endpoint()
+    job = jobs.submit(BriefJob(model=str(writer), max_tokens=cap.tokens, max_cost=cap.cost))
+    job.versions.set(versions)
+    return job
 
 
 def perform(job: BriefJob, lease: Lease) -> None:

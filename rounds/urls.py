@@ -2,9 +2,10 @@ from django.urls import URLPattern, URLResolver, path
 
 from rounds.batch.actions import resume_view, stop_view
 from rounds.github import webhook
-from rounds.models import Generation
+from rounds.models import BriefJob, Generation
 from rounds.views import (
     board,
+    briefs,
     dataset,
     documentation,
     generation,
@@ -37,6 +38,10 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("suites/new/", suites.new, name="new-suite"),
     path("suites/<int:pk>/", suites.show, name="suite"),
     path("packs/<str:name>/run/", dataset.workbench, name="dataset"),
+    path("packs/+briefs/new/", briefs.new, name="new-briefs"),
+    path("packs/+briefs/<int:pk>/", briefs.show, name="briefs"),
+    path("packs/+briefs/<int:pk>/resume/", resume_view, {"model": BriefJob}, name="briefs-resume"),
+    path("packs/+briefs/<int:pk>/stop/", stop_view, {"model": BriefJob}, name="briefs-stop"),
     path("scoreboard/", scoreboard.show, name="scoreboard"),
     path("scoreboard/<int:scoreboard_id>/", scoreboard.show, name="scores"),
     path("team/keys/", keys.show, name="keys"),

@@ -14,7 +14,7 @@ from assay_site import input_errors, jobs
 from assay_site.access import requires
 from assay_site.forms import one_at_a_time
 from assay_site.models import LogEntry, Role
-from packs import git
+from packs import briefs, git
 from packs.forms import code_widget, pack_name, unix, unused_name
 from packs.models import Mining, StoredPack
 from packs.repositories import allowed_repository
@@ -139,4 +139,16 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     rows = [(pack, stored[pack["name"]]) for pack in packs if pack["name"] in stored]
     query = {"pack": [own.name for _, own in rows]} | ({} if job.commit else {"name": [job.name]})
     run = reverse("rounds:new" if job.commit else "rounds:new-suite", query=query)
-    return render(request, "packs/mining.html", {"job": job, "rows": rows, "run": run})
+    weak = []
+    for pack, own in rows * job.has_ended:
+        if pack["brief"] != "fair" and own.current:  # It may have been mended or accepted since.
+            now = own.current.load()
+            grade, flags = briefs.grade(now), briefs.open_flags(now)
+            pack |= {
+                "brief": grade.name if flags or not grade.flags else "accepted",
+                "flags": flags,
+            }
+            weak += [own.name] * (grade.name != "fair" and briefs.may_be_drafted(now))
+    draft = weak and reverse("rounds:new-briefs", query={"pack": weak})
+    context = {"job": job, "rows": rows, "run": run, "draft": draft}
+    return render(request, "packs/mining.html", context)

@@ -76,7 +76,7 @@ def test_a_case_that_fails_in_any_one_run_is_left_out_and_named(repo, tmp_path, 
     )
     commit(repo, {"solution.py": RIGHT} | tests)
     pack = from_commit(Wishes("fix", repo, command=COMMAND), "HEAD")
-    pack, flaky = proven(pack, sandbox_named("none"), narrow=False)
+    pack, flaky, _ = proven(pack, sandbox_named("none"), narrow=False)
     assert [name.rpartition("::")[2] for name in flaky] == ["test_odd"]
     assert [name.rpartition("::")[2] for name in pack.check.expected] == ["test_old", "test_two"]
 

@@ -43,6 +43,9 @@ def test_a_history_becomes_stored_packs_that_are_ready_to_run(admin, repo, run_j
     assert "It changes no test." in page.text
     stored = StoredPack.objects.get()
     assert stored.current.latest_validation().valid
+    assert "Validated" in admin.get("/packs/").text
+    assert not stored.current.validations.get().started, "The miner's proof is not run again."
+    assert page.context["draft"] == f"/packs/+briefs/new/?pack={stored.name}"
     start = form_with(admin.get(page.context["run"]), "Start").values()
     assert (start["packs"], start["name"]) == ([stored.name], ["shop"])
     assert stored.current.load().fixture["shop.py"].text == WRONG

@@ -3,12 +3,16 @@
 import pytest
 from django.urls import reverse
 
+from assay_site import jobs
 from assay_site.models import LogEntry
 from packs import briefs, starters
 from packs.loader import load_pack
 from packs.models import PackArchive, SharedFile
-from packs.store import resolve
+from packs.store import named, record_validation, resolve
+from packs.validation import Findings
+from rounds.models import BriefJob
 from rounds.providers.scripted import Say, in_order
+from tests.forms import form_with
 from tests.packs.making import RIGHT, WRONG, commit
 
 FAIR = "Doubling is wrong\n\nIt gives back the number that it was given. LIMIT should be nine."
@@ -86,3 +90,25 @@ def test_versions_keep_one_copy_of_the_files_that_they_have_in_common(db, folder
     assert (files, SharedFile.objects.count()) == (4, 5)
     assert b"big.txt" not in bytes(PackArchive.objects.get(version=first).content)
     assert second.load().files == load_pack(folder).files
+
+
+def test_a_brief_is_drafted_read_and_stored_in_the_browser(
+    admin, endpoint, folder, background_jobs
+):
+    endpoint.models["writer"] = in_order(Say(FAIR))
+    version, new = resolve(folder), "/packs/+briefs/new/?pack=fix"
+    record_validation(version, Findings(True, True, ()).with_brief_of(version.load()), "none")
+    assert new in admin.get("/packs/fix/").text
+    assert "nobody" in form_with(admin.get(new), "Draft").press(model="nobody").text
+    address = form_with(admin.get(new), "Draft").press(model="openai:writer", max_tokens=1).url
+    jobs.wait(BriefJob.objects.all())
+    form_with(admin.get(address), "Resume").press(max_tokens=100_000)
+    jobs.wait(BriefJob.objects.all())
+    first, stale = (form_with(admin.get(address), "Store the ticked drafts") for _ in range(2))
+    assert named("fix") == version and "LIMIT should be nine" in admin.get(address).text
+    first.press()
+    assert "has changed since" in admin.get(stale.press().url).text
+    page = admin.get("/packs/fix/").text
+    assert all(words in page for words in ("Validated", "openai:writer, wrote it", "No flags"))
+    assert new not in page and "Its brief is flagged" not in page
+    assert ("No brief is left" in admin.get(new).text, len(endpoint.requests)) == (True, 1)

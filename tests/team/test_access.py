@@ -38,7 +38,7 @@ RULES = {
     (Role.MAINTAINER, Role.MAINTAINER): {
         "packs": "build-corpus",
         "rounds": """new choose abandon again generate resume stop dataset run-all run-choose
-            run-resume run-stop run-add new-suite""",
+            run-resume run-stop run-add new-suite briefs-resume briefs-stop""",
         "rating": """from-pack gold leave-out new-invite close-invite settle enlarge-sample
             edit-rubric judge-resume judge-stop judge-leave-out import upload discard-upload
             resume-scoring clarify judge-ask-again""",
@@ -52,7 +52,7 @@ RULES = {
         "site": "people person person-link tokens token-revoke log",
         "packs": """upload add-builtins edit retire restore compare download validate use table
             new-dataset new-code mine mining accept""",
-        "rounds": "keys",
+        "rounds": "keys new-briefs briefs",
         "rating": "delete",
         "calibration": "destination-address destination-delete",
     },

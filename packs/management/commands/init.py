@@ -109,7 +109,8 @@ class Command(AssayCommand):
             )
         notes += filter(None, [pack.omissions, _excluded(pack)])
         try:
-            pack, learnt, faults = tried(pack, choose_sandbox(), self.note)
+            pack, learnt, findings = tried(pack, choose_sandbox(), self.note)
+            faults = findings.faults
         except NoSandbox as error:
             learnt, faults = [], [f"The tests could not be run yet. {error}"]
         notes = [*learnt, *notes]

@@ -3,25 +3,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
 from assay.errors import InputError
 from assay_site import jobs
 from assay_site.commands import AssayCommand, Output
 from packs import acceptance, briefs
-from packs.expectations import with_setting
-from packs.loader import load_pack, pack_of_files
+from packs.acceptance import ORIGINAL
+from packs.loader import load_pack
 from packs.models import PackVersion
-from packs.pack import Pack
 from packs.search import packs_in
 from packs.store import resolve
-from packs.tree import File
+from rounds import brief_job
 from rounds.batch import caps
 from rounds.figures import spending
 from rounds.models import BriefJob, Call
 from rounds.providers import default_models, parse_model
-
-ORIGINAL = "original-brief.md"
 
 
 class Command(AssayCommand):
@@ -40,13 +35,7 @@ class Command(AssayCommand):
         cap = caps.from_flags(options)
         folders = dict.fromkeys(f for given in options.folders for f in _wanted(given.expanduser()))
         versions = {folder: resolve(folder, self.note) for folder in folders}
-
-        @transaction.atomic
-        def start() -> BriefJob:
-            job = jobs.submit(BriefJob(model=str(model), max_tokens=cap.tokens, max_cost=cap.cost))
-            job.versions.set(versions.values())
-            return job
-
+        start = partial(brief_job.start, versions.values(), str(model), cap)
         job = jobs.finish(start, partial(self.wait, label="Drafting"))
         results = [_written(folder, version, job) for folder, version in versions.items()]
         lines = [] if results else ["No brief is left to draft."]
@@ -77,8 +66,7 @@ def _wanted(folder: Path) -> list[Path]:
         pack.folder
         for pack in fixes
         if pack.folder
-        and not briefs.writer_of(pack)
-        and briefs.history_of(pack).get("accepted") is not True
+        and briefs.may_be_drafted(pack)
         and (is_pack or briefs.grade(pack).name != "fair")
     ]
 
@@ -89,15 +77,9 @@ def _written(folder: Path, version: PackVersion, job: BriefJob) -> dict[str, Any
     if pack.hash != version.hash:
         draft = {"reason": "It was changed or accepted meanwhile, and is left as it is."}
     if "brief" in draft:
-        pack = _with_brief(pack, draft["brief"], job.model)
+        pack = acceptance.with_draft(pack, draft["brief"], job.model)
         # The mark comes before the brief, so that no crash leaves a model's words unmarked.
         acceptance.rewrite(folder, pack, ORIGINAL, "pack.toml", "brief.md")
     grade = briefs.grade(pack)
     facts = {"pack": pack.name, "written": "brief" in draft, "reason": draft.get("reason", "")}
     return facts | {"brief": grade.name, "flags": grade.flags}
-
-
-def _with_brief(pack: Pack, brief: str, model: str) -> Pack:
-    files = {ORIGINAL: pack.files["brief.md"], **pack.files, "brief.md": File(brief.encode())}
-    pack = with_setting(pack_of_files(files, pack.origin), "history", "brief_by", model)
-    return with_setting(pack, "task", "summary", briefs.summary(brief))

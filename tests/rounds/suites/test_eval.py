@@ -138,8 +138,8 @@ def test_code_and_dataset_packs_share_the_cap_and_are_reused(assay, suite, sums,
             "No." if "tools" in asked.body else own(asked)
         )
     command = ("eval", suite, "--models", "openai:right", "--json")
-    assert assay(*command, "--max-cost", "0.055").json["capped"]
-    assert Call.objects.aggregate(n=Sum("cost"))["n"] == pytest.approx(0.05)
+    assert assay(*command, "--max-cost", "0.052").json["capped"]
+    assert Call.objects.aggregate(n=Sum("cost"))["n"] == pytest.approx(0.04)
     assert assay(*command).json["systems"][0]["score"]["n"] == 14
     wider = assay(*command, "--models", "openai:small")
     assert (wider.status, wider.json["calls"], Call.objects.count()) == (0, 14, 28)
