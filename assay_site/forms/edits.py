@@ -15,6 +15,7 @@ from django.core import signing
 from django.db import connection, transaction
 from django.forms import BaseForm, BoundField, CheckboxInput
 from django.http import HttpRequest, HttpResponse, QueryDict
+from django.utils.choices import flatten_choices
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
@@ -133,7 +134,7 @@ def _quoted(value: Any, field: BoundField | None = None) -> str:
     if field is not None and isinstance(field.field.widget, CheckboxInput):
         return "ticked" if value else "not ticked"
     choices = getattr(field.field, "choices", ()) if field is not None else ()
-    labels = {str(key): str(label) for key, label in choices}
+    labels = {str(key): str(label) for key, label in flatten_choices(choices)}
     values = value if isinstance(value, list) else [value]
     words = ", ".join(labels.get(str(each), str(each)) for each in values if each is not None)
     return f"“{Truncator(words).chars(LONGEST_QUOTE)}”" if words else "blank"
