@@ -1,20 +1,15 @@
 """A run's comparison or blind board, stored so that its page costs the same at any size."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from assay import hashes
 from assay.errors import InputError
 from assay_site.comparison import Question, digests
 from assay_site.jobs import cache
 from rounds.blind_runs import differences
-from rounds.models import Attempt, Document, Run
-from rounds.runs import item_prefix, run_results
-
-if TYPE_CHECKING:
-    from assay.comparison import Results
+from rounds.models import Run
+from rounds.runs import run_results
 
 #: A run with no more outputs than this is worked out while the reader waits.
 SMALL = 500
@@ -43,25 +38,10 @@ def _work_out(run: Run, question: Question) -> dict[str, Any]:
 
     if run.is_blind:
         return differences(run, question.grid_from)
-    results = run_results(run)
+    results, refs = run_results(run)
     if all(value is None for value in results.value):
         return {"error": NO_GRADE, "notes": list(results.notes)}
     try:
-        return digests.answer(partial(compare, results), question, list(_refs(run, results)))
+        return digests.answer(partial(compare, results), question, refs)
     except InputError as error:
         return {"error": str(error)}
-
-
-def _refs(run: Run, results: "Results") -> Iterator[str]:
-    """For each row of `results`, its output: "d" and a document's id, or "a" and an attempt's."""
-    behind: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for version in run.versions:
-        rounds, within = run.rounds.filter(version=version), item_prefix(run, version)
-        documents = Document.objects.filter(generation__round__in=rounds).order_by("-repeat")
-        for d in documents.only("model", "prompt", "case").iterator():
-            behind[d.system, within + d.case].append(f"d{d.pk}")
-        attempts = Attempt.objects.counted().filter(round__in=rounds).order_by("-round__created")
-        for a in attempts.only("model", "harness"):
-            behind[a.system, version.name].append(f"a{a.pk}")
-    for cell in zip(results.system, results.item, strict=True):
-        yield refs.pop() if (refs := behind.get(cell)) else ""

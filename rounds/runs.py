@@ -156,29 +156,28 @@ def baseline_among(name: str, systems: Sequence[str]) -> str:
     return found[0]
 
 
-def run_results(run: Run, *, with_text: bool = False) -> "Results":
-    """The run as columns for `assay.comparison.compare`. What is still owed is a gap."""
+def run_results(run: Run, *, with_text: bool = False) -> tuple["Results", list[str]]:
+    """The run as columns for `assay.comparison.compare`, and the output behind each row.
+
+    That is "d" and a document's id, or "a" and an attempt's. What is still owed is a gap.
+    """
     from assay.comparison import Results
 
     if run.is_blind:
         first = "Make its choice first, on its page or with `assay choose`."
         raise InputError(f"{str(run).capitalize()} is still blind. {first}")
     rounds = list(run.rounds.select_related("version__pack").order_by("created"))
-    columns: dict[str, list] = {name: [] for name in COLUMNS}
     remarks: dict[str, Counter[str]] = {name: Counter() for name in REMARKS}
-    packs = []
+    table, packs = [], []
     for version in run.versions:
         own = [round_ for round_ in rounds if round_.version_id == version.pk]
         rows = [row for round_ in own for row in _rows(round_, remarks, with_text)]
         if run.suite:
             rows += _not_begun(run, version, Counter(row[:2] for row in rows))
         within = item_prefix(run, version)
-        for system, case, group, *rest in rows:
-            for name, cell in zip(
-                COLUMNS, (system, within + case, within + group, *rest), strict=True
-            ):
-                columns[name].append(cell)
+        table += [(who, within + case, within + group, *rest) for who, case, group, *rest in rows]
         packs += [version.name] * len(rows)
+    columns: dict[str, Any] = {name: [row[at] for row in table] for at, name in enumerate(COLUMNS)}
     notes = ["The models are simulated."] * any(round_.simulated for round_ in rounds)
     if run.suite:
         notes += suite_notes.notes(run)
@@ -189,7 +188,8 @@ def run_results(run: Run, *, with_text: bool = False) -> "Results":
         del columns["text"]
     if columns["groups"] == columns["item"]:
         del columns["groups"]
-    return Results(**columns, scale=(0, 1), percent=True, slices={"pack": packs}, notes=notes)  # type: ignore[arg-type]
+    found = Results(**columns, scale=(0, 1), percent=True, slices={"pack": packs}, notes=notes)
+    return found, [row[-1] for row in table]
 
 
 def _rows(round_: Round, remarks: dict[str, Counter[str]], with_text: bool) -> Iterator[tuple]:
@@ -204,7 +204,8 @@ def _rows(round_: Round, remarks: dict[str, Counter[str]], with_text: bool) -> I
             prompt_tokens, text = read and read.prompt_tokens, output.text if with_text else None
         else:
             prompt_tokens, text = output.prompt_tokens, None
-        yield r.system, r.case, r.group, r.value, r.cost, prompt_tokens, r.tokens, text
+        ref = f"{'d' if isinstance(output, Document) else 'a'}{output.pk}"
+        yield r.system, r.case, r.group, r.value, r.cost, prompt_tokens, r.tokens, text, ref
     if not round_.has_attempts and seen.total() < round_.size:
         job = round_.generation
         cases = kind_named(round_.version.kind).cases(round_.version, job.corpus)
@@ -243,4 +244,4 @@ def _gaps(
     keys: Iterable[tuple[str, str]], systems: list[str], n: int, seen: Counter[tuple[str, str]]
 ) -> Iterator[tuple]:
     for (case, group), system in product(keys, systems):
-        yield from [(system, case, group, None, None, None, None, None)] * (n - seen[system, case])
+        yield from [(system, case, group, *[None] * 5, "")] * (n - seen[system, case])

@@ -37,7 +37,7 @@ def tasks_alone(jobs: Sequence[SuiteJob]) -> Q:
 
 
 def section(job: SuiteJob) -> Json:
-    run, results = job.run, run_results(job.run)
+    run, (results, _) = job.run, run_results(job.run)
     comparison = None
     if any(value is not None for value in results.value):
         comparison = replace(compare(results), grid=None).as_json()

@@ -12,7 +12,7 @@ from rounds.models import Document, Run
 
 def compared(run: Run, options: Namespace, closing: Sequence[str] = ()) -> Output:
     """The run as the comparison's flags ask for it, with `closing` lines after its notes."""
-    source = runs.run_results(run, with_text=options.grid)
+    source, _ = runs.run_results(run, with_text=options.grid)
     facts, notes = {"run": str(run.pk)}, [*source.notes, *_first_fault(run), *closing]
     if all(value is None for value in source.value):
         lines = ["No output has a grade, so there is nothing to compare.", *notes]
@@ -27,8 +27,6 @@ def compared(run: Run, options: Namespace, closing: Sequence[str] = ()) -> Outpu
 def _first_fault(run: Run) -> list[str]:
     faulty = Document.objects.filter(generation__round__runs=run, grade__has_key="fault")
     first = faulty.order_by("generation", *Document.ORDER).first()
-    return (
-        [f"The first with no verdict is {first.name}: {first.grade['fault'][:300]}"]
-        if first
-        else []
-    )
+    if first is None:
+        return []
+    return [f"The first with no verdict is {first.name}: {first.grade['fault'][:300]}"]
