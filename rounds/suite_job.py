@@ -29,8 +29,8 @@ from rounds.batch.actions import resume
 from rounds.batch.caps import Cap
 from rounds.models import Attempt, Document, Generation, Round, Run, SuiteJob
 from rounds.outcomes import Outcome
+from rounds.runs import Terms
 from rounds.start import start_round
-from rounds.suite_runs import Terms
 from rounds.systems import parse_systems
 
 #: Attempts queued for each worker, which keep it busy while this job makes one itself.

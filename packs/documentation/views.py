@@ -13,7 +13,6 @@ from packs.documentation import checks
 from packs.documentation.corpus_builder import start_build
 from packs.documentation.format import KIND_NAME
 from packs.documentation.highlights import faults, marked
-from packs.documentation.summaries import headline
 from packs.models import Corpus, CorpusSymbol, PackVersion
 from packs.symbols import Kind
 
@@ -87,7 +86,7 @@ def _contents(request: HttpRequest, built: Corpus) -> dict[str, Any]:
     if (documented := request.GET.get("documented", "")) in {"yes", "no"}:
         symbols = symbols.filter(is_documented=documented == "yes")
     return {
-        "headline": headline(snapshots),
+        "headline": built.headline(),
         "snapshots": snapshots,
         "skipped": built.skipped().select_related("snapshot")[:SKIPPED_SHOWN],
         "skipped_count": sum(each.skipped_count for each in snapshots),

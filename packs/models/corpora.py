@@ -6,6 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from assay_site.models import Job
+from assay_site.plurals import count
 from packs.models.versions import PackVersion
 from packs.symbols import Context, Symbol
 
@@ -66,6 +67,21 @@ class Corpus(Job):
 
     def get_absolute_url(self) -> str:
         return reverse("packs:corpus", args=[self.version.pack.name])
+
+    def headline(self) -> str:
+        """What it holds, in a sentence, for its page and its command alike."""
+        snapshots = self.snapshots.all()
+        symbols = sum(each.symbol_count for each in snapshots)
+        files = sum(each.file_count for each in snapshots)
+        documented = sum(each.documented_count for each in snapshots)
+        skipped = sum(each.skipped_count for each in snapshots)
+        sentence = (
+            f"The corpus has {count(symbols, 'public symbol')} in {count(files, 'file')}, "
+            f"and {count(documented, 'is,are')} documented already."
+        )
+        if skipped:
+            sentence += f" {count(skipped, 'file was,files were')} skipped."
+        return sentence
 
     def symbols(self) -> "models.QuerySet[CorpusSymbol]":
         return CorpusSymbol.objects.filter(snapshot__in=self._snapshot_ids()).order_by(

@@ -12,7 +12,6 @@ from rating.documentation.checkouts import Checked
 from rating.models import Scoring
 from rating.scoring.composite import Decision, Gate, GateStatus
 from rating.scoring.summary import counted, headline
-from rounds.figures import spending
 
 WORST_SHOWN = 10
 NO_JUDGE = (
@@ -57,7 +56,7 @@ def judging_lines(scoring: Scoring | None, *, static_only: bool) -> list[str]:
     if not (scoring and scoring.rater):
         return [] if static_only else [NO_JUDGE]
     if scoring.calls:
-        cost = f"Calls: {scoring.calls:,}. {spending(scoring.receipt)}"
+        cost = f"Calls: {scoring.calls:,}. {scoring.receipt.text()}"
     else:
         cost = "No new call was made." if scoring.judge else "Its ratings were imported."
     lines = [f"Judge: {scoring.rater}, on {', '.join(scoring.gate['criteria'])}. {cost}"]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from assay import figures
 from assay_site.plurals import count
 from packs.hidden_checks import CheckResult
-from rounds.figures import spending
 from rounds.github import markdown as md
 from rounds.github.thread import LARGEST_BODY
 from rounds.models import Attempt, IssueRound
@@ -110,7 +109,7 @@ def pull_body(link: IssueRound, attempt: Attempt, *, base_has_moved: bool) -> st
     closing = md.paragraphs(
         "### Files",
         "\n".join(files),
-        f"**Receipt.** {spending(attempt.receipt)} Time: {figures.duration(attempt.seconds)}.",
+        f"**Receipt.** {attempt.receipt.text()} Time: {figures.duration(attempt.seconds)}.",
         f"**Policy.** {round_.policy} Assay never merges.",
     )
     room = LARGEST_BODY - md.size(opening + closing)

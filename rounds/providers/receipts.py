@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from assay.figures import dollars, tokens
+
 LARGEST_COUNT = 2**31 - 1
 
 
@@ -52,6 +54,11 @@ class Receipt:
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def text(self) -> str:
+        """Its tokens and cost in a line, for pages and the terminal alike."""
+        read, written = tokens(self.prompt_tokens), tokens(self.output_tokens)
+        return f"Tokens: {read} in, {written} out. Cost: {dollars(self.cost)}."
 
 
 def _output(

@@ -17,7 +17,6 @@ from calibration.tuner.job import REWRITES, start_tuning
 from rating.judges import production, roster
 from rating.models import Criterion, JudgeRun, Rater, Study
 from rounds.batch import caps
-from rounds.figures import spending
 from rounds.models import Call
 
 
@@ -93,7 +92,7 @@ def _report(tuning: Tuning, criterion: Criterion, judge: Rater) -> Output:
         lines += [
             "",
             costs["sentence"],
-            spending(calls.receipt()) if calls.exists() else "No call was made.",
+            calls.receipt().text() if calls.exists() else "No call was made.",
         ]
     if follow_up and not follow_up.is_complete:
         lines.append(f"Its repeats and probes are unfinished. {follow_up.problem}")

@@ -7,7 +7,6 @@ from rich.table import Table
 from assay_site.addresses import link_to
 from assay_site.commands import AssayCommand, Output
 from packs.documentation.corpus_builder import finished, folder_of, start_build
-from packs.documentation.summaries import headline
 from packs.models import Corpus, Snapshot
 from packs.store import resolve
 
@@ -45,7 +44,7 @@ class Command(AssayCommand):
                 for f in skipped
             ],
         }
-        return Output(data, Group(headline(snapshots), _table(snapshots), *lines))
+        return Output(data, Group(corpus.headline(), _table(snapshots), *lines))
 
 
 def _facts(snapshot: Snapshot) -> dict[str, Any]:

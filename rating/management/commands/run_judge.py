@@ -14,7 +14,6 @@ from rating.judges.refusals import refusal_note, refused_settings
 from rating.judges.runs import ask_again, start_run
 from rating.models import JudgeRun, Study
 from rounds.batch import caps
-from rounds.figures import spending
 from rounds.models import Call
 
 
@@ -94,7 +93,7 @@ def report(run: JudgeRun) -> Output:
     if refusal := refusal_note(run.rater):
         lines.append(refusal)
     if run.ratings:
-        lines.append(spending(receipt))
+        lines.append(receipt.text())
     for row in criteria:
         share = estimate_from_json(row["repeatability"]).text(percent=True)
         lines.append(f"Repeatability on {row['criterion']}: {share}")

@@ -14,7 +14,6 @@ from packs.search import packs_in
 from packs.store import resolve
 from rounds import brief_job
 from rounds.batch import caps
-from rounds.figures import spending
 from rounds.models import BriefJob, Call
 from rounds.providers import default_models, parse_model
 
@@ -44,7 +43,7 @@ class Command(AssayCommand):
             lines += [f"    {flag}" for flag in each["flags"]]
         calls = Call.objects.of(job)
         made = calls.billed().count()
-        lines.append(spending(calls.receipt()) if made else "No new call was made.")
+        lines.append(calls.receipt().text() if made else "No new call was made.")
         if job.problem:
             lines.append(f"{job.problem} Run the same command to go on.")
         if any(each["written"] for each in results):

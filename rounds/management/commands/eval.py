@@ -17,7 +17,6 @@ from packs.store import is_known, require_valid
 from packs.suites import Suite, suite_of
 from rounds import runs, suite_notes
 from rounds.batch import caps
-from rounds.figures import spending
 from rounds.management.run_board import board, link_of
 from rounds.management.run_comparison import compared
 from rounds.models import Attempt, Document, Generation, Run, StoredSuite, SuiteJob
@@ -143,9 +142,7 @@ def _account(run: Run, began: datetime, is_fresh: bool) -> tuple[dict[str, Any],
     """What this command paid for, and what is left to do."""
     batches, spent = list(run.generations), run.calls.filter(sent__gte=began)
     calls, receipt, problems = spent.billed().count(), spent.receipt(), run.problems
-    lines = [
-        f"{count(calls, 'new call')}. {spending(receipt)}" if calls else "No new call was made."
-    ]
+    lines = [f"{count(calls, 'new call')}. {receipt.text()}" if calls else "No new call was made."]
     outputs = Document.objects.filter(generation__in=batches, call__sent__lt=began)
     earlier = Attempt.objects.filter(round__runs=run, finished__lt=began)
     if reused := outputs.count() + earlier.count():

@@ -13,7 +13,6 @@ from packs.kinds import kind_named, require_command
 from packs.store import resolve
 from rounds import documents
 from rounds.batch import caps
-from rounds.figures import spending
 from rounds.models import Call, Generation
 from rounds.start import start_round
 from rounds.systems import entrants
@@ -41,7 +40,7 @@ class Command(AssayCommand):
         lines = ["Simulated models."] * generation.round.simulated + [
             documents.headline(generation)
         ]
-        lines.append(spending(spent.receipt()) if data["calls"] else "No new call was made.")
+        lines.append(spent.receipt().text() if data["calls"] else "No new call was made.")
         if options.out:
             paths = folders.write_files(options.out, documents.markdown(generation))
             data["files"] = list(map(str, paths))
