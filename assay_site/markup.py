@@ -24,8 +24,8 @@ UNPRINTED = re.compile(
     r"\ud800-\udfff\ufeff\uffa0\ufff9-\ufffc\U000e0000-\U000e007f]"
     rf"|(?<![^\x00-\x7f])[{JOINERS}]++(?![^\x00-\x7f])"
 )
-#: Indented lines, tables and fenced code line up only in letters of one width.
-ALIGNED = re.compile(r"^(?:  |\t|```|\|)", re.MULTILINE)
+#: Indented lines, tables, diffs and fenced code line up only in letters of one width.
+ALIGNED = re.compile(r"^(?:  |\t|```|\||@@ )", re.MULTILINE)
 
 
 def characters(text: str) -> SafeString:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from assay import labels, stats
+from assay.figures import decimals, percent
 from assay.judge.arguments import lengths_of
 from assay.judge.audit_data import NO_ORDER, Judged, Mask, asked_of
 from assay.judge.blanks import Scores, allow_for, clearest
@@ -179,7 +180,7 @@ def _grade_length(
 
 def _grade_padding(gain: Estimate, bar: float) -> Grade:
     clear, large = gain.low > 0, round(gain.value - bar, 9) >= 0
-    rule = f"A clear gain of {bar:.2f} fails."
+    rule = f"A clear gain of {decimals(bar)} fails."
     if clear and large:
         return Verdict.FAIL, "rewards length", rule
     if large or (clear and gain.high >= bar):
@@ -219,7 +220,7 @@ def position(judged: Judged, bars: Thresholds) -> Finding:
         lone = int((before.given != after.given).sum())
         explanation = (
             f"With the two outputs swapped, the share of verdicts that flipped is "
-            f"{found.text(percent=True)}. At most {bars.max_flips:.0%} may."
+            f"{found.text(percent=True)}. At most {percent(bars.max_flips)} may."
         ) + (f" Pairs with a verdict in one order only ({lone:,}) are left out." if lone else "")
         details = {"flips": round(float(np.nansum(flipped))), "one_order_only": lone}
         fails = round(found.value, 9) > bars.max_flips

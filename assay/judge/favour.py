@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay import labels
+from assay.figures import decimals
 from assay.judge.audit_data import NO_ORDER, Judged
 from assay.judge.bias import too_few
 from assay.judge.blanks import Scores, allow_for, clearest
@@ -103,8 +104,9 @@ def _grade(
     favour, bar = favour.within(-2 * most, 2 * most), bars.max_self_preference * _span(rated)
     favour = favour if seen is None else clearest(favour, seen)
     explanation = (
-        f"Compared with people's mean, it scores its own outputs {on_own:+z.2f} and others' "
-        f"{on_others:+z.2f}: a net favour of {favour}. A clear favour of {bar:.2f} fails."
+        f"Compared with people's mean, it scores its own outputs {decimals(on_own, signed=True)} "
+        f"and others' {decimals(on_others, signed=True)}: a net favour of {favour}. "
+        f"A clear favour of {decimals(bar)} fails."
     )
     verdict, headline = Verdict.PASS, "shows no clear favour to its own outputs"
     clear, large = favour.low > 0, round(favour.value - bar, 9) >= 0

@@ -7,6 +7,7 @@ import numpy as np
 from django.db import transaction
 
 from assay.errors import InputError
+from assay.figures import percent
 from assay.judge import blend
 from assay.judge.findings import Result
 from assay.judge.looks import lowest
@@ -156,7 +157,7 @@ def _objection(
         often = f", at look {look} at these labels" * (gain.low > 0)
         return f"That cannot be told from no gain{often}."
     if after.unscored_share > bars.max_unscored:
-        return f"It left {after.unscored_share:.0%} of them unscored."
+        return f"It left {percent(after.unscored_share)} of them unscored."
     return ""
 
 
