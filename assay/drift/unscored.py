@@ -71,7 +71,8 @@ class UnscoredShare:
             has_risen = bool(is_high and chart.incident and chart.incident.worse)
         if share <= MOST and not has_risen:
             return ""
-        usual = f", against {percent(self.usual)} in the baseline" if has_risen else ""
+        before = self.usual if has_risen else None
+        usual = "" if before is None else f", against {percent(before)} in the baseline"
         return (
             f"{run.unscored:,} of the {run.size:,} results in run {run.label} are unscored "
             f"({percent(share)}{usual})"

@@ -45,6 +45,7 @@ def _null(judged: Judged, agreement: Agreement, kappa: Estimate) -> Control:
     control = controls.null_control(
         controls.chance_level(dict(enumerate(counts))), agreement.raw, margin=0
     )
+    assert control.observed is not None and control.reference is not None
     words = (
         f"Always giving people's commonest label would match them {percent(control.observed, 1)} "
         f"of the time; this judge does {percent(control.reference, 1)}."
@@ -106,6 +107,7 @@ def _known_outputs(judged: Judged) -> tuple[Control, Control]:
         return _skipped("negative", reason), _skipped("positive", reason)
     accepts = (said >= 0.5).astype(float)
     positive = controls.positive_control(mean(accepts, good), POSITIVE_FLOOR)
+    assert positive.observed is not None
     words = (
         f"Of {good.sum():,} outputs that people rated well, it accepts "
         f"{percent(positive.observed)}; it must accept {percent(POSITIVE_FLOOR)}."
