@@ -40,7 +40,8 @@ def _create_tables() -> None:
     """Give an empty database the newest schema at once. Replaying its history takes seconds."""
     executor = MigrationExecutor(connection)
     with connection.schema_editor() as editor:  # One transaction.
-        for model in (executor.recorder.Migration, *apps.get_models()):
+        editor.create_model(executor.recorder.migration_qs.model)
+        for model in apps.get_models():
             editor.create_model(model)
         for app, name in sorted(executor.loader.graph.nodes):
             executor.recorder.migration_qs.create(app=app, name=name)

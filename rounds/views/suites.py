@@ -16,6 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from assay.errors import InputError
 from assay_site import input_errors
 from assay_site.access import requires
+from assay_site.forms import Seen
 from assay_site.models import LogEntry, Role
 from assay_site.pagination import paged
 from packs.archive import MAX_ZIP_BYTES
@@ -178,11 +179,17 @@ def new(request: HttpRequest) -> HttpResponse:
         initial=initial | {"models": "\n".join(map(str, models))},
         may_upload=getattr(request.user, "is_admin", False),
     )
+    stored = sorted(StoredPack.objects.filter(suites__name=name).values_list("name", flat=True))
+    if (seen := Seen(request, {"packs": stored})).changed:
+        dropped = (pack for pack in stored if pack not in request.POST.getlist("packs"))
+        lost = [f"take {pack} out of it" for pack in dropped]
+        form.add_error(None, seen.notice(f"{name} now has other packs", lost=lost))
     with input_errors.on_form(form):
         if form.is_valid():
             return redirect(form.start(request.user))
     context = {
         "form": form,
+        "seen": seen,
         "has_key": bool(defaults),
         "known": StoredSuite.objects.order_by("name"),
     }

@@ -32,9 +32,9 @@ from rating.queue import members
 from rounds.blind_runs import start_blind
 from rounds.demo import SIMULATED_ROUND, documents, tickets
 from rounds.demo.history import twin
-from rounds.models import Round, Run
+from rounds.models import BriefJob, Round, Run
 from rounds.providers import keys
-from rounds.runs import start_run
+from rounds.runs import Terms, start_run
 from rounds.start import start_round
 from tests.calibration.monitors.conftest import Sender
 from tests.forms import Form, forms_in
@@ -74,6 +74,7 @@ def typed_for(route, folder):
         "rounds:keys": {"provider": "OPENAI_API_KEY", "address": "http://127.0.0.1/v1"},
         "rounds:new-suite": {"packs": "split-the-bill", "models": models, "n": 2},
         "rounds:dataset": {"n": 2},
+        "rounds:new-briefs": {"model": JUDGE},
         "rounds:run-add": {"models": "simulated:flaky"},
         "rounds:generate": {"fresh": "on"},
         "rating:import": {"ratings": file("r.csv", "item,rater,value\na,ann,1\nb,ann,0\n")},
@@ -122,16 +123,21 @@ def starts(assay, run_jobs, tmp_path):
     )
 
     triage = named(tickets.PACK)
-    trial = start_run(triage, tickets.SORTERS[:1], limit=5)
+    trial = start_run(triage, tickets.SORTERS[:1], Terms(limit=5))
     files = dict(triage.load().files)
     files["pack.toml"] = File(files["pack.toml"].content.replace(tickets.PACK.encode(), b"blind"))
-    blind = start_blind(store(pack_of_files(files)), tickets.SORTERS, 1)
+    blind = start_blind(store(pack_of_files(files)), tickets.SORTERS, Terms())
     run_jobs()
     files = starters.example("flagged")
     files["pack.toml"] = File(files["pack.toml"].content + b'\n[history]\ncommit = "abc"\n')
     old = store(pack_of_files(files))
     files["brief.md"] = files["reference/solution.py"]
     flagged = store(pack_of_files(files))
+    drafts = {flagged.hash: {"brief": "# Add up\n\nIt should give the sum of the numbers."}}
+    drafted = BriefJob.objects.create(
+        model=JUDGE, max_tokens=1, drafts=drafts, state="done", capped=True
+    )
+    drafted.versions.set([flagged])
     running = start_round(named("split-the-bill"), SIMULATED_ROUND, 2)
     scoring = Scoring.objects.filter(run="").earliest("pk")
     Scoring.objects.filter(pk=scoring.pk).update(**Scoring.ending("interrupted"))
@@ -152,7 +158,7 @@ def starts(assay, run_jobs, tmp_path):
         old,
         flagged.pack,
     ]
-    pages += [*Run.objects.exclude(suite={}), *Round.objects.awaiting_choice(), running]
+    pages += [drafted, *Run.objects.exclude(suite={}), *Round.objects.awaiting_choice(), running]
     return [each.get_absolute_url() for each in pages] + [
         *(reverse(name, args=[documents.PACK]) for name in DOCUMENTATION),
         reverse("rounds:dataset", args=[tickets.PACK]),

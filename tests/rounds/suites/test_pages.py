@@ -55,6 +55,19 @@ def test_a_zip_becomes_a_comparison_and_takes_another_model(background_jobs, adm
     assert "2 packs" in admin.get("/suites/").text
 
 
+def test_a_form_opened_earlier_takes_no_pack_out_of_a_suite_unsaid(admin):
+    def form():
+        return form_with(admin.get("/suites/new/?name=home"), "Start")
+
+    form().press(packs="split-the-bill")
+    mine = form()
+    form().press(packs=["split-the-bill", "chore-recurrence"])
+    refused = mine.press(n=2)
+    assert "would also take chore-recurrence out of it" in refused.text
+    assert StoredSuite.objects.get().packs.count() == 2
+    assert form_with(refused, "Start").press().status_code == 302
+
+
 def test_a_mined_zip_opens_only_the_repository_that_an_admin_names(admin, tmp_path, models):
     (repo := tmp_path / "repo").mkdir()
     (repo / "solution.py").write_text(FIXTURE)
