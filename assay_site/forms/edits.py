@@ -133,8 +133,8 @@ def _fill(field: BoundField, value: Any) -> None:
 def _quoted(value: Any, field: BoundField | None = None) -> str:
     if field is not None and isinstance(field.field.widget, CheckboxInput):
         return "ticked" if value else "not ticked"
-    choices = getattr(field.field, "choices", ()) if field is not None else ()
-    labels = {str(key): str(label) for key, label in flatten_choices(choices)}
+    choices: Any = flatten_choices(getattr(field.field, "choices", ())) if field is not None else ()
+    labels = {str(key): str(label) for key, label in choices}
     values = value if isinstance(value, list) else [value]
     words = ", ".join(labels.get(str(each), str(each)) for each in values if each is not None)
     return f"“{Truncator(words).chars(LONGEST_QUOTE)}”" if words else "blank"
