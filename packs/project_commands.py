@@ -37,6 +37,8 @@ NODE_RUNNERS = {
     "ava": "--tap",
     "jest": "--reporters=default --reporters=jest-junit",
 }
+#: The project's own scripts that `npm install` runs.
+INSTALL_HOOKS = ("preinstall", "install", "postinstall", "prepublish", "prepare")
 # Building Go's tests once leaves the standard library compiled. They need not build yet.
 OTHER_SETUPS = {
     "go": "go mod download && (go test -run '^$' ./... || true)",
@@ -129,6 +131,10 @@ def setup_command(tree: Tree, command: str) -> str:
     if not (_package(tree).get("dependencies") or _package(tree).get("devDependencies")):
         return ""
     install = "npm ci" if "package-lock.json" in tree else "npm install"
+    scripts = _package(tree).get("scripts")
+    hooks = [scripts.get(name) for name in INSTALL_HOOKS] if isinstance(scripts, dict) else []
+    if re.search(r"\b(yarn|pnpm|bun)\b", str(hooks)):  # Set-up has npm alone.
+        install += " --ignore-scripts"
     return f"{install} && npm install --no-save jest-junit" if "jest-junit" in command else install
 
 

@@ -123,3 +123,9 @@ def test_pytest_is_installed_for_a_bare_project_if_assay_lacks_it(monkeypatch):
     bare = tree({"shop.py": ""})
     assert project_commands.setup_command(bare, "python -m pytest") == "pip install pytest"
     assert project_commands.setup_command(bare, "python -m unittest") == ""
+
+
+@pytest.mark.parametrize(("hook", "flag"), [("yarn build", " --ignore-scripts"), ("tsc", "")])
+def test_an_install_hook_that_needs_another_package_manager_is_not_run(hook, flag):
+    files = tree(package("mocha", ["mocha"], prepublish=hook))
+    assert project_commands.setup_command(files, "mocha") == f"npm install{flag}"
