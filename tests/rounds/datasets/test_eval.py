@@ -227,6 +227,7 @@ def test_gsm8k_replayed_gives_every_published_flag(assay, sums, endpoint):
 
 
 @pytest.mark.parametrize("flags", [(), ("--race",), ("--max-cost", "5")])
+@pytest.mark.slow
 def test_one_models_bad_key_stops_no_other_and_it_alone_is_resumed(assay, sums, endpoint, flags):
     endpoint.models["locked"] = lambda asked: Raw({"error": {"message": "Bad key"}}, 401)
     command = ("eval", sums(), "--models", "openai:locked,openai:right,openai:small", *flags)
