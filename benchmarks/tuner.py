@@ -23,7 +23,7 @@ from assay.labels import Floats, Scale, row_mean
 from assay.results import Estimate
 from assay.scale_kinds import PAIR, SCALE
 from assay.splits import Split, split
-from assay.stats.votes import Votes
+from assay.stats.votes import Slots
 
 LABELS = 100
 KINDS = {"summeval": SCALE, "hanna": SCALE, "docstrings": SCALE, "pandalm": PAIR, "llmbar": PAIR}
@@ -77,7 +77,7 @@ def trial(criterion: Criterion, seed: int) -> tuple[float, float, bool]:
     best = options[blend.chosen([option.kappa for option in options])].blend
     sampling = Sampling(people.groups[test], resamples=0)
     before, after = (
-        SideBySide(Votes.each(v[test]), np.isnan(v[test]) * 1.0, panel.take(test), sampling, False)
+        SideBySide(Slots.each(v[test]), np.isnan(v[test]) * 1.0, panel.take(test), sampling, False)
         for v in (said[0], best.verdicts(merits) if best else said[0])
     )
     gain = after.less(before) if best else None

@@ -90,14 +90,14 @@ def full_sha(repo: Path, revision: str) -> str:
 
 
 @dataclass(frozen=True)
-class Export:
+class CommitFiles:
     """A commit's files, and the paths of the submodules whose files could not be had."""
 
     files: dict[str, File]
     missing: list[str]
 
 
-def export(repo: Path, commit: str, exclude: Sequence[str] = (), prefix: str = "") -> Export:
+def export(repo: Path, commit: str, exclude: Sequence[str] = (), prefix: str = "") -> CommitFiles:
     """The committed files, byte for byte, with those of each submodule that no pattern excludes.
 
     `git archive` would not do: it drops and rewrites files as .gitattributes says, and projects
@@ -124,11 +124,11 @@ def export(repo: Path, commit: str, exclude: Sequence[str] = (), prefix: str = "
             with _submodule(repo, commit, path, pinned) as inner:
                 found = export(inner, pinned, exclude, f"{prefix}{path}/")
         except GitError:
-            found = Export({}, [prefix + path])
+            found = CommitFiles({}, [prefix + path])
         tree |= found.files
         missing += found.missing
         check_size(len(tree), sum(len(file.content) for file in tree.values()))
-    return Export(tree, missing)
+    return CommitFiles(tree, missing)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from assay.errors import Faults, InputError
 from packs import git, private
 from packs.archive import from_upload
 from packs.kinds import PackKind, kind_named, kind_names
-from packs.manifest import PackError, Table
+from packs.manifest import PackError, TomlTable
 from packs.pack import (
     SCRIPTS,
     Origin,
@@ -124,7 +124,7 @@ def _never_left_out(first: Tree) -> tuple[Sequence[str], Sequence[str]]:
     with suppress(InputError):
         pack = _roughly(first, settings_of(first, ""), "")
         named = _kind(pack, "").named_paths(pack)
-        Table(pack.settings, "", "").texts("keep")
+        TomlTable(pack.settings, "", "").texts("keep")
         return named, never_ignored(pack)
     return named, ()
 
@@ -135,7 +135,7 @@ def _without_ignored(pack: Pack, where: str = "") -> Pack:
 
 def _kind(pack: Pack, where: str) -> PackKind:
     if pack.kind not in (names := kind_names()):
-        top = Table(pack.settings, "", f"{where}pack.toml")
+        top = TomlTable(pack.settings, "", f"{where}pack.toml")
         top.refuse("kind", " or ".join(f'"{name}"' for name in names))
     return kind_named(pack.kind)
 

@@ -65,7 +65,7 @@ class CheckSettings:
     disk_mb: int
 
 
-class Table:
+class TomlTable:
     """One table of pack.toml, read with errors that say which setting to mend."""
 
     def __init__(self, settings: Mapping[str, Any], name: str, where: str) -> None:
@@ -123,25 +123,25 @@ def parse(text: str, where: str) -> dict[str, Any]:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise PackError(f"{where} is not valid TOML: {error}.") from None
-    if Table(settings, "", where).whole("format", FORMAT, most=1000) > FORMAT:
+    if TomlTable(settings, "", where).whole("format", FORMAT, most=1000) > FORMAT:
         raise PackError(f"{where}: format {settings['format']} needs a newer Assay. Upgrade it.")
     return settings
 
 
-def read_name(top: Table) -> str:
+def read_name(top: TomlTable) -> str:
     if not NAME.fullmatch(name := top.text("name", None)):
         top.refuse("name", "up to 100 letters, digits, dots, dashes or underscores")
     return name
 
 
-def read_version(top: Table) -> str:
+def read_version(top: TomlTable) -> str:
     version = top.values.get("version")
     if type(version) not in (str, int, float) or not re.fullmatch(r"[^\0\n]{1,50}", str(version)):
         top.refuse("version", 'a number or a short text, such as "1"')
     return str(version)
 
 
-def read_budget(table: Table, default: Budget | None) -> Budget:
+def read_budget(table: TomlTable, default: Budget | None) -> Budget:
     """The ceilings. Without a `default`, all three must be given."""
     turns, tokens, seconds = (
         (key, getattr(default, key, None), most) for key, most in MAX_CEILINGS.items()
@@ -154,7 +154,7 @@ def read_budget(table: Table, default: Budget | None) -> Budget:
         )
 
 
-def read_tools(task: Table) -> frozenset[str]:
+def read_tools(task: TomlTable) -> frozenset[str]:
     """The extra tools that [task] grants, in lower case."""
     tools = frozenset(tool.lower() for tool in task.texts("tools"))
     if not tools <= set(TOOLS):
@@ -162,7 +162,7 @@ def read_tools(task: Table) -> frozenset[str]:
     return tools
 
 
-def read_check(table: Table, faults: Faults) -> CheckSettings:
+def read_check(table: TomlTable, faults: Faults) -> CheckSettings:
     """The [check] table with its defaults, which are roomier for a command.
 
     A wrong setting is noted in `faults`.

@@ -14,7 +14,7 @@ from assay.errors import Faults
 from packs import manifest, private
 from packs.archive import from_zip, to_zip
 from packs.changes import Changes
-from packs.manifest import Budget, CheckSettings, PackError, Table
+from packs.manifest import Budget, CheckSettings, PackError, TomlTable
 from packs.projects import is_build_output
 from packs.tree import (
     Tree,
@@ -234,7 +234,9 @@ def as_far_as_described(
 ) -> Pack:
     """As `described`, with a stand-in for each wrong setting, which is noted in `faults`."""
     toml, read = f"{where}pack.toml", faults.read
-    tables = [read(Table({}, name, toml), Table, settings, name, toml) for name in manifest.KEYS]
+    tables = [
+        read(TomlTable({}, name, toml), TomlTable, settings, name, toml) for name in manifest.KEYS
+    ]
     for table in tables:
         read(None, table.check_spelling)
     top, task, budget, fixture, check, reference = tables
@@ -260,7 +262,7 @@ def as_far_as_described(
     )
 
 
-def _origin(fixture: Table) -> Origin | None:
+def _origin(fixture: TomlTable) -> Origin | None:
     if not (repo := fixture.text("repo")):
         return None
     if not re.fullmatch(r"[0-9a-f]{7,64}", commit := fixture.text("commit", None).lower()):

@@ -37,7 +37,7 @@ class Parcel:
     then: Callable[[], object] = tuple
 
 
-class Layout(Protocol):
+class ItemLayout(Protocol):
     noun: str = "output"
     #: Follows the pack's name in that of its simulated study.
     simulated: str = "-demo"
@@ -60,14 +60,14 @@ class Layout(Protocol):
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentItems:
     study: Study
     added: int
     #: Whether more are on their way in the background.
     goes_on: bool
 
 
-def layout_of(pack: StoredPack) -> Layout:
+def layout_of(pack: StoredPack) -> ItemLayout:
     own = f"rating.kinds.{pack.current.kind if pack.current else 'plain'}"
     return import_module(own if find_spec(own) else "rating.kinds.plain").LAYOUT
 
@@ -114,10 +114,10 @@ def study_of(
     return study
 
 
-def send(pack: StoredPack, *, pairs: bool = False) -> list[Sent]:
+def send(pack: StoredPack, *, pairs: bool = False) -> list[SentItems]:
     """Put a pack's outputs before raters: singly, or each two systems' on a case as a pair.
 
-    Real ones go to one study and simulated ones to another, each with a `Sent` if it has any.
+    Real ones go to one study and simulated ones to another, each with a `SentItems` if it has any.
     Sending again adds the new. All but the first parcel follow in the background.
     """
     sent = (send_one(pack, simulated=simulated, pairs=pairs) for simulated in (False, True))
@@ -125,7 +125,7 @@ def send(pack: StoredPack, *, pairs: bool = False) -> list[Sent]:
 
 
 @transaction.atomic
-def send_one(pack: StoredPack, *, simulated: bool, pairs: bool = False) -> Sent | None:
+def send_one(pack: StoredPack, *, simulated: bool, pairs: bool = False) -> SentItems | None:
     """`send`, for the real outputs or the simulated ones. None if there are none."""
     if not Round.objects.filter(pack=pack, simulated=simulated).exists():
         return None
@@ -143,7 +143,7 @@ def send_one(pack: StoredPack, *, simulated: bool, pairs: bool = False) -> Sent 
             jobs.submit(Delivery(study=study))
     elif added:
         queue.refresh(study)
-    return Sent(study, added, goes_on)
+    return SentItems(study, added, goes_on)
 
 
 def perform(delivery: Delivery, lease: jobs.Lease) -> None:

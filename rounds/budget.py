@@ -26,7 +26,7 @@ class CapReached(Exception):
     """The run's cap leaves no room for the call. That says nothing about the model."""
 
 
-class Budget:
+class CapHold:
     """An attempt's hold on the cap of the job that pays for it."""
 
     def __init__(self, attempt: Attempt, lease: Lease) -> None:

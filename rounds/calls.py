@@ -18,7 +18,7 @@ FROM_REPLY = ("message", "finish_reason", "served_by", "seconds")
 ANSWER = (*RECEIPT_FIELDS, *FROM_REPLY, "dropped")
 
 
-class Ledger:
+class CallLog:
     """Where a job's calls go on record. Each method makes one transaction."""
 
     def __init__(self, lease: Lease) -> None:
@@ -65,18 +65,18 @@ def ask(
     seconds: float = DEFAULT_SECONDS,
     silence: float | None = None,
     send: Send | None = None,
-    ledger: Ledger | None = None,
+    call_log: CallLog | None = None,
 ) -> Reply:
     """The model's reply, or a `ProviderError`. Call it outside any transaction.
 
     `key` names the question within the job, which has read its stored answers and knows that this
-    is not among them. A `ledger` of the job's own may write many calls at once.
+    is not among them. A `call_log` of the job's own may write many calls at once.
     """
     return providers.complete(
         request,
         seconds=seconds,
         silence=silence,
-        send=partial(_pay, ledger or Ledger(lease), key, send or providers.send),
+        send=partial(_pay, call_log or CallLog(lease), key, send or providers.send),
         while_waiting=partial(go_on_waiting, lease),
     )
 
@@ -101,12 +101,12 @@ def store_results(lease: Lease, key: str, results: list[str]) -> None:
     statements.update(Call, answer, results=results)
 
 
-def _pay(ledger: Ledger, key: str, send: Send, request: Request, clock: Clock) -> Reply:
+def _pay(call_log: CallLog, key: str, send: Send, request: Request, clock: Clock) -> Reply:
     call = Call(
-        job=job_name(ledger.lease.model, ledger.lease.pk), key=key, model=str(request.model)
+        job=job_name(call_log.lease.model, call_log.lease.pk), key=key, model=str(request.model)
     )
     with shutdown.calls:  # A shutdown waits for the call and its storing.
-        ledger.open([call])
+        call_log.open([call])
         _free_connection()
         began = monotonic()
         try:
@@ -124,7 +124,7 @@ def _pay(ledger: Ledger, key: str, send: Send, request: Request, clock: Clock) -
             setattr(call, name, getattr(reply.receipt, name))
         for name in FROM_REPLY:
             setattr(call, name, getattr(reply, name))
-        ledger.close([call])
+        call_log.close([call])
     return reply
 
 

@@ -14,7 +14,7 @@ from assay.judge.side_by_side import Panel, Sampling, SideBySide
 from assay.labels import Floats, Labels, row_mean
 from assay.results import CannotCheck
 from assay.scale_kinds import BINARY, CATEGORIES, PAIR, SCALE
-from assay.stats.votes import Votes
+from assay.stats.votes import Slots
 from assay.tables.cells import TRUTHS
 
 Codes = NDArray[np.integer[Any]]
@@ -213,10 +213,10 @@ class Judged:
         return row_mean(np.array([row_mean(self.sheet.scores(runs)) for runs in orders]))
 
     @cached_property
-    def votes(self) -> dict[str, Votes]:
+    def votes(self) -> dict[str, Slots]:
         """For each order, the median or majority of the repeats. Those that tie share the item."""
         ordered = bool(self.sheet.panel.scale.weights)
-        return {order: Votes.usual(runs, ordered=ordered) for order, runs in self.replies.items()}
+        return {order: Slots.usual(runs, ordered=ordered) for order, runs in self.replies.items()}
 
     @cached_property
     def comparison(self) -> SideBySide:
@@ -224,7 +224,7 @@ class Judged:
         blanks = (self.asked_in & ~np.array([each.given for each in votes])).sum(axis=0)
         blanks = np.where(self.asked, blanks, len(votes)).astype(float)
         return SideBySide(
-            Votes.stack(votes), blanks, sheet.panel, sheet.items.sampling, self.foreign
+            Slots.stack(votes), blanks, sheet.panel, sheet.items.sampling, self.foreign
         )
 
     @cached_property
@@ -244,7 +244,7 @@ class Judged:
         return round(float(max(of_asked, (rated & ~scored).sum() / max(rated.sum(), 1))), 9)
 
     @property
-    def both_orders(self) -> tuple[Votes, Votes] | None:
+    def both_orders(self) -> tuple[Slots, Slots] | None:
         return (self.votes["ab"], self.votes["ba"]) if {"ab", "ba"} <= self.votes.keys() else None
 
     @cached_property

@@ -16,10 +16,10 @@ from assay.results import CannotCheck, Estimate
 from assay.stats.bootstrap import estimate
 from assay.stats.cohen import Kappa, kappa_measure
 from assay.stats.columns import Codes, Labelled, Mask
-from assay.stats.judge_references import Difference
+from assay.stats.judge_references import MeasureGap
 from assay.stats.means import Mean, share_of
 from assay.stats.sample import Sample
-from assay.stats.votes import Votes, crossed
+from assay.stats.votes import Slots, crossed
 
 STRAY_SHARE = 0.15  # With more of its numbers off the scale, a judge is using another one.
 
@@ -134,12 +134,12 @@ class Panel:
         return ~np.isnan(self.mean)
 
     @cached_property
-    def votes(self) -> Votes:
+    def votes(self) -> Slots:
         """The median level on an ordered scale and the majority otherwise, shared where tied."""
         ratings = self.ratings
         if self.settled is not None:
             ratings = np.where(np.isnan(self.settled + ratings), ratings, self.settled)
-        return Votes.usual(self.scale.nearest(ratings), ordered=bool(self.scale.weights))
+        return Slots.usual(self.scale.nearest(ratings), ordered=bool(self.scale.weights))
 
     @property
     def tied(self) -> Mask:
@@ -162,7 +162,7 @@ class Panel:
 class SideBySide:
     """An item has a vote of the judge's for each time that it was shown, such as each order."""
 
-    votes: Votes
+    votes: Slots
     #: For each item, in how many of those showings the judge gave no verdict.
     blanks: Floats
     panel: Panel
@@ -262,9 +262,9 @@ class SideBySide:
         """`added` are levels that stand in for the missing verdicts."""
         if isinstance(self.verdicts, CannotCheck):
             return self.verdicts
-        judge = Votes(self.verdicts, self.votes.shares)
+        judge = Slots(self.verdicts, self.votes.shares)
         if added is not None:
-            judge = Votes.stack([judge, Votes(added[None], (self.blanks * self.panel.rated)[None])])
+            judge = Slots.stack([judge, Slots(added[None], (self.blanks * self.panel.rated)[None])])
         found = self._measures(weights, judge)
         return found if isinstance(found, CannotCheck) else estimate(found[0][0], found[1])
 
@@ -290,16 +290,16 @@ class SideBySide:
         return np.where(votes.labels[0] == common[-1], common[-2:][0], common[-1])
 
     def _measures(
-        self, weights: str | None, *judges: Votes, levels: tuple[float, ...] = ()
+        self, weights: str | None, *judges: Slots, levels: tuple[float, ...] = ()
     ) -> tuple[list[Kappa], Sample] | CannotCheck:
         """Kappa for each judge, on the same rows. Codes count half steps, for the midpoints."""
         levels, people = levels or self.levels, self.panel.votes
 
-        def coded(votes: Votes) -> Votes:
+        def coded(votes: Slots) -> Slots:
             steps = 2.0 * np.searchsorted(levels, votes.labels)
-            return Votes(np.where(np.isnan(votes.labels), np.nan, steps), votes.shares)
+            return Slots(np.where(np.isnan(votes.labels), np.nan, steps), votes.shares)
 
-        people = Votes.each(coded(people).mean.round()) if weights else coded(people)
+        people = Slots.each(coded(people).mean.round()) if weights else coded(people)
         items, (truth, *said), shares = crossed(people, *map(coded, judges))
         sample = self.sampling.sample(len(self.blanks), items, shares)
         steps = Labelled([], list(range(2 * len(levels))), 2 * len(levels), numeric=True)
@@ -317,7 +317,7 @@ class SideBySide:
         """The share of exact matches, and what guessing with the same habits would get."""
         if isinstance(self.verdicts, CannotCheck):
             return self.verdicts, None
-        found = self._measures(None, Votes(self.verdicts, self.votes.shares))
+        found = self._measures(None, Slots(self.verdicts, self.votes.shares))
         if isinstance(found, CannotCheck):
             return found, None
         (measure,), sample = found
@@ -328,12 +328,12 @@ class SideBySide:
         """For each item, how far the judge is from people, as kappa weighs it; NaN without both."""
         if isinstance(self.verdicts, CannotCheck):
             return np.full(len(self.blanks), np.nan)
-        judge, people = Votes(self.verdicts, self.votes.shares), self.panel.votes
+        judge, people = Slots(self.verdicts, self.votes.shares), self.panel.votes
         if not (weights := self.panel.scale.weights):
             return 1 - judge.matches(people)
         ours, theirs = (np.searchsorted(self.levels, v.labels) for v in (judge, people))
-        apart = np.abs(ours - Votes(theirs, people.shares).mean) ** (1 + (weights == "quadratic"))
-        return np.where(self.panel.rated, Votes(apart, judge.shares).mean, np.nan)
+        apart = np.abs(ours - Slots(theirs, people.shares).mean) ** (1 + (weights == "quadratic"))
+        return np.where(self.panel.rated, Slots(apart, judge.shares).mean, np.nan)
 
     def less(self, rival: "SideBySide") -> Result:
         """This judge's kappa less another's, on the items that both scored."""
@@ -341,11 +341,11 @@ class SideBySide:
         for each in (self, rival):
             if isinstance(each.verdicts, CannotCheck):
                 return CannotCheck("Kappa does not apply to one of the two.")
-            sides.append(Votes(each.verdicts, each.votes.shares))
+            sides.append(Slots(each.verdicts, each.votes.shares))
         levels = max(self.levels, rival.levels, key=len)
         found = self._measures(self.panel.scale.weights, *sides, levels=levels)
         return (
-            found if isinstance(found, CannotCheck) else estimate(Difference(*found[0]), found[1])
+            found if isinstance(found, CannotCheck) else estimate(MeasureGap(*found[0]), found[1])
         )
 
     def take(self, chosen: NDArray[Any]) -> "SideBySide":

@@ -21,7 +21,7 @@ from assay.stats.sample import FEW_IN_CLASS, Sample, SampleOptions
 STATISTICS = ("spearman", "kendall", "kappa", "accuracy")
 
 
-class Difference(Measure):
+class MeasureGap(Measure):
     """One measure minus another on the same rows, and so on the same resamples."""
 
     def __init__(self, first: Measure, second: Measure) -> None:
@@ -71,7 +71,7 @@ def difference(
     second = _measure(statistic, other, truth, coded, weights, sample)
     if isinstance(second, CannotCheck):
         return second
-    result = estimate(Difference(first, second), sample)
+    result = estimate(MeasureGap(first, second), sample)
     if isinstance(result, CannotCheck) or result.rough:
         return result
     if sample.groups_with(one != other) < FEW_IN_CLASS:

@@ -16,20 +16,20 @@ Floats = NDArray[Any]
 
 
 @dataclass(frozen=True)
-class Votes:
+class Slots:
     """Slots by items: each label, and how much it counts. An empty slot is NaN and counts 0."""
 
     labels: Floats
     shares: Floats
 
     @classmethod
-    def each(cls, rows: Floats) -> "Votes":
+    def each(cls, rows: Floats) -> "Slots":
         """Every label counts in full."""
         rows = np.atleast_2d(rows)
         return cls(rows, (~np.isnan(rows)).astype(float))
 
     @classmethod
-    def usual(cls, rows: Floats, *, ordered: bool) -> "Votes":
+    def usual(cls, rows: Floats, *, ordered: bool) -> "Slots":
         """Each item's median or commonest label. Where several tie, they share one vote."""
         if len(rows) == 1:
             return cls.each(rows)
@@ -40,7 +40,7 @@ class Votes:
         return cls(labels, given / np.maximum(given.sum(axis=0), 1))
 
     @classmethod
-    def stack(cls, parts: Sequence["Votes"]) -> "Votes":
+    def stack(cls, parts: Sequence["Slots"]) -> "Slots":
         return cls(np.vstack([p.labels for p in parts]), np.vstack([p.shares for p in parts]))
 
     @cached_property
@@ -60,10 +60,10 @@ class Votes:
         """Each item's one label; NaN where it has none, or a tie."""
         return np.where(self.tied, np.nan, self.labels[0])
 
-    def take(self, chosen: Any) -> "Votes":
-        return Votes(self.labels[:, chosen], self.shares[:, chosen])
+    def take(self, chosen: Any) -> "Slots":
+        return Slots(self.labels[:, chosen], self.shares[:, chosen])
 
-    def matches(self, other: "Votes") -> Floats:
+    def matches(self, other: "Slots") -> Floats:
         """For each item, the chance that a label from either side is the same; NaN without both."""
         items, (ours, theirs), shares = crossed(self, other)
         size = self.labels.shape[1]
@@ -76,7 +76,7 @@ def human_median(people: Column) -> Floats:
 
     `people` has a row for each rater and a column for each item. Returns an array.
     """
-    return Votes.usual(numbers(people, "people", 2), ordered=True).sole
+    return Slots.usual(numbers(people, "people", 2), ordered=True).sole
 
 
 def human_majority(people: Column) -> Floats:
@@ -84,10 +84,10 @@ def human_majority(people: Column) -> Floats:
 
     `people` has a row for each rater and a column for each item. Returns an array.
     """
-    return Votes.usual(numbers(people, "people", 2), ordered=False).sole
+    return Slots.usual(numbers(people, "people", 2), ordered=False).sole
 
 
-def crossed(first: Votes, *rest: Votes) -> tuple[Codes, list[Floats], Floats]:
+def crossed(first: Slots, *rest: Slots) -> tuple[Codes, list[Floats], Floats]:
     """A row for each way to pick one label of an item from every side.
 
     Returns each row's item, each side's labels, and each row's share of its item.

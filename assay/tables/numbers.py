@@ -40,15 +40,15 @@ def readings(cell: str) -> Readings:
     )
 
 
-class Mark(NamedTuple):
+class OutOf(NamedTuple):
     points: float
     top: int
 
 
-def out_of(cell: str) -> Mark | None:
+def out_of(cell: str) -> OutOf | None:
     """A score written with the top of its scale, as `4/5` or `4 out of 5`."""
     found = _OUT_OF.fullmatch(cell)
-    return Mark(float(found[1].replace(",", ".")), int(found[2])) if found else None
+    return OutOf(float(found[1].replace(",", ".")), int(found[2])) if found else None
 
 
 def _finite(text: str) -> float | None:

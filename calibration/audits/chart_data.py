@@ -7,7 +7,7 @@ import numpy as np
 
 from assay.labels import Floats, Scale
 from assay.results import CannotCheck
-from assay.stats.votes import Votes
+from assay.stats.votes import Slots
 from calibration.audits.criterion_data import Judged, Mask
 from rating.models import Criterion
 
@@ -38,7 +38,7 @@ def _classes(judged: Judged) -> tuple[Floats, Floats, list[str], list[str]] | Ca
     return columns, rows, [*scale.names, *OTHER_COLUMNS], [*scale.names, "People tie"]
 
 
-def _column(votes: Votes, scale: Scale) -> Floats:
+def _column(votes: Slots, scale: Scale) -> Floats:
     said = scale.nearest(votes.sole) if scale.weights else votes.sole
     cases = [np.isin(said, scale.levels), votes.tied, ~votes.given]
     size = len(scale.levels)
@@ -133,7 +133,7 @@ def gaps(judged: Judged) -> Floats:
     """How far the judge is from people on each item; on classes, the share who say otherwise."""
     sheet, verdicts = judged.sheet, judged.comparison.verdicts
     if not sheet.is_ranked:
-        return 1 - judged.comparison.votes.matches(Votes.each(sheet.panel.ratings))
+        return 1 - judged.comparison.votes.matches(Slots.each(sheet.panel.ratings))
     if not isinstance(verdicts, CannotCheck):
         return np.abs(judged.scores - sheet.human)
     both = ~np.isnan(judged.scores + sheet.human)

@@ -10,7 +10,7 @@ from assay.judge.full_audit import examine
 from assay.judge.side_by_side import SideBySide
 from assay.judge.thresholds import Thresholds
 from assay.results import CannotCheck, Verdict
-from assay.stats.votes import Votes
+from assay.stats.votes import Slots
 from calibration.audits import held_out
 from calibration.audits.criterion_data import NO_ORDER, Judged
 from rating.models import Rater
@@ -63,7 +63,7 @@ def strict_figures(judged: Judged, comparison: SideBySide, chosen: Any = ...) ->
     for votes, was_asked in zip(judged.votes.values(), asked, strict=True):
         said = votes.take(chosen)
         if panel.scale.weights:
-            said = Votes(panel.scale.nearest(said.labels), said.shares)
+            said = Slots(panel.scale.nearest(said.labels), said.shares)
         hits = np.nan_to_num(said.matches(panel.votes))
         right.append(np.where(was_asked & panel.rated, hits, np.nan))
     figures = {"accuracy_strict": sampling.share(np.array(right))}

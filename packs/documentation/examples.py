@@ -80,7 +80,7 @@ METHOD = re.compile(r"\bdef (\w++)\(")
 MEMBER = re.compile(r"\.([^\W\d]\w*+)")
 
 
-class Role(Enum):
+class NameUse(Enum):
     IMPORTED = auto()  # from the module `owner`
     KEYWORD = auto()  # passed by name to `owner`
     OPTION = auto()  # a key of an object that is written out in a call of `owner`
@@ -96,7 +96,7 @@ class Role(Enum):
 class Reference:
     name: str
     start: int
-    role: Role
+    role: NameUse
     owner: str = ""
 
 
@@ -165,20 +165,22 @@ def _names(code: str) -> Iterator[Reference]:
         if code[token.start() - 1 : token.start()] == ".":
             continue
         if code.startswith("(", token.end()):
-            yield Reference(token[0], token.start(), Role.CALLED)
+            yield Reference(token[0], token.start(), NameUse.CALLED)
         elif "." in token[0] and not code.startswith(" = ", token.end()):
-            yield Reference(token[0], token.start(), Role.READ)
+            yield Reference(token[0], token.start(), NameUse.READ)
     for caught in CAUGHT.finditer(code):
         for token in TOKEN.finditer(code, *caught.span(caught.lastgroup or 0)):
             if token[0].rpartition(".")[2][0].isupper():
-                yield Reference(token[0], token.start(), Role.CAUGHT)
+                yield Reference(token[0], token.start(), NameUse.CAUGHT)
 
 
 def _members(code: str, brackets: dict[int, _Bracket]) -> Iterator[Reference]:
     for opening, bracket in brackets.items():
         member = MEMBER.match(code, bracket.edges[-1] + 1)
         if member and bracket.callee and code[opening] == "(":
-            yield Reference(member[1], member.start(1), Role.MEMBER, _callee(code, bracket.callee))
+            yield Reference(
+                member[1], member.start(1), NameUse.MEMBER, _callee(code, bracket.callee)
+            )
 
 
 def _callee(code: str, token: re.Match[str]) -> str:
@@ -192,13 +194,13 @@ def _arguments(code: str, bracket: _Bracket) -> Iterator[Reference]:
         return
     start = bracket.callee.start()
     before = code[max(start - 100, 0) : start]
-    ways = [(KEYWORD, Role.KEYWORD), (ANNOTATED, Role.DECLARED)]
+    ways = [(KEYWORD, NameUse.KEYWORD), (ANNOTATED, NameUse.DECLARED)]
     if code[opening] == "{":
-        ways = [(FIELD, Role.KEYWORD)]
+        ways = [(FIELD, NameUse.KEYWORD)]
     elif JAVA_DECLARES.search(before) and not DECLARES.search(before):
-        ways = [(LAST_NAME, Role.DECLARED)]
+        ways = [(LAST_NAME, NameUse.DECLARED)]
     elif DECLARES.search(before) or code.startswith(" ->", bracket.edges[-1] + 1):
-        ways = [(FIRST_NAME, Role.DECLARED)]
+        ways = [(FIRST_NAME, NameUse.DECLARED)]
     for left, right in zip(bracket.edges, bracket.edges[1:], strict=False):
         for pattern, role in ways:
             if pattern is LAST_NAME:
@@ -216,13 +218,13 @@ def _options(code: str, brackets: dict[int, _Bracket]) -> Iterator[Reference]:
         last = OPTIONS.match(code, call.edges[-2] + 1)
         if call.callee and is_call and last and (options := brackets.get(last.start(1))):
             for key in filter(None, (OPTION.match(code, edge + 1) for edge in options.edges[:-1])):
-                yield Reference(key[1], key.start(1), Role.OPTION, _callee(code, call.callee))
+                yield Reference(key[1], key.start(1), NameUse.OPTION, _callee(code, call.callee))
 
 
 def _methods(code: str, brackets: dict[int, _Bracket]) -> Iterator[Reference]:
     for found in CLASS.finditer(code):
         for method in METHOD.finditer(code, *found.span()):
-            yield Reference(method[1], method.start(1), Role.METHOD, found["name"])
+            yield Reference(method[1], method.start(1), NameUse.METHOD, found["name"])
             if method[1] == "__init__" and (bracket := brackets.get(method.end(1))):
                 for each in _arguments(code, bracket):
                     yield replace(each, owner=found["name"])
@@ -244,7 +246,7 @@ def _imports(written: str, code: str) -> tuple[list[Reference], dict[str, str]]:
     for found in (found for pattern in IMPORTS for found in pattern.finditer(written)):
         for each in IMPORTED.finditer(code, *found.span("names")):
             start = each.start("name")
-            references.append(Reference(each["name"], start, Role.IMPORTED, found["module"]))
+            references.append(Reference(each["name"], start, NameUse.IMPORTED, found["module"]))
             modules[each["alias"] or each["name"]] = found["module"]
     for found in (found for pattern in MODULES for found in pattern.finditer(written)):
         modules[found["alias"] or found["module"].partition(".")[0]] = found["module"]

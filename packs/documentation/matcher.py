@@ -16,7 +16,7 @@ from packs import git
 from packs.documentation.checkouts import Checkout, walk
 from packs.documentation.checks import Evidence
 from packs.documentation.checks.integrity import PROPER_NOUNS
-from packs.documentation.examples import Role, read_examples
+from packs.documentation.examples import NameUse, read_examples
 from packs.documentation.extraction import MAX_FILE_BYTES, ParseError, normalised
 from packs.documentation.languages import syntax_of
 from packs.documentation.languages.builtin_names import builtin_names
@@ -314,7 +314,7 @@ def _strangers(context: Context, signature: str, file: Path, line: int) -> Itera
     opening = "public void f" if symbol.language == "java" else "def f"
     for each in read_examples(opening + signature).references:
         is_known = each.name in context.names or each.name in builtin_names(symbol.language)
-        if each.role is Role.DECLARED and not is_known:
+        if each.role is NameUse.DECLARED and not is_known:
             yield Unmatched(file, line, f"{each.name} is not a parameter of {symbol.short_name}.")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from packs.documentation.examples import DOTTED, LITERAL, TOKEN, Examples, Role, read_examples
+from packs.documentation.examples import DOTTED, LITERAL, TOKEN, Examples, NameUse, read_examples
 from packs.documentation.outline import Outline, Section, blank, outline
 
 
@@ -165,7 +165,7 @@ def _with_inline_calls(code: str, spans: list[re.Match[str]]) -> str:
 
 def _in_code(shape: Outline, examples: Examples) -> Found:
     for each in examples.references:
-        if each.role in (Role.CALLED, Role.CAUGHT) and shape.code[each.start].strip():
+        if each.role in (NameUse.CALLED, NameUse.CAUGHT) and shape.code[each.start].strip():
             yield each.name, each.start, Use.CALL
 
 

@@ -6,7 +6,7 @@ from packs.graders.choice import Choice
 from packs.graders.contains import Contains
 from packs.graders.exact import Exact
 from packs.graders.json_value import JsonValue
-from packs.graders.judge import Judge
+from packs.graders.judge import JudgeGrader
 from packs.graders.number import Number
 from packs.graders.protocol import Grader, Settings
 from packs.graders.python import PythonFunction
@@ -22,7 +22,7 @@ GRADERS: dict[str, type[Grader]] = {
     "choice": Choice,
     "json": JsonValue,
     "python": PythonFunction,
-    "judge": Judge,
+    "judge": JudgeGrader,
 }
 SHARED_KEYS = ("type", "name", "expected", "extract")
 MOST_GRADERS = 20

@@ -9,7 +9,7 @@ from packs.pack import Pack, text_of
 WAITING = "The judge has not answered yet."
 
 
-class Judge(Grader):
+class JudgeGrader(Grader):
     """It sees the expected answer if `expected` names a column."""
 
     keys = ("model", "rubric", "max_tokens")

@@ -31,7 +31,7 @@ class Unreadable(InputError):
     """The reply holds no answer, so it fails."""
 
 
-class Settings(manifest.Table):
+class Settings(manifest.TomlTable):
     """A table of pack.toml that holds only the `known` settings."""
 
     def __init__(self, values: object, title: str, known: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from assay.tables import Table
 from assay.tables.cells import storable
 from packs.graders.protocol import Grader, Mark, Row, Settings
 from packs.pack import Pack, PackError, require_python
-from packs.sandbox import Job, Limits, SandboxError, choose_sandbox, runtime
+from packs.sandbox import Limits, SandboxError, SandboxJob, choose_sandbox, runtime
 from packs.tree import scratch_folder, write_tree
 
 RUNNER = Path(__file__).with_name("python_runner.py")
@@ -44,7 +44,9 @@ class PythonFunction(Grader):
             asked.write_text(json.dumps([[dict(row), answer] for row, answer in answers]))
             program = [runtime.interpreter(), "-c", RUNNER.read_text(), self.file, self.function]
             limits = Limits(seconds=START_SECONDS + self.seconds * len(answers), memory=2**30)
-            job = Job([*program, str(self.seconds), str(asked), str(told)], folder, scratch, limits)
+            job = SandboxJob(
+                [*program, str(self.seconds), str(asked), str(told)], folder, scratch, limits
+            )
             try:
                 done = choose_sandbox().run(job)
             except SandboxError as error:

@@ -15,7 +15,7 @@ from packs.hidden_checks.results import clip, unique
 from packs.hidden_checks.setup import prepare
 from packs.pack import Pack
 from packs.projects import is_test
-from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError
+from packs.sandbox import Completed, Limits, Sandbox, SandboxError, SandboxJob
 from packs.sandbox.disk import shed
 from packs.tree import File, Tree, TreeError, overlaid, read_tree, scratch_folder, write_tree
 
@@ -64,7 +64,7 @@ def run_command(
     workspace = workspace.resolve()
     with scratch_folder() as scratch:
         try:
-            job = installed.added_to(Job([], workspace, scratch, limits))
+            job = installed.added_to(SandboxJob([], workspace, scratch, limits))
             done = _shell(command.encode(errors="replace").decode(), job, sandbox)
         finally:
             installed.clear_from(workspace)
@@ -80,7 +80,7 @@ def _limits(pack: Pack, seconds: float, kept_output: int) -> Limits:
     return Limits(seconds=seconds, memory=memory, disk=disk, kept_output=kept_output)
 
 
-def _shell(command: str, job: Job, sandbox: Sandbox) -> Completed:
+def _shell(command: str, job: SandboxJob, sandbox: Sandbox) -> Completed:
     # The first line tells a sandbox that failed to start from a command that failed.
     argv = ["/bin/sh", "-c", f'echo {STARTED.strip()}; exec /bin/sh -c "$0"', command]
     done = sandbox.run(replace(job, argv=argv))
@@ -109,7 +109,7 @@ def run_check(
         for name in ("tmp", "reports"):
             (root / name).mkdir()
         env = _asking_for_cases(pack, report := root / "reports/junit.xml")
-        job = Job([], folder, root / "tmp", limits, writable=[report.parent], env=env)
+        job = SandboxJob([], folder, root / "tmp", limits, writable=[report.parent], env=env)
         job = _with_probes(installed.added_to(job), root, pack, tree, watched)
         command = pack.check.command.replace("{junit}", shlex.quote(str(report)))
         done = _shell(command, job, sandbox)
@@ -145,7 +145,9 @@ def _asking_for_cases(pack: Pack, report: Path) -> dict[str, str]:
     return env
 
 
-def _with_probes(job: Job, root: Path, pack: Pack, tree: Tree, watched: Collection[str]) -> Job:
+def _with_probes(
+    job: SandboxJob, root: Path, pack: Pack, tree: Tree, watched: Collection[str]
+) -> SandboxJob:
     """`job` with the files of probes/ loaded into each Python and Node, if they have work there."""
     tests = (f for p, f in {**pack.fixture, **pack.hidden}.items() if _is_check(p, pack))
     has_unittest = "pytest" not in pack.check.command and (

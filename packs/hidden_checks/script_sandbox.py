@@ -20,7 +20,7 @@ from typing import Any
 
 from packs.hidden_checks.setup import Installed
 from packs.pack import Pack
-from packs.sandbox import Job, Limits, Sandbox, runtime
+from packs.sandbox import Limits, Sandbox, SandboxJob, runtime
 from packs.sandbox.base import Running, give
 from packs.tree import File, Tree, nested, scratch_folder, write_tree
 
@@ -51,7 +51,7 @@ class ScriptSandbox:
         stack.enter_context(self.line)
         with theirs:
             readable = [self.bridge, *filter(None, [installed.cache])]
-            job = Job(
+            job = SandboxJob(
                 self.argv("forks", str(theirs.fileno())), self.work, self.work, limits, readable
             )
             self.running = stack.enter_context(sandbox.start(job, [theirs.fileno()]))

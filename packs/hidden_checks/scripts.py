@@ -23,7 +23,7 @@ from packs.hidden_checks.results import (
 from packs.hidden_checks.script_sandbox import READY, script_sandbox
 from packs.hidden_checks.setup import prepare
 from packs.pack import SCRIPTS, Pack
-from packs.sandbox import Completed, Job, Limits, Sandbox, SandboxError, runtime
+from packs.sandbox import Completed, Limits, Sandbox, SandboxError, SandboxJob, runtime
 from packs.sandbox.base import Running
 from packs.tree import Tree, parents_of, scratch_folder, write_tree
 
@@ -151,7 +151,9 @@ def _run(pack: Pack, tree: Tree, scripts: list[str], sandbox: Sandbox) -> list[R
         # The attempt cannot guess this name, so it cannot leave a link for a script to follow.
         secret = root / secrets.token_hex(16)
         _lay_out(pack, tree, root, secret)
-        base = Job([], root / "tree", root / "tmp", limits, [trusted.bridge], user=trusted.user)
+        base = SandboxJob(
+            [], root / "tree", root / "tmp", limits, [trusted.bridge], user=trusted.user
+        )
         base = installed.added_to(base)
         # PYTHONPATH would put the attempt's files on the scripts' path before any guard is up.
         env = {name: value for name, value in base.env.items() if name != "PYTHONPATH"}

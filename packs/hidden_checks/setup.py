@@ -23,7 +23,7 @@ from packs.hidden_checks.shared_setups import (
 )
 from packs.pack import Pack
 from packs.projects import is_build_output
-from packs.sandbox import Job, Limits, Sandbox, runtime
+from packs.sandbox import Limits, Sandbox, SandboxJob, runtime
 from packs.sandbox.base import give
 from packs.tree import (
     Tree,
@@ -65,7 +65,7 @@ class Installed:
         found = (path for place in self.environments for path in place.glob("lib/*/site-packages"))
         return [str(path) for path in found] or runtime.site_packages()
 
-    def added_to(self, job: Job) -> Job:
+    def added_to(self, job: SandboxJob) -> SandboxJob:
         """`job` with what setup made in place, whatever the attempt has put at those paths."""
         programs = [job.folder / "node_modules/.bin", *(env / "bin" for env in self.environments)]
         programs += downloads.programs(self.cache / "downloads") if self.cache else []
@@ -157,7 +157,7 @@ def _install(pack: Pack, files: Tree, sandbox: Sandbox, cache: Path) -> list[str
         programs = map(str, [python / "bin", *downloads.programs(store)])
         env["PATH"] = os.pathsep.join([*programs, runtime.environment(scratch)["PATH"]])
         argv = ["/bin/sh", "-c", f"umask 022\n{command}"]
-        job = Job(argv, tree, scratch, LIMITS, registries.readable, [python, store], env=env)
+        job = SandboxJob(argv, tree, scratch, LIMITS, registries.readable, [python, store], env=env)
         done = sandbox.run(replace(job, network=True))
     give([tree, python, store], os.geteuid())
     if done.status != 0:

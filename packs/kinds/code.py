@@ -24,9 +24,9 @@ class Code(PackKind):
         with Faults(PackError) as faults:
             if not pack.check.command:
                 with faults.noted():
-                    manifest.Table(pack.settings, "task", toml).text("entrypoint", None)
+                    manifest.TomlTable(pack.settings, "task", toml).text("entrypoint", None)
             with faults.noted():
-                manifest.read_budget(manifest.Table(pack.settings, "budget", toml), None)
+                manifest.read_budget(manifest.TomlTable(pack.settings, "budget", toml), None)
             faults.read(None, _verify_brief, pack, where)
             faults.read(None, _verify_fixture, pack, where)
             if not pack.check.command:

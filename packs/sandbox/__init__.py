@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from assay.errors import InputError
 from packs.sandbox import runtime
-from packs.sandbox.base import Completed, Job, Limits, Sandbox, SandboxError
+from packs.sandbox.base import Completed, Limits, Sandbox, SandboxError, SandboxJob
 from packs.sandbox.bubblewrap import Bubblewrap
 from packs.sandbox.landlock import Landlock
 from packs.tree import scratch_folder
@@ -72,7 +72,7 @@ def _trouble_with(sandbox: Sandbox) -> str:
     with scratch_folder() as folder:
         try:
             done = sandbox.run(
-                Job([runtime.interpreter(), "-S", "-c", "import os"], folder, folder)
+                SandboxJob([runtime.interpreter(), "-S", "-c", "import os"], folder, folder)
             )
         except SandboxError as error:
             return str(error)

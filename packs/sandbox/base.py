@@ -49,7 +49,7 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class SandboxJob:
     """A program to run in `folder`. It may write there and in `scratch`, its home and TMPDIR."""
 
     argv: Sequence[str]
@@ -85,7 +85,7 @@ class Completed:
 class Running:
     """A started job, whose standard output and error arrive together."""
 
-    def __init__(self, process: subprocess.Popen[bytes], pipe: int, job: Job) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], pipe: int, job: SandboxJob) -> None:
         self.process, self.pipe, self.limits = process, pipe, job.limits
         self.folders = job.own_folders
         self.breach: Breach | None = None
@@ -175,7 +175,7 @@ class Sandbox:
     name = "none"
     changes_user = False
 
-    def command(self, job: Job) -> list[str]:
+    def command(self, job: SandboxJob) -> list[str]:
         """The command line that runs `job` confined."""
         rlimits = job.limits.rlimits()
         del rlimits["nproc"]  # Outside a namespace it counts all of this user's processes.
@@ -186,7 +186,7 @@ class Sandbox:
         target.symlink_to(source)
 
     @contextmanager
-    def start(self, job: Job, keep_fds: Sequence[int] = ()) -> Iterator[Running]:
+    def start(self, job: SandboxJob, keep_fds: Sequence[int] = ()) -> Iterator[Running]:
         for target, source in job.mounts.items():
             self.place(target, source)
         reading, writing = os.pipe()
@@ -197,7 +197,9 @@ class Sandbox:
             finally:
                 running.stop()
 
-    def _spawn(self, job: Job, output: int, keep_fds: Sequence[int]) -> subprocess.Popen[bytes]:
+    def _spawn(
+        self, job: SandboxJob, output: int, keep_fds: Sequence[int]
+    ) -> subprocess.Popen[bytes]:
         try:
             if self.changes_user:
                 # A folder that is this user's already is shared with a job that is running.
@@ -218,7 +220,7 @@ class Sandbox:
         finally:
             os.close(output)
 
-    def run(self, job: Job) -> Completed:
+    def run(self, job: SandboxJob) -> Completed:
         with self.start(job) as running:
             return running.wait()
 

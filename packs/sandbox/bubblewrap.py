@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from packs.sandbox import runtime
-from packs.sandbox.base import Job, Sandbox, prlimit
+from packs.sandbox.base import Sandbox, SandboxJob, prlimit
 
 # Names the sandbox's own loopback, where a project's tests may start a server.
 HOSTS = Path(__file__).with_name("hosts")
@@ -23,7 +23,7 @@ class Bubblewrap(Sandbox):
     def place(self, target: Path, source: Path) -> None:
         target.mkdir()
 
-    def command(self, job: Job) -> list[str]:
+    def command(self, job: SandboxJob) -> list[str]:
         line = [self.program, "--die-with-parent", *NAMESPACES, "--hostname", "sandbox"]
         line += [] if job.network else ["--unshare-net"]
         line += ["--cap-drop", "ALL"]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from packs.sandbox import runtime
-from packs.sandbox.base import Job, Sandbox, within_hard_limit
+from packs.sandbox.base import Sandbox, SandboxJob, within_hard_limit
 
 CONFINE = Path(__file__).with_name("confine.py")
 NEWEST_ABI = 6
@@ -24,7 +24,7 @@ class Landlock(Sandbox):
     def __init__(self, changes_user: bool, abi: int = NEWEST_ABI) -> None:
         self.changes_user, self.abi = changes_user, abi
 
-    def command(self, job: Job) -> list[str]:
+    def command(self, job: SandboxJob) -> list[str]:
         rlimits = job.limits.rlimits()
         if not self.changes_user:
             # This limit counts all of the user's threads. The job's own are watched apart.

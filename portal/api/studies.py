@@ -20,7 +20,7 @@ from portal.api.protocol import PageNumber, Refusal, Routes, page_of
 from portal.api.study_schemas import Items, Pending, Ratings, Stored, Studies, StudyVerdict
 from rating.import_export.parser import from_dicts
 from rating.import_export.scales import parse_scale
-from rating.import_export.store import Watcher, store
+from rating.import_export.store import Importer, store
 from rating.models import Study
 
 RETRY_SECONDS = 2
@@ -100,5 +100,5 @@ def store_rows(
 ) -> Status:
     """Store the rows in `study`, which is made if need be, and answer with their summary."""
     parsed = {criterion: parse_scale(text) for criterion, text in scales.items()}
-    summary = store(study, from_dicts(ratings, items), parsed, Watcher(actor=request.auth))
+    summary = store(study, from_dicts(ratings, items), parsed, Importer(actor=request.auth))
     return Status(201 if summary.created else 200, summary.as_json() | {"text": summary.outcome})

@@ -10,7 +10,7 @@ from assay.hashes import digest
 from packs.models import Corpus, CorpusSymbol, StoredPack
 from packs.symbols import Symbol
 from rating.documentation import rubric, scorecards
-from rating.from_pack import Layout, Parcel, rounds_of
+from rating.from_pack import ItemLayout, Parcel, rounds_of
 from rating.models import Item, Scorecard, Study
 from rounds.models import Document, Generation
 
@@ -21,7 +21,7 @@ EXISTING = "existing documentation"
 ENOUGH_GROUPS = 10
 
 
-class Documents(Layout):
+class Documents(ItemLayout):
     noun, simulated = "document", "-simulated"
 
     def parcels(self, study: Study) -> Iterator[Parcel]:

@@ -93,7 +93,7 @@ class RatingColumns:
 
 
 @dataclass
-class Batch:
+class ImportBatch:
     items: Items
     ratings: RatingColumns | None = None
     #: From an export: the study's settings, rubrics and raters.

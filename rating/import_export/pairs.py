@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 from assay.chunks import chunks
 from assay.tables.cells import fold
 from assay.tables.coded import coded
-from rating.import_export.batch import Batch
+from rating.import_export.batch import ImportBatch
 from rating.import_export.description import damage_refused
 from rating.models import Criterion, Study
 
 
-def mark(batch: Batch, study: Study) -> None:
+def mark(batch: ImportBatch, study: Study) -> None:
     """Fill the items' `is_pair`. An item that is stored as a pair stays one.
 
     An empty second output does not make a single one.
@@ -27,7 +27,7 @@ def mark(batch: Batch, study: Study) -> None:
         items.fields["is_pair"] = [is_pair or None for is_pair in marks]
 
 
-def face_as_stored(batch: Batch, study: Study, values: NDArray[np.float64]) -> None:
+def face_as_stored(batch: ImportBatch, study: Study, values: NDArray[np.float64]) -> None:
     """Turn the pairs that the study has the other way round, with their orders and `values`.
 
     Only where the file says that a pair was shown as it is written.
@@ -66,7 +66,7 @@ def has_pairs(study: Study) -> bool:
     return bool(study.pk) and study.items.filter(is_pair=True).exists()
 
 
-def _are_all_pairs(batch: Batch, study: Study) -> bool:
+def _are_all_pairs(batch: ImportBatch, study: Study) -> bool:
     """Of a file with a column for the second output or system."""
     if "is_pair" in batch.items.fields or (batch.description or {}).get("marks_pairs"):
         return False

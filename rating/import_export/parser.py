@@ -9,7 +9,7 @@ from assay.tables.cells import as_key, name_key, quoted, storable
 from assay.tables.column import Origin
 from assay.tables.table import from_records
 from rating.import_export import description, guesses, headers, joins
-from rating.import_export.batch import Batch, Items
+from rating.import_export.batch import ImportBatch, Items
 from rating.import_export.choices import Choices
 from rating.import_export.item_columns import item_keys, questions_of, read_items
 from rating.import_export.layout import Layout, listed
@@ -17,7 +17,7 @@ from rating.import_export.rating_columns import read_ratings
 from rating.import_export.roles import ITEM_ROLES, RATING_ROLES, advice, flag, names_for, title
 
 
-def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
+def parse(layouts: Sequence[Layout], choices: Choices) -> ImportBatch:
     """Only the first of the layouts may hold ratings. The others add to its items."""
     if not layouts:
         raise InputError("Give a ratings file, an items file or both.")
@@ -68,7 +68,7 @@ def parse(layouts: Sequence[Layout], choices: Choices) -> Batch:
 
 def from_dicts(
     ratings: Iterable[Mapping[str, Any]] = (), items: Iterable[Mapping[str, Any]] = ()
-) -> Batch:
+) -> ImportBatch:
     """A batch from records with the columns of a ratings file and of an items file."""
     layouts: list[Layout] = []
     with Faults() as faults:
@@ -79,15 +79,15 @@ def from_dicts(
         return parse(joins.linked(*layouts) if len(layouts) == 2 else layouts, Choices())
 
 
-def _one(layout: Layout, notes: list[str], choices: Choices, *, joined: bool) -> Batch:
+def _one(layout: Layout, notes: list[str], choices: Choices, *, joined: bool) -> ImportBatch:
     layout.check()
     notes += layout.table.notes
     described = layout.one("assay_study")
     study = description.from_pieces(described) if described else None
     if study is not None and not any(layout.require("item").distinct):
-        return Batch(Items([]), None, study, notes)
+        return ImportBatch(Items([]), None, study, notes)
     keys = item_keys(layout, joined=joined)
-    batch = Batch(read_items(layout, keys, notes), None, study, notes)
+    batch = ImportBatch(read_items(layout, keys, notes), None, study, notes)
     if layout.has_ratings:
         batch.ratings = read_ratings(layout, keys, choices)
     notes += (f"{layout.table.name}: {remark}" for remark in _remarks(layout, batch.items, choices))

@@ -16,7 +16,7 @@ from assay.tables.coded import Coded, Indices, combinations
 from assay_site.plurals import count
 from packs.models import StoredPack
 from rating.import_export import description, gold_answers, misfits, pairs, variants
-from rating.import_export.batch import Answer, Batch, CriterionKey, RatingColumns, Who
+from rating.import_export.batch import Answer, CriterionKey, ImportBatch, RatingColumns, Who
 from rating.import_export.inference import Evidence
 from rating.import_export.plan_items import ItemChanges, plan_items
 from rating.import_export.plan_raters import PEOPLE, Raters
@@ -35,7 +35,7 @@ _SHORTEST_OUTPUT = 20
 @dataclass
 class Plan:
     study: Study
-    batch: Batch
+    batch: ImportBatch
     rubrics: Rubrics
     raters: Raters
     summary: Summary
@@ -49,7 +49,7 @@ class Plan:
     rows: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
 
-def make_plan(name: str, batch: Batch, scales: Mapping[str, Scale] | None = None) -> Plan:
+def make_plan(name: str, batch: ImportBatch, scales: Mapping[str, Scale] | None = None) -> Plan:
     """`scales` overrides what is inferred, by criterion's name; a blank name stands for all."""
     study = _study(name, batch)
     summary = Summary(study.name, study.pk is None, len(batch.items.keys), notes=list(batch.notes))
@@ -168,7 +168,7 @@ def _mark_drawn(plan: Plan) -> None:
     items.fields["drawn"] = [True if chance and key in rated else None for key, chance in chances]
 
 
-def _study(name: str, batch: Batch) -> Study:
+def _study(name: str, batch: ImportBatch) -> Study:
     if study := Study.objects.filter(name=name).first():
         return study
     name = " ".join(storable(name).split())

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.text import Truncator
 
 from rating.import_export import people
-from rating.import_export.batch import MAX_CRITERIA, Batch, Items
+from rating.import_export.batch import MAX_CRITERIA, ImportBatch, Items
 from rating.import_export.layout import Layout
 from rating.import_export.plan import Plan
 from rating.import_export.roles import RATER_ROLES, RESULTS, ROLES
@@ -47,7 +47,7 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
     }
 
 
-def of_batch(batch: Batch) -> dict[str, Any]:
+def of_batch(batch: ImportBatch) -> dict[str, Any]:
     """The criteria by name alone, so that a scale can be set when inferring one has failed."""
     if batch.ratings is None:
         return {}

@@ -10,7 +10,7 @@ from assay.tables.cells import name_key, quoted
 Roles = dict[Column, str]
 
 
-class Role(NamedTuple):
+class ColumnRole(NamedTuple):
     title: str
     aliases: str = ""
 
@@ -30,53 +30,55 @@ _WRITTEN = " ".join(
 _SYSTEMS = ("system", "model", "generator")
 
 RATING_ROLES = {
-    "rater": Role(
+    "rater": ColumnRole(
         "Rater",
         "rater_id rater_name annotator annotator_id reviewer reviewer_id worker worker_id "
         "labeler labeller evaluator grader coder completed_by",
     ),
-    "value": Role("Value", "score rating label verdict grade vote"),
-    "criterion": Role("Criterion", "criteria metric dimension aspect"),
-    "rater_kind": Role("Rater's kind", "rater_type annotator_type kind"),
-    "prompt": Role("Judge's prompt", "judge_prompt prompt_name"),
-    "order": Role("Order of a pair"),
-    "run": Role("Run", "run_id"),
-    "repeat": Role("Repeat"),
-    "comment": Role("Comment", "comments note notes reason reasoning rationale explanation"),
-    "seconds": Role("Seconds taken", "lead_time"),
-    "rated_at": Role("Time of rating"),
-    "rubric_version": Role("Rubric version"),
+    "value": ColumnRole("Value", "score rating label verdict grade vote"),
+    "criterion": ColumnRole("Criterion", "criteria metric dimension aspect"),
+    "rater_kind": ColumnRole("Rater's kind", "rater_type annotator_type kind"),
+    "prompt": ColumnRole("Judge's prompt", "judge_prompt prompt_name"),
+    "order": ColumnRole("Order of a pair"),
+    "run": ColumnRole("Run", "run_id"),
+    "repeat": ColumnRole("Repeat"),
+    "comment": ColumnRole("Comment", "comments note notes reason reasoning rationale explanation"),
+    "seconds": ColumnRole("Seconds taken", "lead_time"),
+    "rated_at": ColumnRole("Time of rating"),
+    "rubric_version": ColumnRole("Rubric version"),
 }
 #: In a wide file, the column's name is that of a rater or a criterion, and its cells are values.
 WIDE_ROLES = {
-    "person": Role("One person's values"),
-    "judge": Role("One judge's values"),
-    "check": Role("One check's results"),
-    "scores": Role("One criterion's values"),
+    "person": ColumnRole("One person's values"),
+    "judge": ColumnRole("One judge's values"),
+    "check": ColumnRole("One check's results"),
+    "scores": ColumnRole("One criterion's values"),
 }
 #: Those that make a rater, with its kind.
 RATER_ROLES = {"person": "human", "judge": "judge", "check": "check"}
 #: The check that is taken to have given results which name no rater.
 RESULTS = "results"
 ITEM_ROLES = {
-    "item": Role("Item", "item_id item_key sample_id example_id output_id id key uid"),
-    "system": Role("System", "system_id model model_name generator " + _side(1, *_SYSTEMS)),
-    "item_system": Role("System, as part of the item's key"),
-    "group": Role("Group", "group_id"),
-    "text": Role(
+    "item": ColumnRole("Item", "item_id item_key sample_id example_id output_id id key uid"),
+    "system": ColumnRole("System", "system_id model model_name generator " + _side(1, *_SYSTEMS)),
+    "item_system": ColumnRole("System, as part of the item's key"),
+    "group": ColumnRole("Group", "group_id"),
+    "text": ColumnRole(
         "Output",
         f"output response {_WRITTEN} generation completion answer summary reply "
         + _side(1, *_OUTPUTS),
     ),
-    "text_b": Role("Second output", _side(2, *_OUTPUTS)),
-    "system_b": Role("Second system", _side(2, *_SYSTEMS)),
-    "input": Role("Input", "instruction question query user_input messages conversation chat"),
-    "context": Role("Context", "contexts passages retrieved_contexts retrieval_context"),
-    "code": Role("Source code", "source_code"),
-    "language": Role("Language of the code"),
-    "sampling_probability": Role("Chance of being drawn"),
+    "text_b": ColumnRole("Second output", _side(2, *_OUTPUTS)),
+    "system_b": ColumnRole("Second system", _side(2, *_SYSTEMS)),
+    "input": ColumnRole(
+        "Input", "instruction question query user_input messages conversation chat"
+    ),
+    "context": ColumnRole("Context", "contexts passages retrieved_contexts retrieval_context"),
+    "code": ColumnRole("Source code", "source_code"),
+    "language": ColumnRole("Language of the code"),
+    "sampling_probability": ColumnRole("Chance of being drawn"),
 }
-OTHER_ROLES = {"extra": Role("Keep with the item"), "ignore": Role("Leave out")}
+OTHER_ROLES = {"extra": ColumnRole("Keep with the item"), "ignore": ColumnRole("Leave out")}
 #: Only an export has these.
 EXPORT_ROLES = ("rater_identity", "raw", "history", "item_details", "assay_study")
 

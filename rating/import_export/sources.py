@@ -9,7 +9,7 @@ from assay.tables import Column, Table
 from assay.tables.cells import name_key, quoted
 from assay.tables.reader import read_bytes
 from rating.import_export import formats, guesses, joins
-from rating.import_export.batch import Batch
+from rating.import_export.batch import ImportBatch
 from rating.import_export.choices import Choices
 from rating.import_export.formats.protocol import File
 from rating.import_export.layout import Layout
@@ -39,7 +39,7 @@ def sources_at(ratings: FilePath | None, *items: FilePath | None) -> list[Source
 
 def read_sources(
     sources: Sequence[Source], choices: Choices, faults: Faults | None = None
-) -> Batch:
+) -> ImportBatch:
     """The batch that `sources` hold between them. `faults` is as in `read_table`."""
     return parse(lay_out_files(sources, choices, faults), choices)
 

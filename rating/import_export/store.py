@@ -14,7 +14,7 @@ from assay_site.disk import full_disk_named
 from assay_site.models import LogEntry
 from rating import queue
 from rating.import_export import description, gold_answers
-from rating.import_export.batch import Batch
+from rating.import_export.batch import ImportBatch
 from rating.import_export.plan import Plan, make_plan
 from rating.import_export.plan_rubrics import stored_state
 from rating.import_export.scales import Scale
@@ -28,7 +28,7 @@ _TRIES = 3
 
 
 @dataclass(frozen=True)
-class Watcher:
+class Importer:
     """Who is importing, and what they want to hear of it."""
 
     actor: object = None
@@ -44,26 +44,26 @@ class _Overtaken(Exception):
 @full_disk_named("Nothing was imported.")
 def store(
     name: str,
-    batch: Batch,
+    batch: ImportBatch,
     scales: Mapping[str, Scale] | None = None,
-    watcher: Watcher | None = None,
+    importer: Importer | None = None,
 ) -> Summary:
     """Add a batch to the study of this name, making it if need be. Safe to repeat."""
     for _ in range(_TRIES):
         try:
-            return _store(make_plan(name, batch, scales), watcher or Watcher())
+            return _store(make_plan(name, batch, scales), importer or Importer())
         except _Overtaken:
             continue
     raise InputError("The study's rubric kept changing during the import. Import the file again.")
 
 
-def _store(plan: Plan, watcher: Watcher) -> Summary:
+def _store(plan: Plan, importer: Importer) -> Summary:
     ratings, summary = plan.batch.ratings, plan.summary
     total, done = len(plan.batch.items.keys) + len(plan.rows), 0
 
     def advance(rows: int) -> None:
         nonlocal done
-        watcher.progress(done := done + rows, total)
+        importer.progress(done := done + rows, total)
 
     with staging() as area:
         stage_items(area, plan, advance)
@@ -85,8 +85,8 @@ def _store(plan: Plan, watcher: Watcher) -> Summary:
             if reshaped or summary.changed_ratings or any(counts):
                 plan.study.touch()
                 queue.refresh(plan.study)
-                LogEntry.record(watcher.actor, "imported into", plan.study, summary.outcome)
-            watcher.finish(plan.study, summary)
+                LogEntry.record(importer.actor, "imported into", plan.study, summary.outcome)
+            importer.finish(plan.study, summary)
     return summary
 
 

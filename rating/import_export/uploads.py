@@ -18,7 +18,7 @@ from rating.import_export.parser import parse
 from rating.import_export.plan import make_plan
 from rating.import_export.scales import Scale, parse_scale
 from rating.import_export.sources import Source, lay_out_files, read_sources
-from rating.import_export.store import Watcher, store
+from rating.import_export.store import Importer, store
 from rating.import_export.summary import Summary
 from rating.models import Study, Upload, UploadPart
 
@@ -67,7 +67,10 @@ def perform(upload: Upload, lease: jobs.Lease) -> None:
     try:
         batch = read_sources(list(_sources(upload).values()), _choices(upload))
         store(
-            upload.study_name, batch, _scales(upload), Watcher(upload.owner, lease.progress, finish)
+            upload.study_name,
+            batch,
+            _scales(upload),
+            Importer(upload.owner, lease.progress, finish),
         )
     except InputError as error:
         lease.finish(confirmed=False, preview={"error": str(error)} | _preview(upload))

@@ -10,7 +10,7 @@ from assay.hashes import digest
 from assay_site.jobs import Lease
 from packs.dataset import grades
 from packs.dataset.format import Dataset, dataset_of
-from packs.graders.judge import Judge
+from packs.graders.judge import JudgeGrader
 from packs.graders.protocol import Mark
 from packs.pack import Pack
 from rating.judges import replies
@@ -61,12 +61,14 @@ def mark(generation: Generation, lease: Lease) -> bool:
     return ask_all(generation, lease, _questions(generation), store)
 
 
-def judges_of(dataset: Dataset) -> dict[int, Judge]:
+def judges_of(dataset: Dataset) -> dict[int, JudgeGrader]:
     """By their places among the graders."""
-    return {at: grader for at, grader in enumerate(dataset.graders) if isinstance(grader, Judge)}
+    return {
+        at: grader for at, grader in enumerate(dataset.graders) if isinstance(grader, JudgeGrader)
+    }
 
 
-def model_of(judge: Judge) -> Model:
+def model_of(judge: JudgeGrader) -> Model:
     """The model that a judge grader names, or else the first default one."""
     return parse_model(judge.model) if judge.model else default_models()[0]
 
@@ -93,13 +95,13 @@ def _questions(generation: Generation) -> Iterator[BatchRequest[GraderQuestion]]
         yield from found.values()
 
 
-def _prompt(judge: Judge) -> Prompt:
+def _prompt(judge: JudgeGrader) -> Prompt:
     return Prompt(
         [Criterion(pk=0, name=CRITERION, question=judge.rubric, kind=Criterion.Kind.BINARY)]
     )
 
 
-def _shown(dataset: Dataset, judge: Judge, document: Document) -> Shown:
+def _shown(dataset: Dataset, judge: JudgeGrader, document: Document) -> Shown:
     """The case's cells, and not the prompt: every system is held to one and the same question."""
     row = dataset.row(document.number)
     expected = f"The expected answer:\n{judge.expected(row)}" if judge.column else ""

@@ -10,7 +10,7 @@ from assay.chunks import chunks
 from packs.hidden_checks import OutcomeTable
 from packs.kinds import kind_names
 from packs.pack import Pack
-from rating.from_pack import Layout, Parcel, rounds_of
+from rating.from_pack import ItemLayout, Parcel, rounds_of
 from rating.models import Item, Study
 from rounds.board import Mask
 from rounds.models import Attempt
@@ -20,7 +20,7 @@ LONGEST_CODE = 100_000
 NOTHING_PRODUCED = "This attempt's code produced no results when it was run."
 
 
-class Attempts(Layout):
+class Attempts(ItemLayout):
     noun = "attempt"
     guidelines = (
         "Read what was asked, then what this attempt produced. You do not need to read any code. "

@@ -14,7 +14,7 @@ from packs.graders import grader_settings
 from packs.kinds import kind_named
 from packs.models import StoredPack
 from packs.pack import Pack
-from rating.from_pack import CRITERION, Layout, Parcel, rounds_of
+from rating.from_pack import CRITERION, ItemLayout, Parcel, rounds_of
 from rating.judges.grader import judges_of, model_of
 from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
@@ -29,7 +29,7 @@ FULL = 400
 Names = dict[str, dict[str, str]]
 
 
-class DatasetOutputs(Layout):
+class DatasetOutputs(ItemLayout):
     def wording(self, pack: StoredPack) -> dict[str, Any]:
         """People are asked each judge's own question, so that their verdicts can be compared."""
         wording = super().wording(pack)

@@ -7,12 +7,12 @@ from assay.hashes import digest
 from assay.tables.cells import storable
 from packs.cases import Case
 from packs.kinds import kind_named
-from rating.from_pack import Layout, Parcel, rounds_of
+from rating.from_pack import ItemLayout, Parcel, rounds_of
 from rating.models import Item, Study
 from rounds.models import Document
 
 
-class Replies(Layout):
+class Replies(ItemLayout):
     def parcels(self, study: Study) -> Iterator[Parcel]:
         rounds = rounds_of(study).filter(for_monitor=False, generation__isnull=False)
         for round_ in rounds.select_related("version", "generation").order_by("created"):

@@ -20,7 +20,7 @@ from django.db.models.functions import Now
 from assay.errors import InputError
 from assay_site.jobs import Lease, Stopping
 from rounds import calls
-from rounds.batch.ledger import SharedLedger
+from rounds.batch.call_log import SharedCallLog
 from rounds.models import Batch, Call
 from rounds.models.calls import job_name
 from rounds.prices import Price
@@ -147,7 +147,7 @@ class _Sender(Generic[T]):
         self.guessed: Counter[Model] = Counter()
         self.models_in_flight: Counter[Model] = Counter()
         self.arrivals: SimpleQueue[tuple[BatchRequest[T], Reply | Exception]] = SimpleQueue()
-        self.ledger = SharedLedger(lease, self.in_flight.__len__)
+        self.call_log = SharedCallLog(lease, self.in_flight.__len__)
         self.endpoints: dict[Model, Endpoint] = {}
         self.held: Answers[T] = []
         self.due = self.cap_read = 0.0
@@ -238,10 +238,12 @@ class _Sender(Generic[T]):
     def _ask(self, question: BatchRequest[T], request: Request) -> None:
         result: Reply | Exception
         try:
-            result = calls.ask(request, self.lease, question.key, ledger=self.ledger)
+            result = calls.ask(request, self.lease, question.key, call_log=self.call_log)
             if request != question.request and result.is_cut_short:
                 with self.lease.write():  # Our cap cut it off: paid for, but not the answer.
-                    Call.objects.filter(pk=self.ledger.answered.pop(question.key).pk).update(key="")
+                    Call.objects.filter(pk=self.call_log.answered.pop(question.key).pk).update(
+                        key=""
+                    )
         except Exception as error:  # noqa: BLE001 - `collect` deals with it, in the job's thread.
             result = error
         finally:
@@ -272,7 +274,7 @@ class _Sender(Generic[T]):
             raise result
         else:
             self._count(question, result)
-            if call := self.ledger.answered.pop(question.key, None):
+            if call := self.call_log.answered.pop(question.key, None):
                 self.held.append((question.about, call))
             else:
                 self.is_capped = True
@@ -286,7 +288,7 @@ class _Sender(Generic[T]):
     def end(self) -> None:
         for _ in self.in_flight:  # Were the job to end first, these replies would be lost.
             self.arrivals.get()
-        self.ledger.end()
+        self.call_log.end()
 
     def _count(self, question: BatchRequest[T], reply: Reply) -> None:
         self.errors_in_a_row[model := question.request.model] = 0

@@ -2,4 +2,4 @@
 
 from rounds.board.builder import build_board
 from rounds.board.masks import Mask
-from rounds.board.values import Answer, Board, BoardCase, Cell, Column, FileChange, Line
+from rounds.board.values import Board, BoardCase, BoardColumn, CaseOutput, Cell, FileChange, Line

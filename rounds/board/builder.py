@@ -7,7 +7,7 @@ from packs.hidden_checks import CheckResult
 from rounds.board.cases import cases_of
 from rounds.board.masks import Mask
 from rounds.board.sentences import sentence
-from rounds.board.values import Board, Column, FileChange
+from rounds.board.values import Board, BoardColumn, FileChange
 from rounds.models import Attempt, Round
 from rounds.outcomes import Outcome, Stop
 
@@ -43,14 +43,14 @@ def build_board(round_: Round, attempts: Iterable[Attempt], notes: Iterable[str]
     )
 
 
-def _column(attempt: Attempt, result: CheckResult | None, mask: Mask, show: Mask) -> Column:
+def _column(attempt: Attempt, result: CheckResult | None, mask: Mask, show: Mask) -> BoardColumn:
     outcome, changes = Outcome(attempt.outcome), list(attempt.changes or ())
     files: list[FileChange] = []
     room = LONGEST_CODE
     for change in changes[:MOST_FILES]:
         files.append(_file(change, mask, room))
         room = max(room - len(files[-1].text), 0)
-    return Column(
+    return BoardColumn(
         label=attempt.label,
         outcome=outcome,
         sentence=sentence(outcome, Stop(attempt.stop), result, lambda text: _brief(text, show)),

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from packs.hidden_checks import CheckResult, Row
 from packs.hidden_checks.results import WHOLE_CHECK
 from rounds.board.masks import Mask
-from rounds.board.values import Answer, BoardCase, Cell
+from rounds.board.values import BoardCase, CaseOutput, Cell
 
 PASSES = "passes"
 
@@ -52,10 +52,10 @@ def _produced(results: Results, mask: Mask) -> Iterable[BoardCase]:
         )
 
 
-def _answer(row: Row, width: int, mask: Mask) -> Answer:
+def _answer(row: Row, width: int, mask: Mask) -> CaseOutput:
     pairs = zip_longest(_padded(row.cells, width), row.expected, fillvalue="")
     cells = tuple(Cell(mask(got), row.wrong and got != wanted) for got, wanted in pairs)
-    return Answer(cells, mask(row.why) if row.wrong else "")
+    return CaseOutput(cells, mask(row.why) if row.wrong else "")
 
 
 def _unshown(result: CheckResult) -> list[str]:
@@ -78,14 +78,14 @@ def _pairs(row: Row) -> Iterable[tuple[str, str]]:
 
 def _verdict(
     case: str, result: CheckResult | None, problem: str | None, mask: Mask
-) -> Answer | None:
+) -> CaseOutput | None:
     if result is None:
         return None
     if problem is not None or (case == WHOLE_CHECK and not result.passed):
-        return Answer((Cell(mask(problem or "fails"), wrong=True),))
+        return CaseOutput((Cell(mask(problem or "fails"), wrong=True),))
     # A check may list only its first few failures; then silence is no pass.
     is_whole = result.failures and result.passed_count + len(result.failures) == result.total
-    return Answer((Cell(PASSES),)) if result.passed or (is_whole and not result.crash) else None
+    return CaseOutput((Cell(PASSES),)) if result.passed or (is_whole and not result.crash) else None
 
 
 def _padded(values: Sequence[str], width: int) -> list[str]:

@@ -23,7 +23,7 @@ class FileChange:
 
 
 @dataclass(frozen=True)
-class Column:
+class BoardColumn:
     """One attempt. `sentence` names its mistake, or says what it passed."""
 
     label: str
@@ -54,7 +54,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CaseOutput:
     """What one attempt produced for one case: a cell under each of the board's headings."""
 
     cells: tuple[Cell, ...]
@@ -86,7 +86,7 @@ class BoardCase:
     note: str
     headings: tuple[str, ...]
     expected: tuple[str, ...]
-    answers: tuple[Answer | None, ...]
+    answers: tuple[CaseOutput | None, ...]
 
     @property
     def wrong(self) -> bool:
@@ -116,7 +116,7 @@ class Board:
     title: str
     subtitle: str
     policy: str
-    attempts: tuple[Column, ...]
+    attempts: tuple[BoardColumn, ...]
     cases: tuple[BoardCase, ...]
     notes: tuple[str, ...] = ()
     simulated: bool = False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from assay_site.plurals import count
-from rounds.board import Board, BoardCase, Cell, Column, FileChange
+from rounds.board import Board, BoardCase, BoardColumn, Cell, FileChange
 from rounds.board.values import listed
 from rounds.board.white_space import spelled_out
 from rounds.github import markdown as md
@@ -51,7 +51,7 @@ def board_comment(board: Board, room: int, warnings: Sequence[str] = ()) -> str:
     return md.paragraphs(opening, cases, code, notice or "", closing)
 
 
-def _verdict(attempt: Column) -> str:
+def _verdict(attempt: BoardColumn) -> str:
     flags = f"<br>**Flagged.** {md.plain(' '.join(attempt.flags), 600)}" if attempt.flags else ""
     return md.row(
         [
@@ -117,7 +117,7 @@ def _bold(text: str) -> str:
     return f"<b>{md.plain(text)}</b>" if text.strip() else ""
 
 
-def _code(attempts: Sequence[Column], room: int) -> tuple[str, list[str]]:
+def _code(attempts: Sequence[BoardColumn], room: int) -> tuple[str, list[str]]:
     """A fold for each attempt, and the labels of those that were cut. Each has an equal claim."""
     waiting = [attempt for attempt in attempts if attempt.files]
     waiting.sort(key=lambda attempt: sum(len(file.text) for file in attempt.files))
@@ -134,7 +134,7 @@ def _code(attempts: Sequence[Column], room: int) -> tuple[str, list[str]]:
     return text, sorted(cut_from)
 
 
-def _fold(attempt: Column, room: int) -> tuple[str, bool]:
+def _fold(attempt: BoardColumn, room: int) -> tuple[str, bool]:
     total = len(attempt.files) + attempt.files_left_out
     summary = f"Attempt {attempt.label}: {count(total, 'file')}"
     room -= md.size(md.folded(summary, "00,000 more files are not shown.")) + 10
@@ -152,7 +152,7 @@ def _fold(attempt: Column, room: int) -> tuple[str, bool]:
     return md.folded(summary, md.paragraphs(failures, *parts)), is_cut or bool(left)
 
 
-def _failures(attempt: Column) -> Iterator[str]:
+def _failures(attempt: BoardColumn) -> Iterator[str]:
     for case, problem in attempt.failures[:MOST_FAILURES]:
         yield f"- Fails {_bold(case)}: {md.plain(problem)}"
     if len(attempt.failures) > MOST_FAILURES:

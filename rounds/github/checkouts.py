@@ -23,7 +23,7 @@ from rounds.github.events import Event
 
 
 @dataclass(frozen=True)
-class Checkout:
+class DefaultBranch:
     """The default branch on disk or, with no `root`, the reason that it is not.
 
     On a site (`is_guest`), the repository's packs may not reach into the site's own disk.
@@ -45,12 +45,12 @@ class Placed:
 
 
 @contextmanager
-def cloned(github: GitHub, event: Event) -> Iterator[Checkout]:
+def cloned(github: GitHub, event: Event) -> Iterator[DefaultBranch]:
     """A temporary clone. The token goes only to the host of the API that it is for."""
     host, api_host = (urlsplit(url).hostname or "" for url in (event.clone_url, github.url))
     is_local = event.clone_url and not host and works_only_locally(github.url)
     if host not in (api_host, api_host.removeprefix("api.")) and not is_local:
-        yield Checkout(None, "its address is not on the host that GITHUB_API_URL names")
+        yield DefaultBranch(None, "its address is not on the host that GITHUB_API_URL names")
         return
     basic = base64.b64encode(f"x-access-token:{github.token}".encode()).decode()
     header = {
@@ -61,13 +61,13 @@ def cloned(github: GitHub, event: Event) -> Iterator[Checkout]:
     with scratch_folder() as root:
         try:
             git.git(root, "clone", "--quiet", "--", event.clone_url, ".", variables=header)
-            checkout = Checkout(root, is_guest=True)
+            checkout = DefaultBranch(root, is_guest=True)
         except git.GitError as error:
-            checkout = Checkout(None, str(error))
+            checkout = DefaultBranch(None, str(error))
         yield checkout
 
 
-def place(github: GitHub, event: Event, checkout: Checkout, wanted: str) -> Placed:
+def place(github: GitHub, event: Event, checkout: DefaultBranch, wanted: str) -> Placed:
     """The pack that `wanted` names, or else the repository's only one."""
     folder = _folder(checkout, wanted)
     if folder and checkout.root:
@@ -82,7 +82,7 @@ def place(github: GitHub, event: Event, checkout: Checkout, wanted: str) -> Plac
     return Placed(version, _head(github, event, checkout), *_home(pack, checkout.root, folder))
 
 
-def _folder(checkout: Checkout, wanted: str) -> str | None:
+def _folder(checkout: DefaultBranch, wanted: str) -> str | None:
     """The pack's folder in the repository, or None for one that is stored or built in."""
     packs = _packs_in(checkout.root) if checkout.root else {}
     path = wanted.replace("\\", "/").removesuffix("pack.toml").removeprefix("./").strip("/") or "."
@@ -121,7 +121,7 @@ def _packs_in(root: Path) -> dict[str, str]:
     }
 
 
-def _load(checkout: Checkout, folder: Path) -> Pack:
+def _load(checkout: DefaultBranch, folder: Path) -> Pack:
     fixture = settings_in(folder).get("fixture")
     if checkout.is_guest and isinstance(fixture, dict) and fixture.get("repo"):
         is_here = git.holder_of(folder, str(fixture.get("commit", ""))) is not None
@@ -144,7 +144,7 @@ def _has_commit(github: GitHub, commit: str) -> bool:
         return False
 
 
-def _head(github: GitHub, event: Event, checkout: Checkout) -> str:
+def _head(github: GitHub, event: Event, checkout: DefaultBranch) -> str:
     """The commit that was checked out. The branch may be further on already."""
     if not (tip := github.tip(event.default_branch)):
         raise InputError(f"GitHub has no branch {event.default_branch} to open a pull request on.")

@@ -16,7 +16,7 @@ from rounds import decision
 from rounds.github import markdown as md
 from rounds.github import new_round, pulls, round_state, scoreboard_branch
 from rounds.github.api import GitHub, GitHubError
-from rounds.github.checkouts import Checkout
+from rounds.github.checkouts import DefaultBranch
 from rounds.github.crypto import UNREADABLE, Marker, Seal
 from rounds.github.events import Comment, Event, Ignored
 from rounds.github.issue_commands import choice_in
@@ -35,7 +35,7 @@ class Host:
 
     ran: IssueRound.Ran
     secret: str
-    checkout: Callable[[], AbstractContextManager[Checkout]]
+    checkout: Callable[[], AbstractContextManager[DefaultBranch]]
 
 
 @dataclass

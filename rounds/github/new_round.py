@@ -13,7 +13,7 @@ from rounds.board.values import listed
 from rounds.github import checkouts, round_state, scoreboard_branch
 from rounds.github import markdown as md
 from rounds.github.board import board_comment
-from rounds.github.checkouts import Checkout
+from rounds.github.checkouts import DefaultBranch
 from rounds.github.crypto import Marker, Seal
 from rounds.github.events import Event
 from rounds.github.issue_commands import request_in
@@ -33,7 +33,7 @@ def unposted(event: Event) -> IssueRound | None:
     return links.exclude(round__attempts__in=killed).first()
 
 
-def start(thread: Thread, event: Event, checkout: Checkout, ran: IssueRound.Ran) -> IssueRound:
+def start(thread: Thread, event: Event, checkout: DefaultBranch, ran: IssueRound.Ran) -> IssueRound:
     """Everything that can be refused is refused before a model is called."""
     asked = request_in(event.body)
     placed = checkouts.place(thread.github, event, checkout, asked.pack or setting("ASSAY_PACK"))

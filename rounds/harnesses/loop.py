@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from packs.hidden_checks import run_command
-from rounds.harnesses.meter import Meter, Turn
+from rounds.harnesses.meter import Exchange, Meter
 from rounds.harnesses.protocol import Ending, Task
 from rounds.harnesses.tools import DONE, Toolbox
 from rounds.harnesses.workspace import Workspace
@@ -47,7 +47,7 @@ def _toolbox(task: Task) -> Toolbox:
     )
 
 
-def _use_tools(turn: Turn, toolbox: Toolbox, meter: Meter) -> None:
+def _use_tools(turn: Exchange, toolbox: Toolbox, meter: Meter) -> None:
     waiting = turn.reply.tool_calls[len(turn.results) :]
     for call in waiting:
         if meter.seconds_left <= 0:
@@ -59,7 +59,7 @@ def _use_tools(turn: Turn, toolbox: Toolbox, meter: Meter) -> None:
         meter.save()
 
 
-def _messages(turn: Turn) -> list[Message]:
+def _messages(turn: Exchange) -> list[Message]:
     if turn.reply.is_empty:  # Providers refuse an assistant's turn with nothing in it.
         return [{"role": "user", "content": MALFORMED}] if turn.reply.is_malformed_call else []
     return [turn.reply.echo()] + [
@@ -68,7 +68,7 @@ def _messages(turn: Turn) -> list[Message]:
     ]
 
 
-def _own_ending(turns: Sequence[Turn]) -> Stop | None:
+def _own_ending(turns: Sequence[Exchange]) -> Stop | None:
     reply = turns[-1].reply
     if calls := reply.tool_calls:
         ran = calls[: len(turns[-1].results)]

@@ -8,7 +8,7 @@ from threading import Lock
 from assay.errors import InputError
 from assay_site.jobs import Lease
 from rounds import calls
-from rounds.budget import Budget, CapReached
+from rounds.budget import CapHold, CapReached
 from rounds.models import Attempt, Call
 from rounds.outcomes import Stop
 from rounds.providers import (
@@ -25,7 +25,7 @@ from rounds.providers.client import Send
 
 
 @dataclass
-class Turn:
+class Exchange:
     """One reply, and the result of each of its tool calls that has run."""
 
     reply: Reply
@@ -53,8 +53,8 @@ class Meter:
 
     def __init__(self, attempt: Attempt, lease: Lease) -> None:
         self.lease, self.round, self.lock = lease, attempt.round, Lock()
-        self.budget = Budget(attempt, lease) if attempt.paid_by_id else None
-        self.turns = [Turn(c.reply, c.results) for c in Call.objects.of(attempt).answered()]
+        self.budget = CapHold(attempt, lease) if attempt.paid_by_id else None
+        self.turns = [Exchange(c.reply, c.results) for c in Call.objects.of(attempt).answered()]
         unsaved = self.turns[attempt.turns :]
         self.seconds = (attempt.seconds or 0.0) + sum(turn.reply.seconds for turn in unsaved)
 
@@ -113,7 +113,7 @@ class Meter:
             except InputError as error:  # This worker lacks a key that the site had.
                 advice = "Give the workers the same keys as the site."
                 raise Rejected(str(error), advice=advice) from None
-            self.turns.append(Turn(reply))
+            self.turns.append(Exchange(reply))
             self.seconds += reply.seconds
             return reply
 

@@ -12,7 +12,7 @@ import pytest
 
 import packs.sandbox
 from packs.pack import builtin_folder
-from packs.sandbox import Job, Limits, NoSandbox, choose_sandbox, runtime
+from packs.sandbox import Limits, NoSandbox, SandboxJob, choose_sandbox, runtime
 from packs.sandbox.landlock import Landlock
 from tests.environment import ROOT, eventually
 from tests.packs.conftest import available
@@ -34,7 +34,7 @@ def run(confined, tmp_path):
     def run_python(code, job=None, **limits):
         argv = [runtime.interpreter(), "-S", "-c", dedent(code)]
         folders = tmp_path / "work", tmp_path / "scratch"
-        return confined.run(Job(argv, *folders, Limits(**limits), **(job or {})))
+        return confined.run(SandboxJob(argv, *folders, Limits(**limits), **(job or {})))
 
     return run_python
 
@@ -188,10 +188,10 @@ def test_no_process_outlives_its_job(run, tmp_path):
 def test_a_job_dies_with_the_process_that_started_it(each_sandbox, tmp_path):
     code = f"""
         from pathlib import Path
-        from packs.sandbox import Job, sandbox_named
+        from packs.sandbox import SandboxJob, sandbox_named
         folder = Path("{tmp_path}")
         argv = ["/bin/sh", "-c", "touch started; sleep 100; : " + str(folder / "marker")]
-        sandbox_named("{each_sandbox.name}").run(Job(argv, folder, folder))
+        sandbox_named("{each_sandbox.name}").run(SandboxJob(argv, folder, folder))
     """
     with subprocess.Popen([sys.executable, "-c", dedent(code)], cwd=ROOT) as owner:
         eventually((tmp_path / "started").exists)

@@ -2,7 +2,7 @@
 
 import re
 
-from packs.documentation.examples import Examples, Reference, Role
+from packs.documentation.examples import Examples, NameUse, Reference
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
 from packs.symbols import IDENTIFIER, Context, Kind
 
@@ -24,26 +24,26 @@ class Claims:
         self.homes = {
             each.owner
             for each in examples.references
-            if each.role is Role.IMPORTED and each.name == self.top
+            if each.role is NameUse.IMPORTED and each.name == self.top
         }
 
     def is_claim(self, reference: Reference) -> bool:
         """Whether the name is wrong unless the project has it."""
         owner = reference.owner
         match reference.role:
-            case Role.IMPORTED:
+            case NameUse.IMPORTED:
                 return self.sees_module(owner)
-            case Role.DECLARED:
+            case NameUse.DECLARED:
                 return self.is_symbol(owner)
-            case Role.KEYWORD:
+            case NameUse.KEYWORD:
                 return not self.takes_any(owner) and (self.is_symbol(owner) or self.is_ours(owner))
-            case Role.OPTION:
+            case NameUse.OPTION:
                 # Any keys may be data, unless the signature shows that no object is taken.
                 types = [each.type or each.default for each in self.symbol.parameters]
                 return self.is_symbol(owner) and all(map(SCALAR.fullmatch, types))
-            case Role.METHOD:
+            case NameUse.METHOD:
                 return owner == self.top
-            case Role.MEMBER:
+            case NameUse.MEMBER:
                 return self.makes_ours(owner)
         root, dot, _ = reference.name.partition(".")
         return bool(dot) and self.has_known_members(root)

@@ -9,7 +9,7 @@ from packs.documentation.checks.claims import Claims
 from packs.documentation.checks.interface import Evidence, MetricResult
 from packs.documentation.checks.outsiders import why_outside
 from packs.documentation.checks.samples import SURNAME, is_sample
-from packs.documentation.examples import Reference, Role
+from packs.documentation.examples import NameUse, Reference
 from packs.documentation.languages.builtin_names import builtin_names, standard_modules
 from packs.documentation.mentions import Mention, Use, mentions
 from packs.documentation.words import word_set
@@ -47,7 +47,7 @@ CITED = re.compile(
 FORMER = re.compile(
     r"(?i)\b(?:formerly|(?:was|formerly|previously) (?:called|named)|renamed from)\s+`*$"
 )
-BORROWING = (Role.IMPORTED, Role.KEYWORD, Role.DECLARED)
+BORROWING = (NameUse.IMPORTED, NameUse.KEYWORD, NameUse.DECLARED)
 NOWHERE = "is not in the source, its imports or the built-ins"
 
 
@@ -114,7 +114,7 @@ class _Scope:
         """That the example uses a name is no excuse for it."""
         # Of `loan.book.title`, only `book` is sure to be the project's.
         name = claim.name.split(".")[1] if "." in claim.name else claim.name
-        is_parameter = claim.role in (Role.KEYWORD, Role.DECLARED)
+        is_parameter = claim.role in (NameUse.KEYWORD, NameUse.DECLARED)
         if is_parameter and name in {"self", "cls", "this"}:
             return NameStatus.NOT_A_NAME, ""
         if is_parameter and self.claims.is_symbol(claim.owner) and self.passes_a_stranger(name):

@@ -11,7 +11,7 @@ from rating.import_export.choices import Choices
 from rating.import_export.plan import make_plan
 from rating.import_export.scales import FORMS, parse_scale
 from rating.import_export.sources import read_sources, sources_at
-from rating.import_export.store import Watcher, store
+from rating.import_export.store import Importer, store
 from rating.import_export.summary import Summary
 from rounds.github import scoreboard_file
 
@@ -74,7 +74,7 @@ class Command(AssayCommand):
             if options.dry_run:
                 headline = f"Nothing was stored. There are {summary.contents}."
             else:
-                summary = store(options.study, batch, scales, Watcher(progress=advance))
+                summary = store(options.study, batch, scales, Importer(progress=advance))
                 headline = summary.outcome
         return Output(summary.as_json(), "\n".join([headline, *_details(summary)]))
 

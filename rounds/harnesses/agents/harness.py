@@ -12,7 +12,7 @@ from time import monotonic
 
 from assay.errors import InputError
 from packs.hidden_checks import prepare
-from packs.sandbox import Completed, Job, Limits, Sandbox, runtime
+from packs.sandbox import Completed, Limits, Sandbox, SandboxJob, runtime
 from packs.sandbox.disk import shed
 from packs.tree import matches, remove, scratch_folder, write_tree
 from rounds import calls
@@ -73,7 +73,7 @@ class Agent:
 
 
 @contextmanager
-def _job(task: Task, found: Installation, socket: Path) -> Iterator[Job]:
+def _job(task: Task, found: Installation, socket: Path) -> Iterator[SandboxJob]:
     """The agent's job. Afterwards, the workspace holds only its work."""
     pack, root, definition = task.pack, task.root, found.definition
     installed, told = prepare(pack, task.sandbox), root / definition.instructions_file
@@ -96,7 +96,9 @@ def _job(task: Task, found: Installation, socket: Path) -> Iterator[Job]:
         (launcher := home / ".launch.py").write_bytes(LAUNCHER.read_bytes())
         argv = [runtime.interpreter(), "-I", "-S", str(launcher), str(plan_file)]
         try:
-            yield installed.added_to(Job(argv, root, home, limits, [*found.readable, socket]))
+            yield installed.added_to(
+                SandboxJob(argv, root, home, limits, [*found.readable, socket])
+            )
         finally:
             installed.clear_from(root)
             _tidy(task, found)
@@ -117,7 +119,7 @@ def _tidy(task: Task, found: Installation) -> None:
         write_tree({name: fixture[name]} if name in fixture else {}, task.root)
 
 
-def _run(job: Job, sandbox: Sandbox, inbox: Inbox, proxy: Proxy) -> Completed | None:
+def _run(job: SandboxJob, sandbox: Sandbox, inbox: Inbox, proxy: Proxy) -> Completed | None:
     """Serve the agent until it ends, or give None when its time does. Nothing outlives this."""
     meter, paused = proxy.meter, 0.0
     with ThreadPoolExecutor(1) as watcher, sandbox.start(job) as running:

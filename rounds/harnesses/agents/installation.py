@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from assay.errors import InputError
 from assay.hashes import digest
-from packs.sandbox import Job, Sandbox, choose_sandbox, runtime
+from packs.sandbox import Sandbox, SandboxJob, choose_sandbox, runtime
 from packs.tree import scratch_folder
 from rounds.harnesses.agents.files import BUILTIN
 
@@ -149,7 +149,7 @@ def _version(
 ) -> str:
     """What the program says of itself, asked again only when it has `changed`."""
     with scratch_folder() as folder, scratch_folder() as scratch:
-        done = sandbox.run(Job(command, folder, scratch, readable=readable))
+        done = sandbox.run(SandboxJob(command, folder, scratch, readable=readable))
     lines = [line for line in done.output.lower().splitlines() if "warning" not in line]
     if done.status != 0 or not (found := VERSION.search("\n".join(lines))):
         said = done.output.strip()[-500:] or "nothing"

@@ -12,7 +12,7 @@ from assay_site.commands import AssayCommand, Output
 from assay_site.database import open_database
 from rounds.github import loop
 from rounds.github.api import GitHub
-from rounds.github.checkouts import Checkout
+from rounds.github.checkouts import DefaultBranch
 from rounds.github.crypto import VARIABLE
 from rounds.github.events import Event, Ignored, read_event
 from rounds.models import IssueRound
@@ -59,7 +59,7 @@ def _event() -> Event:
 
 
 def _handle(github: GitHub, event: Event) -> loop.IssueState:
-    checkout = Checkout(Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve())
+    checkout = DefaultBranch(Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve())
     host = loop.Host(IssueRound.Ran.WORKFLOW, setting(VARIABLE), lambda: nullcontext(checkout))
     open_database()
     with nullcontext() if settings.ASSAY_HAS_BROKER else jobs.run_here():

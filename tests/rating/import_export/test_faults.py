@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 
 from rating.import_export.parser import from_dicts
-from rating.import_export.store import Watcher, store
+from rating.import_export.store import Importer, store
 from rating.models import Rating, Study
 from tests.rating.import_export.conftest import long
 
@@ -14,9 +14,9 @@ import django, os, signal; django.setup()
 from assay_site.database import open_database; open_database()
 from rating.import_export.choices import Choices
 from rating.import_export.sources import read_sources, sources_at
-from rating.import_export.store import Watcher, store
+from rating.import_export.store import Importer, store
 die = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-store("s", read_sources(sources_at("r.csv"), Choices()), None, Watcher(finish=die))
+store("s", read_sources(sources_at("r.csv"), Choices()), None, Importer(finish=die))
 """
 
 
@@ -54,7 +54,7 @@ def test_others_can_write_while_rows_are_staged_and_see_none_before_the_end(tran
     def finish(study, summary):
         seen.append(elsewhere(Rating.objects.count).result(30))
 
-    store("s", batch(), None, Watcher(progress=progress, finish=finish))
+    store("s", batch(), None, Importer(progress=progress, finish=finish))
     assert (seen, Rating.objects.count(), Study.objects.count()) == ([0], 500, 3)
 
 
@@ -62,5 +62,5 @@ def test_an_import_overtaken_by_its_twin_doubles_nothing(transactional_db):
     def progress(done, total):
         elsewhere(lambda: store("s", batch())).result(30)
 
-    assert store("s", batch(), None, Watcher(progress=progress)).new_ratings == 0
+    assert store("s", batch(), None, Importer(progress=progress)).new_ratings == 0
     assert Rating.objects.count() == 500

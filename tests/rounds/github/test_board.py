@@ -9,7 +9,7 @@ from cmarkgfm.cmark import Options
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from rounds.board import Answer, Board, BoardCase, Cell, Column, FileChange
+from rounds.board import Board, BoardCase, BoardColumn, CaseOutput, Cell, FileChange
 from rounds.github.board import board_comment
 from rounds.github.markdown import JOINER, prose, size
 from rounds.outcomes import Outcome
@@ -30,10 +30,12 @@ def rendered(markdown):
 def board_of(text, attempts=2, cases=1, files=1, code=None):
     file = FileChange(f"a {text}", "added", code or f"a{text}", False, 1, 0)
     columns = tuple(
-        Column(label, Outcome.FAIL, text, 3, 1, (text,), ((f"a{text}", text),), (file,) * files)
+        BoardColumn(
+            label, Outcome.FAIL, text, 3, 1, (text,), ((f"a{text}", text),), (file,) * files
+        )
         for label in "ABCDEFGHIJKL"[:attempts]
     )
-    answers = (Answer((Cell(f"a{text}", wrong=True),), f"a{text}"),) * attempts
+    answers = (CaseOutput((Cell(f"a{text}", wrong=True),), f"a{text}"),) * attempts
     case = BoardCase(f"a{text}", f"a{text}", (text,), (text,), answers)
     return Board("p", text, f"a{text}", text, text, "Policy.", columns, (case,) * cases, (text,))
 

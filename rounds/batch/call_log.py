@@ -10,7 +10,7 @@ from time import monotonic
 from django.db import connection
 
 from assay_site.jobs import Lease
-from rounds.calls import Ledger
+from rounds.calls import CallLog
 from rounds.models import Call
 
 Write = Callable[[Sequence[Call]], None]
@@ -19,7 +19,7 @@ Waiting = tuple[Write, Sequence[Call], Future[None]]
 GATHER_SECONDS = 0.02
 
 
-class SharedLedger(Ledger):
+class SharedCallLog(CallLog):
     """Each caller still waits for its own write, which one thread makes along with others'."""
 
     def __init__(self, lease: Lease, in_flight: Callable[[], int]) -> None:
@@ -28,7 +28,7 @@ class SharedLedger(Ledger):
         #: By key, until the batch takes them.
         self.answered: dict[str, Call] = {}
         self._waiting: SimpleQueue[Waiting | None] = SimpleQueue()
-        self._thread = Thread(target=self._serve, name="ledger", daemon=True)
+        self._thread = Thread(target=self._serve, name="call_log", daemon=True)
         self._thread.start()
 
     def open(self, calls: Sequence[Call]) -> None:
