@@ -59,6 +59,7 @@ def classes_of(deciding: Collection[Answer], judges: Collection[Answer]) -> tupl
 
 
 def spelt(answer: Answer) -> str:
+    """A word as it is, or a number as a cell would hold it."""
     return answer if isinstance(answer, str) else number_text(answer)
 
 

@@ -14,6 +14,7 @@ KEY_FILE = "secret-key"
 
 
 def locate() -> Path:
+    """The folder that `ASSAY_HOME` names, or else ~/.assay. It may not exist yet."""
     return Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser().resolve()
 
 
@@ -34,6 +35,7 @@ def locked(home: Path, name: str = ".lock") -> Iterator[None]:
 
 @cache
 def secret_key(home: Path) -> str:
+    """The key that is kept in `home`, made on first use and readable by its owner alone."""
     path = home / KEY_FILE
     with locked(home, ".key-lock"):  # A migration may ask for it while the other lock is held.
         path.touch(mode=0o600)

@@ -51,6 +51,7 @@ class Limit:
 
 
 def address(request: HttpRequest) -> str:
+    """The client's IP address, by which its tries are counted."""
     return str(request.META.get("REMOTE_ADDR"))
 
 

@@ -257,4 +257,5 @@ def code_widget(rows: int) -> forms.Textarea:
 
 
 def unix(text: str) -> str:
+    """The text with Unix line ends and no byte-order mark."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

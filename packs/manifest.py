@@ -129,12 +129,14 @@ def parse(text: str, where: str) -> dict[str, Any]:
 
 
 def read_name(top: TomlTable) -> str:
+    """The pack's `name`, from the `top` of pack.toml. Raises `PackError` if it cannot be one."""
     if not NAME.fullmatch(name := top.text("name", None)):
         top.refuse("name", "up to 100 letters, digits, dots, dashes or underscores")
     return name
 
 
 def read_version(top: TomlTable) -> str:
+    """The pack's `version` as text. Raises `PackError` unless it is a number or a short line."""
     version = top.values.get("version")
     if type(version) not in (str, int, float) or not re.fullmatch(r"[^\0\n]{1,50}", str(version)):
         top.refuse("version", 'a number or a short text, such as "1"')

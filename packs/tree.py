@@ -52,6 +52,7 @@ Tree = Mapping[str, File]
 
 
 def mode_of(unix_mode: int) -> Mode:
+    """Whether an `st_mode` is a link's, an executable's or a plain file's."""
     if stat.S_ISLNK(unix_mode):
         return "link"
     return "executable" if unix_mode & stat.S_IXUSR else "file"

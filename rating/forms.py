@@ -178,6 +178,7 @@ class BaseCriteria(forms.BaseFormSet):
 
 
 def criteria_forms(data: Any, rubric: Rubric) -> BaseCriteria:
+    """A formset that starts from the rubric's criteria, bound to `data` unless that is None."""
     initial = [
         {"name": c.name, "question": c.question, "kind": c.kind, "stored": c.levels}
         | {"levels": write_levels(c)}

@@ -68,11 +68,13 @@ class SentItems:
 
 
 def layout_of(pack: StoredPack) -> ItemLayout:
+    """The `LAYOUT` in `rating/kinds/` for the pack's kind, or else the plain one."""
     own = f"rating.kinds.{pack.current.kind if pack.current else 'plain'}"
     return import_module(own if find_spec(own) else "rating.kinds.plain").LAYOUT
 
 
 def rounds_of(study: Study) -> QuerySet[Round]:
+    """The rounds of the study's pack that are, like it, simulated or real."""
     return Round.objects.filter(pack=study.pack_id, simulated=study.simulated)
 
 

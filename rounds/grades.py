@@ -16,6 +16,7 @@ def verdict(output: Document) -> str:
 
 
 def tone(output: Document) -> str:
+    """A page's colour for the output's value: good, bad, warn for part marks, or unknown."""
     return {1: "good", 0: "bad", None: "unknown"}.get(output.value, "warn")  # type: ignore[arg-type]
 
 

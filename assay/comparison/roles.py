@@ -90,6 +90,7 @@ def is_shared(item: list[Column], roles: Roles) -> bool:
 
 
 def unused(table: Table, roles: Roles) -> list[Column]:
+    """The table's columns that have none of the `roles`."""
     return [c for c in table.columns if not any(c in columns for columns in roles.values())]
 
 

@@ -22,6 +22,7 @@ NO_LABELS = CannotCheck("No item has both a judge's verdict and a human label.")
 
 
 def assess(judged: Judged, bars: Thresholds) -> Agreement:
+    """The finding on the judge's kappa with people, held against `bars`, or why there is none."""
     comparison = judged.comparison
     kappa, details = _measure(judged)
     reason = _obstacle(judged, details, bars)

@@ -23,6 +23,7 @@ NO_TEXTS = "It needs the texts, and scores or ordered verdicts."
 
 
 def too_few(present: Mask, what: str, bars: Thresholds) -> CannotCheck | None:
+    """Why a probe cannot run on the items `present`, called `what`. None if there are enough."""
     if present.sum() >= bars.min_bias_items:
         return None
     return CannotCheck(f"It needs {bars.min_bias_items} {what}, and has {present.sum()}.")
@@ -72,6 +73,7 @@ def length_bias(
 
 
 def length(judged: Judged, bars: Thresholds) -> Finding:
+    """The finding on whether longer or padded outputs get better scores from the judge."""
     sheet, probe, numbers = judged.sheet, judged.padded, judged.numbers
     if numbers is None and not sheet.has_merit:
         return Finding.not_run("length", NO_ORDER.reason)
@@ -208,6 +210,7 @@ def _grade_correlation(judge: Estimate, people: Result, padding: Result, bars: T
 
 
 def position(judged: Judged, bars: Thresholds) -> Finding:
+    """The finding on how often the judge's pick flips when a pair is swapped."""
     if judged.both_orders is None:
         return Finding.not_run("position", "It needs each pair judged in both orders.")
     before, after = judged.both_orders
@@ -234,6 +237,7 @@ def position(judged: Judged, bars: Thresholds) -> Finding:
 
 
 def rubric(judged: Judged, bars: Thresholds) -> Finding:
+    """The finding on how far kappa moves between the wordings of the rubric."""
     if not judged.wordings:
         return Finding.not_run("rubric", "It needs verdicts under another wording of the rubric.")
     every = {name: j.comparison for name, j in {judged.wording: judged, **judged.wordings}.items()}

@@ -21,6 +21,7 @@ UNDECIDED = "That is too close to call."
 
 
 def run(judged: Judged, agreement: Agreement) -> Controls:
+    """The null, known-output and shuffle controls. The first and last need `agreement`'s kappa."""
     kappa = agreement.kappa
     if isinstance(kappa, CannotCheck):
         null, shuffle = (_skipped(kind, kappa.reason) for kind in ("null", "shuffle"))

@@ -44,6 +44,7 @@ def self_preference(
 
 
 def self_preference_of(judged: Judged, bars: Thresholds) -> Finding:
+    """The finding on whether the judge lifts its own model's outputs more than people do."""
     sheet = judged.sheet
     if (sheet.authors < 0).all(axis=1).any():
         return Finding.not_run("self_preference", "It needs to know which outputs the judge wrote.")

@@ -66,6 +66,7 @@ def add_up(codes: Codes, weights: Floats, size: int = 0) -> Floats:
 
 
 def sparse(values: Floats, rows: Codes, columns: Codes, shape: tuple[int, int]) -> Any:
+    """A CSR matrix with `values` at (`rows`, `columns`). Values in one cell are added up."""
     return scipy.sparse.csr_array((values, (rows, columns)), shape=shape)
 
 

@@ -21,6 +21,7 @@ _HEAD_CHARACTERS = 1_000_000
 
 
 def read_delimited(origin: Origin, text: str, expected: Set[str]) -> Table:
+    """The table in `text`. The `expected` names help to find its separator and header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]

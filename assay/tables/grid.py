@@ -18,10 +18,12 @@ _MARKDOWN_RULE = re.compile(r"\s*(:?-{3,}:?)?\s*")
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows that have a cell which is not blank."""
     return (row for row in rows if "".join(row[1]).strip())
 
 
 def matches(cells: Sequence[str], expected: Set[str]) -> int:
+    """How many of the `expected` names, each a `name_key`, are among the `cells`."""
     return len(expected & {name_key(cell) for cell in cells if len(cell) < 200})
 
 
@@ -48,6 +50,7 @@ def header_index(head: Sequence[Row], expected: Set[str]) -> int:
 def from_grid(
     origin: Origin, rows: Iterable[Row], expected: Set[str], tidy: Callable[[str], str] = str
 ) -> Table:
+    """The table under the likeliest header of numbered `rows`. `tidy` is applied to each cell."""
     remaining = filled(rows)
     head = list(islice(remaining, HEAD_ROWS))
     if not head:

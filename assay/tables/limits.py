@@ -34,6 +34,7 @@ def check_unpacked(name: str, size: int) -> None:
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:
+    """Raise `TableError` if the file `name` has too many rows, columns or cells."""
     for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),

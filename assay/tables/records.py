@@ -51,6 +51,7 @@ def json_errors(name: str) -> Iterator[None]:
 
 
 def read_json(origin: Origin, text: str, expected: Set[str]) -> Table:
+    """The table in JSON or JSON Lines. The `expected` names settle which way it is laid out."""
     records, lines = replace(origin, unit="record"), replace(origin, unit="line")
     with json_errors(origin.name):
         if opening := _LIST_OF_RECORDS.match(text):

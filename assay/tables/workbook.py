@@ -19,6 +19,7 @@ _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 
 
 def read_workbook(origin: Origin, data: bytes, expected: Set[str], sheet: str | None) -> Table:
+    """The table on the named `sheet`, or else on the one with most of the `expected` names."""
     name = origin.name
     try:
         if data.startswith(b"PK"):

@@ -33,6 +33,7 @@ def periodic_functions() -> dict[str, float]:
 
 @cache
 def celery_app() -> Celery:
+    """An app on the configured broker, with one task for jobs and one for periodic work."""
     app = Celery("assay", broker=settings.CELERY_BROKER_URL, fixups=[])
     app.task(name="assay.job")(run_job)
     app.task(name="assay.periodic")(run_periodic)
@@ -74,6 +75,7 @@ def _transport() -> dict[str, Any]:
 
 
 def require_broker(command: str) -> None:
+    """Raise `InputError`, naming the `command` that needs one, if no broker is configured."""
     if not settings.ASSAY_HAS_BROKER:
         raise InputError(
             f"`assay {command}` needs a broker: set CELERY_BROKER_URL to a Redis address. "

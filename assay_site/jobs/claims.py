@@ -29,10 +29,12 @@ _thread = threading.local()
 
 
 def inside_job() -> bool:
+    """Whether this thread is running a job."""
     return getattr(_thread, "depth", 0) > 0
 
 
 def expired() -> Q:
+    """A filter for unfinished jobs whose lease has run out, by the database's clock."""
     return Q(state__in=Job.UNFINISHED, lease_expires__lt=Now())
 
 

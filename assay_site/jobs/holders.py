@@ -19,6 +19,7 @@ ID_BYTES = 8
 
 
 def new_token() -> UUID:
+    """A token for a lease, which begins with this process's id."""
     return UUID(_own_id(settings.ASSAY_HOME) + secrets.token_hex(ID_BYTES))
 
 

@@ -76,6 +76,7 @@ def plan_retry(delivery: Delivery) -> None:
 
 
 def retry_due() -> None:
+    """Queue again, once each, up to `RETRY_BATCH` deliveries whose wait is over."""
     due = Delivery.objects.filter(retry_at__lte=timezone.now())
     for delivery in due[:RETRY_BATCH]:
         with transaction.atomic():

@@ -35,6 +35,7 @@ def plain(text: str) -> str:
 
 
 def about(alert: Alert) -> Message:
+    """What is sent for an alert: what happened, why and when, and a link to its page."""
     lines = [f"What happened: {alert.summary}"]
     if reason := alert.evidence.get("reason"):
         lines.append(f"Why: {reason}")

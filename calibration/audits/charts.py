@@ -76,6 +76,7 @@ def _name(row: int, name: str) -> Json:
 
 
 def scatter(points: Sequence[Json], link: Link, *, pair: bool, same_scale: bool) -> Chart | None:
+    """The judge's scores against people's, with a diagonal on the `same_scale`. None if empty."""
     if not points:
         return None
     most = max(point["n"] for point in points)
@@ -111,6 +112,7 @@ def scatter(points: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
 
 
 def by_length(bins: Sequence[Json], link: Link, *, pair: bool, same_scale: bool) -> Chart | None:
+    """The judge's and people's means in each band of length. None with fewer than two bands."""
     if len(bins) < 2:
         return None
     traces = [
@@ -143,6 +145,7 @@ def by_length(bins: Sequence[Json], link: Link, *, pair: bool, same_scale: bool)
 
 
 def by_order(cases: Sequence[Json], link: Link) -> Chart | None:
+    """A bar for each way that a pair's two orders came out. None if there are no pairs."""
     if not cases:
         return None
     trace = {

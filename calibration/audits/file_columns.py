@@ -28,6 +28,7 @@ REPEATABLE = {
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add a flag for each part that a column can play, and those on how to read the file."""
     group = parser.add_argument_group("columns of the file")
     for name, meaning in COLUMNS.items():
         group.add_argument(_flag(name), metavar="COL", help=meaning)

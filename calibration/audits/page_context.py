@@ -59,11 +59,13 @@ class Address:
 
 
 def criterion_of(study_id: int, criterion_id: int) -> Criterion:
+    """The criterion with its rubric and study loaded, or a 404 if it is not that study's."""
     criteria = Criterion.objects.select_related("rubric__study")
     return get_object_or_404(criteria, pk=criterion_id, rubric__study=study_id)
 
 
 def agreement_charts(address: Address, criterion: Criterion, row: Row) -> dict[str, Any]:
+    """The confusion `matrix` and the `scatter` of one judge's row, linked to their items."""
     link, pair = address.cells(row), criterion.kind == Criterion.Kind.PAIR
     return {
         "matrix": charts.matrix(row["confusion"], link),

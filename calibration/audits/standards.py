@@ -60,6 +60,7 @@ def declare_own(study: Study, by_judge: Mapping[str, Sequence[str]], by: object 
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add a flag for each threshold, such as --min-kappa."""
     group, defaults = parser.add_argument_group("thresholds"), Thresholds().as_json()
     for name, meaning in Thresholds.meanings().items():
         words = f"{meaning[0].lower()}{meaning[1:]} (default {defaults[name]:g})"
@@ -67,4 +68,5 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def from_flags(options: Namespace) -> dict[str, float]:
+    """The thresholds that were given on the command line, by name."""
     return given_flags(options, *Thresholds.meanings())

@@ -58,6 +58,7 @@ def compute(data: StudyData, thresholds: dict[str, float], **scope: Any) -> dict
 
 
 def stamps(scope: Scope) -> dict[str, Any]:
+    """What it takes to get the same figures again: the data's hash, the seed and the versions."""
     return {
         "data_hash": scope.data.hash,
         "rubric_version": scope.data.rubric.version,

@@ -19,6 +19,7 @@ STATISTICS = ("kappa", "spearman", "kendall")
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add the flags that choose a study's judge, prompt, criterion, systems and rubric."""
     group = parser.add_argument_group("for a study")
     group.add_argument("--judge", metavar="NAME", help="only this judge")
     group.add_argument("--prompt", metavar="NAME", help="only this prompt")
@@ -85,6 +86,7 @@ def _spellings(row: Row, field: str) -> list[str]:
 
 
 def heading(calibration: Mapping[str, Any]) -> list[str]:
+    """A line for each caveat: simulated data, and systems or raters that were left out."""
     lines = ["Simulated data."] if calibration["simulated"] else []
     if calibration["without"]:
         lines.append(f"Without the systems: {', '.join(calibration['without'])}.")
@@ -98,6 +100,7 @@ def title(row: Row) -> str:
 
 
 def audit_text(row: Row) -> str:
+    """One judge's verdict, then its findings and failed controls, a line each."""
     findings = [*row["findings"], *filter(None, [row["repeatability"]])]
     findings += [row["slices"]] * (row["slices"]["verdict"] == Verdict.FAIL)
     findings += [
@@ -127,6 +130,7 @@ def _columns(*cells: str) -> str:
 
 
 def display(calibration: Mapping[str, Any]) -> str:
+    """A study's audit for a terminal: its sentence, then a table of judges for each criterion."""
     parts = [calibration["sentence"], *heading(calibration)]
     for people in calibration["humans"]:
         rows = ranked([r for r in calibration["judges"] if r["criterion"] == people["criterion"]])

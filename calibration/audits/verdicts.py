@@ -152,5 +152,6 @@ def own_systems(study: Study, names: Sequence[str]) -> list[str]:
 
 
 def judge_names(study: Study) -> list[str]:
+    """The distinct names of the study's judges, sorted, without their probes."""
     judges = study.raters.filter(kind=Rater.Kind.JUDGE, probe="")
     return sorted(set(judges.values_list("name", flat=True)))

@@ -13,6 +13,7 @@ from rounds.demo import STARTED_BY
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
+    """Audit each simulated study that has a judge or a check, and `show` its sentence."""
     lenient.make()
     _queue_validations()
     judged = Rater.objects.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.CHECK]).values("study")

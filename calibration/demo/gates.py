@@ -18,6 +18,7 @@ from rounds.demo.documents import PACK
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
+    """Fit the gate unless it has a version already, and `show` how it did."""
     pack = StoredPack.objects.filter(name=PACK).first()
     if not (study := pack and from_pack.find_study(pack, simulated=True)):
         return

@@ -24,6 +24,7 @@ JUDGES = {"simulated:harsh-judge": (1.6, 0.7), "simulated:stern-judge": (1.8, 0.
 
 
 def populate(show: Callable[[RenderableType], None]) -> None:
+    """Make the study and tune its judges, unless it exists, and `show` the outcome."""
     if not Study.objects.filter(name=NAME).exists():
         study = _study()
         tuning = jobs.finish(lambda: start_tuning(study, by="the demo"))

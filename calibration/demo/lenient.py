@@ -21,6 +21,7 @@ PASSES, SLIPS = {False: 0.35, True: 0.98}, 0.05
 
 @transaction.atomic
 def make() -> None:
+    """Store the study with its sample and ratings, unless one has its name."""
     if Study.objects.filter(name=NAME).exists():
         return
     chance, topics = random.Random(21), content.topics()

@@ -27,6 +27,7 @@ MONITORS = {
 
 
 def populate(show: Callable[[str], None]) -> None:
+    """Make each of `MONITORS` that is missing, and `show` what was found in them."""
     lines = ["Drift, in simulated monitors with one planted fault each:"]
     for at, (name, (fault, changed)) in enumerate(MONITORS.items()):
         with transaction.atomic():

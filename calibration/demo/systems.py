@@ -39,6 +39,7 @@ CASES, PAIRS, REVIEWED = 150, 60, 70
 
 
 def populate(show: Callable[[str], None]) -> None:
+    """Make and judge the benchmark unless it exists, and `show` which system leads."""
     if not Study.objects.filter(name=NAME).exists():
         with transaction.atomic():
             source = _benchmark()

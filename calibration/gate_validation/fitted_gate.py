@@ -60,6 +60,7 @@ def fit(sample: GateData) -> Fitted:
 
 
 def composites(rows: GateRows, weights: Floats) -> Floats:
+    """Each row's weighted mean, from 0 to 100 and to one decimal place."""
     return (100 * rows.values @ weights / (weights.sum() or 1)).round(1)
 
 

@@ -31,6 +31,7 @@ class Subject:
 
 
 def subject_named(target: str) -> Subject:
+    """The pack and study that `target` names. Raises `InputError` if it can have no gate."""
     if pack_scores.names_pack(target):
         pack = resolve(target).pack
         pack.refresh_from_db()

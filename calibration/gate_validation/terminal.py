@@ -8,6 +8,7 @@ from calibration.gate_validation.records import weights
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add the flags that say how much of a gate's validation to do."""
     add = parser.add_argument_group(
         "for a study of documents, whose gate takes --judge, --prompt and --criterion"
     ).add_argument
@@ -17,6 +18,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def display(validation: Json) -> str:
+    """A stored validation for a terminal: its sentence, the test split's result, then the fit."""
     if "cannot_check" in validation:
         return f"The gate cannot be validated. {validation['cannot_check']}"
     parts = [f"The gate, version {validation['version']}", validation["sentence"]]

@@ -21,10 +21,12 @@ Wait = Callable[[QuerySet[Any], str], None]
 
 
 def has_monitor(name: str | None) -> bool:
+    """Whether one has this `name` or, with no name, whether any is not simulated."""
     return Monitor.objects.filter(**({"name": name} if name else {"simulated": False})).exists()
 
 
 def monitors_named(name: str | None) -> QuerySet[Monitor]:
+    """The monitor with this `name`, or all if it is None. Raises `InputError` if there is none."""
     everyone = Monitor.objects.order_by("name")
     chosen = everyone.filter(name=name) if name else everyone
     if not chosen.exists():
@@ -50,6 +52,7 @@ def run(monitors: QuerySet[Monitor], wait: Wait, *, now: bool) -> None:
 
 
 def deliver(wait: Wait) -> None:
+    """Retry the deliveries that are due, and `wait` for those under way."""
     retry_due()
     wait(_ours(Delivery.objects.all()), "Sending alerts")
 

@@ -132,6 +132,7 @@ def unscored_chart(name: str, dots: Sequence[Dot], usual: float | None) -> Chart
 
 
 def distribution_chart(name: str, shape: Mapping[str, Any]) -> Chart:
+    """The baseline's and the latest share of scores in each of `shape`'s bins, as bars."""
     bars = [
         {
             "type": "bar",
@@ -155,6 +156,7 @@ def distribution_chart(name: str, shape: Mapping[str, Any]) -> Chart:
 
 
 def agreement_chart(dots: Sequence[Dot], estimates: Sequence[Mapping[str, Any]]) -> Chart:
+    """The judge's rank correlation with people, from an estimate for each of the `dots`."""
     trace = {
         "x": [dot.x for dot in dots],
         "y": [own["value"] for own in estimates],

@@ -57,11 +57,13 @@ def after_run(charts: Charts, run: MonitorRun, news: News, *, is_new: bool = Tru
 
 
 def run_failed(monitor: Monitor, run: MonitorRun) -> None:
+    """Raise an alert for the run, unless an unresolved one for a failure is still going on."""
     summary = f"Run {run.label}: {run.failure} {NO_DROP}"
     _raise_once(monitor, Kind.FAILED, run=run.label, began=run.label, summary=summary)
 
 
 def run_missed(monitor: Monitor, summary: str) -> None:
+    """Raise an alert with this `summary`, unless an unresolved one for a miss is still going on."""
     _raise_once(monitor, Kind.MISSED, summary=summary)
 
 

@@ -41,6 +41,7 @@ class ScoreSource(Protocol):
 
 
 def source_of(monitor: Monitor) -> ScoreSource:
+    """The module in `sources/` that gets the scores for this kind of monitor."""
     return cast(ScoreSource, import_module(f"calibration.monitors.sources.{monitor.kind}"))
 
 

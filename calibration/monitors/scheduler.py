@@ -41,6 +41,7 @@ def run_now(monitor: Monitor) -> MonitorRun:
 
 
 def unfinished_run(monitor: Monitor) -> MonitorRun | None:
+    """The monitor's latest run if it has not ended, or else None."""
     return monitor.runs.filter(number=monitor.run_count, state__in=Job.UNFINISHED).first()
 
 

@@ -14,6 +14,7 @@ STYLES = ("site/base.css", "site/components.css", "site/comparison.css", "calibr
 
 
 def body(report: Json, written: date, *, opening_only: bool = False) -> SafeString:
+    """The report as HTML without a page around it, or with `opening_only` just its first part."""
     context = {"report": report, "written": written, "opening_only": opening_only}
     return render_to_string("calibration/report/body.html", context)
 

@@ -14,6 +14,7 @@ NEGATIVE, NULL, UNCHECKED = KINDS = ("negative", "null", "unchecked")
 
 
 def of_scoreboard(board: Json) -> Iterator[Finding]:
+    """Controls that did not pass, gaps within the noise, and models that never passed."""
     for control in board["controls"]["controls"]:
         if control["verdict"] != Verdict.PASS:
             yield _kind(control["verdict"]), control["explanation"]
@@ -28,6 +29,7 @@ def of_scoreboard(board: Json) -> Iterator[Finding]:
 
 
 def of_suite(suite: Json) -> Iterator[Finding]:
+    """What the suite's comparison left open, and the tasks that every system failed."""
     if suite["comparison"]:
         yield from _of_comparisons([suite["comparison"] | {"criterion": ""}])
     else:
@@ -37,6 +39,7 @@ def of_suite(suite: Json) -> Iterator[Finding]:
 
 
 def of_study(study: Json) -> Iterator[Finding]:
+    """What a study's comparisons and judges failed, left open or could not check."""
     yield from _of_comparisons(study["comparisons"])
     if not study["judges"]:
         yield UNCHECKED, study["sentence"]
@@ -58,6 +61,7 @@ def of_study(study: Json) -> Iterator[Finding]:
 
 
 def of_monitor(monitor: Json) -> Iterator[Finding]:
+    """Its open alerts, and its sentence if it is too low, or has not passed and has no alert."""
     alerts = [alert for alert in monitor["alerts"] if alert["open"]]
     for alert in alerts:
         # A run that failed or never came says nothing of quality.

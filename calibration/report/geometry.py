@@ -22,6 +22,7 @@ class Axis:
 
 
 def interval(estimate: Json, axis: Axis, mark: float | None) -> dict[str, str]:
+    """The places on `axis` of an estimate's `value`, `low` and `high`, and of any `mark`."""
     places = {name: axis.at(estimate[name]) for name in ("value", "low", "high")}
     return places | ({} if mark is None else {"mark": axis.at(mark)})
 

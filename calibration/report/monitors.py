@@ -10,6 +10,7 @@ SETTINGS = ("baseline_runs", "min_effect", "false_alarms", "lower_is_better")
 
 
 def section(monitor: Monitor) -> Json:
+    """A monitor's part of the report: its state, alerts, changes of set-up and resets."""
     state = monitor_state(monitor, points=POINTS)
     alerts = [*monitor.alerts.open()[:MOST_LISTED], *monitor.alerts.newest()[:MOST_LISTED]]
     changed = monitor.runs.exclude(changes=[]).order_by("-number").values_list("label", "changes")

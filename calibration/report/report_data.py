@@ -70,6 +70,7 @@ def gather(
     title: str = TITLE,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Json:
+    """The whole report on `contents`, as JSON. `progress` is told as each section starts."""
     steps: list[tuple[str, Callable[[Any], Json], Any]] = [
         *(("suites", suites.section, each) for each in contents.suites),
         *(("scoreboards", scoreboards.section, each) for each in contents.scoreboards),
@@ -99,6 +100,7 @@ def gather(
 
 
 def as_text(report: Json) -> str:
+    """The report as the text of a JSON file."""
     return json.dumps(report, indent=1, allow_nan=False) + "\n"
 
 

@@ -8,6 +8,7 @@ from rounds.scoreboard.summary import summarise_scoreboard
 
 
 def section(board: Scoreboard) -> Json:
+    """A scoreboard's part of the report, with each model's errors and drift."""
     summary, version = summarise_scoreboard(board), board.version
     drift = {
         chart.model: {"status": chart.status, "text": chart.sentence}

@@ -37,6 +37,7 @@ def tasks_alone(jobs: Sequence[SuiteJob]) -> Q:
 
 
 def section(job: SuiteJob) -> Json:
+    """A suite's part of the report. Its `comparison` is None until something has been graded."""
     run, (results, _) = job.run, run_results(job.run)
     comparison = None
     if any(value is not None for value in results.value):

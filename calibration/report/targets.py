@@ -8,6 +8,7 @@ from rating.scoring.composite import UNTESTED
 
 
 def of_study(study: Json) -> Iterator[Json]:
+    """The targets of the study's gate and judges, each with the study's name as its `subject`."""
     about = {"subject": study["name"], "simulated": study["simulated"]}
     for target in (*_of_gate(study["gate"]), *_of_judges(study)):
         yield about | target

@@ -36,6 +36,7 @@ class Paired:
 
 
 def default_name(study: Study) -> str:
+    """What to call the study of pairs that is made from this one."""
     return f"{study.name[:190]}-pairs"
 
 

@@ -55,5 +55,6 @@ def split_name(name: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
+    """The word's Snowball stem, which its other English forms share."""
     # A stemmer holds state while it works, so threads cannot share one.
     return snowballstemmer.stemmer("english").stemWord(word)

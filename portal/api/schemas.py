@@ -7,6 +7,7 @@ from typing_extensions import TypeAliasType, TypedDict
 
 
 def about(description: str, **rules: Any) -> Any:
+    """A schema's field, with its `description` for OpenAPI and pydantic's `rules` for its value."""
     return Field(description=description, **rules)
 
 

@@ -28,6 +28,7 @@ REASONS = {
 
 
 def populate() -> None:
+    """Score and rate the demo pack's simulated documents, unless they have a study already."""
     version = named(PACK)
     written = pack_scores.generations(version.pack)
     generation = next((each for each in written if each.round.simulated), None)

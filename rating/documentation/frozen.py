@@ -187,6 +187,7 @@ def install(frozen: Frozen, study: Study) -> None:
 
 
 def next_number(study: Study) -> int:
+    """The number of the study's next gate version, from 1."""
     return study.gate_versions.aggregate(last=Max("number", default=0))["last"] + 1
 
 

@@ -33,6 +33,7 @@ def run_checks(document: str, context: Context) -> Results:
 
 
 def signals_from(document: str, results: Results) -> Signals:
+    """Each check's value, or None where it could not run, and whether `document` is empty."""
     values = {n: r.value if isinstance(r, MetricResult) else None for n, r in results.items()}
     checkable = len(document) <= checks.MAX_DOCUMENT_CHARACTERS
     return Signals(values, empty=checkable and checks.is_empty(document))
@@ -45,6 +46,7 @@ def results_of(card: Scorecard) -> Results:
 
 
 def card_for(item: Item, results: Results, **fields: Any) -> Scorecard:
+    """An unsaved scorecard of the checks' `results` on the item, with any other `fields`."""
     signals = signals_from(item.text, results)
     return Scorecard(
         item=item,
@@ -58,6 +60,7 @@ def card_for(item: Item, results: Results, **fields: Any) -> Scorecard:
 
 
 def save(cards: Sequence[Scorecard]) -> None:
+    """Store the cards, each in place of any that its item has."""
     Scorecard.objects.bulk_create(
         cards, update_conflicts=True, unique_fields=["item"], update_fields=["symbol", *FIELDS]
     )
@@ -79,6 +82,7 @@ def ensure(item_ids: Sequence[int], lease: Lease) -> dict[int, Signals]:
 
 
 def content_hash(item: Item) -> str:
+    """A hash of what the checks read: the item's document, code and language."""
     return digest([item.text, item.code, item.language])
 
 

@@ -91,6 +91,7 @@ def _iso_time(cell: str) -> datetime | None:
 def numbers(
     column: Column | None, rows: int, allowed: Callable[[float], bool], wanted: str
 ) -> Coded[float | None]:
+    """Its numbers, or `rows` of None. One that is not `allowed` is refused as not `wanted`."""
     if column is None:
         return constant(None, rows)
     found = Coded(column.distinct_numbers, column.codes)

@@ -43,6 +43,7 @@ _DAMAGED = "The export's description of its study has been changed or cut short.
 
 
 def describe(study: Study, rubrics: Sequence[Rubric], raters: Sequence[Rater]) -> dict[str, Any]:
+    """The description of a study, in which raters refer to each other by position."""
     versions: dict[int | None, int] = {rubric.pk: rubric.version for rubric in rubrics}
     positions: dict[int | None, int] = {rater.pk: position for position, rater in enumerate(raters)}
     return {
@@ -72,10 +73,12 @@ def load_parts(study: Study, description: dict[str, Any]) -> None:
 
 
 def dump(row: Model) -> dict[str, Any]:
+    """The row's `CARRIED` fields, as JSON values."""
     return rows.dump(row, CARRIED[type(row)])
 
 
 def to_json(value: Any) -> str:
+    """The same text for the same value, whatever the order of its keys."""
     return rows.to_json(value, ensure_ascii=False, sort_keys=True)
 
 
@@ -91,6 +94,7 @@ def cleaned(model: type[Model], data: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def damage_refused() -> Iterator[None]:
+    """Within it, what a malformed description raises becomes an `InputError` that says so."""
     try:
         yield
     except InputError:
@@ -100,6 +104,7 @@ def damage_refused() -> Iterator[None]:
 
 
 def to_pieces(description: dict[str, Any]) -> list[str]:
+    """The cells that hold the description, each marked as "part 1 of 3"."""
     text = to_json(description)
     pieces = [text[start : start + _PIECE_LENGTH] for start in range(0, len(text), _PIECE_LENGTH)]
     return [f"part {number} of {len(pieces)}:{piece};" for number, piece in enumerate(pieces, 1)]
@@ -136,8 +141,10 @@ def read_json(cell: str, kind: type) -> Any:
 
 
 def read_item_details(cell: str) -> dict[str, Any]:
+    """The fields of an `Item` in an export's `item_details` cell."""
     return cleaned(Item, read_json(cell, dict))
 
 
 def read_history(cell: str) -> list[dict[str, Any]]:
+    """The fields of each `EarlierRating` in an export's `history` cell."""
     return [cleaned(EarlierRating, entry) for entry in read_json(cell, list)]

@@ -47,10 +47,12 @@ def is_sentence(cell: str) -> bool:
 
 
 def holds_scores(column: Column) -> bool:
+    """Whether it holds passes and failures or numbers, as against words."""
     return sort_of(column) in (TRUTHS, POINTS, NUMBERS)
 
 
 def on_one_scale(one: Column, other: Column) -> bool:
+    """Whether the two columns' values could be two raters' answers to one question."""
     sorts = sort_of(one), sort_of(other)
     if WORDS in sorts or "" in sorts:
         both = _labels(one) | _labels(other)

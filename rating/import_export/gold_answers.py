@@ -22,6 +22,7 @@ def stored_answers(study: Study, before: Criteria, after: Criteria) -> dict[str,
 def followed(
     key: str, answers: dict[str, Any], before: Criteria, after: Criteria
 ) -> dict[str, Any]:
+    """The gold `answers` of the item `key`, moved to the levels `after`, or an `InputError`."""
     moved, now = dict(answers), {criterion.name: criterion for criterion in after}
     for old in before:
         if old.name not in answers or old.name not in now:

@@ -72,11 +72,13 @@ def is_question(header: str) -> bool:
 
 
 def is_quality(header: str) -> bool:
+    """Whether it ends in something that outputs are rated on, such as `fluency`."""
     last = next((word for word in reversed(words(header)) if len(word) > 1 and word.isalpha()), "")
     return last in _QUALITIES or (last.endswith("ness") and last not in _FACTS)
 
 
 def is_fact(header: str) -> bool:
+    """Whether it names something that nobody gave as an opinion, such as `latency`."""
     if people.EMAIL.search(header) or is_question(header) or is_quality(header):
         return False
     # In `rater_k`, `gemma-3n` or `text-davinci (judge)`, only a last word can tell of a fact.
@@ -88,6 +90,7 @@ def is_fact(header: str) -> bool:
 
 
 def is_criterion(header: str) -> bool:
+    """Whether it is a question, a quality, or a name such as `irony_score`."""
     scored = len(words(header)) < len(_WORD.findall(people.HUMP.sub(" ", header)))
     return is_question(header) or is_quality(header) or (scored and not is_fact(header))
 
@@ -98,6 +101,7 @@ def is_check(header: str) -> bool:
 
 
 def is_grader(header: str) -> bool:
+    """Whether it is a name such as `grader` or `autograder_score`."""
     return bool(_GRADER.fullmatch(name_key(header)))
 
 

@@ -47,6 +47,7 @@ class Evidence:
 
 
 def infer(evidence: Evidence) -> Scale:
+    """The scale that suits the answers. Raises `Misfit` at one that is unclear or a likely slip."""
     _refuse_unclear_sides(evidence)
     found = reading.scale_of(
         _counts(evidence.by_people),

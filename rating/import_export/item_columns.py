@@ -45,6 +45,7 @@ def item_keys(layout: Layout, *, joined: bool) -> Coded[str]:
 
 
 def read_items(layout: Layout, keys: Coded[str], notes: list[str]) -> Items:
+    """An item for each distinct key. Rows that disagree are refused, or told of in `notes`."""
     items = Items(keys.distinct)
     fields, sound = _fields(layout), layout.table.columns[0].sound
     for field, column, values in fields:

@@ -125,4 +125,5 @@ class Layout:
 
 
 def listed(columns: list[Column]) -> str:
+    """For a message: the names of the first 20 columns, in quotes."""
     return ", ".join(quoted(column.name) for column in columns[:20])

@@ -62,5 +62,6 @@ def is_pseudonym(name: str) -> bool:
 
 
 def without_email(name: str) -> str:
+    """The name, or a pseudonym if it holds an email address."""
     email = EMAIL.search(name)
     return pseudonym(email[0]) if email else name

@@ -36,6 +36,7 @@ class ItemChanges:
 def plan_items(
     study: Study, items: Items, *, is_export: bool, notes: list[str], faults: Faults
 ) -> ItemChanges:
+    """The new and changed `items`. A change to what a rating was given for is noted in `faults`."""
     plan = ItemChanges(new=set(range(len(items.keys))))
     replaced: dict[str, set[str]] = {}
     for index, stored in _stored_items(study, items):

@@ -135,6 +135,7 @@ class Rubrics:
 
 
 def stored_state(study: Study) -> list[Any]:
+    """A value that differs once the study gains a rubric or a criterion, or a scale changes."""
     rubrics = Rubric.objects.filter(study__name=study.name).order_by("pk", "criteria")
     return list(rubrics.values_list("pk", "criteria", "criteria__kind", "criteria__levels"))
 

@@ -19,6 +19,7 @@ _EXAMPLES = 4
 
 
 def of_file(slot: str, layout: Layout) -> dict[str, Any]:
+    """The file in the form's `slot`: its columns' roles and examples, and what it lacks."""
     columns = [
         {
             "index": index,
@@ -64,6 +65,7 @@ def of_batch(batch: ImportBatch) -> dict[str, Any]:
 
 
 def of_plan(plan: Plan) -> dict[str, Any]:
+    """What would be stored: counts, scales, raters, and about six of the ratings as examples."""
     summary = plan.summary.as_json()
     shown = {key: summary[key] for key in ("created", "criteria", "notes")}
     shown["contents"] = plan.summary.contents

@@ -36,6 +36,7 @@ _LONGEST_NAME = 200
 
 
 def read_ratings(layout: Layout, keys: Coded[str], choices: Choices) -> RatingColumns | None:
+    """The table's ratings, where `keys` has each row's item. None if no row holds one."""
     columns = layout.all("value", *WIDE_ROLES) or [layout.require("value")]
     size = len(layout.table)
     if size * len(columns) > MAX_RATINGS:

@@ -112,6 +112,7 @@ def title(role: str) -> str:
 
 
 def flag(name: str, value: str) -> str:
+    """For a message: the flag `name` with its `value`, quoted for a shell."""
     return f"{name} {shlex.quote(value[:300])}"
 
 

@@ -21,6 +21,7 @@ def _item_fields(plan: Plan) -> list[Field]:
 
 
 def stage_items(area: Staging, plan: Plan, advance: Callable[[int], None]) -> None:
+    """Fill `staged_items`, telling `advance` the number of rows in each chunk."""
     items, fields = plan.batch.items, _item_fields(plan)
     columns = "".join(f', "{field.column}" {field.db_type(connection)}' for field in fields)
     area.create("staged_items", f'(n integer PRIMARY KEY, "key" text, action text{columns})')
@@ -43,6 +44,7 @@ def stage_items(area: Staging, plan: Plan, advance: Callable[[int], None]) -> No
 
 
 def store_items(area: Staging, plan: Plan) -> None:
+    """Add and change the staged items, and fill `staged_ids`. Call it in a transaction."""
     names = [field.column for field in _item_fields(plan)]
     columns = {"study_id": str(plan.study.pk)} | {name: f's."{name}"' for name in ["key", *names]}
     source = "staged_items s WHERE s.action = 'add' ORDER BY s.n ON CONFLICT DO NOTHING"

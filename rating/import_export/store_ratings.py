@@ -28,6 +28,7 @@ _STORED = f"""{_STAGED} CROSS JOIN {RATINGS} r WHERE {_LINKED} AND r.criterion_i
 def stage_ratings(
     area: Staging, plan: Plan, ratings: RatingColumns, advance: Callable[[int], None]
 ) -> None:
+    """Fill `staged_ratings` and `staged_history`, telling `advance` the size of each chunk."""
     moment = field_of(Rating, "created").db_type(connection)
     opinion = f"value float8, raw text, comment text, seconds float8, created {moment}"
     area.create(
@@ -81,6 +82,7 @@ def _history_rows(ratings: RatingColumns, rows: Indices) -> Iterator[tuple[Any, 
 
 
 def store_ratings(area: Staging, plan: Plan, ratings: RatingColumns) -> None:
+    """Add and change the staged ratings, and count them in the summary. Store items first."""
     for table, rows in (("staged_criteria", plan.criterion), ("staged_raters", plan.rater)):
         area.create(table, "(n integer PRIMARY KEY, id bigint)")
         area.fill(table, 2, [(index, row.pk) for index, row in enumerate(rows.distinct)])

@@ -55,6 +55,7 @@ class Staging:
 
 @contextmanager
 def staging() -> Iterator[Staging]:
+    """A `Staging` whose tables are dropped as the block ends."""
     area = Staging()
     try:
         yield area

@@ -31,6 +31,7 @@ _PART_BYTES = 2**20
 def receive(
     owner: User, study_name: str, files: list[tuple[str, UploadedFile]], goal: str = ""
 ) -> Upload:
+    """Store `files`, each with its slot in the form, as an upload, and start its preview."""
     # It starts as an ended job, so that no worker takes it before all its parts are there.
     upload = Upload.objects.create(owner=owner, study_name=study_name, state=Job.State.DONE)
     for slot, file in files:

@@ -95,6 +95,7 @@ def _after_thinking(reply: str, judged: str) -> str:
 
 
 def unscored(why: str, said: str = "") -> ReadVerdict:
+    """A verdict with no value, which keeps `why` and what the judge `said`."""
     return ReadVerdict(None, raw=_kept(f"{why}: {said}" if said else f"{why}."))
 
 

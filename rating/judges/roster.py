@@ -11,6 +11,7 @@ MOST_NAMED = 20
 
 
 def judges_of(study: Study) -> QuerySet[Rater]:
+    """The study's judges without their probes, by name and version."""
     judges = study.raters.filter(kind=Rater.Kind.JUDGE, probe_of=None)
     return judges.order_by("name", "version", "prompt", "pk")
 

@@ -65,4 +65,5 @@ def reword(text: str, wording: int) -> str:
 
 
 def reword_template(template: str, wording: int) -> str:
+    """The template with the preface and synonyms of `wording` 1 or 2, or as it is for 0."""
     return f"{PREFACES[wording]}\n\n{reword(template, wording)}" if wording else template

@@ -43,6 +43,7 @@ def skip(desk: RaterSession, turn: TurnRow, reason: str, comment: str = "") -> T
 
 
 def ratings_of(desk: RaterSession, turn: TurnRow) -> QuerySet[Rating]:
+    """What this rater gave on that turn: up to one rating for each criterion."""
     return Rating.objects.filter(
         item=turn.item_id,
         rater=desk.rater_id,

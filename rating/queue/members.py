@@ -57,6 +57,7 @@ def join(invitation: Invite, secret: str = "") -> str:
 
 @transaction.atomic
 def revoke(invitation: Invite) -> None:
+    """Close the invite, and free the items that its raters hold. Call it in a transaction."""
     places.lock(invitation.study_id)
     Invite.objects.filter(pk=invitation.pk).update(revoked=True)
     _release(invitation.study, Q(desk__invite=invitation))

@@ -48,6 +48,7 @@ def _figures(rows: list[tuple[str, str, DocumentScore]]) -> dict[str, Any]:
 
 
 def counted(decisions: Iterable[str]) -> dict[str, int]:
+    """How many there are of each decision, with a 0 for any that does not occur."""
     counts = Counter(decisions)
     return {decision.value: counts[decision] for decision in reversed(Decision)}
 

@@ -68,6 +68,7 @@ def shown(item_id: int, order: str, stamp: object) -> SafeString:
 
 
 def render(item_id: int, order: str, *, blind: bool = True) -> SafeString:
+    """The HTML of what a rater reads. `order` and `blind` are as for `read`."""
     material = read(item_id, order, blind=blind)
     return render_to_string("rating/screen/material.html", {"material": material})
 

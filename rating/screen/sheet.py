@@ -99,6 +99,7 @@ def kept(rubric_id: int, stamp: object) -> AnswerSheet:
 
 
 def sheet_of(criteria: list[Criterion], guidelines: str) -> AnswerSheet:
+    """The questions for these criteria, whose fields are named `c1`, `c2` and so on."""
     return AnswerSheet([_question(c, f"c{n}") for n, c in enumerate(criteria, 1)], guidelines)
 
 
@@ -135,4 +136,5 @@ def _code(value: float) -> str:
 
 @cache
 def skip_reasons() -> SafeString:
+    """The HTML of the choice of a reason for skipping an item."""
     return render_to_string("rating/screen/reasons.html", {"reasons": Turn.Reason.choices})

@@ -15,6 +15,7 @@ LONG_RUN = re.compile("`{100}(?=`)")
 
 
 def size(text: str) -> int:
+    """The text's length in bytes of UTF-8."""
     return len(text.encode())
 
 
@@ -63,10 +64,12 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def row(cells: Iterable[str]) -> str:
+    """A table's row, of `cells` that are already escaped."""
     return f"| {' | '.join(cells)} |"
 
 
 def table(headings: Sequence[str], rows: Iterable[str]) -> str:
+    """A table of `rows` that `row` has written, under `headings`."""
     return "\n".join([row(headings), row(["---"] * len(headings)), *rows])
 
 
@@ -76,6 +79,7 @@ def folded(summary: str, content: str) -> str:
 
 
 def paragraphs(*parts: str) -> str:
+    """The `parts` that are not blank, with an empty line between them."""
     return "\n\n".join(filter(None, parts))
 
 

@@ -72,6 +72,7 @@ def title(link: IssueRound) -> str:
 
 
 def commit_message(link: IssueRound, attempt: Attempt) -> str:
+    """The round's title, then who wrote the chosen attempt and whose checks it passed."""
     model = md.inert(attempt.system)
     return (
         f"{title(link)}\n\nWritten by {model} and chosen blind, as {attempt} of Assay "

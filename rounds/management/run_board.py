@@ -18,6 +18,7 @@ LONGEST_CELL = 300
 
 
 def link_of(run: Run) -> str:
+    """The full address of the run's page."""
     # The whole site's routes would import every app's views.
     return link_to(reverse("run", urlconf="rounds.urls", args=[run.pk]))
 

@@ -31,6 +31,7 @@ def objects(value: Any) -> list[Json]:
 
 
 def text(value: Any) -> str:
+    """The value if it is a string, and otherwise a blank."""
     return value if isinstance(value, str) else ""
 
 

@@ -36,10 +36,12 @@ def show(request: HttpRequest, scoreboard_id: int | None = None) -> HttpResponse
 
 
 def asked_k(request: HttpRequest) -> int:
+    """The k of pass@k that `?k=` asks for, held between 1 and `LARGEST_K`, or else the default."""
     text = request.GET.get("k", "")
     return min(max(int(text), 1), LARGEST_K) if text.isdecimal() and len(text) < 9 else DEFAULT_K
 
 
 def rates_context(request: HttpRequest, summary: Summary) -> dict[str, Any]:
+    """The `summary`, and the `comparison` of the models `?a=` and `?b=`, or else its first."""
     asked = summary.compare(request.GET.get("a", ""), request.GET.get("b", ""))
     return {"summary": summary, "comparison": asked or next(iter(summary.comparisons), None)}

@@ -46,6 +46,7 @@ def rank_ranges(beats: Mask) -> list[tuple[int, int]]:
 
 
 def check_margin(margin: float | None, limit: float = math.inf) -> None:
+    """Raise `InputError` unless `margin` is None, or a number from 0 to below `limit`."""
     if margin is None:
         return
     if not (isinstance(margin, int | float) and 0 <= margin < math.inf):

@@ -110,6 +110,7 @@ def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
 
 
 def against_baseline(differences: Sequence[Difference], units: Units) -> str:
+    """A sentence that sorts the systems by their finding. A lone one also gets its gap."""
     if len(differences) == 1 and isinstance(gap := differences[0].difference, Estimate):
         (only,) = differences
         return f"Against {only.against}, {only.system} is {finding(only)}: {units.gap(gap)}."
@@ -121,6 +122,7 @@ def against_baseline(differences: Sequence[Difference], units: Units) -> str:
 
 
 def on_margin(differences: Sequence[Difference], margin: float, units: Units) -> str:
+    """Which systems are shown within `margin` of the baseline, and which are undecided."""
     shown = [d.system for d in differences if d.within_margin]
     claim = f"no worse than {differences[0].against} by more than {units.amount(margin)}"
     sentence = (

@@ -83,6 +83,7 @@ def named(column: Column, name: str, *, required: bool = True) -> tuple[list[str
 
 
 def check_systems(systems: Sequence[str]) -> None:
+    """Raise `InputError` if there are more than `MOST_SYSTEMS`."""
     if len(systems) > MOST_SYSTEMS:
         raise InputError(
             f"There are {len(systems):,} systems, and the limit is {MOST_SYSTEMS}. "
@@ -91,6 +92,7 @@ def check_systems(systems: Sequence[str]) -> None:
 
 
 def check_slices(by: str, labels: Sequence[str]) -> None:
+    """Raise `InputError` if the column `by` has more `labels` than `MOST_SLICES`."""
     if len(labels) > MOST_SLICES:
         raise InputError(
             f"{by} has {len(labels):,} labels, and the limit for slices is {MOST_SLICES}. "

@@ -15,6 +15,8 @@ _MARGIN = {True: "within", False: "beyond", None: "cannot say"}
 
 
 def leaderboard(systems: Sequence[Standing], units: Units, basis: str | None) -> Section:
+    """A row and a bar for each system. `basis` is the comparison's `cost_basis`."""
+
     def priced(amount: float | None, kind: str | None, on_frontier: bool | None) -> str:
         return spent(amount, kind) + " (frontier)" * bool(on_frontier)
 
@@ -53,6 +55,7 @@ def differences(
     margin: float | None,
     changes: Mapping[str, Sequence[Change]],
 ) -> Section:
+    """A row for each gap, with a column that counts each titled list of `changes`."""
     columns = {
         "System": [d.system for d in rows],
         "Difference": [units.gap(d.difference) for d in rows],
@@ -73,6 +76,7 @@ def differences(
 
 
 def changed(title: str, changes: Sequence[Change]) -> Section:
+    """The largest of the `changes`, folded under a title that counts them all."""
     shown = sorted(changes, key=lambda change: -abs(change.after - change.before))[:MOST_CHANGES]
     part = f", of which {len(shown)} are shown" if len(changes) > len(shown) else ""
     rows = [[c.system, c.item, number(c.before), number(c.after)] for c in shown]
@@ -82,6 +86,7 @@ def changed(title: str, changes: Sequence[Change]) -> Section:
 
 
 def sliced(name: str, parts: Mapping[str, Sequence[Standing]], units: Units) -> Section:
+    """A folded table of the scores in `parts`, which are by label of the column `name`."""
     rows = [
         [label, s.system, units.score(s.score), f"{s.score.n:,}", "yes" * s.could_be_best]
         for label, systems in parts.items()

@@ -25,6 +25,7 @@ from rounds.systems import entrants, parse_systems
 
 
 def setup(monitor: Monitor) -> dict[str, str]:
+    """The monitor's models and pack version, as text by the name of each setting."""
     return {MODELS: ", ".join(monitor.subjects), PACK_VERSION: monitor.version.short_hash}
 
 

@@ -20,6 +20,7 @@ BY_SUFFIX = {suffix: syntax for syntax in LANGUAGES.values() for suffix in synta
 
 
 def suffix_of(path: str) -> str:
+    """The path's extension in lower case, with its dot."""
     return PurePosixPath(path).suffix.lower()
 
 

@@ -59,6 +59,7 @@ class Syntax:
 
 
 def text(node: Node | None) -> str:
+    """The node's source, or a blank if there is no node."""
     return node.text.decode() if node is not None and node.text else ""
 
 

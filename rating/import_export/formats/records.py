@@ -103,8 +103,10 @@ def structure(cell: str) -> Any:
 
 
 def key(*parts: Any) -> str:
+    """An item's key: the `parts` as text, joined by slashes."""
     return "/".join(map(as_text, parts))
 
 
 def digest(value: Any) -> str:
+    """Ten characters of a hash of any JSON value. They become part of stored keys."""
     return hashes.digest(value)[:10]
