@@ -40,7 +40,7 @@ def lay_out(
     if ratings and table.has("assay_study"):
         fixed = {name_key(role): role for role in (*ITEM_ROLES, *RATING_ROLES, *EXPORT_ROLES)}
         found = {c: fixed[name_key(c.name)] for c in table.columns if name_key(c.name) in fixed}
-        return _layout(table, found | dict(chosen))
+        return _completed(Layout(table, found | dict(chosen)))
     settled = _not_overruled(known or {}, chosen, ratings=ratings) | dict(chosen)
     if ratings:
         settled = _named_as_raters(table, settled, choices) | settled
@@ -48,16 +48,10 @@ def lay_out(
     _by_name(table, roles, [*ITEM_ROLES, *OTHER_ROLES, *(RATING_ROLES if ratings else ())])
     _reconsider(table, roles, settled)
     _key_by_system(roles, settled)
-    if not ratings:
-        return _layout(table, roles)
-    found_values = value_columns.find(table, roles, settled, choices)
-    return replace(
-        _layout(table, found_values.roles),
-        for_ratings=True,
-        sole_rater=found_values.sole_rater,
-        headings=found_values.headings,
-        doubtful=found_values.doubtful,
-    )
+    layout = Layout(table, roles, for_ratings=ratings)
+    if ratings:
+        value_columns.find(layout, settled, choices)
+    return _completed(layout)
 
 
 def is_crossed(item: Column, system: Column) -> bool:
@@ -68,11 +62,12 @@ def is_crossed(item: Column, system: Column) -> bool:
     return bool(2 * (np.bincount(items.codes[named]) > 1).sum() > len(items.distinct))
 
 
-def _layout(table: Table, roles: Roles) -> Layout:
+def _completed(layout: Layout) -> Layout:
     def otherwise(column: Column) -> str:
         return "ignore" if people.PERSONAL_COLUMN.search(column.name) else "extra"
 
-    return Layout(table, [roles.get(column) or otherwise(column) for column in table.columns])
+    roles = {c: layout.roles.get(c) or otherwise(c) for c in layout.table.columns}
+    return replace(layout, roles=roles)
 
 
 def _not_overruled(

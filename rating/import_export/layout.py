@@ -6,14 +6,23 @@ from assay.errors import InputError
 from assay.tables import Column, Table
 from assay.tables.cells import name_key, quoted
 from rating.import_export import headers
-from rating.import_export.roles import RATER_ROLES, SHARED_ROLES, WIDE_ROLES, advice, flag, title
+from rating.import_export.roles import (
+    RATER_ROLES,
+    SHARED_ROLES,
+    WIDE_ROLES,
+    Roles,
+    advice,
+    flag,
+    having,
+    title,
+)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Layout:
     table: Table
-    #: One per column.
-    roles: list[str]
+    #: In the columns' order. While they are being guessed, only those found so far.
+    roles: Roles
     #: Whether it was given as the ratings file.
     for_ratings: bool = False
     #: The name of whoever gave every value, where no column says.
@@ -26,17 +35,13 @@ class Layout:
     by_question: bool = False
 
     def all(self, *roles: str) -> list[Column]:
-        return [c for c, role in zip(self.table.columns, self.roles, strict=True) if role in roles]
+        return having(self.roles, *roles)
 
     def one(self, *roles: str) -> Column | None:
         return next(iter(self.all(*roles)), None)
 
-    def role_of(self, column: Column) -> str:
-        return self.roles[self.table.columns.index(column)]
-
     def with_role(self, column: Column | None, role: str) -> "Layout":
-        both = zip(self.table.columns, self.roles, strict=True)
-        return replace(self, roles=[role if c is column else old for c, old in both])
+        return replace(self, roles={c: role if c is column else r for c, r in self.roles.items()})
 
     @property
     def has_ratings(self) -> bool:
@@ -44,7 +49,7 @@ class Layout:
 
     @property
     def is_export(self) -> bool:
-        return "assay_study" in self.roles
+        return "assay_study" in self.roles.values()
 
     @property
     def question(self) -> Column | None:
@@ -55,7 +60,7 @@ class Layout:
         return self.table.refuse(InputError(fault))
 
     def check(self) -> None:
-        for role in dict.fromkeys(self.roles):
+        for role in dict.fromkeys(self.roles.values()):
             columns = self.all(role)
             names = [name_key(column.name) for column in columns]
             twins = role != "ignore" and len(set(names)) < len(names)
@@ -120,7 +125,7 @@ class Layout:
         if column := self.one(*roles):
             self.refuse(
                 f"{self.table.name} has {shape}, so {quoted(column.name)} cannot have the role "
-                f"{title(self.role_of(column))}."
+                f"{title(self.roles[column])}."
             )
 
 

@@ -98,7 +98,7 @@ def _remarks(layout: Layout, items: Items, choices: Choices) -> Iterable[str]:
     """What became of the columns, where their names do not make that plain."""
     renamed = [
         f"{quoted(column.name)} as {title(role)}"
-        for column, role in zip(layout.table.columns, layout.roles, strict=True)
+        for column, role in layout.roles.items()
         if role in ITEM_ROLES | RATING_ROLES
         and not name_key(column.name).endswith((name_key(role), names_for(role)[-1]))
     ]

@@ -27,7 +27,7 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
             "role": role,
             "examples": _examples(column.distinct),
         }
-        for index, (column, role) in enumerate(zip(layout.table.columns, layout.roles, strict=True))
+        for index, (column, role) in enumerate(layout.roles.items())
         if index < _COLUMNS and role in ROLES and not layout.is_export
     ]
     return {

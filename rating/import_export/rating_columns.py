@@ -122,7 +122,7 @@ def _who(layout: Layout, columns: list[Column], choices: Choices) -> Coded[Who]:
         parts = []
         for column in columns:
             name = read(layout.sole_rater) or layout.headings.get(column, [_header(column)])[0]
-            role = "" if column.is_stand_in else layout.role_of(column)
+            role = layout.roles.get(column, "")
             kind = constant(
                 "check" if layout.sole_rater == RESULTS else RATER_ROLES.get(role, ""), size
             )

@@ -3,70 +3,52 @@
 A column is taken for a rater or a criterion only on evidence. Any other stays with the item.
 """
 
-from dataclasses import dataclass, field
-
-from assay.tables import Column, Table
+from assay.tables import Column
 from assay.tables.cells import name_key
 from rating.import_export import evidence, headers, people
 from rating.import_export.choices import Choices
 from rating.import_export.evidence import NUMBERS, TRUTHS, WORDS, sort_of
-from rating.import_export.roles import RATER_ROLES, RESULTS, ROLES, Roles, having
+from rating.import_export.layout import Layout
+from rating.import_export.roles import RATER_ROLES, RESULTS, ROLES, Roles
 
 
-@dataclass
-class Values:
-    """The roles, and the rest as in a `Layout`."""
-
-    roles: Roles
-    sole_rater: str = ""
-    headings: dict[Column, tuple[str, str]] = field(default_factory=dict)
-    doubtful: list[Column] = field(default_factory=list)
-
-    def having(self, *roles: str) -> list[Column]:
-        return having(self.roles, *roles)
-
-
-def find(table: Table, roles: Roles, settled: Roles, choices: Choices) -> Values:
-    """`roles` are those found so far, of which the `settled` ones are not guesses."""
-    found = Values(dict(roles))
-    if not found.having("rater", *RATER_ROLES):
-        _find_names(table, found)
-    if not found.having("rater", *RATER_ROLES) and len(choices.raters) == 1:
+def find(found: Layout, settled: Roles, choices: Choices) -> None:
+    """Add to what has been `found` so far, of which the `settled` roles are not guesses."""
+    if not found.all("rater", *RATER_ROLES):
+        _find_names(found)
+    if not found.all("rater", *RATER_ROLES) and len(choices.raters) == 1:
         [(found.sole_rater, _)] = choices.raters.values()
-    if found.having("rater") or found.sole_rater:
-        if not found.having("value"):
-            _find_criteria(_free(table, found), found)
-    elif not any(
-        c in settled or name_key(c.name) == "value" for c in found.having("value", "scores")
-    ):
-        _find_raters(table, found, names_allowed=not choices.people)
-    if choices.to_compare and not (found.sole_rater or found.having("rater", *RATER_ROLES)):
+    if found.all("rater") or found.sole_rater:
+        if not found.all("value"):
+            _find_criteria(found)
+    elif not any(c in settled or name_key(c.name) == "value" for c in found.all("value", "scores")):
+        _find_raters(found, names_allowed=not choices.people)
+    if choices.to_compare and not (found.sole_rater or found.all("rater", *RATER_ROLES)):
         found.sole_rater = RESULTS
-        if not found.having("value"):
-            _find_criteria(_free(table, found), found)
-    return found
+        if not found.all("value"):
+            _find_criteria(found)
 
 
-def _free(table: Table, found: Values) -> list[Column]:
-    return [column for column in table.columns if column not in found.roles]
+def _free(found: Layout) -> list[Column]:
+    return [column for column in found.table.columns if column not in found.roles]
 
 
-def _find_names(table: Table, found: Values) -> None:
+def _find_names(found: Layout) -> None:
     """A column headed `judge` or `person` holds either that rater's values or raters' names."""
-    free = _free(table, found)
+    free = _free(found)
     criteria = [c for c in free if _headed_as(c) == "scores" or headers.is_quality(c.name)]
     for column in free:
         if name_key(column.name) in ("judge", "person") and not evidence.holds_scores(column):
             named = (people.kind_by_name(cell) for cell in column.distinct if cell)
             beside_criteria = criteria and _holds_names(column, free)
-            if found.having("value") or beside_criteria or (any(column.distinct) and all(named)):
+            if found.all("value") or beside_criteria or (any(column.distinct) and all(named)):
                 found.roles[column] = "rater"
                 return
 
 
-def _find_criteria(free: list[Column], found: Values) -> None:
-    items = found.having("item", "item_system") or found.having("text")
-    possible = [c for c in free if not headers.is_fact(c.name) and sort_of(c)]
+def _find_criteria(found: Layout) -> None:
+    items = found.all("item", "item_system") or found.all("text")
+    possible = [c for c in _free(found) if not headers.is_fact(c.name) and sort_of(c)]
     criteria = [
         column
         for column in possible
@@ -75,15 +57,15 @@ def _find_criteria(free: list[Column], found: Values) -> None:
         or _headed_as(column) == "scores"
         or (sort_of(column) != NUMBERS and evidence.differs_within(column, items))
     ]
-    if not criteria and len(possible) == 1 and not found.having("scores"):
+    if not criteria and len(possible) == 1 and not found.all("scores"):
         criteria = possible  # The rater gave something.
     found.roles |= dict.fromkeys(criteria, "scores")
     found.doubtful = [column for column in possible if column not in criteria]
 
 
-def _find_raters(table: Table, found: Values, *, names_allowed: bool) -> None:
-    value = next(iter(found.having("value")), None)
-    free = _free(table, found)
+def _find_raters(found: Layout, *, names_allowed: bool) -> None:
+    value = found.one("value")
+    free = _free(found)
     named = {column: role for column in free if (role := _rater_role(column))}
     rated = [c for c in (*free, value) if c and (c in named or not headers.is_fact(c.name))]
     named = {c: role for c, role in named.items() if not _holds_names(c, rated)}
@@ -92,28 +74,28 @@ def _find_raters(table: Table, found: Values, *, names_allowed: bool) -> None:
     if names_allowed and "person" not in named.values():
         plain_label = [value] if value and name_key(value.name) in ("label", "rating") else []
         names = _bare_names(possible, found)
-        raters = found.having("person", "judge")
+        raters = found.all("person", "judge")
         found.roles |= dict.fromkeys(_alike(names, raters) or _alike(plain_label, raters), "person")
-    elif value and not found.having("judge") and name_key(value.name) in ("score", "verdict"):
-        found.roles |= dict.fromkeys(_alike([value], found.having("person")), "judge")
-    raters = found.having("person", "judge")
-    if all(sort_of(rater) == TRUTHS for rater in found.having("person") or raters):
+    elif value and not found.all("judge") and name_key(value.name) in ("score", "verdict"):
+        found.roles |= dict.fromkeys(_alike([value], found.all("person")), "judge")
+    raters = found.all("person", "judge")
+    if all(sort_of(rater) == TRUTHS for rater in found.all("person") or raters):
         found.roles |= {column: role for column, role in named.items() if role == "check"}
-    if value and found.roles[value] == "value" and found.having(*RATER_ROLES):
+    if value and found.roles[value] == "value" and found.all(*RATER_ROLES):
         del found.roles[value]
         possible.append(value)
     found.headings = _headings([c for c in raters if c in named], found)
     found.doubtful = [column for column in possible if column not in found.roles]
 
 
-def _bare_names(possible: list[Column], found: Values) -> list[Column]:
+def _bare_names(possible: list[Column], found: Layout) -> list[Column]:
     """A word that Assay does not know may be a person's name, but it may as well be `irony`."""
     words = [column for column in possible if headers.could_be_a_name(column.name)]
     unclear = [column for column in words if headers.is_also_a_word(column.name)]
     known = [c for c in words if c not in unclear and headers.is_a_name(c.name)]
     has_capitals = bool(known) and all(column.name[:1].isupper() for column in known)
     # In `id, text, Priya, Max`, only the names have capitals. In `Id, Priya, Max` nothing tells.
-    others = found.having("item", "text")
+    others = found.all("item", "text")
     if has_capitals and others and all(column.name.islower() for column in others):
         known += [c for c in unclear if _is_written_as_a_name(c)]
     words = [
@@ -122,7 +104,7 @@ def _bare_names(possible: list[Column], found: Values) -> list[Column]:
         if column in known or not (column in unclear or (has_capitals and column.name.islower()))
     ]
     known = [column for column in words if column in known]
-    if len(known) + len(found.having("judge")[:1]) > 1 or found.having("text"):
+    if len(known) + len(found.all("judge")[:1]) > 1 or found.all("text"):
         return known
     return words
 
@@ -192,8 +174,8 @@ def _alike(names: list[Column], raters: list[Column]) -> list[Column]:
     return best
 
 
-def _headings(named: list[Column], found: Values) -> dict[Column, tuple[str, str]]:
+def _headings(named: list[Column], found: Layout) -> dict[Column, tuple[str, str]]:
     """`human_tone` and `human_depth` are one person's ratings on two criteria, not two people."""
     halves = {c: half for c in named if (half := headers.rater_and_quality(c.name))}
     several = len({quality for _, quality in halves.values()}) > 1
-    return halves if several and not found.having("criterion") else {}
+    return halves if several and not found.all("criterion") else {}

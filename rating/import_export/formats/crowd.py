@@ -51,7 +51,7 @@ def _is_about_the_work(name: str) -> bool:
 def _inputs(table: Table) -> dict[Column, str]:
     inputs = {c: found[1] for c in table.columns if (found := _INPUT.fullmatch(c.name))}
     bare = Table(table.name, [column.named(name) for column, name in inputs.items()])
-    roles = dict(zip(inputs, guesses.lay_out(bare, ratings=False).roles, strict=True))
+    roles = dict(zip(inputs, guesses.lay_out(bare, ratings=False).roles.values(), strict=True))
     if "text" not in roles.values():
         prose = [c for c, role in roles.items() if role == "extra" and " " in "".join(c.distinct)]
         roles |= dict.fromkeys(prose, "text") if len(prose) == 1 else {}

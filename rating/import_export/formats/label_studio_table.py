@@ -31,8 +31,7 @@ def read(file: File) -> FileTable:
     shown = [file.column_for(role) for role in ("text", "text_b", "input", "context", "system")]
     controls = _controls(table, [column for column in others if column not in shown], task)
     data = Table(table.name, [column for column in others if column not in controls])
-    roles = dict.fromkeys(table.columns, "ignore")
-    roles |= zip(data.columns, guesses.lay_out(data, ratings=False).roles, strict=True)
+    roles = dict.fromkeys(table.columns, "ignore") | guesses.lay_out(data, ratings=False).roles
     roles |= {c: "extra" for c in data.columns if roles[c] == "item" and c.name != "item"}
     roles |= {c: "system" for c in data.columns if roles[c] == "item_system"}
     roles |= {column: "seconds" for column in table.columns if column.name == "lead_time"}
