@@ -18,7 +18,7 @@ from assay.stats.leaderboard.ballots import UnknownWinner, ballots_of
 from assay.stats.leaderboard.sentences import MOST_NAMED, listed
 from assay.stats.leaderboard.sources import Results, Votes
 from assay.tables import Column, Table, TableError, read_table
-from assay.tables.cells import TRUTHS, as_key, fold, name_key, quoted
+from assay.tables.cells import TRUTHS, as_key, fold, name_key, quoted, spellings
 from assay.tables.coded import Coded, zipped
 
 _PLAIN = re.compile(r"(-?\d{1,20}(\.\d+)?(e-?\d\d?)?)?", re.ASCII)
@@ -288,13 +288,8 @@ def _plain(column: Column) -> Floats | None:
 
 def _spellings(columns: Sequence[Column]) -> dict[str, str]:
     """Each cell's name. Those that differ only as "Lark" and "lark." do take the commonest."""
-    counts: Counter[str] = Counter()
-    for column in columns:
-        times = np.bincount(column.codes, minlength=len(column.distinct)).tolist()
-        for cell, count in zip(column.distinct, times, strict=True):
-            counts[as_key(cell)] += count
-    usual = {fold(name): name for name, _ in reversed(counts.most_common())}
-    return {cell: usual[fold(as_key(cell))] for c in columns for cell in c.distinct}
+    usual = spellings(sum((column.map(as_key).uses() for column in columns), Counter()))
+    return {cell: usual[as_key(cell)] for column in columns for cell in column.distinct}
 
 
 def _objects(texts: Sequence[str]) -> NDArray[Any]:

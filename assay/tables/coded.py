@@ -1,5 +1,6 @@
 """A long list with few distinct values, held so that a million rows cost four megabytes."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -36,6 +37,14 @@ class Coded(Generic[T]):
     def spread(self, per_distinct: Sequence[V]) -> list[V]:
         """One entry per row, from one per distinct value."""
         return list(map(per_distinct.__getitem__, self.codes.tolist()))
+
+    def uses(self, rows: Indices | slice = slice(None)) -> Counter[T]:
+        """How many of these `rows` hold each value."""
+        counts: Counter[T] = Counter()
+        codes, times = np.unique(self.codes[rows], return_counts=True)
+        for code, count in zip(codes.tolist(), times.tolist(), strict=True):
+            counts[self.distinct[code]] += count
+        return counts
 
     def where(self, test: Callable[[T], Any]) -> NDArray[np.bool_]:
         return np.array([bool(test(value)) for value in self.distinct], dtype=bool)[self.codes]

@@ -1,6 +1,5 @@
 """A table's columns as the checked values that a study stores."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -55,11 +54,7 @@ def name_reader(limit: int, *, exact: bool) -> Callable[[str], str]:
 
 def one_spelling(names: Coded[str]) -> Coded[str]:
     """`Ann` and `ann` are one rater, under the commoner spelling."""
-    uses: Counter[str] = Counter()
-    counts = np.bincount(names.codes, minlength=len(names.distinct)).tolist()
-    for name, count in zip(names.distinct, counts, strict=True):
-        uses[name] += count
-    return names.map(spellings(uses).__getitem__)
+    return names.map(spellings(names.uses()).__getitem__)
 
 
 def times(column: Column | None, rows: int) -> Coded[datetime | None]:

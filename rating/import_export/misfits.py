@@ -43,12 +43,7 @@ def fitted(
 
 def scored(answers: Coded[Answer], rows: Indices) -> Counter[Answer]:
     """How often each answer that is not a blank stands in these `rows`."""
-    counts: Counter[Answer] = Counter()
-    codes, uses = np.unique(answers.codes[rows], return_counts=True)
-    for code, times in zip(codes.tolist(), uses.tolist(), strict=True):
-        if answers.distinct[code].label is not None:
-            counts[answers.distinct[code]] += times
-    return counts
+    return Counter({a: n for a, n in answers.uses(rows).items() if a.label is not None})
 
 
 def _check_people(scale: Scale, evidence: Evidence) -> None:
