@@ -128,13 +128,9 @@ class MappingForm(forms.Form):
         unrated = not is_export and (unrated or bool(self.earlier.get("criterion")))
         if unrated or any(file["lacks_criterion"] for file in self.files_shown):
             tense = "is to be" if unrated and not self.preview.get("examples") else "was"
-            self.fields["criterion"] = forms.CharField(
-                label="What was measured" if goal == "comparison" else f"What {tense} rated",
-                max_length=200,
-                required=False,
-                initial=self.earlier.get("criterion", ""),
-                help_text="The file does not say. Name it here, if you like.",
-            )
+            label = "What was measured" if goal == "comparison" else f"What {tense} rated"
+            advice = "The file does not say. Name it here, if you like."
+            self._add_text("criterion", label, 200, advice)
         if (raters := self.preview.get("raters")) and self.files_shown[0]["lacks_kinds"]:
             self.fields["judges"] = forms.MultipleChoiceField(
                 label="Which raters are LLM judges?",
@@ -144,37 +140,32 @@ class MappingForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
                 help_text="The others count as people.",
             )
-        if any(f.get("lacks_rater") for f in self.files_shown) or self._concerns(
-            "giver", "rater API"
-        ):
-            self._add_giver()
+        lacks_rater = any(file.get("lacks_rater") for file in self.files_shown)
+        if lacks_rater or self._concerns("giver", "rater API"):
+            advice = "If one rater gave them all, name that rater."
+            self._add_text("giver", "Who gave these values?", 200, advice)
+            self.fields["giver_kind"] = forms.ChoiceField(
+                label="That rater is",
+                choices=[("", "Choose"), *_GIVERS],
+                required=False,
+                initial=self.earlier.get("giver_kind", ""),
+            )
         self._add_ways_to_read()
 
-    def _add_giver(self) -> None:
-        self.fields["giver"] = forms.CharField(
-            label="Who gave these values?",
-            max_length=200,
-            required=False,
-            initial=self.earlier.get("giver", ""),
-            help_text="If one rater gave them all, name that rater.",
-        )
-        self.fields["giver_kind"] = forms.ChoiceField(
-            label="That rater is",
-            choices=[("", "Choose"), *_GIVERS],
-            required=False,
-            initial=self.earlier.get("giver_kind", ""),
+    def _add_text(self, name: str, label: str, longest: int, advice: str = "") -> None:
+        """An optional field, which starts from the earlier choice."""
+        initial = self.earlier.get(name, "")
+        self.fields[name] = forms.CharField(
+            label=label, max_length=longest, required=False, initial=initial, help_text=advice
         )
 
     def _add_ways_to_read(self) -> None:
         if self._concerns("encoding", "encoding"):
-            self.fields["encoding"] = forms.CharField(
-                label="Encoding",
-                max_length=40,
-                required=False,
-                initial=self.earlier.get("encoding", ""),
-                help_text="If letters look wrong, name the right one, such as utf-8, "
-                "windows-1252, windows-1251 or shift_jis.",
+            advice = (
+                "If letters look wrong, name the right one, such as utf-8, "
+                "windows-1252, windows-1251 or shift_jis."
             )
+            self._add_text("encoding", "Encoding", 40, advice)
         if self._concerns("plain", "was read as", "--plain", "nothing to import"):
             self.fields["plain"] = forms.BooleanField(
                 label="Read as a plain table",
@@ -183,12 +174,7 @@ class MappingForm(forms.Form):
                 help_text="If the file was taken for a format that it is not.",
             )
         if self._concerns("sheet", "sheet"):
-            self.fields["sheet"] = forms.CharField(
-                label="Sheet to read",
-                max_length=100,
-                required=False,
-                initial=self.earlier.get("sheet", ""),
-            )
+            self._add_text("sheet", "Sheet to read", 100)
 
     def _concerns(self, choice: str, *words: str) -> bool:
         """Whether the choice has been made, or a remark about the files uses one of the words."""
