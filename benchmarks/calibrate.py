@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from assay.tables import write_csv
+from assay.tables import csv_lines
 
 PEOPLE, JUDGES, SYSTEMS = 3, 2, 8
 TARGET_SECONDS, TARGET_MEGABYTES = 10, 1024
@@ -30,20 +30,21 @@ def write_study(folder: Path, ratings: int) -> None:
     lengths = random.integers(20, 400, items)
     with (folder / "items.csv").open("w", newline="", encoding="utf-8") as file:
         rows = ((i, f"s{i % SYSTEMS}", f"t{i // SYSTEMS}", "x" * lengths[i]) for i in range(items))
-        write_csv(file, ["item", "system", "group", "text"], rows)
+        file.writelines(csv_lines(["item", "system", "group", "text"], rows))
     raters = [(f"p{n}", "human") for n in range(PEOPLE)] + [
         (f"s{n}", "judge") for n in range(JUDGES)
     ]
     with (folder / "ratings.csv").open("w", newline="", encoding="utf-8") as file:
         values = np.clip(np.round(quality + random.normal(0, 0.6, (len(raters), items))), 1, 5)
-        write_csv(
-            file,
-            ["item", "rater", "rater_kind", "value"],
-            (
-                (item, *rater, value)
-                for rater, given in zip(raters, values.astype(int).tolist(), strict=True)
-                for item, value in enumerate(given)
-            ),
+        file.writelines(
+            csv_lines(
+                ["item", "rater", "rater_kind", "value"],
+                (
+                    (item, *rater, value)
+                    for rater, given in zip(raters, values.astype(int).tolist(), strict=True)
+                    for item, value in enumerate(given)
+                ),
+            )
         )
 
 

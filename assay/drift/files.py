@@ -66,8 +66,6 @@ def read_drift_file(
 def _read(table: Table, keep_order: bool) -> DriftFile:
     run, value = table.column("run"), table.column("value", "score", "mean")
     metric, item, size, sd, unscored = map(table.find, ("metric", "item", "n", "sd", "unscored"))
-    if not len(table):
-        raise TableError(f"{table.name} has no rows. Add one per score, or one per run with its n.")
     labels = run.keys(required=True)
     if not run.is_numeric or are_versions([text.strip() for text in run.distinct]):
         labels = one_spelling([text.strip() for text in run.texts()])

@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, TextIO
+from typing import Any
 
 from assay.tables.cells import FORMULA, as_text
 
 # Semicolons and tabs too: a spreadsheet set to split on them would start a new cell there.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^ | $')
-
-
-def write_csv(stream: TextIO, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write `csv_lines(headers, rows)` to the text `stream`."""
-    stream.writelines(csv_lines(headers, rows))
 
 
 def csv_lines(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:

@@ -64,8 +64,6 @@ class Rubrics:
 
     def criterion_for(self, question: CriterionKey) -> Criterion:
         """A new criterion has no kind until `settle` gives it one."""
-        if not self.by_version:
-            self.start()
         version = question.version or max(self.by_version)
         if version not in self.by_version:
             raise InputError(f"The study has no rubric version {version}.")

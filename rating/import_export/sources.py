@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from assay.errors import Faults, InputError
+from assay.errors import Faults
 from assay.tables import Column, Table
-from assay.tables.cells import name_key, quoted
+from assay.tables.cells import name_key
 from assay.tables.reader import read_bytes
 from rating.import_export import formats, guesses, joins
 from rating.import_export.batch import ImportBatch
@@ -75,10 +75,7 @@ def lay_out_files(
         raise noted.errors.pop()
     for name in choices.roles if len(layouts) == len(sources) > 0 else ():
         if name_key(name) in unfound:
-            table = layouts[0].table
-            table.refuse(
-                InputError(f"{table.name} has no column {quoted(name)}. {table.listing()}")
-            )
+            layouts[0].table.column(name)  # It notes that there is none.
     return layouts
 
 

@@ -8,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.urls import resolve
 
-from assay.tables import write_csv
+from assay.tables import csv_lines
 from benchmarks.crawler import crawl
 from rounds.providers.scripted import writes
 from tests.browser import accessibility_faults, sign_in
@@ -138,7 +138,9 @@ def test_markup_from_a_file_or_a_model_stays_text(assay, admin, endpoint, tmp_pa
     with (tmp_path / "ratings.csv").open("w", newline="") as file:
         columns = "item system group text input rater rater_kind criterion prompt value comment"
         raters = list(enumerate(["human", "human", "judge"]))
-        write_csv(file, columns.split(), [row(n, *rater) for n in range(40) for rater in raters])
+        file.writelines(
+            csv_lines(columns.split(), [row(n, *rater) for n in range(40) for rater in raters])
+        )
     assert assay("import", MARKUP, tmp_path / "ratings.csv").status == 0
     code = f"# {MARKUP}\ndef split_bill(*arguments):\n    raise ValueError({MARKUP!r})\n"
     endpoint.models[MARKUP] = writes({"solution.py": code, MARKUP: MARKUP}, summary=MARKUP)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay.tables import MAX_BYTES, TableError, read_table, write_csv
+from assay.tables import MAX_BYTES, TableError, csv_lines, read_table
 
 CLEAN = "item,rater,value\n1,José,4.5\n2,José,3\n2,Bo,\n"
 RECORDS = [
@@ -158,12 +158,14 @@ def test_tab_separated_text_need_not_quote_its_quotes():
 
 
 def test_formulas_are_written_as_text_and_numbers_as_numbers():
-    write_csv(out := io.StringIO(), ["a", "b", "c", "d"], [["=1+1", " @x", "a;=2", -1.5]])
+    out = io.StringIO()
+    out.writelines(csv_lines(["a", "b", "c", "d"], [["=1+1", " @x", "a;=2", -1.5]]))
     assert out.getvalue() == "a,b,c,d\n'=1+1,' @x,\"a;=2\",-1.5\n"
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.text("'=-@\"\t\r\n ,;|aé", min_size=1), min_size=1))
 def test_written_cells_read_back_unchanged(texts):
-    write_csv(out := io.StringIO(), ["item", "value"], enumerate(texts))
+    out = io.StringIO()
+    out.writelines(csv_lines(["item", "value"], enumerate(texts)))
     assert read(out.getvalue()).column("value").texts() == texts

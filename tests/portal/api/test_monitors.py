@@ -1,6 +1,6 @@
 import pytest
 
-from assay.tables import write_csv
+from assay.tables import csv_lines
 from calibration.models import Alert, Monitor, MonitorRun
 from tests.portal.api.conftest import MAKE, MONITOR, RUNS, run
 
@@ -48,7 +48,7 @@ def test_a_run_from_a_file_is_the_same_run(assay, send, tmp_path):
     sent = [{"run": str(n), "metrics": run(n)["metrics"]} for n in range(3)]
     rows = [[r["run"], "quality", x] for r in sent for x in r["metrics"]["quality"]["scores"]]
     with (tmp_path / "scores.csv").open("w", newline="") as file:
-        write_csv(file, ["run", "metric", "value"], rows)
+        file.writelines(csv_lines(["run", "metric", "value"], rows))
     assay("drift-check", "nightly", "--data", tmp_path / "scores.csv")
     assert [each["new"] for each in send(*sent).json()["received"]] == [False] * 3
 
