@@ -8,11 +8,9 @@ from rich.console import RenderableType
 
 from assay_site import jobs
 from calibration.tuner.job import start_tuning
-from rating import rubrics
 from rating.demo import content
 from rating.demo.people import leave_some
-from rating.levels import read_levels
-from rating.models import Criterion, Item, Rater, Rating, Study
+from rating.models import Item, Rater, Rating, Study
 from rating.pseudonyms import pseudonym
 
 NAME = "harsh-judges-demo"
@@ -35,9 +33,7 @@ def populate(show: Callable[[RenderableType], None]) -> None:
 def _study() -> Study:
     chance, topics = random.Random(5), content.topics()
     study = Study.objects.create(name=NAME, simulated=True, shape="judge.model")
-    criterion = Criterion(name="helpfulness", question="Does it help the customer?", kind="scale")
-    criterion.levels = read_levels("scale", content.LEVELS)
-    rubrics.publish(study, "", [criterion])
+    criterion = content.ask(study, "helpfulness", "Does it help the customer?", "scale")
     qualities, items = chance.choices([1, 2, 3, 4, 5], [1, 2, 5, 8, 6], k=ITEMS), []
     for number, quality in enumerate(qualities, 1):
         topic = chance.choice(topics)

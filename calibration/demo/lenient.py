@@ -4,9 +4,8 @@ import random
 
 from django.db import transaction
 
-from rating import rubrics, sampler
+from rating import sampler
 from rating.demo import content, people
-from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.pseudonyms import pseudonym
 
@@ -32,9 +31,7 @@ def make() -> None:
         sample_size=SAMPLE,
         raters_per_item=PEOPLE,
     )
-    criterion = Criterion(name="correct", question="Does it agree with the article?", kind="binary")
-    criterion.levels = read_levels("binary", "")
-    rubrics.publish(study, "", [criterion])
+    criterion = content.ask(study, "correct", "Does it agree with the article?", "binary")
     items, truths = [], []
     for number in range(ITEMS):
         system, topic = list(SYSTEMS)[number % len(SYSTEMS)], chance.choice(topics)

@@ -12,11 +12,9 @@ from assay_site.comparison import Question
 from calibration.models import Prices
 from calibration.systems.pairs import make_pairs
 from calibration.systems.stored import StudySystems
-from rating import rubrics
-from rating.demo import people
+from rating.demo import content, people
 from rating.judges.identity import Judge
 from rating.judges.runs import start_run
-from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.queue import members
 
@@ -60,9 +58,7 @@ def populate(show: Callable[[str], None]) -> None:
 def _benchmark() -> Study:
     chance = random.Random(31)
     study = Study.objects.create(name=NAME, simulated=True, sample_size=REVIEWED, raters_per_item=2)
-    criterion = Criterion(name="correct", question="Is the total right?", kind="binary")
-    criterion.levels = read_levels("binary", "")
-    rubrics.publish(study, "", [criterion])
+    criterion = content.ask(study, "correct", "Is the total right?", "binary")
     items, passes = [], []
     for number in range(1, CASES + 1):
         case, topic, hardness = f"order-{number:03}", TOPICS[number % 3], chance.gauss(0, 1)

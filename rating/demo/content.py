@@ -5,6 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
+from rating import rubrics
+from rating.levels import read_levels
+from rating.models import Criterion, Study
+
 
 class Topic(NamedTuple):
     question: str
@@ -58,3 +62,11 @@ def reply(topic: Topic, quality: int, filler: int, chance: random.Random) -> str
     count = 0 if quality == 5 else max(filler, quality == 4)
     padding = " ".join(chance.sample(FILLER, min(count, len(FILLER))))
     return f"{chance.choice(OPENINGS)} {core}\n\n{padding}".strip()
+
+
+def ask(study: Study, name: str, question: str, kind: str, guidelines: str = "") -> Criterion:
+    """Give the study a rubric of this one criterion. A scale has the `LEVELS`."""
+    levels = read_levels(kind, LEVELS if kind == Criterion.Kind.SCALE else "")
+    criterion = Criterion(name=name, question=question, kind=kind, levels=levels)
+    rubrics.publish(study, guidelines, [criterion])
+    return criterion

@@ -2,9 +2,7 @@
 
 import random
 
-from rating import rubrics
 from rating.demo import content, people
-from rating.levels import read_levels
 from rating.models import Criterion, Item, Rater, Rating, Study
 from rating.queue import members
 
@@ -31,9 +29,7 @@ def scaled() -> Study:
         stratify_by=Study.Strata.SYSTEM,
         repeat_percent=10,
     )
-    criterion = _criterion(
-        study, "helpfulness", "How helpful is this reply?", "scale", content.LEVELS
-    )
+    criterion = content.ask(study, "helpfulness", "How helpful is this reply?", "scale", GUIDELINES)
     items, qualities = [], []
     for number, topic in enumerate(content.topics(), 1):
         for system in SYSTEMS:
@@ -86,7 +82,7 @@ def paired() -> Study:
     """The judge sees each pair in both orders, and favours whichever reply comes first."""
     chance = random.Random(12)
     study = Study.objects.create(name=PAIRED, simulated=True)
-    criterion = _criterion(study, "preference", "Which reply is more helpful?", "pair", "")
+    criterion = content.ask(study, "preference", "Which reply is more helpful?", "pair", GUIDELINES)
     items, gaps = [], []
     for number, topic in enumerate(content.topics(), 1):
         for pair in range(1, SAMPLES + 1):
@@ -128,13 +124,6 @@ def _write(system: str, topic: content.Topic, chance: random.Random) -> tuple[in
 def _item(study: Study, key: str, number: int, topic: content.Topic, **outputs: str) -> Item:
     shared = {"group": f"q{number:02}", "input": topic.question, "context": topic.article}
     return Item(study=study, key=key, **shared, **outputs)
-
-
-def _criterion(study: Study, name: str, question: str, kind: str, levels: str) -> Criterion:
-    criterion = Criterion(name=name, question=question, kind=kind)
-    criterion.levels = read_levels(kind, levels)
-    rubrics.publish(study, GUIDELINES, [criterion])
-    return criterion
 
 
 def _judge(study: Study, name: str) -> Rater:
