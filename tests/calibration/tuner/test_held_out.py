@@ -41,7 +41,7 @@ def test_a_later_version_passes_only_on_held_out_labels(replies, endpoint, maint
     audits(replies)
     assert [look.subject for look in Look.objects.all()] == ["grader v2 (own prompt)"]
     page = f"/studies/{replies.pk}/calibration/criteria/{old['criterion_id']}/judges/{first.pk}/"
-    shown = set(re.findall(r">(item-\d+)<", maintainer.get(page + "items/").text))
+    shown = set(re.findall(r"<summary>(item-\d+) ", maintainer.get(page + "items/").text))
     assert shown
     assert {f"item {key}" for key in shown} <= holdout.stored_split(replies).development
 
