@@ -15,6 +15,7 @@ from assay import figures
 from assay.results import CannotCheck, Estimate, estimate_from_json
 from assay_site import markup
 from assay_site.charts import Chart
+from assay_site.models import Role
 
 register = template.Library()
 register.filter(figures.decimals)
@@ -81,6 +82,14 @@ def fold(
 def next_step(content: SafeString) -> str:
     """What to do about a page's answer, as it follows "Next:". Nothing, if `content` is blank."""
     return format_html('<p class="next"><b>Next:</b> {}</p>', content) if content.strip() else ""
+
+
+@register.simple_tag(takes_context=True)
+def ask(context: template.Context, role: str) -> str:
+    """Goes before a step that needs `role`, so that a reader without it learns who can take it."""
+    if context["request"].user.role >= Role[role.upper()]:
+        return ""
+    return "ask an admin to " if role == "admin" else f"ask a {role} to "
 
 
 @register.inclusion_tag("site/nav_link.html", takes_context=True)

@@ -15,6 +15,7 @@ class NextStep(NamedTuple):
     text: str
     button: str
     url: str
+    for_viewers: bool = False
 
 
 def next_step(row: Row, study_id: int, *, systems: int) -> NextStep:
@@ -25,7 +26,9 @@ def next_step(row: Row, study_id: int, *, systems: int) -> NextStep:
     if row["verdict"] == Verdict.PASS:
         if systems > 1:
             url = reverse("calibration:systems", args=[study_id])
-            return NextStep("put it to use on the systems.", "Which system is better?", url)
+            return NextStep(
+                "put it to use on the systems.", "Which system is better?", url, for_viewers=True
+            )
         url = reverse("calibration:monitor-new")
         return NextStep("put it to use, and watch it for drift.", "Make a monitor", url)
     is_obscured = (
@@ -41,7 +44,10 @@ def next_step(row: Row, study_id: int, *, systems: int) -> NextStep:
     if row["kind"] != Rater.Kind.JUDGE:
         url = reverse("calibration:cell", args=[study_id, row["criterion_id"], row["judge_id"]])
         return NextStep(
-            "read where it and people differ, and mend the check.", "See the items", url
+            "read where it and people differ, and mend the check.",
+            "See the items",
+            url,
+            for_viewers=True,
         )
     url = f"{reverse('calibration:tuner', args=[study_id])}?criterion={row['criterion_id']}"
     return NextStep("tune it on half of people's labels, and prove it on the rest.", "Mend it", url)

@@ -9,11 +9,12 @@ from bs4 import BeautifulSoup
 from django.urls import resolve
 
 from assay.tables import csv_lines
+from assay_site.models import Role
 from benchmarks.crawler import crawl
 from rounds.providers.scripted import writes
 from tests.browser import accessibility_faults, sign_in
 from tests.environment import ROOT
-from tests.processes import Site
+from tests.processes import Site, Visitor
 
 pytestmark = pytest.mark.slow
 
@@ -101,6 +102,31 @@ def test_every_page_that_gives_an_answer_says_the_next_step(pages):
     wanted |= {"calibration:study", "calibration:judge", "rating:scores", "packs:detail"}
     led = [path for path, page in pages.items() if page.select(".answer + .next")]
     assert wanted - {resolve(urlsplit(path).path).view_name for path in led} == set()
+
+
+def test_a_viewer_is_told_whom_to_ask_and_is_sent_only_to_pages_that_open(demo, pages):
+    admin, viewer = demo.admin(), Visitor(demo.url)
+    admin.get("/team/people/")
+    admin.submit("/team/people/", {"username": "vera", "role": Role.VIEWER.value})
+    viewer.sign_in(demo.json("sign-in", "vera")["link"])
+    get, steps = html_of(viewer), []
+    for path, page in pages.items():
+        assert not any("ask a" in step.text for step in page.select(".next")), path
+        if page.select(".next") and (seen := viewer.get(path)).status_code == 200:
+            steps += BeautifulSoup(seen.text, "html.parser").select(".next")
+    for step in steps:
+        first = step.text.split()[1]
+        assert first in {"ask", "see", "read", "check", "open", "for", "put", "download"}, step.text
+        for link in step.select('a[href^="/"]'):
+            get(link["href"])
+    assert any("ask a maintainer to start a round" in step.text for step in steps)
+
+
+def test_every_finished_round_says_the_next_step_and_alerts_explain_sd(pages):
+    for path, page in pages.items():
+        if page.select("section#outputs"):
+            assert page.select(".answer + .next"), path
+    assert "SD, or standard deviation" in pages["/"].main.text
 
 
 def test_no_page_has_an_inline_script_or_loads_from_elsewhere(pages):

@@ -15,7 +15,7 @@ from assay.stats.leaderboard.gate import check_margin, decide, rank_ranges
 from assay.stats.leaderboard.grid import Grid, grid_of
 from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.rows import Standing
-from assay.stats.leaderboard.sentences import Units, counted, listed
+from assay.stats.leaderboard.sentences import IN_NEW_GROUPS, Units, counted, listed
 from assay.stats.leaderboard.sources import Results, check_slices, find_system
 from assay.stats.means import mean_of
 from assay.stats.paired import ALPHA, all_pairs_alpha, fewest_groups
@@ -182,9 +182,7 @@ class _Question:
         count, unit = len(grid.items), "item"
         if grid.starts is not None:
             count, unit = len(grid.starts), "group"
-            notes.append(
-                f"The sample is the {counted(count, unit)}, so more items must come in new groups."
-            )
+            notes.append(f"The sample is the {counted(count, unit)}, so more items {IN_NEW_GROUPS}")
         if len(systems) > 1 and 1 < count < (fewest := fewest_groups(alpha)):
             notes.append(
                 f"It takes {fewest} {unit}s to settle any rank among {len(systems)} systems, "

@@ -10,6 +10,8 @@ from assay.stats.intervals import Result
 from assay.stats.leaderboard.rows import Difference, Standing
 
 MOST_NAMED = 5
+#: Ends the note by which a stored comparison says that its sample is groups.
+IN_NEW_GROUPS = "must come in new groups."
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from assay.stats.leaderboard.blank_votes import Extremes
 from assay.stats.leaderboard.gate import check_margin, decide, rank_ranges
 from assay.stats.leaderboard.result import Comparison
 from assay.stats.leaderboard.rows import Difference, Standing
-from assay.stats.leaderboard.sentences import Units, counted, listed
+from assay.stats.leaderboard.sentences import IN_NEW_GROUPS, Units, counted, listed
 from assay.stats.leaderboard.sources import Votes, check_slices, find_system
 from assay.stats.paired import ALPHA, all_pairs_alpha, fewest_groups
 from assay.stats.rates import Z_POWER
@@ -316,8 +316,7 @@ def _notes(model: _Model, systems: list[Standing]) -> list[str]:
         notes.append("Each set's strengths sum to 1, and say nothing about another set's.")
     if any(clusters):
         notes.append(
-            f"The sample is the {counted(len(clusters), 'group')}, "
-            "so more votes must come in new groups."
+            f"The sample is the {counted(len(clusters), 'group')}, so more votes {IN_NEW_GROUPS}"
         )
     if sample := model.ballots.sample:
         return [

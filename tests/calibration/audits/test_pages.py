@@ -147,9 +147,9 @@ def test_a_click_on_a_chart_opens_its_items(page, study):
     assert page.locator(".disagreements > details").count() == 25
 
 
-def test_an_audit_leads_with_its_next_step_and_folds_the_rest(viewer, study):
+def test_an_audit_leads_with_its_next_step_and_folds_the_rest(maintainer, study):
     for name, step in (("kind", "Mend it"), ("sharp", "Which system is better?")):
-        shown = BeautifulSoup(viewer.get(audit(study, name)).text, "html.parser").main
+        shown = BeautifulSoup(maintainer.get(audit(study, name)).text, "html.parser").main
         assert shown.select_one(".page-head .primary").text == step
         for fold in shown.select("details:not([open])"):
             fold.extract()
