@@ -27,7 +27,7 @@ def test_edit_try_and_promote(replies, endpoint, maintainer, viewer):
     page = maintainer.get(tried).text
     assert '<span class="gi">+Be &lt;exact&gt;. Pass or fail?</span>' in page
     assert re.search(r"fixed [1-9]\d* and broke 0", page)
-    shown = {f"item {key}" for key in re.findall(r">(item-\d+)<", page)}
+    shown = {f"item {key}" for key in re.findall(r"<summary>(item-\d+) ", page)}
     assert shown
     assert shown <= holdout.stored_split(replies).development
     assert [row["lapsed"] for row in audits(replies).values()] == [""]
