@@ -77,7 +77,7 @@ def test_enter_resolves_no_alert_and_an_invalid_field_in_a_fold_is_shown(page, n
 
 
 def test_polling_keeps_what_is_being_typed_and_still_shows_progress(page, expect):
-    destination = Destination.objects.create(name="team")
+    destination = Destination.objects.create(name="team", encrypted_url="under another key")
     Delivery.objects.create(destination=destination)
     page.goto("/alerts/destinations/")
     page.get_by_label("Address of team").click()
