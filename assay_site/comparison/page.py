@@ -11,7 +11,7 @@ from django.utils.http import urlencode
 from assay.comparison import Comparison, Standing
 from assay.figures import number, percent
 from assay.results import Estimate
-from assay.stats.leaderboard.sentences import IN_NEW_GROUPS, finding, spent
+from assay.stats.leaderboard.sentences import IN_NEW_GROUPS, finding, none_passed, spent
 from assay_site.comparison.cost_chart import cost_chart
 from assay_site.comparison.question import WINDOW, Question
 from assay_site.pagination import PAGE_SIZE, Page, page_number
@@ -84,9 +84,7 @@ def leaderboard(result: Comparison) -> dict[str, Any]:
         "further": rows[shown:],
         "contenders": sum(s.could_be_best for s in result.systems),
         "is_grouped": any(note.endswith(IN_NEW_GROUPS) for note in result.notes),
-        "none_passed": result.units.percent
-        and not result.lower_is_better
-        and {score.value for score in scores.values()} == {0},
+        "none_passed": none_passed(result.systems, result.units, result.lower_is_better),
         "further_contenders": sum(s.could_be_best for s in result.systems[shown:]),
         "has_prices": any(s.spend.at_your_prices is not None for s in result.systems),
         "has_pools": any(s.pool for s in result.systems),

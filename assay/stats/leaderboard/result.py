@@ -93,7 +93,7 @@ class Comparison:
     @property
     def sentence(self) -> str:
         """Who leads, who cannot be told from the leader, and which of those is cheapest."""
-        return sentences.answer(self.systems, self.units, self.cost_basis)
+        return sentences.answer(self.systems, self.units, self.cost_basis, self.lower_is_better)
 
     @property
     def findings(self) -> list[str]:

@@ -120,12 +120,14 @@ class _Question:
             )
             for s, ranks in enumerate(rank_ranges(beats))
         ]
-        notes = [*self.results.notes, *grid.notes, *self._notes(grid, systems, alpha)]
+        fewest = fewest_groups(alpha)
         contrasts, against, gate = Contrasts(grid, self.sign, at_random), 0, None
         if self.baseline is not None:
             against, alpha = grid.systems.index(self.baseline), ALPHA / max(size - 1, 1) / slices
         others = [s for s in range(size) if s != against]
         differences = [contrasts.difference(s, against, alpha, self.margin) for s in others]
+        is_advised = any(difference.more_items for difference in differences)
+        notes = [*self.results.notes, *grid.notes, *self._notes(grid, systems, fewest, is_advised)]
         if self.baseline is not None:
             doubts = {
                 grid.systems[s]: contrasts.blind_spot(s, against, alpha, self.margin)
@@ -160,7 +162,9 @@ class _Question:
             parts[name or "(blank)"] = self.answer(part, len(names))
         return parts
 
-    def _notes(self, grid: Grid, systems: list[Standing], alpha: float) -> list[str]:
+    def _notes(
+        self, grid: Grid, systems: list[Standing], fewest: int, is_advised: bool
+    ) -> list[str]:
         notes = ["Lower is better."] * self.results.lower_is_better
         if lacking := [f"{s.system} ({s.missing:,})" for s in systems if s.missing]:
             rule = ", and a system is shown better only if it still is with its own gaps at worst"
@@ -183,10 +187,12 @@ class _Question:
         if grid.starts is not None:
             count, unit = len(grid.starts), "group"
             notes.append(f"The sample is the {counted(count, unit)}, so more items {IN_NEW_GROUPS}")
-        if len(systems) > 1 and 1 < count < (fewest := fewest_groups(alpha)):
+        if len(systems) > 1 and 1 < count < fewest:
+            # Beside what the gap seen would take, the least for any gap reads as a second answer.
+            least = "" if is_advised else f" That takes at least {fewest}."
             notes.append(
-                f"It takes {fewest} {unit}s to settle any rank among {len(systems)} systems, "
-                f"and there are {count}."
+                f"With only {count} {unit}s, no gap is large enough to settle a rank among "
+                f"{len(systems)} systems.{least}"
             )
         if unpriced := [f"{s.system} ({s.spend.unpriced:,})" for s in systems if s.spend.unpriced]:
             notes.append(f"Some results have no cost, and none is estimated: {listed(unpriced)}.")

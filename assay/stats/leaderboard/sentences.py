@@ -74,7 +74,15 @@ def cheapest(systems: Sequence[Standing], basis: str | None) -> Standing | None:
     return min(known, key=lambda s: getattr(s.spend, basis or "cost"), default=None)
 
 
-def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
+def none_passed(systems: Sequence[Standing], units: Units, lower_is_better: bool) -> bool:
+    """Whether the scores are pass rates, and all of them are 0."""
+    values = {s.score.value for s in systems if isinstance(s.score, Estimate)}
+    return units.percent and not lower_is_better and values == {0}
+
+
+def answer(
+    systems: Sequence[Standing], units: Units, basis: str | None, lower_is_better: bool
+) -> str:
     """Who leads, who cannot be told from the leader, and which of those is cheapest."""
     if not systems:
         return f"There are no {'votes' if units.noun == 'vote' else 'results'} to compare."
@@ -100,14 +108,21 @@ def answer(systems: Sequence[Standing], units: Units, basis: str | None) -> str:
         if leader.ranks[1] > 1 + len(unranked):  # Some were beaten by another, and not by it.
             shown = "no other could be best"
         return f"{leader.system} leads with {score}, and {shown}.{rest}"
-    level = math.isclose(getattr(others[0].score, "value", math.nan), leader.score.value)
+    costs = _cheapest(systems, units, basis, "cheapest" if basis == "cost" else "most sparing")
+    costs += _cheapest(systems, units, "at_your_prices", "cheapest at your prices")
+    level = [math.isclose(getattr(s.score, "value", math.nan), leader.score.value) for s in others]
+    if all(level) and len(rivals) == len(others):
+        names = listed([s.system for s in (leader, *others)])
+        own = {(units.score(s.score), getattr(s.score, "n", 0)) for s in (leader, *others)}
+        score += f" (the interval and count are {leader.system}'s)" * (len(own) > 1)
+        if not none_passed(systems, units, lower_is_better):
+            return f"{names} scored the same: {score}.{costs}{rest}"
+        nobody = "None that can be ranked" if unranked else "No system"
+        return f"{nobody} passed anything: {names} scored {score}.{rest}"
     return (
-        f"{leader.system} {'shares the lead' if level else 'leads'} with {score}, "
-        f"{'and' if level else 'but'} "
-        f"{listed([s.system for s in rivals])} cannot be told from it."
-        + _cheapest(systems, units, basis, "cheapest" if basis == "cost" else "most sparing")
-        + _cheapest(systems, units, "at_your_prices", "cheapest at your prices")
-        + rest
+        f"{leader.system} {'shares the lead' if level[0] else 'leads'} with {score}, "
+        f"{'and' if level[0] else 'but'} "
+        f"{listed([s.system for s in rivals])} cannot be told from it.{costs}{rest}"
     )
 
 

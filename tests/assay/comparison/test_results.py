@@ -282,3 +282,30 @@ def test_a_cheap_system_that_fails_every_item_is_not_offered_without_its_score()
     columns = {"system": [*"aaaabbbb"], "item": [*"12341234"], "value": [1] * 4 + [0] * 4}
     found = compare(Results(**columns, cost=[2] * 4 + [1] * 4))
     assert found.sentence.endswith("b is cheapest: $1.00 an item. But it scored 0.0% [0.0, 49.0].")
+
+
+def of_two(first, second, **more):
+    items = [*range(len(first)), *range(len(second))]
+    systems = ["a"] * len(first) + ["b"] * len(second)
+    return compare(Results(system=systems, item=items, value=first + second, **more))
+
+
+def test_nobody_leads_where_all_scored_the_same():
+    nothing = "No system passed anything: a and b scored 0.0% [0.0, 49.0] on 4 items."
+    assert of_two([0] * 4, [0] * 4, cost=[2] * 4 + [1] * 4).sentence == nothing
+    assert of_two([0] * 4, [0] * 3).sentence.endswith("4 items (the interval and count are a's).")
+    no_errors = of_two([0] * 4, [0] * 4, lower_is_better=True)
+    assert no_errors.sentence == "a and b scored the same: 0.0% [0.0, 49.0] on 4 items."
+    assert of_two([1, 1, 0, 0], [0, 0, 1, 1], cost=[2] * 4 + [1] * 4).sentence == (
+        "a and b scored the same: 50.0% [15.0, 85.0] on 4 items. "
+        "Of these, b is cheapest: $1.00 an item."
+    )
+    two_of_three = stats.compare_systems([*"aabbcc"], [1, 2] * 3, [1, 1, 1, 1, 0, 1])
+    assert two_of_three.sentence.startswith("a shares the lead with 100.0%")
+
+
+def test_too_few_items_get_one_figure_for_how_many_it_takes():
+    too_few = "With only 2 items, no gap is large enough to settle a rank among 2 systems."
+    apart, level = of_two([1, 1], [1, 0]), of_two([1, 0], [1, 0])
+    assert "more items would settle it" in apart.findings[0] and apart.notes == [too_few]
+    assert (level.findings, level.notes) == ([], [f"{too_few} That takes at least 6."])
