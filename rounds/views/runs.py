@@ -80,7 +80,7 @@ def _progress(run: Run, batches: list[Generation]) -> dict[str, Any]:
     job = run.job
     doing = "Running" if job.progress_total else "Validating the packs"
     if job.state == job.State.QUEUED:
-        doing = "Waiting for a worker"
+        doing = "Waiting to start"
     elif job.error or job.has_ended:
         doing = "Stopping"
     done += Attempt.objects.filter(round__runs=run, state=Attempt.State.DONE).count()

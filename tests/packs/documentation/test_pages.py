@@ -29,7 +29,7 @@ def built(write, run_jobs):
 def test_a_maintainer_builds_the_corpus_and_a_viewer_may_only_read_it(maintainer, viewer, run_jobs):
     resolve("library-docs")
     assert viewer.post(f"{CORPUS}build/").status_code == 403
-    assert "Waiting for a worker" in maintainer.post(f"{CORPUS}build/", follow=True).text
+    assert "Waiting to start" in maintainer.post(f"{CORPUS}build/", follow=True).text
     maintainer.post(f"{CORPUS}build/")
     run_jobs()
     assert Corpus.objects.count() == 1
