@@ -7,9 +7,11 @@ setup: .venv/.installed
 
 .venv/.installed: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Assay needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	@echo 'Installing Assay and its dependencies into .venv. This takes a few minutes, and pip prints nothing meanwhile.'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.lock -e .
 	@touch $@
+	@echo 'Installed.'
 
 demo: setup
 	$(BIN)/assay demo $(ARGS)
