@@ -45,6 +45,8 @@ VOTE_NAMES = {
     "rater": NAMES["rater"],
 }
 ROLES = (*NAMES, "system_b", "ignore")
+#: The roles that say what a result used up.
+USAGE = ("cost", "tokens", "input_tokens", "output_tokens")
 KNOWN_NAMES = [
     *(name for names in (NAMES, VOTE_NAMES) for r, n in names.items() for name in (r, *n.split())),
     *(name for both in _SIDES[:-1] for name in both),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assay.comparison.files import amounts_in
-from assay.comparison.roles import NAMES, assign
+from assay.comparison.roles import NAMES, USAGE, assign
 from assay.errors import InputError
 from assay.stats.columns import Floats
 from assay.tables import Column, Table
@@ -21,7 +21,6 @@ from rating.import_export import variants
 
 Names = NDArray[np.object_]
 
-USAGE = ("cost", "tokens", "input_tokens", "output_tokens")
 RECEIPT = {f"attempt__{name}": name for name in ("cost", "prompt_tokens", "output_tokens")}
 LONGEST_LABEL = 80
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from assay.comparison import Results, Votes
+from assay.comparison.roles import USAGE
 from assay.errors import InputError
 from assay.labels import Floats
 from assay.stats.leaderboard.sentences import counted
 from assay.stats.means import is_binary
 from calibration.audits.criterion_data import Codes, Mask, Sheet
 from calibration.audits.study_data import Scope
-from calibration.systems.cases import USAGE, StudyCases
+from calibration.systems.cases import StudyCases
 from calibration.systems.opinions import CHECK, Opinion
 
 NO_SYSTEMS = (

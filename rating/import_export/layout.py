@@ -33,6 +33,8 @@ class Layout:
     doubtful: list[Column] = field(default_factory=list)
     #: Whether its items are the questions of another file, or their outputs by system.
     by_question: bool = False
+    #: The file's own table, where its format made every column of `table` anew.
+    as_written: Table | None = None
 
     def all(self, *roles: str) -> list[Column]:
         return having(self.roles, *roles)

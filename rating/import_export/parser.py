@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from assay.comparison.files import amounts_in
+from assay.comparison.roles import NAMES, USAGE
 from assay.errors import Faults, InputError
 from assay.tables.cells import as_key, name_key, quoted, storable
-from assay.tables.column import Origin
+from assay.tables.column import Column, Origin
 from assay.tables.table import from_records
 from rating.import_export import description, guesses, headers, joins
 from rating.import_export.batch import ImportBatch, Items
@@ -104,7 +107,12 @@ def _remarks(layout: Layout, items: Items, choices: Choices) -> Iterable[str]:
     ]
     if renamed:
         yield f"read {', '.join(renamed[:20])}."
-    if kept := [c for c in layout.all("extra") if any(items.extras.get(c.name, ()))]:
+    kept = [c for c in layout.all("extra") if any(items.extras.get(c.name, ()))]
+    amounts = _amounts(kept, items) if layout.one("system", "item_system") else {}
+    for column, role in amounts.items():
+        if name_key(column.name) != name_key(role):
+            yield f"a comparison uses {quoted(column.name)} as the {role.replace('_', ' ')}."
+    if kept := [column for column in kept if column not in amounts]:
         unseen = "" if choices.to_compare else ", unseen by raters"
         yield f"kept with the items{unseen}: {listed(kept)}."
     if left_out := layout.all("ignore"):
@@ -120,3 +128,17 @@ def _remarks(layout: Layout, items: Items, choices: Choices) -> Iterable[str]:
             f"nothing shows that these hold ratings: {listed(layout.doubtful)}. If one does, "
             f"give it the role {remedy}."
         )
+
+
+def _amounts(kept: list[Column], items: Items) -> dict[Column, str]:
+    """The kept columns from which a comparison of the study takes a cost or tokens, with which."""
+    by_name, found = {name_key(column.name): column for column in kept}, {}
+    for role in USAGE:
+        names = map(name_key, (role, *NAMES[role].split()))
+        if column := next((by_name[name] for name in names if name in by_name), None):
+            # Apart from the file's table: a cell that is no amount is no fault of the import.
+            cells = ({role: cell} for cell in set(items.extras[column.name]))
+            with suppress(InputError):
+                amounts_in(from_records(Origin(column.name, "item"), enumerate(cells)).column(role))
+                found[column] = role
+    return found

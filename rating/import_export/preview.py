@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.text import Truncator
 
+from assay.tables import Table
 from rating.import_export import people
 from rating.import_export.batch import MAX_CRITERIA, ImportBatch, Items
 from rating.import_export.layout import Layout
@@ -36,6 +37,7 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
         "rows": len(layout.table),
         "columns": columns,
         "is_export": layout.is_export,
+        "is_derived": layout.as_written is not None,
         "unlisted": 0 if layout.is_export else len(layout.roles) - len(columns),
         "notes": layout.table.notes,
         "has_text": bool(layout.one("text")),
@@ -45,6 +47,22 @@ def of_file(slot: str, layout: Layout) -> dict[str, Any]:
         and layout.sole_rater != RESULTS
         and (layout.has_ratings or bool(layout.doubtful)),
         "lacks_kinds": bool(layout.one("rater")) and not layout.one("rater_kind"),
+    }
+
+
+def as_written(table: Table) -> dict[str, Any]:
+    """What replaces parts of `of_file` to show a file's own columns, which have no roles."""
+    own = [
+        {"name": _short(c.name), "examples": _examples(c.distinct)}
+        for c in table.columns[:_COLUMNS]
+    ]
+    unlisted = len(table.columns) - len(own)
+    return {
+        "rows": len(table),
+        "columns": [],
+        "own_columns": own,
+        "unlisted": unlisted,
+        "is_derived": False,
     }
 
 

@@ -66,6 +66,7 @@ def lay_out_files(
             known=reading.roles,
             choices=choices,
         )
+        layout.as_written = reading.as_written
         if layouts:
             layouts[0], layout = joins.linked(layouts[0], layout)
             for column, role in chosen.items():

@@ -14,6 +14,7 @@ from assay_site import jobs
 from assay_site.models import Job, User
 from rating.import_export import preview
 from rating.import_export.choices import Choices
+from rating.import_export.layout import Layout
 from rating.import_export.parser import parse
 from rating.import_export.plan import make_plan
 from rating.import_export.scales import Scale, parse_scale
@@ -86,6 +87,7 @@ def _preview(upload: Upload) -> dict[str, Any]:
     """As much as can be shown, and every fault."""
     shown: dict[str, Any] = {}
     sources = _sources(upload)
+    layouts: list[Layout] = []
     try:
         scales = _scales(upload)
         with Faults() as faults:
@@ -98,6 +100,10 @@ def _preview(upload: Upload) -> dict[str, Any]:
         shown |= preview.of_plan(plan)
     except InputError as error:
         shown["error"] = storable(str(error))
+        for file, layout in zip(shown.get("files", ()), layouts, strict=False):
+            # A role that the owner chose may be the fault, so its menu has to stay.
+            if layout.as_written and not sources[file["slot"]].roles:
+                file |= preview.as_written(layout.as_written)
     return shown
 
 

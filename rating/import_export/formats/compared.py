@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assay.comparison.files import scored_columns, source_of
-from assay.comparison.roles import Roles, assign, unused
+from assay.comparison.roles import USAGE, Roles, assign, unused
 from assay.stats.leaderboard.sources import Results
 from assay.tables import Table
 from assay.tables.cells import as_key, fold, name_key, number_text
@@ -17,7 +17,6 @@ from rating.import_export.batch import MAX_CRITERIA
 from rating.import_export.formats.protocol import File, FileTable
 
 NAME = "results to compare"
-_AMOUNTS = ("cost", "tokens", "input_tokens", "output_tokens")
 
 
 def recognises(file: File) -> bool:
@@ -59,7 +58,7 @@ def read(file: File) -> FileTable:
     for column in unused(source, own) if "system" in own else ():
         if column.name not in metrics:
             roles[table.add(column.name, column.at(rows))] = "extra"
-    return FileTable(table, roles)
+    return FileTable(table, roles, as_written=source)
 
 
 def _metrics(table: Table, roles: Roles) -> dict[str, Indices]:
@@ -102,7 +101,7 @@ def _columns(found: Results, metric: str) -> Iterator[tuple[tuple[str, str], Ite
         yield ("criterion", "criterion"), [metric] * len(items)
     if found.text is not None:
         yield ("text", "text"), found.text
-    for name in _AMOUNTS:
+    for name in USAGE:
         if (amounts := getattr(found, name)) is not None:
             yield (name, "extra"), _texts(amounts)
 

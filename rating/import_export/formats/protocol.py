@@ -28,6 +28,8 @@ class FileTable:
 
     table: Table
     roles: dict[Column, str] = field(default_factory=dict)
+    #: The file's own table, where the format made every column of `table` anew.
+    as_written: Table | None = None
 
 
 class Format(Protocol):

@@ -270,3 +270,35 @@ def test_columns_are_mapped_and_a_scale_corrected_in_the_browser(page, tmp_path)
     ).wait_for()
     assert accessibility_faults(page) == []
     assert Criterion.objects.get().kind == "categories"
+
+
+def to_compare(client, text):
+    file = SimpleUploadedFile("mine.csv", text.encode())
+    return client.post("/studies/import/?for=comparison", {"ratings": file}, follow=True)
+
+
+@pytest.mark.parametrize("value", ["resolved", "score"])
+def test_the_preview_says_that_a_cost_is_used_as_one(maintainer, value):
+    rows = "".join(f"t{n // 2},m{n % 2},{n % 3 % 2},0.{n + 1},web\n" for n in range(8))
+    page = to_compare(maintainer, f"task,model,{value},cost_usd,area\n{rows}")
+    notes = page.context["preview"]["notes"]
+    assert 'mine.csv: kept with the items: "area".' in notes
+    assert any(re.search("cost_usd.? as (the )?cost", note) for note in notes), notes
+
+
+def test_a_cost_that_is_no_amount_is_only_kept(bring):
+    notes = bring("item,system,rater,value,cost_usd\n1,a,ann,4,low\n2,b,ann,5,1\n").notes
+    assert 'ratings.csv: kept with the items, unseen by raters: "cost_usd".' in notes
+
+
+def test_refused_results_are_shown_with_their_own_columns(maintainer):
+    text = "question,model,score\nq1,a,1\nq1,a,0\nq1,b,1\nq2,a,{}\nq2,b,0\n"
+    page = to_compare(maintainer, text.format("x"))
+    section = BeautifulSoup(page.text, "html.parser").select("form.mapping section")[-1]
+    assert section.h2.text == "Columns of mine.csv"
+    shown = [row.text.split() for row in section.select(".column")]
+    assert shown == [["question", "q1", "q2"], ["model", "a", "b"], ["score", "1", "0", "x"]]
+    plain = form_with(page, "Update preview").press("Update preview", plain="on")
+    form = maintainer.get(plain.url).context["form"]
+    assert [form[f"ratings-{n}"].label for n in range(3)] == ["question", "model", "score"]
+    assert "Columns made from mine.csv" in to_compare(maintainer, text.format(1)).text
